@@ -1,0 +1,1 @@
+"""AlphaZero for research and teaching."""

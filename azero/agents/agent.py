@@ -1,0 +1,81 @@
+"""The Agent contract: all that the arena, the gate and the front ends know about a player."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.games.playouts import pick
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A player's view of B positions."""
+
+    actions: Array
+    """int64[B]: the moves that it plays."""
+    policy: Array
+    """[B, actions]: how it weighs the moves. Rows sum to 1."""
+    values: Array | None = None
+    """[B]: the value for the player to move, from -1 to 1, if it has one."""
+    line: list[int] = field(default_factory=list)
+    """For a single position: the play that it expects, starting with its move."""
+
+
+class Agent(ABC):
+    """A player. It is given batches of unfinished states, all of one game on one board.
+
+    An agent is pickled to each job that uses it, so it builds anything heavy on first use.
+    """
+
+    repeatable = True
+    """Whether `choices` lists every move that it might play, so that a verdict is a proof."""
+    one_game_at_a_time = False
+    """Whether it follows a single game from move to move, as an outside engine does."""
+    work = 0
+    """Effort so far, in cells evaluated by a network or the equivalent. No clock enters it."""
+
+    @abstractmethod
+    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        """Return one legal action per state. `history` is that of `Positions`, where known."""
+
+    def choices(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        """Return [B, actions]: the probability with which `act` plays each move."""
+        return one_hot(self.act(game, states, rng, history), game)
+
+    def analyze(
+        self, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Analysis:
+        """Return its moves, with as much of its reasoning as it can tell."""
+        policy = self.choices(game, states, rng, history)
+        return Analysis(pick(policy, rng), policy)
+
+    def close(self) -> None:  # noqa: B027
+        """Release what it built. It may be used again afterwards."""
+
+
+class ChoosingAgent(Agent):
+    """A player that picks at random among the moves that it finds equal."""
+
+    @abstractmethod
+    def equal_moves(self, game: Game, states: Array) -> Array:
+        """Return bool[B, actions]."""
+
+    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        return pick(self.equal_moves(game, states), rng)
+
+    def choices(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        return evenly(self.equal_moves(game, states))
+
+
+def one_hot(actions: Array, game: Game) -> Array:
+    """Return the policies that play `actions` for certain."""
+    return (actions[:, None] == np.arange(game.actions)).astype(np.float32)
+
+
+def evenly(moves: Array) -> Array:
+    """Return the policies that spread evenly over the mask `moves`."""
+    return moves / moves.sum(axis=1, keepdims=True)

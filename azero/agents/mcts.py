@@ -1,0 +1,31 @@
+"""`mcts:N`: plain UCT with random rollouts, and no knowledge beyond the rules."""
+
+from azero.agents.agent import Agent, Analysis
+from azero.base.arrays import Array
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.net.evaluator import RolloutEvaluator
+from azero.search.config import SearchConfig
+from azero.search.search import Search
+
+
+class MctsAgent(Agent):
+    """Plays the most visited move after `rollouts` simulations. Ties fall at random."""
+
+    repeatable = False
+
+    def __init__(self, rollouts: int) -> None:
+        self.config = SearchConfig(
+            name="uct", simulations=rollouts, solver=False, forced_moves=False, cache=False
+        )
+
+    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        return self._search(game, rng).best(states).actions
+
+    def analyze(
+        self, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Analysis:
+        return Analysis(*self._search(game, rng).analyze(states))
+
+    def _search(self, game: Game, rng: Rng) -> Search:
+        return Search(game, RolloutEvaluator(game, rng), self.config)

@@ -1,0 +1,1 @@
+"""Matches, their statistics, ratings, exact verdicts and the gate."""

@@ -1,0 +1,89 @@
+"""The exact verdict on a player: how often it errs, and whether anyone can beat it."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.agents.agent import Agent
+from azero.agents.minimax import MinimaxAgent
+from azero.arena.exam import Exam
+from azero.base.seeds import Rng, stream
+from azero.games.catalog import make_solver
+from azero.games.game import Game
+from azero.games.notation import Notation
+from azero.games.positions import Positions
+
+MAX_POSITIONS = 20_000
+"""The search for a way to beat a player asks it about at most this many positions per seat."""
+MAX_WORK = 20_000_000
+"""And it stops once the player has spent this much; see `Agent.work`."""
+
+
+@dataclass(frozen=True)
+class SeatVerdict:
+    """Whether some opponent beats the player in one seat."""
+
+    beatable: bool | None
+    """None where no loss was found, yet the search was not exhaustive."""
+    losing_line: str | None = None
+
+
+@dataclass(frozen=True)
+class PlayerVerdict:
+    """One entry of the `verdicts` in `results.json`."""
+
+    board: str
+    player: str
+    positions: int
+    all_positions: bool
+    mistake_rate: float
+    as_first: SeatVerdict
+    as_second: SeatVerdict
+
+
+def judge_player(name: str, agent: Agent, exam: Exam, seed: int) -> PlayerVerdict:
+    """Examine a player, and try every line against it from both seats."""
+    agent, rng = copy.copy(agent), stream(seed, "verdict", name)
+    try:
+        rate = exam.mistake_rate(agent, rng)
+        first, second = (find_loss(exam.game, agent, seat, rng) for seat in (0, 1))
+    finally:
+        agent.close()
+    board, count = str(exam.game.board), len(exam.positions)
+    return PlayerVerdict(board, name, count, exam.complete, rate, first, second)
+
+
+def find_loss(game: Game, agent: Agent, seat: int, rng: Rng) -> SeatVerdict:
+    """Follow all of the opponent's moves, and all that `agent` might play, to a lost position."""
+    solver, lost = make_solver(game), 2 * seat - 1
+    level, seen = Positions.start(game), set[bytes]()
+    asked, work_limit = 0, agent.work + MAX_WORK
+    exhaustive = agent.repeatable
+    while len(level):
+        doomed = np.flatnonzero(solver.values(level.states) == lost)
+        if len(doomed):
+            line = _finish(game, agent, seat, level[doomed[:1]], rng)
+            return SeatVerdict(True, Notation(game).write(line))
+        level = level[game.survey(level.states).open]
+        if asked > MAX_POSITIONS or agent.work > work_limit:
+            # Out of budget: go on along a few lines, which can still find a loss.
+            level, exhaustive = level[rng.permutation(len(level))[:64]], False
+        elif len(level) > MAX_POSITIONS // 4:
+            level, exhaustive = level[rng.permutation(len(level))[: MAX_POSITIONS // 4]], False
+        survey = game.survey(level.states)
+        own = survey.player == seat
+        if own.any():
+            survey.moves[own] = agent.choices(game, level.states[own], rng, level.history[own]) > 0
+            asked += own.sum()
+        level = level.children(game, survey.moves).unseen(seen)
+    return SeatVerdict(False if exhaustive else None)
+
+
+def _finish(game: Game, agent: Agent, seat: int, position: Positions, rng: Rng) -> list[int]:
+    """Play a lost position out between `agent` and a perfect opponent."""
+    players = {seat: agent, 1 - seat: MinimaxAgent()}
+    while (survey := game.survey(position.states)).open[0]:
+        player = players[int(survey.player[0])]
+        position = position.after(game, player.act(game, position.states, rng, position.history))
+    return position.moves(0)

@@ -1,0 +1,1 @@
+"""What every package needs: errors, settings, seeds, files and the kernel decorator."""

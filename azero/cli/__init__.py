@@ -1,0 +1,1 @@
+"""The `azero` command: one small file per subcommand."""

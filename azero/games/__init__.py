@@ -1,0 +1,1 @@
+"""The Game contract, the built-in games and their exact solvers."""

@@ -1,0 +1,53 @@
+"""A board's size, and how it is spelled."""
+
+import re
+from dataclasses import dataclass
+
+from azero.base.errors import InputError, clip
+
+MIN_SIDE, MAX_SIDE = 3, 26
+
+
+@dataclass(frozen=True)
+class Board:
+    """`width` columns by `height` rows, and the line length `k` where the game has one.
+
+    Cells are numbered in reading order: 0 is at the top left. `a1` is at the bottom left.
+    """
+
+    width: int
+    height: int
+    k: int | None = None
+
+    def __post_init__(self) -> None:
+        if not all(MIN_SIDE <= side <= MAX_SIDE for side in (self.width, self.height)):
+            raise InputError(f"board {self}: sides run from {MIN_SIDE} to {MAX_SIDE}.")
+        longest = max(self.width, self.height)
+        if self.k is not None and self.k > longest:
+            raise InputError(
+                f"board {self}: a line of {self.k} does not fit. Use a k of at most {longest}."
+            )
+        if self.k is not None and self.k < 2:
+            raise InputError(f"board {self}: k must be at least 2.")
+
+    @classmethod
+    def parse(cls, text: str) -> "Board":
+        """Read `WxH` or `WxHkK`."""
+        spelled = text.strip().lower().replace("\N{MULTIPLICATION SIGN}", "x")
+        found = re.fullmatch(r"(\d{1,9})x(\d{1,9})(?:k(\d{1,9}))?", spelled)
+        if not found:
+            raise InputError(f"cannot read the board '{clip(text)}'. Write it as 3x3 or 8x8k5.")
+        return cls(int(found[1]), int(found[2]), int(found[3]) if found[3] else None)
+
+    @property
+    def cells(self) -> int:
+        """The number of cells."""
+        return self.width * self.height
+
+    def cell_name(self, cell: int) -> str:
+        """Name a cell by its column letter and its row number."""
+        row, column = divmod(cell, self.width)
+        return f"{chr(ord('a') + column)}{self.height - row}"
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}" + ("" if self.k is None else f"k{self.k}")

@@ -1,0 +1,75 @@
+"""The checkpoint file: weights, and all that is needed to play them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError, clip
+from azero.base.settings import Settings
+from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
+from azero.games.catalog import GameConfig
+from azero.net.config import NetConfig
+
+FORMAT, VERSION = "checkpoint", 1
+BEST = "best.safetensors"
+MAX_BYTES = 2**31
+
+
+class Description(Settings):
+    """What a checkpoint says about itself."""
+
+    learner: str = "alphazero"
+    game: GameConfig
+    boards: list[str] = Field(min_length=1)
+    network: NetConfig
+    iteration: int = Field(0, ge=0)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Weights as NumPy arrays, so that they travel to any worker and device."""
+
+    about: Description
+    weights: dict[str, Array]
+
+    def save(self, path: Path) -> None:
+        """Write the file atomically."""
+        write_tensors(path, FORMAT, VERSION, self.about.model_dump(), self.weights)
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint":
+        """Read a checkpoint file, or the best checkpoint of a run folder."""
+        if path.is_dir():
+            if not (path / BEST).exists():
+                raise InputError(f"{path} has no {BEST}. Name a run folder or a checkpoint file.")
+            path /= BEST
+        if not path.is_file():
+            raise InputError(f"the checkpoint {path} does not exist. Check the path.")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than a checkpoint may be (2 GB).")
+        header, weights = read_tensors(path, FORMAT, VERSION)
+        del header["format"], header["format_version"]
+        try:
+            about = Description.parse(header)
+        except InputError as error:
+            raise DamagedFileError(path, FORMAT, str(error).split(". ")[0]) from None
+        if not weights or not all(np.isfinite(array).all() for array in weights.values()):
+            raise DamagedFileError(path, FORMAT, "its weights are missing or not finite")
+        return cls(about, weights)
+
+    def require(self, source: str, game: GameConfig, net: NetConfig) -> None:
+        """Refuse another game, and code that the checkpoint names but the user has not."""
+        if self.about.game.label != game.label:
+            raise InputError(
+                f"{source} plays {clip(self.about.game.label)}, not {game.label}. "
+                "Use a checkpoint of the same game."
+            )
+        target = self.about.network.target
+        if target is not None and target != net.target:
+            raise InputError(
+                f"{source} holds a custom network, and azero never imports code on a file's word. "
+                f"If you trust it, add net._target_={clip(target)}"
+            )

@@ -1,0 +1,28 @@
+"""The network's settings. They stand apart so that reading them needs no torch."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from azero.base.settings import Pluggable
+
+
+class NetConfig(Pluggable):
+    """The size of the residual tower, or the user's own network."""
+
+    blocks: int = Field(2, ge=1, le=40)
+    """Residual blocks, each of two 3x3 convolutions."""
+    channels: int = Field(32, ge=1, le=512)
+    """Channels of every convolution."""
+    features: bool = True
+    """Add the game's hints to the input, such as counts of open lines. false: stones only."""
+
+
+def _known_device(name: str) -> str:
+    kind, _, index = name.partition(":")
+    if name not in ("auto", "cpu", "cuda", "mps") and not (kind == "cuda" and index.isdecimal()):
+        raise ValueError("it should be auto, cpu, mps, cuda or cuda:N")
+    return name
+
+
+Device = Annotated[str, AfterValidator(_known_device)]

@@ -1,0 +1,81 @@
+"""The policy-value network."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError, clip
+from azero.base.plugins import instantiate
+from azero.games.game import Game
+from azero.net.config import NetConfig
+
+
+class ResidualNet(nn.Module):
+    """A residual tower with a convolutional policy head and a pooled value head.
+
+    No layer depends on the board's size, so one set of weights plays every size. There is no batch
+    norm: each batch holds one size, so its statistics would differ from those used in play. Each
+    block starts as the identity instead (as in Fixup, Zhang et al., 2019).
+    """
+
+    def __init__(self, planes: int, game: Game, blocks: int, channels: int) -> None:
+        super().__init__()
+        self.stem = nn.Conv2d(planes, channels, 3, padding=1)
+        self.tower = nn.Sequential(*(_Block(channels, blocks) for _ in range(blocks)))
+        self.policy = nn.Conv2d(channels, game.action_planes, 1)
+        self.summary = nn.Linear(2 * channels, 2 * channels)
+        self.value_and_extras = nn.Linear(2 * channels, 1 + game.extra_actions)
+
+    def forward(self, planes: Tensor) -> dict[str, Tensor]:
+        """Map planes [B, C, H, W] to `logits` [B, actions] and the mover's `value` [B]."""
+        x = self.tower(self.stem(planes).relu_())
+        pooled = torch.cat([x.mean((2, 3)), x.amax((2, 3))], dim=1)
+        whole = self.value_and_extras(self.summary(pooled).relu_())
+        logits = torch.cat([self.policy(x).flatten(1), whole[:, 1:]], dim=1)
+        return {"logits": logits, "value": whole[:, 0].tanh()}
+
+
+class _Block(nn.Module):
+    def __init__(self, channels: int, depth: int) -> None:
+        super().__init__()
+        self.first = nn.Conv2d(channels, channels, 3, padding=1)
+        self.second = nn.Conv2d(channels, channels, 3, padding=1)
+        nn.init.normal_(self.first.weight, std=(2 / (9 * channels * depth)) ** 0.5)
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.second(self.first(x).relu_()).add_(x).relu_()
+
+
+def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
+    """Return a network with fresh weights that depend on `seed` alone."""
+    planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if config.target is None:
+            return ResidualNet(planes, game, config.blocks, config.channels)
+        network = instantiate(config.target, planes, game, **config.arguments)
+    if not isinstance(network, nn.Module):
+        raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
+    return network
+
+
+def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
+    """Copy `weights` into the network, and return it."""
+    wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
+    for name in sorted(wanted.keys() | weights.keys()):
+        stored = weights[name].shape if name in weights else None
+        if stored != wanted.get(name):
+            raise InputError(
+                "the checkpoint's weights do not fit this network and board: "
+                f"{clip(name)} has shape {stored}, not {wanted.get(name)}."
+            )
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network
+
+
+def weights_of(network: nn.Module) -> dict[str, Array]:
+    """Return a copy of the weights that later training does not touch."""
+    return {name: t.cpu().numpy().copy() for name, t in network.state_dict().items()}

@@ -1,0 +1,1 @@
+"""Batched Monte Carlo tree search on compiled kernels."""

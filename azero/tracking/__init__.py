@@ -1,0 +1,1 @@
+"""What a run tells the world: the metrics file, the terminal and W&B."""

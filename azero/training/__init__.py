@@ -1,0 +1,1 @@
+"""Self-play, replay, the trainer, the run folder, and the loop that joins them."""

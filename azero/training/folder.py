@@ -1,0 +1,96 @@
+"""The run folder: its lock, and the files that users read."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+import yaml
+
+from azero.base.errors import InputError
+from azero.base.files import PARTIAL, make_folder, write_atomically, writing
+from azero.net.checkpoint import BEST
+from azero.tracking import metrics
+from azero.training.provenance import provenance
+from azero.training.state import State, holds_run
+
+LATEST = "latest.safetensors"
+_OWN_NAMES = ("config.yaml", metrics.NAME, BEST, LATEST, "checkpoints", "replay", "report.html")
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out. The system frees the lock when this one ends, however it ends."""
+    lock = filelock.FileLock(make_folder(folder, "run_dir") / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(
+            f"another process is training in {folder}. Wait for it, or use another run_dir."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def refuse_foreign(folder: Path) -> None:
+    """Never write over files that look like a run's but cannot be resumed."""
+    taken = [name for name in _OWN_NAMES if (folder / name).exists()]
+    if taken and not holds_run(folder):
+        raise InputError(
+            f"{folder} holds {taken[0]} but no run that can be resumed. Use another run_dir."
+        )
+
+
+def open_folder(folder: Path, state: State) -> list[str]:
+    """Make every file agree with `state`, after a crash too. Return any warnings."""
+    make_folder(folder / "resume", "run_dir")
+    state.save(folder)
+    for name in ("checkpoints", "replay"):
+        make_folder(folder / name, "run_dir")
+    for leftover in folder.glob(f"**/.*{PARTIAL}"):
+        leftover.unlink()
+    settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
+    write_atomically(folder / "config.yaml", settings)
+    _write_checkpoints(folder, state, new_best=True)
+    missing = metrics.repair(folder, state.progress.row)
+    return [f"{folder / metrics.NAME} was damaged and lacks {missing} rows."] * (missing > 0)
+
+
+def record_start(folder: Path, state: State) -> None:
+    """Add a line to `provenance.jsonl`. A run has one for each time it was started."""
+    path = folder / "provenance.jsonl"
+    record = {"from_iteration": state.progress.iteration, **provenance(state.config.device)}
+    with writing(path), path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(record) + "\n")
+
+
+def commit(folder: Path, state: State) -> None:
+    """Store a finished iteration. The state goes first; all else can be made again from it."""
+    state.save(folder)
+    _write_checkpoints(folder, state, state.progress.best_iteration == state.progress.iteration)
+    metrics.append_row(folder, state.progress.row)
+
+
+def _write_checkpoints(folder: Path, state: State, new_best: bool) -> None:
+    iteration, keep = state.progress.iteration, state.config.checkpoints.keep
+    state.latest.save(folder / LATEST)
+    if new_best:
+        state.best.save(folder / BEST)
+    if iteration and keep != 0:
+        state.latest.save(folder / "checkpoints" / f"{iteration:06d}.safetensors")
+    if keep is not None:
+        kept = kept_iterations(iteration, keep)
+        for path in (folder / "checkpoints").glob("*.safetensors"):
+            if path.stem.isdecimal() and int(path.stem) not in kept:
+                path.unlink()
+
+
+def kept_iterations(iteration: int, keep: int) -> set[int]:
+    """Return at most `keep` iterations: the newest, and the multiples of a power of two."""
+    stride = 1
+    while keep and -(-iteration // stride) > keep:
+        stride *= 2
+    return {*range(stride, iteration, stride), iteration} if keep else set()

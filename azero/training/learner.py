@@ -1,0 +1,42 @@
+"""The Learner contract: what the training loop knows about a learning algorithm."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from azero.base.arrays import Array
+from azero.net.checkpoint import Checkpoint
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one iteration of learning did."""
+
+    metrics: dict[str, float]
+    evaluations: int
+    """Positions that the learner's model evaluated while it played."""
+    work: int
+    """Its effort, in the gate's unit (see `Agent.work`). The gate spends a share of it."""
+
+
+class Learner(ABC):
+    """Learns one iteration at a time. Its randomness derives from the seed and the iteration."""
+
+    @abstractmethod
+    def learn(self, iteration: int, progress: float, best: Checkpoint) -> Lesson:
+        """Play and learn. `progress` is the share of the budget that is spent."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, Array]:
+        """Return a copy of what a checkpoint needs in order to play."""
+
+    @abstractmethod
+    def memory(self) -> dict[str, Array]:
+        """Return all else that it needs in order to go on exactly."""
+
+    @abstractmethod
+    def restore(self, weights: Mapping[str, Array], memory: Mapping[str, Array]) -> list[str]:
+        """Go on from `weights` and `memory`, which may be empty. Return any warnings."""
+
+    def tidy(self) -> None:  # noqa: B027
+        """Delete its files that the stored `memory` no longer needs."""

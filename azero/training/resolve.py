@@ -1,0 +1,94 @@
+"""Turn the settings that a user gave into the complete settings of a new or a resumed run."""
+
+from pathlib import Path
+from typing import Any
+
+from azero.base.errors import InputError, clip
+from azero.base.machine import core_count
+from azero.base.settings import flatten, unflatten
+from azero.games.catalog import make_games
+from azero.net.checkpoint import Checkpoint
+from azero.net.device import resolve_device
+from azero.training.config import TrainConfig
+
+FREE = (
+    *("budget", "run_dir", "workers", "cluster", "ray_address", "device", "trainer.threads"),
+    *("wandb", "checkpoints", "summary_games"),
+)
+"""Keys, and groups of keys, that may change when a run is resumed."""
+
+
+def is_free(key: str) -> bool:
+    """Tell whether a resumed run may change `key`."""
+    return any(key == free or key.startswith(f"{free}.") for free in FREE)
+
+
+def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
+    """Replace each `auto` by its value. Also return the checkpoint that `init_from` names."""
+    values, origin = flatten(config.model_dump()), None
+    if config.init_from:
+        origin = Checkpoint.load(Path(config.init_from).expanduser())
+        origin.require(f"init_from={config.init_from}", config.game, config.net)
+        if origin.about.learner != config.learner:
+            raise InputError(
+                f"init_from={config.init_from} was trained by {clip(origin.about.learner)}, "
+                f"not {config.learner}. Use a checkpoint of the same learner."
+            )
+        inherited = flatten({"net": origin.about.network.model_dump()})
+        _refuse_changes(_given(config), inherited, f"the network of init_from={config.init_from}")
+        values |= inherited
+    games, device = make_games(config.game, config.boards), resolve_device(config.device)
+    jobs = config.selfplay.jobs or -(-max(4, core_count()) // len(games)) * len(games)
+    if jobs < len(games):
+        raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
+    values |= {
+        "game.name": None if config.game.target else config.game.label,
+        "boards": [str(game.board) for game in games],
+        "device": device,
+        "selfplay.jobs": jobs,
+        "selfplay.games": config.selfplay.games or (64 if device == "cpu" else 512),
+        "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
+    }
+    return TrainConfig.parse(unflatten(values)), origin
+
+
+def for_resumed_run(config: TrainConfig, stored: TrainConfig) -> TrainConfig:
+    """Lay the settings that were given over the stored ones. Refuse those that contradict them."""
+    values, given = flatten(stored.model_dump()), _given(config)
+    for key, target in values.items():
+        if key.endswith("._target_") and target and given.get(key) is None:
+            raise InputError(
+                f"the run in {config.run_dir} uses custom code, and azero never imports code on a "
+                f"file's word. If you trust it, add {key}={clip(target)}"
+            )
+    if config.game.target:
+        given.pop("game.name", None)
+    if given.get("boards"):
+        game = config.game if config.game.chosen else stored.game
+        given["boards"] = [str(own.board) for own in make_games(game, config.boards)]
+    given = {key: value for key, value in given.items() if value is not None or is_free(key)}
+    fixed = {key: value for key, value in values.items() if not is_free(key)}
+    fixed |= {key: None for key in given if key not in values}
+    _refuse_changes(given, fixed, f"the run in {config.run_dir}")
+    if "budget" in config.model_fields_set:
+        given |= flatten({"budget": config.budget.model_dump()})
+    # Where the work runs belongs to this start, not to the run.
+    place = config.model_dump(include={"workers", "cluster", "ray_address"})
+    place["device"] = resolve_device(config.device)
+    place["trainer.threads"] = config.trainer.threads or stored.trainer.threads
+    return TrainConfig.parse(unflatten(values | given | place))
+
+
+def _given(config: TrainConfig) -> dict[str, Any]:
+    return flatten(config.model_dump(exclude_unset=True))
+
+
+def _refuse_changes(given: dict[str, Any], fixed: dict[str, Any], owner: str) -> None:
+    changed = [key for key in given if key in fixed and given[key] != fixed[key]]
+    if changed:
+        keys = changed[:3]
+        raise InputError(
+            f"{', '.join(f'{key}={given[key]}' for key in keys)} contradicts {owner}, which has "
+            f"{', '.join(f'{key}={fixed[key]}' for key in keys)}. "
+            "Drop that override, or start a new run in another run_dir."
+        )

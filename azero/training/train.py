@@ -1,0 +1,121 @@
+"""`train`: start or resume a run, drive it to its end, and sum it up."""
+
+import contextlib
+import os
+import secrets
+from pathlib import Path
+
+from azero.agents.specs import PlayerSettings, Roster
+from azero.arena.panel import Panel
+from azero.base.errors import AzeroError
+from azero.base.files import new_folder
+from azero.net.checkpoint import Checkpoint
+from azero.tracking import console, wording
+from azero.tracking.report import write_report
+from azero.tracking.summary import Summary
+from azero.tracking.tracker import Tracker
+from azero.training import resolve
+from azero.training.config import TrainConfig
+from azero.training.folder import locked, open_folder, record_start, refuse_foreign
+from azero.training.judge import Judge
+from azero.training.learner import Learner
+from azero.training.loop import run_iterations
+from azero.training.state import Progress, State, holds_run
+from azero.training.summary import measure_best
+from azero.workers.workers import Workers
+
+
+def train(config: TrainConfig) -> Path:
+    """Train until the budget is spent, and return the run's folder.
+
+    If `run_dir` holds a run, it goes on. Settings that `config` leaves unset then keep their
+    stored values.
+    """
+    folder = Path(config.run_dir).expanduser() if config.run_dir else None
+    if folder is None or not holds_run(folder):
+        resolve.for_new_run(config)  # refuse bad settings before any folder is made
+        folder = folder or new_folder(config.experiment.replace("/", "-"), "run_dir")
+        refuse_foreign(folder)
+    config = config.model_copy(update={"run_dir": str(folder)})
+    with locked(folder):
+        stored, origin, warnings = None, None, []
+        if holds_run(folder):
+            stored, warnings = State.load(folder)
+            config = resolve.for_resumed_run(config, stored.config)
+        else:
+            config, origin = resolve.for_new_run(config)
+        with config.start_workers(config.device) as workers:
+            players = PlayerSettings(game=config.game, net=config.net, device=config.device)
+            panel = Panel(Roster([], players, config.boards), workers)
+            judge, learner = Judge(config, panel), _make_learner(config, panel, workers)
+            state = stored or _first_state(config, learner, origin)
+            state.config = config
+            warnings += learner.restore(state.latest_weights, state.memory)
+            for warning in warnings + open_folder(folder, state):
+                console.warn(warning)
+            try:
+                summary = _finish(folder, state, learner, judge)
+            except (KeyboardInterrupt, AzeroError):
+                _stopped(folder)
+                raise
+        write_report(folder)
+    _show(folder, state, summary)
+    return folder
+
+
+def _make_learner(config: TrainConfig, panel: Panel, workers: Workers) -> Learner:
+    from azero.training.alphazero import AlphaZero
+
+    return AlphaZero(config, panel.games, workers)
+
+
+def _first_state(config: TrainConfig, learner: Learner, origin: Checkpoint | None) -> State:
+    weights = origin.weights if origin else learner.weights()
+    run_id = os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6)  # a W&B sweep names its runs
+    return State(config, Progress(run_id), weights, weights, {}, {})
+
+
+def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summary:
+    config, progress = state.config, state.progress
+    spent, summary = progress.spent(config), Summary.load(folder)
+    if spent >= 1 and summary and summary.iteration == progress.iteration:
+        console.say(f"The run in {folder} is finished. A larger budget extends it.")
+        return summary
+    verb = f"Resuming after iteration {progress.iteration}" if progress.iteration else "Training"
+    console.say(
+        f"{verb}: {config.learner} on {config.game.label} {', '.join(config.boards)}, "
+        f"on {config.device}, in {folder}"
+    )
+    console.say(f"Budget: {config.budget.describe(judge.can_prove)}")
+    record_start(folder, state)
+    with Tracker(folder, config.wandb, progress.wandb_id, config.model_dump(), spent) as tracker:
+        run_iterations(folder, state, learner, judge, tracker)
+        summary = measure_best(state, judge.panel)
+        tracker.conclude(summary)
+    summary.save(folder)
+    return summary
+
+
+def _stopped(folder: Path) -> None:
+    again = wording.command("train", f"run_dir={folder}")
+    console.warn(f"stopped early. Every finished iteration is stored. To go on: {again}")
+    with contextlib.suppress(AzeroError):
+        write_report(folder)
+
+
+def _show(folder: Path, state: State, summary: Summary) -> None:
+    progress, config = state.progress, state.config
+    console.say(
+        f"\nThe best player is from iteration {progress.best_iteration} of {progress.iteration}, "
+        f"which took {wording.clock(progress.row['time/seconds'])}.\n"
+    )
+    if summary.matches:
+        console.say(wording.matches_table(summary.matches, brief=True) + "\n")
+    for exam in summary.exams:
+        console.say(str(exam))
+    parts = {"game": config.game, "net": config.net}
+    code = [f"{key}._target_={part.target}" for key, part in parts.items() if part.target]
+    player, board = wording.list_item(str(folder)), config.boards[-1]
+    console.say(f"\nReport: {folder / 'report.html'}\nTry next:")
+    console.say("  " + wording.command("arena", f"players=[{player}]", *code))
+    console.say("  " + wording.command("analyze", f"player={folder}", f"board={board}", *code))

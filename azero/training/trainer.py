@@ -1,0 +1,106 @@
+"""The trainer: gradient steps on batches from the replay buffer."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from azero.base.errors import AzeroError
+from azero.base.plugins import instantiate
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.training.config import TrainConfig
+from azero.training.loss import Batch, Loss, PolicyValueLoss, log_policy
+from azero.training.replay import Replay
+from azero.training.samples import Samples
+
+_WARM_UP_STEPS = 30
+_FINAL_RATE = 0.05
+
+
+def rate_factor(progress: float, decay_from: float) -> float:
+    """Return the share of the full learning rate that applies at `progress` of the budget."""
+    if progress <= decay_from or decay_from == 1:
+        return 1.0
+    return 1 - (1 - _FINAL_RATE) * min(1.0, (progress - decay_from) / (1 - decay_from))
+
+
+class Trainer:
+    """Owns the network that is being trained, and its optimizer."""
+
+    def __init__(self, network: nn.Module, games: Sequence[Game], config: TrainConfig, device: str):
+        self.network, self.config, self.device = network.to(device), config, device
+        self.games = {str(game.board): game for game in games}
+        self.steps = 0
+        self._symmetries = {
+            board: [np.array(side) for side in zip(*game.symmetries(), strict=True)]
+            for board, game in self.games.items()
+        }
+        if config.net.target is None:
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        chosen = config.optimizer
+        common = {"lr": chosen.lr, "weight_decay": chosen.weight_decay}
+        self.optimizer: torch.optim.Optimizer = (
+            instantiate(chosen.target, network.parameters(), **common, **chosen.arguments)
+            if chosen.target
+            else torch.optim.AdamW(network.parameters(), fused=device != "mps", **common)
+        )
+        self.loss: Loss = (
+            instantiate(config.loss.target, **config.loss.arguments)
+            if config.loss.target
+            else PolicyValueLoss(config.loss.value_weight)
+        )
+
+    def fit(self, replay: Replay, fresh: int, progress: float, rng: Rng) -> dict[str, float]:
+        """Take the steps that `fresh` new samples earn. Return the mean losses, by name."""
+        settings = self.config.trainer
+        torch.set_num_threads(settings.threads or 1)
+        torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
+        self.network.train()
+        count = math.ceil(settings.reuse * fresh / settings.batch_size)
+        rate = self.config.optimizer.lr * rate_factor(progress, settings.decay_from)
+        sums: dict[str, torch.Tensor | float] = defaultdict(float)
+        for board, samples in replay.batches(count, settings.batch_size, rng):
+            self.steps += 1
+            for group in self.optimizer.param_groups:
+                group["lr"] = rate * min(1.0, self.steps / _WARM_UP_STEPS)
+            for name, term in self._step(self.batch(board, samples, rng)).items():
+                sums[name] += term.detach()
+        means = {name: float(total) / count for name, total in sums.items()}
+        finite = all(bool(weight.isfinite().all()) for weight in self.network.parameters())
+        if not (finite and math.isfinite(means["loss/total"])):
+            raise AzeroError(
+                "the loss is no longer a finite number. The last good checkpoint is kept. "
+                "Start a new run with a lower optimizer.lr, and init_from this one."
+            )
+        return means | {"train/learning_rate": rate, "train/steps": self.steps}
+
+    def batch(self, board: str, samples: Samples, rng: Rng) -> Batch:
+        """Turn and flip each sample at random, and encode it."""
+        game, (states, policy, value) = self.games[board], samples
+        if self.config.trainer.symmetries:
+            state_orders, action_orders = self._symmetries[board]
+            picks = rng.integers(len(state_orders), size=len(states))
+            states = np.take_along_axis(states, state_orders[picks], axis=1)
+            policy = np.take_along_axis(policy, action_orders[picks], axis=1)
+        policy = policy.astype(np.float32)
+        policy /= policy.sum(axis=1, keepdims=True)
+        planes = game.encode_batch(states, self.config.net.features)
+        arrays = states, planes, game.survey(states).moves, policy, value
+        return Batch(game, *(torch.from_numpy(array).to(self.device) for array in arrays))
+
+    def _step(self, batch: Batch) -> dict[str, torch.Tensor]:
+        outputs = self.network(batch.planes)
+        terms = {f"loss/{name}": term for name, term in self.loss(outputs, batch).items()}
+        total = torch.stack(list(terms.values())).sum()
+        self.optimizer.zero_grad()
+        total.backward()
+        nn.utils.clip_grad_norm_(self.network.parameters(), self.config.trainer.max_grad_norm)
+        self.optimizer.step()
+        with torch.no_grad():
+            logs = log_policy(outputs, batch)
+            entropy = -(logs.exp() * logs).sum(dim=1).mean()
+        return terms | {"loss/total": total, "train/policy_entropy": entropy}

@@ -1,0 +1,1 @@
+"""Ways to run the same jobs: in this process or over a pool."""

@@ -1,0 +1,30 @@
+"""Choose where jobs run."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from azero.base.settings import Auto, Settings
+from azero.net.device import default_workers
+from azero.workers.pool import Pool
+from azero.workers.workers import InProcess, Workers
+
+
+class ClusterSettings(Settings):
+    """Where jobs run. It never changes their results."""
+
+    workers: Auto[int] = Field(None, ge=1, le=1024)
+    """Worker processes on this machine. auto: one per core, at most four per GPU."""
+    cluster: Literal["local", "ray"] = "local"
+    """local: this machine's cores. ray: the cores of a Ray cluster."""
+    ray_address: str | None = None
+    """HOST:PORT of a cluster that `ray start` started, or auto. By default, a new local one."""
+
+    def start_workers(self, device: str) -> Workers:
+        """Return the workers. A single local worker is this process itself."""
+        if self.cluster == "ray":
+            from azero.workers.ray_workers import RayWorkers
+
+            return RayWorkers(self.ray_address, self.workers, device)
+        count = self.workers or default_workers(device)
+        return Pool(count) if count > 1 else InProcess()

@@ -1,0 +1,1 @@
+"""Hydra groups and experiments. Installed as `azero._conf`."""

@@ -1,0 +1,5 @@
+# @package _global_
+# One network for the boards of the classic tables, where a line must span the whole side.
+experiment: full_lines
+boards: [3x3, 5x5, 9x9, 10x10]
+budget: {minutes: 10}

@@ -1,0 +1,5 @@
+# @package _global_
+# Five in a row on 8x8, which is a draw.
+experiment: gomoku8
+boards: [8x8k5]
+budget: {minutes: 10}

@@ -1,0 +1,2 @@
+# The same gate, but self-play uses only networks that have passed it, as in AlphaGo Zero.
+strict: true
