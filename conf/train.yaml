@@ -6,6 +6,8 @@ defaults:
   - game: in_a_row
   - search: gumbel
   - gate: sequential
+  - learner: alphazero
   - experiment: tictactoe
+  - optional experiment_learner: ${experiment}_${learner}
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

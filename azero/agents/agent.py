@@ -79,3 +79,10 @@ def one_hot(actions: Array, game: Game) -> Array:
 def evenly(moves: Array) -> Array:
     """Return the policies that spread evenly over the mask `moves`."""
     return moves / moves.sum(axis=1, keepdims=True)
+
+
+def greedy(game: Game, states: Array, logits: Array, values: Array | None = None) -> Analysis:
+    """Play the legal move with the highest logit. The policy is the softmax over legal moves."""
+    logits = np.where(game.survey(states).moves, logits, -np.inf)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return Analysis(logits.argmax(axis=1), odds / odds.sum(axis=1, keepdims=True), values)

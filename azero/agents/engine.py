@@ -30,11 +30,11 @@ _MOVE = re.compile(r"(-?\d{1,9})\s*,\s*(-?\d{1,9})")
 class EngineConfig(Settings):
     """The limits that outside engines are given."""
 
-    turn_ms: int = Field(1000, ge=0, le=86_400_000)
+    turn_ms: int = Field(default=1000, ge=0, le=86_400_000)
     """Milliseconds per move (INFO timeout_turn). 0: as fast as it can."""
-    nodes: Auto[int] = Field(None, ge=1)
+    nodes: Auto[int] = Field(default=None, ge=1)
     """Nodes per move (INFO max_node), for engines that know it. auto: no limit."""
-    grace_seconds: float = Field(10.0, gt=0, le=86_400)
+    grace_seconds: float = Field(default=10.0, gt=0, le=86_400)
     """An engine that is silent for this long beyond its time counts as hung."""
 
 
@@ -156,11 +156,11 @@ class EngineAgent(Agent):
 
 def _listen(process: subprocess.Popen[bytes], lines: queue.Queue[str | None]) -> None:
     """Pass the engine's lines on, then None. A thread does it, so that waiting can time out."""
-    with io.BufferedReader(process.stdout) as output:  # type: ignore[arg-type, type-var]
-        with contextlib.suppress(queue.Full):
-            while line := output.readline(4096):
-                lines.put(line.decode(errors="replace").strip(), timeout=60)
-            lines.put(None, timeout=60)
+    output = io.BufferedReader(process.stdout)  # type: ignore[type-var]
+    with output, contextlib.suppress(queue.Full):
+        while line := output.readline(4096):
+            lines.put(line.decode(errors="replace").strip(), timeout=60)
+        lines.put(None, timeout=60)
 
 
 def _split_command(command: str) -> list[str]:

@@ -1,8 +1,6 @@
 """A checkpoint as a player, with search or without."""
 
-import numpy as np
-
-from azero.agents.agent import Agent, Analysis
+from azero.agents.agent import Agent, Analysis, greedy
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
@@ -35,10 +33,7 @@ class NetworkAgent(Agent):
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         if self.simulations:
             return Analysis(*search.analyze(states))
-        logits, values = evaluator(states)
-        logits = np.where(game.survey(states).moves, logits, -np.inf)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return Analysis(logits.argmax(axis=1), odds / odds.sum(axis=1, keepdims=True), values)
+        return greedy(game, states, *evaluator(states))
 
     def close(self) -> None:
         self._loaded = None

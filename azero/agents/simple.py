@@ -13,7 +13,7 @@ class RandomAgent(ChoosingAgent):
 
 
 class RulesAgent(ChoosingAgent):
-    """Follows the game's rules of thumb. If `ordered`, the first move in reading order wins ties."""
+    """Follows the game's rules of thumb. If `ordered`, ties go by reading order."""
 
     def __init__(self, ordered: bool = False) -> None:
         self.ordered = ordered

@@ -13,6 +13,8 @@ from azero.agents.engine import EngineAgent, EngineConfig
 from azero.agents.mcts import MctsAgent
 from azero.agents.minimax import MinimaxAgent
 from azero.agents.network import NetworkAgent
+from azero.agents.perceptron import PerceptronAgent
+from azero.agents.q_table import QTableAgent
 from azero.agents.simple import RandomAgent, RulesAgent
 from azero.base.errors import InputError, clip, suggest
 from azero.base.seeds import derive_seed
@@ -40,7 +42,7 @@ class PlayerSettings(Settings):
     engine: EngineConfig = EngineConfig()
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """The same seed gives the same result."""
 
 
@@ -59,7 +61,7 @@ class Spec:
     @property
     def uses_network(self) -> bool:
         """Whether it needs torch and a device."""
-        return self.kind in ("checkpoint", "untrained")
+        return self.kind == "untrained" or bool(self.checkpoint and self.checkpoint.about.network)
 
 
 def read_spec(text: str) -> Spec:
@@ -108,7 +110,9 @@ def _number(spec: str, text: str, low: int, high: int) -> int:
 class Roster:
     """The players of one command, and the game and boards that they meet on."""
 
-    def __init__(self, specs: Sequence[Spec], settings: PlayerSettings, boards: Sequence[str]):
+    def __init__(
+        self, specs: Sequence[Spec], settings: PlayerSettings, boards: Sequence[str | Game]
+    ):
         """Take the game and the boards from the checkpoints, unless the user gave them."""
         self.settings, self.game = settings, settings.game
         stored = [(spec.text, spec.checkpoint) for spec in specs if spec.checkpoint]
@@ -148,17 +152,23 @@ class Roster:
                 if not game.speaks_gomocup:
                     raise InputError(f"{spec.text} cannot play {game.name}, only in_a_row.")
                 return EngineAgent(spec.text.partition(":")[2].strip(), self.settings.engine)
+        if spec.checkpoint:
+            spec.checkpoint.require_board(spec.text, game)
         return self.playing(spec.checkpoint or self._untrained(game, opponent), spec.number)
 
     def playing(self, checkpoint: Checkpoint, simulations: int) -> Agent:
-        """Return the Agent that plays a checkpoint."""
+        """Return the Agent that plays a checkpoint. The classic learners never search."""
+        if checkpoint.about.learner == "q_learning":
+            return QTableAgent(checkpoint.weights)
+        if checkpoint.about.network is None:
+            return PerceptronAgent(checkpoint)
         return NetworkAgent(checkpoint, simulations, self.settings.search, self.device)
 
     def _untrained(self, game: Game, opponent: Spec | None) -> Checkpoint:
         from azero.net.model import new_network, weights_of
 
         trained = opponent.checkpoint if opponent else None
-        net = trained.about.network if trained else self.settings.net
+        net = (trained and trained.about.network) or self.settings.net
         network = new_network(net, game, derive_seed(self.settings.seed, "untrained"))
         about = Description(game=self.game, boards=[str(game.board)], network=net)
         return Checkpoint(about, weights_of(network))

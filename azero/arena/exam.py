@@ -8,13 +8,12 @@ from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.seeds import Rng, stream
 from azero.games.catalog import make_solver
-from azero.games.game import Game
+from azero.games.game import SMALL_GAME, Game
 from azero.games.playouts import MAX_PLIES, all_positions, random_positions
 from azero.games.positions import Positions
 
-ALL_UP_TO = 6000
-"""A board with at most this many unfinished positions is examined on all of them."""
 SAMPLE = 1000
+"""The positions examined on a board that has over SMALL_GAME unfinished ones."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Exam:
     @classmethod
     def solve(cls, game: Game, seed: int) -> "Exam":
         """Solve every position of a small board, or a seeded sample from random games."""
-        everything = all_positions(game, ALL_UP_TO)
+        everything = all_positions(game, SMALL_GAME)
         positions = everything or _sample(game, stream(seed, "exam"))
         solver, survey = make_solver(game), game.survey(positions.states)
         rows, actions = np.nonzero(survey.moves)
@@ -49,6 +48,6 @@ class Exam:
 
 def _sample(game: Game, rng: Rng) -> Positions:
     """Return different positions from random games, each cut at a random ply."""
-    lengths = (random_positions(game, np.full(64, MAX_PLIES), rng).history >= 0).sum(axis=1)
+    lengths = random_positions(game, np.full(64, MAX_PLIES), rng).plies
     plies = rng.integers(0, rng.choice(lengths, 2 * SAMPLE) + 1)
     return random_positions(game, plies, rng).unseen(set())[:SAMPLE]

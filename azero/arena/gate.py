@@ -32,17 +32,17 @@ class GateConfig(Settings):
     """false (`gate=off`): every iteration's network becomes the best, unchecked."""
     strict: bool = False
     """Self-play uses the best network, as in AlphaGo Zero, and not the latest."""
-    share: float = Field(0.1, gt=0, le=10)
+    share: float = Field(default=0.1, gt=0, le=10)
     """The gate meets when its cost stays within this share of the learning done."""
-    every: Auto[int] = Field(None, ge=1)
+    every: Auto[int] = Field(default=None, ge=1)
     """Meet every so many iterations, whatever it costs. auto: go by gate.share."""
-    simulations: int = Field(16, ge=0, le=100_000)
+    simulations: int = Field(default=16, ge=0, le=100_000)
     """Simulations per move in the gate's games."""
-    baseline_pairs: int = Field(24, ge=1, le=5000)
+    baseline_pairs: int = Field(default=24, ge=1, le=5000)
     """Pairs of games against each baseline on each board."""
-    max_pairs: int = Field(200, ge=1, le=100_000)
+    max_pairs: int = Field(default=200, ge=1, le=100_000)
     """The sequential test ends after about this many pairs against the best."""
-    opening_plies: int = Field(4, ge=0, le=100)
+    opening_plies: int = Field(default=4, ge=0, le=100)
     """Random moves that start the gate's games."""
 
 

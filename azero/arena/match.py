@@ -116,7 +116,7 @@ def _job(
     began, finished, error = time.perf_counter(), [starts[:0]], None
     try:
         for ends in play(game, players, starts, numbers % 2, rng):
-            finished.append(ends)  # noqa: PERF402
+            finished.append(ends)
     except AzeroError as fault:
         error = fault
     finally:

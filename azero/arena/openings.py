@@ -14,7 +14,7 @@ def distinct_openings(game: Game, plies: int, count: int, rng: Rng) -> Positions
     found, seen = [], set[bytes]()
     for _ in range(8):
         drawn = random_positions(game, np.full(max(512, 2 * count), plies), rng)
-        found.append(drawn[(drawn.history >= 0).all(axis=1)].unseen(seen))
+        found.append(drawn[drawn.plies == plies].unseen(seen))
         if len(seen) >= count or (seen and not len(found[-1])):
             break
     if not seen:

@@ -32,17 +32,17 @@ MAX_GAMES = 2_000_000
 class TournamentConfig(PlayerSettings):
     """Who plays, where, and how often."""
 
-    players: Texts = Field([], max_length=64)
+    players: Texts = Field(default=[], max_length=64)
     """Player specs. Several play a round robin; one alone meets the baselines."""
-    against: Texts = Field([], max_length=64)
+    against: Texts = Field(default=[], max_length=64)
     """Opponents for a gauntlet: each of players meets each of these."""
     ladder: bool = False
     """Replace a run folder by all its checkpoints. Each meets the next, and the opponents."""
-    boards: Texts = Field([])
+    boards: Texts = Field(default=[])
     """Boards, such as [3x3,8x8k5]. Empty: those of the checkpoints in play."""
-    games: int = Field(100, ge=1, le=1_000_000)
+    games: int = Field(default=100, ge=1, le=1_000_000)
     """Games per match, both seats counted."""
-    opening_plies: int = Field(2, ge=0, le=200)
+    opening_plies: int = Field(default=2, ge=0, le=200)
     """Random moves that start each pair of games."""
     verdict: Literal["auto", True, False] = "auto"
     """Judge each player against perfect play. auto: on boards that solve quickly, engines apart."""

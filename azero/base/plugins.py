@@ -4,15 +4,19 @@ import inspect
 import pkgutil
 import sys
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from azero.base.errors import InputError
 
 
-def instantiate(target: str, *arguments: Any, **keywords: Any) -> Any:
+def instantiate(
+    target: str, *arguments: Any, keywords: Mapping[str, Any], offered: Mapping[str, Any] = {}
+) -> Any:
     """Call `module.Name`, looking for the module in the working folder too.
 
+    It gets all `keywords`, and those of `offered` that its signature names.
     Never pass a name that was read from a checkpoint or a run folder: importing runs code.
     """
     if str(Path.cwd()) not in sys.path:
@@ -27,8 +31,10 @@ def instantiate(target: str, *arguments: Any, **keywords: Any) -> Any:
     except Exception as error:
         raise InputError(f"importing {target} failed: {blame(error)}") from None
     try:
-        inspect.signature(factory).bind(*arguments, **keywords)
-    except TypeError as error:
+        signature = inspect.signature(factory)
+        keywords = {k: v for k, v in offered.items() if k in signature.parameters} | dict(keywords)
+        signature.bind(*arguments, **keywords)
+    except (TypeError, ValueError) as error:
         raise InputError(f"{target} cannot be built from its settings: {error}.") from None
     try:
         return factory(*arguments, **keywords)

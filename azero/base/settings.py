@@ -85,7 +85,7 @@ class Pluggable(Settings):
 
     model_config = ConfigDict(extra="allow")
 
-    target: str | None = Field(None, alias="_target_")
+    target: str | None = Field(default=None, alias="_target_")
     """Your own class, as `module.Class`, in place of the built-in one."""
 
     def model_post_init(self, context: Any, /) -> None:

@@ -44,9 +44,9 @@ class AnalyzeConfig(ClusterSettings, PlayerSettings):
     """The board, such as 8x8k5. By default the checkpoint's first."""
     position: str | None = None
     """The moves from the start, such as 'b2 a1'. By default the start, which is written -."""
-    positions: str | None = Field(None, min_length=1)
+    positions: str | None = Field(default=None, min_length=1)
     """A file with one position a line, or a CSV with position, best_moves and set columns."""
-    out: str | None = Field(None, min_length=1)
+    out: str | None = Field(default=None, min_length=1)
     """A file for the answers, one JSON line each. By default a file's answers go to stdout."""
 
 

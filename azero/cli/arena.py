@@ -31,8 +31,8 @@ USAGE = """
 class ArenaConfig(ClusterSettings, TournamentConfig):
     """A tournament, and where its results go."""
 
-    out: str | None = Field(None, min_length=1)
-    """The folder for results.json, results.csv and games.jsonl; by default a new one under runs/."""
+    out: str | None = Field(default=None, min_length=1)
+    """The folder for results.json, results.csv and games.jsonl. By default a new one in runs/."""
     wandb: WandbConfig = WandbConfig(mode="disabled")
 
 

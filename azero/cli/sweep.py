@@ -89,7 +89,7 @@ def _digest(parts: list[str]) -> str:
 
 
 def job_name(overrides: list[str]) -> str:
-    """Name a job's folder by its overrides, in characters that every file system and shell takes."""
+    """Name a job's folder by its overrides, in characters that any file system and shell takes."""
     plain = sorted(re.sub(r"""['"\[\]]|^\++""", "", line) for line in overrides)
     exact = "_".join(plain).replace(",", "+")
     name = re.sub(r"[^\w.=+-]", "-", exact)[:120]

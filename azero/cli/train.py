@@ -6,9 +6,9 @@ from typing import Any
 from azero.base.settings import flatten, unflatten
 from azero.cli.command import Command
 from azero.cli.overrides import key_of
+from azero.learners.catalog import train
 from azero.training.config import TrainConfig
 from azero.training.state import holds_run
-from azero.training.train import train
 
 USAGE = """
     usage: azero train [key=value ...]
@@ -48,6 +48,8 @@ def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]
         from_files -= {"net.blocks", "net.channels", "net.features"}
     if keys & {"game", "game._target_"} and "experiment" not in keys:
         from_files -= {"boards"}  # the default experiment's board belongs to its own game
+    if keys & {"game", "game._target_", "boards"} and "experiment" not in keys:
+        from_files -= {"experiment"}  # so that the run is not named after tic-tac-toe
     return unflatten({key: flat[key] for key in flat if key in typed | from_files})
 
 
@@ -56,7 +58,7 @@ COMMAND = Command(
     USAGE,
     TrainConfig,
     train,
-    ("experiment", "game", "search", "gate"),
+    ("experiment", "learner", "game", "search", "gate"),
     "run_dir",
     _only_chosen,
 )

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.games.board import Board
+
+SMALL_GAME = 6000
 
 
 class Survey(NamedTuple):
@@ -120,7 +123,9 @@ class Game(ABC):
 
     def stones(self, state: Array) -> Array:
         """Return [height, width] to draw: 0 if empty, 1 for the first player, 2 for the second."""
-        return np.resize(state, (self.board.height, self.board.width))
+        cells = state[: self.board.cells]
+        padded = np.append(cells, np.zeros(self.board.cells - len(cells), state.dtype))
+        return padded.reshape(self.board.height, self.board.width)
 
     @property
     def name(self) -> str:
@@ -132,10 +137,19 @@ class Game(ABC):
         """The number of actions."""
         return self.action_planes * self.board.cells + self.extra_actions
 
-    @property
+    @cached_property
     def solvable(self) -> bool:
-        """Whether exact search is so quick that the gate and the arena may use it unasked."""
-        return self.actions <= 10
+        """Whether exact search is so quick that the gate and the arena may use it unasked.
+
+        By default, that is a game of at most SMALL_GAME states.
+        """
+        waiting, seen = [self.start()], set[bytes]()
+        while waiting and len(seen) <= SMALL_GAME:
+            state = waiting.pop()
+            if state.tobytes() not in seen and self.result(state) is None:
+                waiting += [self.step(state, a) for a in np.flatnonzero(self.legal(state)).tolist()]
+            seen.add(state.tobytes())
+        return not waiting
 
     # Batches of B states, as arrays [B, state length].
 
@@ -207,6 +221,11 @@ class BatchGame(Game):
 
     def encode(self, state: Array) -> Array:
         return self.encode_batch(state[None], features=False)[0]
+
+    def _as_planes(self, by_cell: Array) -> Array:
+        """View [B, cells, planes] as [B, planes, height, width], channels-last in memory."""
+        shape = len(by_cell), self.board.height, self.board.width, by_cell.shape[-1]
+        return by_cell.reshape(shape).transpose(0, 3, 1, 2)
 
 
 def grid_symmetries(game: Game) -> list[Symmetry]:

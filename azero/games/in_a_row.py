@@ -1,6 +1,7 @@
 """k in a row: tic-tac-toe, gomoku, and everything between."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class InARow(BatchGame):
         grid[(height - 1) // 2 : height // 2 + 1, (width - 1) // 2 : width // 2 + 1] = 4
         return grid
 
-    @property
+    @cached_property
     def solvable(self) -> bool:
         return self.board.cells <= 25
 
@@ -56,9 +57,8 @@ class InARow(BatchGame):
         return survey
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        planes = kernels.encode(states, self.survey(states).moves, self.lines, features)
-        shape = (len(states), self.board.height, self.board.width, planes.shape[-1])
-        return planes.reshape(shape).transpose(0, 3, 1, 2)  # channels-last in memory
+        moves = self.survey(states).moves
+        return self._as_planes(kernels.encode(states, moves, self.lines, features))
 
     def rule_moves(self, states: Array) -> Array:
         _, moves, results = self.survey(states)

@@ -40,6 +40,11 @@ class Positions:
     def __getitem__(self, rows: Array | slice) -> "Positions":
         return Positions(self.states[rows], self.history[rows])
 
+    @property
+    def plies(self) -> Array:
+        """The number of moves that led to each position."""
+        return (self.history >= 0).sum(axis=1)
+
     def moves(self, row: int) -> list[int]:
         """Return the actions that led to one position."""
         return self.history[row, self.history[row] >= 0].tolist()

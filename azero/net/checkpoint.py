@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +12,7 @@ from azero.base.errors import InputError, clip
 from azero.base.settings import Settings
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
 from azero.games.catalog import GameConfig
+from azero.games.game import Game
 from azero.net.config import NetConfig
 
 FORMAT, VERSION = "checkpoint", 1
@@ -21,11 +23,12 @@ MAX_BYTES = 2**31
 class Description(Settings):
     """What a checkpoint says about itself."""
 
-    learner: str = "alphazero"
+    learner: Literal["alphazero", "q_learning", "reinforce", "ppo"] = "alphazero"
     game: GameConfig
     boards: list[str] = Field(min_length=1)
-    network: NetConfig
-    iteration: int = Field(0, ge=0)
+    network: NetConfig | None
+    """None for the classic learners, whose weights speak for themselves."""
+    iteration: int = Field(default=0, ge=0)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class Checkpoint:
             about = Description.parse(header)
         except InputError as error:
             raise DamagedFileError(path, FORMAT, str(error).split(". ")[0]) from None
+        if (about.network is None) == (about.learner == "alphazero"):
+            raise DamagedFileError(path, FORMAT, "its network does not fit its learner")
         if not weights or not all(np.isfinite(array).all() for array in weights.values()):
             raise DamagedFileError(path, FORMAT, "its weights are missing or not finite")
         return cls(about, weights)
@@ -67,9 +72,17 @@ class Checkpoint:
                 f"{source} plays {clip(self.about.game.label)}, not {game.label}. "
                 "Use a checkpoint of the same game."
             )
-        target = self.about.network.target
+        target = self.about.network.target if self.about.network else None
         if target is not None and target != net.target:
             raise InputError(
                 f"{source} holds a custom network, and azero never imports code on a file's word. "
                 f"If you trust it, add net._target_={clip(target)}"
+            )
+
+    def require_board(self, source: str, game: Game) -> None:
+        """Refuse a board that a classic learner was not trained on. Networks play any."""
+        if self.about.network is None and str(game.board) not in self.about.boards:
+            raise InputError(
+                f"{source} was trained by {self.about.learner}, so it plays only "
+                f"{clip(self.about.boards[0])}, not {game.board}. Use that board."
             )

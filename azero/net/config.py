@@ -10,9 +10,9 @@ from azero.base.settings import Pluggable
 class NetConfig(Pluggable):
     """The size of the residual tower, or the user's own network."""
 
-    blocks: int = Field(2, ge=1, le=40)
+    blocks: int = Field(default=2, ge=1, le=40)
     """Residual blocks, each of two 3x3 convolutions."""
-    channels: int = Field(32, ge=1, le=512)
+    channels: int = Field(default=32, ge=1, le=512)
     """Channels of every convolution."""
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.base.plugins import instantiate
+from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
 from azero.net.config import NetConfig
 
@@ -56,10 +56,29 @@ def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
         torch.default_generator.manual_seed(seed)
         if config.target is None:
             return ResidualNet(planes, game, config.blocks, config.channels)
-        network = instantiate(config.target, planes, game, **config.arguments)
+        size = {"blocks": config.blocks, "channels": config.channels}
+        network = instantiate(config.target, planes, game, keywords=config.arguments, offered=size)
     if not isinstance(network, nn.Module):
         raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
+    check_outputs(network, config, game)
     return network
+
+
+@torch.no_grad()
+def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> None:
+    """Try a network on the start of a game, so that a user's mistake shows before any work."""
+    planes = torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
+    try:
+        outputs = network.eval()(planes)
+    except Exception as error:
+        raise InputError(f"{config.target} fails on {game.board}: {blame(error)}") from None
+    for name, shape in {"logits": (2, game.actions), "value": (2,)}.items():
+        found = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
+        if found != shape:
+            raise InputError(
+                f"{config.target} must return a dict with logits [B, {game.actions}] and value [B] "
+                f"on {game.board}. For B = 2, its {name} is {list(found) if found else 'missing'}."
+            )
 
 
 def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:

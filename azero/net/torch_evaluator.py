@@ -18,6 +18,7 @@ class TorchEvaluator:
 
     def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
         config = checkpoint.about.network
+        assert config
         self.game, self.features = game, config.features
         self.device = torch.device(own_device(device))
         network = load_weights(new_network(config, game, seed=0), checkpoint.weights)

@@ -20,30 +20,30 @@ class SearchRules(Settings):
     """Use the game's forced moves (win now, block now), and play an only move unevaluated."""
     cache: bool = True
     """Remember evaluations in a bounded table."""
-    leaves: int = Field(1, ge=1, le=256)
+    leaves: int = Field(default=1, ge=1, le=256)
     """Leaves per game and network call, kept apart by virtual loss. It speeds up single games."""
-    candidates: int = Field(8, ge=1, le=10_000)
+    candidates: int = Field(default=8, ge=1, le=10_000)
     """Gumbel: the root moves that enter sequential halving."""
-    c_visit: float = Field(50.0, ge=0)
+    c_visit: float = Field(default=50.0, ge=0)
     """Gumbel: a value adds (c_visit + most visits) * c_scale * value to its move's logit."""
-    c_scale: float = Field(0.1, gt=0, le=100)
+    c_scale: float = Field(default=0.1, gt=0, le=100)
     """Gumbel: see c_visit. Values run from -1 to 1."""
-    c_puct: float = Field(1.5, ge=0)
+    c_puct: float = Field(default=1.5, ge=0)
     """PUCT: the weight of exploration."""
-    fpu_reduction: float = Field(0.2, ge=0, le=2)
+    fpu_reduction: float = Field(default=0.2, ge=0, le=2)
     """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
 
 
 class SearchConfig(SearchRules):
     """A search's rules, its size, and how it explores in self-play."""
 
-    simulations: int = Field(16, ge=1, le=MAX_SIMULATIONS)
+    simulations: int = Field(default=16, ge=1, le=MAX_SIMULATIONS)
     """Simulations per move."""
-    noise_fraction: float = Field(0.25, ge=0, le=1)
+    noise_fraction: float = Field(default=0.25, ge=0, le=1)
     """PUCT in self-play: the share of Dirichlet noise in the root's prior."""
-    noise_alpha: Auto[float] = Field(None, gt=0)
+    noise_alpha: Auto[float] = Field(default=None, gt=0)
     """PUCT in self-play: the noise's concentration. auto: 10 / the number of moves."""
-    sample_plies: int = Field(12, ge=0)
+    sample_plies: int = Field(default=12, ge=0)
     """PUCT in self-play: up to this ply, moves are drawn in proportion to their visits."""
 
     @classmethod

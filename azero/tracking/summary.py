@@ -9,6 +9,7 @@ from azero.arena.results import MatchResult
 from azero.base.files import write_atomically
 
 NAME = "summary.json"
+_FLAWLESS = "plays an optimal move in"
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,8 @@ class ExamResult:
 
     def __str__(self) -> str:
         scope = f"all {self.positions:,}" if self.all_positions else f"{self.positions:,} sampled"
-        if not self.mistake_rate:
-            return (
-                f"On {self.board}, without search, it plays an optimal move in {scope} positions."
-            )
-        return f"On {self.board}, without search, it errs in {self.mistake_rate:.2%} of {scope} positions."
+        finding = f"errs in {self.mistake_rate:.2%} of" if self.mistake_rate else _FLAWLESS
+        return f"On {self.board}, without search, it {finding} {scope} positions."
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class WandbConfig(Settings):
     """By default the folder's name."""
     group: str | None = None
     """By default none, or the name of the sweep's folder."""
-    tags: Texts = Field([])
+    tags: Texts = Field(default=[])
     """Labels for the run."""
 
 

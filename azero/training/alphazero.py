@@ -2,26 +2,25 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from azero.arena.panel import Panel
 from azero.base.arrays import Array, nest, unnest
 from azero.base.seeds import derive_seed, stream
-from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
-from azero.net.model import load_weights, new_network, weights_of
+from azero.net.model import check_outputs, load_weights, new_network, weights_of
 from azero.training.config import TrainConfig
-from azero.training.learner import Learner, Lesson
+from azero.training.learner import Learner, Lesson, game_metrics
 from azero.training.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.training.replay import Replay, shard_size
 from azero.training.samples import Samples
 from azero.training.selfplay import Harvest, Table, new_table, self_play
 from azero.training.trainer import Trainer
-from azero.workers.workers import Workers
 
 _GATE_WIDTH = 4
 """The gate keeps about this many workers busy per board, however many self-play has."""
@@ -30,10 +29,12 @@ _GATE_WIDTH = 4
 class AlphaZero(Learner):
     """Learns from self-play alone."""
 
-    def __init__(self, config: TrainConfig, games: Sequence[Game], workers: Workers) -> None:
+    def __init__(self, config: TrainConfig, panel: Panel) -> None:
         assert config.run_dir and config.selfplay.jobs and config.selfplay.games
-        self.config, self.workers = config, workers
+        self.config, self.workers, games = config, panel.workers, panel.games
         network = new_network(config.net, games[0], derive_seed(config.seed, "network"))
+        for game in games:
+            check_outputs(network, config.net, game)
         self.trainer = Trainer(network, games, config, config.device)
         self.replay = Replay(Path(config.run_dir) / "replay", config.game.label, config.replay)
         # The largest boards go first, so that the short jobs fill the gaps at the end.
@@ -51,11 +52,15 @@ class AlphaZero(Learner):
         playing = self._self_play(player, iteration)
         if self.replay.shards:  # train while the workers play with the weights from before
             losses = self._train(iteration, progress)
-            counts = self._collect(playing, iteration)
+            results, counts = self._collect(playing, iteration)
         else:
-            counts = self._collect(playing, iteration)
+            results, counts = self._collect(playing, iteration)
             losses = self._train(iteration, progress)
-        metrics = losses | self._metrics(counts, time.perf_counter() - began)
+        seconds = time.perf_counter() - began
+        metrics = losses | game_metrics(results, counts["plies"])
+        metrics |= {"replay/window": len(self.replay), "replay/samples": self.replay.total}
+        for key in ("moves", "simulations", "evaluations"):
+            metrics[f"time/{key}_per_second"] = counts[key] / seconds
         width = min(1.0, _GATE_WIDTH * len(self.trainer.games) / len(self.games))
         return Lesson(metrics, counts["evaluations"], int(counts["work"] * width))
 
@@ -73,30 +78,19 @@ class AlphaZero(Learner):
         losses = self.trainer.fit(self.replay, shard_size(newest), progress, rng)
         return losses | {"time/train_seconds": time.perf_counter() - began}
 
-    def _collect(self, playing: Iterator[Harvest], iteration: int) -> Counter[str]:
-        counts: Counter[str] = Counter()
+    def _collect(
+        self, playing: Iterator[Harvest], iteration: int
+    ) -> tuple[list[float], Counter[str]]:
+        results, counts = list[float](), Counter[str]()
         found: dict[str, list[Samples]] = {board: [] for board in self.trainer.games}
         for job, (game, harvest) in enumerate(zip(self.games, playing, strict=True)):
             found[str(game.board)].append(harvest.samples)
             self.tables[job] = harvest.table
+            results += harvest.results
             steps = harvest.counts["moves"] * (self.config.search.simulations + 1)
             counts.update(harvest.counts, work=steps * game.board.cells)
         self.replay.add(iteration, {board: Samples.join(parts) for board, parts in found.items()})
-        return counts
-
-    def _metrics(self, counts: Counter[str], seconds: float) -> dict[str, float]:
-        games = counts["games"]
-        return {
-            "selfplay/games": games,
-            "selfplay/game_length": counts["plies"] / games,
-            **{f"selfplay/{k}": counts[k] / games for k in ("first_wins", "draws", "second_wins")},
-            "replay/window": len(self.replay),
-            "replay/samples": self.replay.total,
-            **{
-                f"time/{key}_per_second": counts[key] / seconds
-                for key in ("moves", "simulations", "evaluations")
-            },
-        }
+        return results, counts
 
     def weights(self) -> dict[str, Array]:
         return weights_of(self.trainer.network)

@@ -10,20 +10,22 @@ from azero.games.catalog import GameConfig
 from azero.net.config import Device, NetConfig
 from azero.search.config import SearchConfig
 from azero.tracking.wandb_run import WandbConfig
+from azero.training.classic_config import PpoConfig, QLearningConfig, ReinforceConfig
 from azero.workers.cluster import ClusterSettings
 
 
 class Budget(Settings):
     """When a run ends: at the first limit reached. The learning rate follows it."""
 
-    minutes: Auto[float] = Field(None, gt=0, le=10**7)
+    minutes: Auto[float] = Field(default=None, gt=0, le=10**7)
     """Wall time. The last gate and the closing table come on top."""
-    iterations: Auto[int] = Field(None, ge=1, le=10**9)
+    iterations: Auto[int] = Field(default=None, ge=1, le=10**9)
     """Iterations. Under this limit or the next, a run repeats exactly."""
-    evaluations: Auto[int] = Field(None, ge=1, le=10**18)
-    """Positions evaluated by the network in self-play."""
+    evaluations: Auto[int] = Field(default=None, ge=1, le=10**18)
+    """Positions evaluated by the learner as it plays. For ppo, its steps."""
     until_perfect: bool = False
-    """Stop early once the best player, without search, makes no mistake in any position."""
+    """Stop early once the best player, without search, makes no mistake in any position.
+    For ppo: once its evaluation reaches ppo.stop_reward."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> "Budget":
@@ -41,72 +43,72 @@ class Budget(Settings):
 class SelfPlayConfig(Settings):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
-    jobs: Auto[int] = Field(None, ge=1, le=4096)
+    jobs: Auto[int] = Field(default=None, ge=1, le=4096)
     """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 4."""
-    games: Auto[int] = Field(None, ge=1, le=16_384)
+    games: Auto[int] = Field(default=None, ge=1, le=16_384)
     """Games that a job plays in lockstep: the network's batch. auto: 64 on a CPU, 512 on a GPU."""
-    moves: int = Field(8, ge=1, le=1000)
+    moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
-    opening_plies: int = Field(6, ge=0, le=200)
+    opening_plies: int = Field(default=6, ge=0, le=200)
     """Each game starts with up to this many random moves."""
-    td_lambda: float = Field(0.8, ge=0, le=1)
-    """The value target: 1 is the game's outcome, 0 the search's value, and between is TD(lambda)."""
+    td_lambda: float = Field(default=0.8, ge=0, le=1)
+    """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
 
 
 class ReplayConfig(Settings):
     """The window of samples that training draws from."""
 
-    start: int = Field(4000, ge=1)
+    start: int = Field(default=4000, ge=1)
     """The window holds this many samples plus a share of all samples so far."""
-    growth: float = Field(0.4, ge=0, le=1)
+    growth: float = Field(default=0.4, ge=0, le=1)
     """That share."""
-    capacity: int = Field(200_000, ge=1, le=10**8)
+    capacity: int = Field(default=200_000, ge=1, le=10**8)
     """The window's upper bound, in memory and on disk."""
 
 
 class TrainerConfig(Settings):
     """How samples become gradient steps."""
 
-    batch_size: int = Field(128, ge=1, le=65_536)
+    batch_size: int = Field(default=128, ge=1, le=65_536)
     """Samples per step, all from one board."""
-    reuse: float = Field(4.0, gt=0, le=1000)
+    reuse: float = Field(default=4.0, gt=0, le=1000)
     """How often a sample is drawn, on average."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
-    decay_from: float = Field(0.5, ge=0, le=1)
+    decay_from: float = Field(default=0.5, ge=0, le=1)
     """From this share of the budget on, the learning rate falls linearly to a twentieth."""
-    max_grad_norm: float = Field(5.0, gt=0)
+    max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
-    threads: Auto[int] = Field(None, ge=1, le=1024)
+    threads: Auto[int] = Field(default=None, ge=1, le=1024)
     """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
 
 
 class OptimizerConfig(Pluggable):
     """AdamW, or any torch optimizer."""
 
-    lr: float = Field(2e-3, gt=0)
+    lr: float = Field(default=2e-3, gt=0)
     """The learning rate, before its decay."""
-    weight_decay: float = Field(0.01, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     """The optimizer's weight decay."""
 
 
 class LossConfig(Pluggable):
     """Cross-entropy on the policy plus squared error on the value, or the user's own loss."""
 
-    value_weight: float = Field(1.0, ge=0)
+    value_weight: float = Field(default=1.0, ge=0)
     """The weight of the built-in loss's value term."""
 
 
 class ProbeConfig(Settings):
     """Matches that are the same in every run, so that runs compare."""
 
-    every: int = Field(10, ge=0)
+    every: int = Field(default=10, ge=0)
     """The latest player is probed every so many iterations, and in the first and last. 0: never."""
-    opponents: Texts = Field(["rules", "minimax:2"], min_length=1)
+    opponents: Texts = Field(default=["rules", "minimax:2"], min_length=1)
     """Its opponents, as player specs."""
-    games: int = Field(48, ge=2, le=100_000, multiple_of=2)
+    games: int = Field(default=48, ge=2, le=100_000, multiple_of=2)
     """Games per opponent and board, from fixed two-move openings."""
-    simulations: int = Field(8, ge=0, le=100_000)
+    simulations: int = Field(default=8, ge=0, le=100_000)
     """Its PUCT simulations per move, whatever search it trains with."""
 
 
@@ -116,7 +118,9 @@ class CheckpointsConfig(Settings):
     keep: Annotated[
         Annotated[int, Field(ge=0)] | None, BeforeValidator(lambda v: None if v == "all" else v)
     ] = 10
-    """At most this many checkpoints, spaced over the whole run. all: every iteration's."""
+    """At most this many checkpoints, spaced over the whole run. all: no limit."""
+    every: int = Field(default=1, ge=1)
+    """Only the newest, and the multiples of this many iterations, are kept."""
 
 
 class TrainConfig(ClusterSettings):
@@ -124,19 +128,19 @@ class TrainConfig(ClusterSettings):
 
     experiment: str = "custom"
     """A named set of settings. It also names the run's folder."""
-    learner: Literal["alphazero"] = "alphazero"
+    learner: Literal["alphazero", "q_learning", "reinforce", "ppo"] = "alphazero"
     """The learning algorithm."""
     game: GameConfig = GameConfig()
-    boards: Texts = Field([])
+    boards: Texts = Field(default=[])
     """Boards, such as [3x3,8x8k5]. One network learns them all."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Every random choice derives from it."""
-    run_dir: str | None = Field(None, min_length=1)
+    run_dir: str | None = Field(default=None, min_length=1)
     """The run's folder; by default a new one under runs/. An existing run there is resumed."""
     budget: Budget = Budget(minutes=10.0)
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
-    init_from: str | None = Field(None, min_length=1)
+    init_from: str | None = Field(default=None, min_length=1)
     """Start from this checkpoint or run folder, and take its network's size."""
     net: NetConfig = NetConfig()
     search: SearchConfig = SearchConfig()
@@ -145,9 +149,12 @@ class TrainConfig(ClusterSettings):
     trainer: TrainerConfig = TrainerConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     loss: LossConfig = LossConfig()
+    q_learning: QLearningConfig = QLearningConfig()
+    reinforce: ReinforceConfig = ReinforceConfig()
+    ppo: PpoConfig = PpoConfig()
     gate: GateConfig = GateConfig()
     probe: ProbeConfig = ProbeConfig()
     checkpoints: CheckpointsConfig = CheckpointsConfig()
-    summary_games: int = Field(40, ge=0, le=100_000, multiple_of=2)
+    summary_games: int = Field(default=40, ge=0, le=100_000, multiple_of=2)
     """Games per baseline and board in the closing table."""
     wandb: WandbConfig = WandbConfig()

@@ -10,8 +10,11 @@ import yaml
 
 from azero.base.errors import InputError
 from azero.base.files import PARTIAL, make_folder, write_atomically, writing
-from azero.net.checkpoint import BEST
+from azero.base.settings import flatten
+from azero.net.checkpoint import BEST, Checkpoint
 from azero.tracking import metrics
+from azero.tracking.run_data import RunData
+from azero.training.config import CheckpointsConfig
 from azero.training.provenance import provenance
 from azero.training.state import State, holds_run
 
@@ -32,6 +35,11 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         yield
     finally:
+        unused = not holds_run(folder)  # the run was refused before it began: leave no litter
+        with contextlib.suppress(OSError):
+            if unused:
+                Path(lock.lock_file).unlink()
+                folder.rmdir()
         lock.release()
 
 
@@ -42,6 +50,28 @@ def refuse_foreign(folder: Path) -> None:
         raise InputError(
             f"{folder} holds {taken[0]} but no run that can be resumed. Use another run_dir."
         )
+
+
+def damaged_files(folder: Path, stored: State) -> list[str]:
+    """Name the files that `open_folder` is about to make again because they are not intact."""
+    warnings = []
+    for path in (folder / LATEST, folder / BEST):
+        try:
+            Checkpoint.load(path)
+        except InputError:
+            warnings.append(f"{path} was missing or damaged, and is written again.")
+    try:
+        intact = (
+            RunData.read(folder).settings.items() <= flatten(stored.config.model_dump()).items()
+        )
+    except InputError:
+        intact = False
+    if not intact:
+        warnings.append(
+            f"{folder / 'config.yaml'} was damaged or edited, and is written again. "
+            "Settings change by overrides only."
+        )
+    return warnings
 
 
 def open_folder(folder: Path, state: State) -> list[str]:
@@ -75,22 +105,23 @@ def commit(folder: Path, state: State) -> None:
 
 
 def _write_checkpoints(folder: Path, state: State, new_best: bool) -> None:
-    iteration, keep = state.progress.iteration, state.config.checkpoints.keep
+    iteration = state.progress.iteration
+    kept = kept_iterations(iteration, state.config.checkpoints)
     state.latest.save(folder / LATEST)
     if new_best:
         state.best.save(folder / BEST)
-    if iteration and keep != 0:
+    if iteration in kept:
         state.latest.save(folder / "checkpoints" / f"{iteration:06d}.safetensors")
-    if keep is not None:
-        kept = kept_iterations(iteration, keep)
-        for path in (folder / "checkpoints").glob("*.safetensors"):
-            if path.stem.isdecimal() and int(path.stem) not in kept:
-                path.unlink()
+    for path in (folder / "checkpoints").glob("*.safetensors"):
+        if path.stem.isdecimal() and int(path.stem) not in kept:
+            path.unlink()
 
 
-def kept_iterations(iteration: int, keep: int) -> set[int]:
-    """Return at most `keep` iterations: the newest, and the multiples of a power of two."""
-    stride = 1
-    while keep and -(-iteration // stride) > keep:
+def kept_iterations(iteration: int, config: CheckpointsConfig) -> set[int]:
+    """Return the newest iteration and the multiples of a stride, which doubles as the run grows."""
+    if config.keep == 0 or iteration == 0:
+        return set()
+    stride = config.every
+    while config.keep and -(-iteration // stride) > config.keep:
         stride *= 2
-    return {*range(stride, iteration, stride), iteration} if keep else set()
+    return {*range(stride, iteration, stride), iteration}

@@ -1,11 +1,13 @@
 """The Learner contract: what the training loop knows about a learning algorithm."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from azero.arena.panel import Panel
 from azero.base.arrays import Array
 from azero.net.checkpoint import Checkpoint
+from azero.training.config import TrainConfig
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,8 @@ class Lesson:
     """Positions that the learner's model evaluated while it played."""
     work: int
     """Its effort, in the gate's unit (see `Agent.work`). The gate spends a share of it."""
+    goal_reached: bool = False
+    """Whether it has met a goal of its own, which `budget.until_perfect` accepts too."""
 
 
 class Learner(ABC):
@@ -40,3 +44,19 @@ class Learner(ABC):
 
     def tidy(self) -> None:  # noqa: B027
         """Delete its files that the stored `memory` no longer needs."""
+
+
+MakeLearner = Callable[[TrainConfig, Panel], Learner]
+"""Builds a learner from a run's complete settings. The panel has the games and the workers."""
+
+
+def game_metrics(results: Sequence[float], plies: int) -> dict[str, float]:
+    """Sum up an iteration's games, from their results for the first player and all their moves."""
+    seats = {"first_wins": 1, "draws": 0, "second_wins": -1}
+    return {
+        "selfplay/games": len(results),
+        "selfplay/game_length": plies / len(results),
+        **{
+            f"selfplay/{key}": results.count(result) / len(results) for key, result in seats.items()
+        },
+    }

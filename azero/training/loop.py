@@ -23,6 +23,7 @@ def run_iterations(
         progress.iteration += 1
         progress.evaluations += lesson.evaluations
         progress.work += lesson.work
+        progress.goal_reached = lesson.goal_reached
         progress.seconds = clock()
 
         findings = judge.assess(state)

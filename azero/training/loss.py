@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from azero.base.errors import InputError
+from azero.base.plugins import blame
 from azero.games.game import Game
 
 
@@ -47,3 +49,22 @@ class PolicyValueLoss:
             "policy": -(batch.policy * log_policy(outputs, batch)).sum(dim=1).mean(),
             "value": self.value_weight * value_error,
         }
+
+
+def checked(name: str, loss: Loss) -> Loss:
+    """Wrap the user's loss, so that its mistakes give a short message."""
+
+    def call(outputs: Mapping[str, Tensor], batch: Batch) -> Mapping[str, Tensor]:
+        try:
+            terms = loss(outputs, batch)
+        except Exception as error:
+            raise InputError(f"the loss {name} failed: {blame(error)}") from None
+        named = isinstance(terms, Mapping) and terms and "total" not in terms
+        if not (named and all(isinstance(t, Tensor) and t.ndim == 0 for t in terms.values())):
+            raise InputError(
+                f'the loss {name} must return a dict of scalar tensors, such as {{"policy": ...}}. '
+                'azero adds them up and logs that as "total".'
+            )
+        return terms
+
+    return call

@@ -7,6 +7,7 @@ from azero.base.errors import InputError, clip
 from azero.base.machine import core_count
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
+from azero.games.checker import check_game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
 from azero.training.config import TrainConfig
@@ -34,10 +35,17 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
                 f"init_from={config.init_from} was trained by {clip(origin.about.learner)}, "
                 f"not {config.learner}. Use a checkpoint of the same learner."
             )
-        inherited = flatten({"net": origin.about.network.model_dump()})
-        _refuse_changes(_given(config), inherited, f"the network of init_from={config.init_from}")
-        values |= inherited
+        if origin.about.network:
+            inherited = flatten({"net": origin.about.network.model_dump()})
+            _refuse_changes(_given(config), inherited, f"init_from={config.init_from}")
+            values |= inherited
     games, device = make_games(config.game, config.boards), resolve_device(config.device)
+    for game in games if config.game.target else []:
+        check_game(game)
+    if origin:
+        origin.require_board(f"init_from={config.init_from}", games[0])
+    if config.learner != "alphazero" and len(games) > 1:
+        raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
     jobs = config.selfplay.jobs or -(-max(4, core_count()) // len(games)) * len(games)
     if jobs < len(games):
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")

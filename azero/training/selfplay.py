@@ -38,6 +38,8 @@ class Harvest(NamedTuple):
 
     samples: Samples
     table: Table
+    results: list[float]
+    """Of the games that ended, for the first player."""
     counts: Counter[str]
 
 
@@ -46,7 +48,7 @@ def new_table(game: Game, games: int, opening_plies: int, rng: Rng) -> Table:
     starts = random_positions(game, rng.integers(0, opening_plies + 1, games), rng)
     no_policy = np.empty((0, game.actions), np.float16)
     trail = np.empty(0, np.int64), starts.states[:0], no_policy, np.empty(0, np.float32)
-    return Table(starts.states, (starts.history >= 0).sum(axis=1), *trail)
+    return Table(starts.states, starts.plies, *trail)
 
 
 def self_play(
@@ -80,7 +82,7 @@ def self_play(
         for row in ended:
             results[ids[row]], ids[row] = result[row], len(results)
             results.append(np.nan)
-            counts.update({"games": 1, _WINNER[int(result[row])]: 1, "plies": int(plies[row])})
+            counts.update(games=1, plies=int(plies[row]))
         states[ended], plies[ended] = new_table(game, len(ended), config.opening_plies, rng)[:2]
     counts.update(moves=(len(trail) - 1) * len(states), simulations=search.simulations)
     counts.update(evaluations=evaluator.evaluations)
@@ -91,10 +93,7 @@ def self_play(
     row_of[ids] = np.arange(len(ids))
     table = Table(states, plies, row_of[owner[~done]], *visited.take(~done))
     samples = _with_targets(game, visited.take(done), owner[done], outcomes, config.td_lambda)
-    return Harvest(samples, table, counts)
-
-
-_WINNER = {1: "first_wins", 0: "draws", -1: "second_wins"}
+    return Harvest(samples, table, outcomes[~np.isnan(outcomes)].tolist(), counts)
 
 
 def _with_targets(

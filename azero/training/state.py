@@ -32,13 +32,14 @@ class Progress:
     best_iteration: int = 0
     perfect: bool = False
     """Whether the best player is known to make no mistake."""
+    goal_reached: bool = False
     row: dict[str, Any] = field(default_factory=dict)
     """The metrics of `iteration`."""
 
     def spent(self, config: TrainConfig) -> float:
         """Return the share of the budget that is spent. The run is over at 1."""
         budget = config.budget
-        if budget.until_perfect and self.perfect:
+        if budget.until_perfect and (self.perfect or self.goal_reached):
             return 1.0
         return max(
             self.seconds / 60 / budget.minutes if budget.minutes else 0,
@@ -76,7 +77,7 @@ class State:
             learner=config.learner,
             game=config.game,
             boards=config.boards,
-            network=config.net,
+            network=config.net if config.learner == "alphazero" else None,
             iteration=iteration,
         )
         return Checkpoint(about, weights)
@@ -91,7 +92,7 @@ class State:
     @classmethod
     def load(cls, folder: Path) -> tuple["State", list[str]]:
         """Read the first intact copy. Also return a warning if a damaged one was passed over."""
-        warnings = []
+        warnings: list[str] = []
         for name in COPIES:
             try:
                 header, arrays = read_tensors(folder / name, FORMAT, VERSION)

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from azero.agents.specs import PlayerSettings, Roster
@@ -16,38 +17,39 @@ from azero.tracking.summary import Summary
 from azero.tracking.tracker import Tracker
 from azero.training import resolve
 from azero.training.config import TrainConfig
-from azero.training.folder import locked, open_folder, record_start, refuse_foreign
+from azero.training.folder import damaged_files, locked, open_folder, record_start, refuse_foreign
 from azero.training.judge import Judge
-from azero.training.learner import Learner
+from azero.training.learner import Learner, MakeLearner
 from azero.training.loop import run_iterations
 from azero.training.state import Progress, State, holds_run
 from azero.training.summary import measure_best
-from azero.workers.workers import Workers
 
 
-def train(config: TrainConfig) -> Path:
+def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
     """Train until the budget is spent, and return the run's folder.
 
     If `run_dir` holds a run, it goes on. Settings that `config` leaves unset then keep their
     stored values.
     """
     folder = Path(config.run_dir).expanduser() if config.run_dir else None
+    fresh = None
     if folder is None or not holds_run(folder):
-        resolve.for_new_run(config)  # refuse bad settings before any folder is made
+        fresh = resolve.for_new_run(config)  # this refuses bad settings before any folder is made
         folder = folder or new_folder(config.experiment.replace("/", "-"), "run_dir")
         refuse_foreign(folder)
-    config = config.model_copy(update={"run_dir": str(folder)})
     with locked(folder):
-        stored, origin, warnings = None, None, []
-        if holds_run(folder):
-            stored, warnings = State.load(folder)
-            config = resolve.for_resumed_run(config, stored.config)
+        stored, origin, warnings = None, None, list[str]()
+        if fresh and not holds_run(folder):
+            config, origin = fresh
         else:
-            config, origin = resolve.for_new_run(config)
+            stored, warnings = State.load(folder)
+            warnings += damaged_files(folder, stored)
+            config = resolve.for_resumed_run(config, stored.config)
+        config = config.changed(run_dir=str(folder))
         with config.start_workers(config.device) as workers:
             players = PlayerSettings(game=config.game, net=config.net, device=config.device)
             panel = Panel(Roster([], players, config.boards), workers)
-            judge, learner = Judge(config, panel), _make_learner(config, panel, workers)
+            judge, learner = Judge(config, panel), make_learner(config, panel)
             state = stored or _first_state(config, learner, origin)
             state.config = config
             warnings += learner.restore(state.latest_weights, state.memory)
@@ -56,17 +58,11 @@ def train(config: TrainConfig) -> Path:
             try:
                 summary = _finish(folder, state, learner, judge)
             except (KeyboardInterrupt, AzeroError):
-                _stopped(folder)
+                _stopped(folder, config)
                 raise
         write_report(folder)
     _show(folder, state, summary)
     return folder
-
-
-def _make_learner(config: TrainConfig, panel: Panel, workers: Workers) -> Learner:
-    from azero.training.alphazero import AlphaZero
-
-    return AlphaZero(config, panel.games, workers)
 
 
 def _first_state(config: TrainConfig, learner: Learner, origin: Checkpoint | None) -> State:
@@ -96,8 +92,10 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summa
     return summary
 
 
-def _stopped(folder: Path) -> None:
-    again = wording.command("train", f"run_dir={folder}")
+def _stopped(folder: Path, config: TrainConfig) -> None:
+    again = wording.command(
+        "train", f"run_dir={folder}", *_code(config, ("game", "net", "loss", "optimizer"))
+    )
     console.warn(f"stopped early. Every finished iteration is stored. To go on: {again}")
     with contextlib.suppress(AzeroError):
         write_report(folder)
@@ -110,12 +108,18 @@ def _show(folder: Path, state: State, summary: Summary) -> None:
         f"which took {wording.clock(progress.row['time/seconds'])}.\n"
     )
     if summary.matches:
-        console.say(wording.matches_table(summary.matches, brief=True) + "\n")
+        console.say(wording.matches_table(summary.matches, brief=True))
+        console.say("Games start from two random moves, which may already decide them.\n")
     for exam in summary.exams:
         console.say(str(exam))
-    parts = {"game": config.game, "net": config.net}
-    code = [f"{key}._target_={part.target}" for key, part in parts.items() if part.target]
+    code = _code(config, ("game", "net"))
     player, board = wording.list_item(str(folder)), config.boards[-1]
     console.say(f"\nReport: {folder / 'report.html'}\nTry next:")
     console.say("  " + wording.command("arena", f"players=[{player}]", *code))
     console.say("  " + wording.command("analyze", f"player={folder}", f"board={board}", *code))
+
+
+def _code(config: TrainConfig, parts: Sequence[str]) -> list[str]:
+    """Return the overrides that name the user's own code. Every command must be given them."""
+    targets = {part: getattr(config, part).target for part in parts}
+    return [f"{part}._target_={target}" for part, target in targets.items() if target]

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from azero.base.errors import AzeroError
+from azero.base.errors import AzeroError, InputError
 from azero.base.plugins import instantiate
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.training.config import TrainConfig
-from azero.training.loss import Batch, Loss, PolicyValueLoss, log_policy
+from azero.training.config import OptimizerConfig, TrainConfig
+from azero.training.loss import Batch, Loss, PolicyValueLoss, checked, log_policy
 from azero.training.replay import Replay
 from azero.training.samples import Samples
 
@@ -26,6 +26,18 @@ def rate_factor(progress: float, decay_from: float) -> float:
     if progress <= decay_from or decay_from == 1:
         return 1.0
     return 1 - (1 - _FINAL_RATE) * min(1.0, (progress - decay_from) / (1 - decay_from))
+
+
+def _optimizer(config: OptimizerConfig, network: nn.Module, device: str) -> torch.optim.Optimizer:
+    weights = list(network.parameters())
+    if config.target is None:
+        fused = device != "mps"
+        return torch.optim.AdamW(weights, config.lr, weight_decay=config.weight_decay, fused=fused)
+    offered = {"lr": config.lr, "weight_decay": config.weight_decay}
+    optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
+    if not isinstance(optimizer, torch.optim.Optimizer):
+        raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")
+    return optimizer
 
 
 class Trainer:
@@ -41,18 +53,12 @@ class Trainer:
         }
         if config.net.target is None:
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        chosen = config.optimizer
-        common = {"lr": chosen.lr, "weight_decay": chosen.weight_decay}
-        self.optimizer: torch.optim.Optimizer = (
-            instantiate(chosen.target, network.parameters(), **common, **chosen.arguments)
-            if chosen.target
-            else torch.optim.AdamW(network.parameters(), fused=device != "mps", **common)
-        )
-        self.loss: Loss = (
-            instantiate(config.loss.target, **config.loss.arguments)
-            if config.loss.target
-            else PolicyValueLoss(config.loss.value_weight)
-        )
+        self.optimizer = _optimizer(config.optimizer, network, device)
+        self.loss: Loss = PolicyValueLoss(config.loss.value_weight)
+        if config.loss.target:
+            weight = {"value_weight": config.loss.value_weight}
+            own = instantiate(config.loss.target, keywords=config.loss.arguments, offered=weight)
+            self.loss = checked(config.loss.target, own)
 
     def fit(self, replay: Replay, fresh: int, progress: float, rng: Rng) -> dict[str, float]:
         """Take the steps that `fresh` new samples earn. Return the mean losses, by name."""

@@ -13,7 +13,7 @@ from azero.workers.workers import InProcess, Workers
 class ClusterSettings(Settings):
     """Where jobs run. It never changes their results."""
 
-    workers: Auto[int] = Field(None, ge=1, le=1024)
+    workers: Auto[int] = Field(default=None, ge=1, le=1024)
     """Worker processes on this machine. auto: one per core, at most four per GPU."""
     cluster: Literal["local", "ray"] = "local"
     """local: this machine's cores. ray: the cores of a Ray cluster."""

@@ -1,0 +1,105 @@
+"""Compiled rules of Othello.
+
+A state is int8[cells + 2]: the cells (0, 1 for Black, 2 for White), the player to move (0 or 1),
+and the status (0 open, 1 or 2 for the winner's disc, 3 drawn). The action after the last cell is
+the pass. `rays` is int32[cells, 8, longest side]: the cells in each direction, ended by -1.
+"""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import kernel
+
+PLAYER, STATUS = -2, -1
+OPEN, DRAWN = 0, 3
+STONE_PLANES, FEATURE_PLANES = 5, 5
+
+
+@kernel
+def _flips(states: Array, b: int, rays: Array, cell: int, disc: int, turn: bool) -> int:
+    """Count the discs that `disc` on an empty `cell` encloses. With `turn`, turn them over."""
+    total = 0
+    for way in range(8):
+        run = 0
+        while rays[cell, way, run] >= 0 and states[b, rays[cell, way, run]] == 3 - disc:
+            run += 1
+        if run and rays[cell, way, run] >= 0 and states[b, rays[cell, way, run]] == disc:
+            total += run
+            for i in range(run if turn else 0):
+                states[b, rays[cell, way, i]] = disc
+    return total
+
+
+@kernel
+def flip_counts(states: Array, rays: Array, opponent: bool) -> Array:
+    """Return int32[B, cells]: the discs that the mover, or the opponent, would turn from there."""
+    counts = np.zeros((len(states), len(rays)), np.int32)
+    for b in range(len(states)):
+        disc = 1 + (states[b, PLAYER] ^ opponent)
+        for cell in range(len(rays)):
+            if states[b, cell] == 0:
+                counts[b, cell] = _flips(states, b, rays, cell, disc, False)
+    return counts
+
+
+@kernel
+def step(states: Array, actions: Array, rays: Array) -> Array:
+    """Return the states after their actions. A game ends once neither player can place a disc."""
+    after = states.copy()
+    for b in range(len(after)):
+        disc = after[b, PLAYER] + 1
+        if actions[b] < len(rays):
+            _flips(after, b, rays, actions[b], disc, True)
+            after[b, actions[b]] = disc
+        after[b, PLAYER] = 2 - disc
+        lead, stuck = 0, True
+        for cell in range(len(rays)):
+            lead += (0, 1, -1)[after[b, cell]]
+            if stuck and after[b, cell] == 0:
+                either = _flips(after, b, rays, cell, 1, False) + _flips(
+                    after, b, rays, cell, 2, False
+                )
+                stuck = either == 0
+        if stuck:
+            after[b, STATUS] = 1 if lead > 0 else 2 if lead < 0 else DRAWN
+    return after
+
+
+@kernel
+def survey(states: Array, rays: Array) -> tuple[Array, Array, Array]:
+    """Return the fields of a Survey."""
+    counts = flip_counts(states, rays, False)
+    players, results = np.empty(len(states), np.int8), np.empty(len(states), np.float32)
+    moves = np.zeros((len(states), len(rays) + 1), np.bool_)
+    for b in range(len(states)):
+        players[b], results[b] = states[b, PLAYER], (np.nan, 1.0, -1.0, 0.0)[states[b, STATUS]]
+        moves[b, -1] = states[b, STATUS] == OPEN
+        for cell in range(len(rays)):
+            if counts[b, cell]:
+                moves[b, cell], moves[b, -1] = True, False
+    return players, moves, results
+
+
+@kernel
+def encode(states: Array, rays: Array, features: bool) -> Array:
+    """Return float32[B, cells, planes].
+
+    Planes: the mover's discs, the opponent's, the legal moves, ones, and ones if Black moves. With
+    `features` also: the opponent's moves, the discs that a move turns / 8, and as constant planes
+    the mover's lead / 8, the share of empty cells, and whether their number is odd.
+    """
+    own, other, cells = flip_counts(states, rays, False), flip_counts(states, rays, True), len(rays)
+    planes = np.zeros((len(states), cells, STONE_PLANES + FEATURE_PLANES * features), np.float32)
+    for b in range(len(states)):
+        player, lead, empty = states[b, PLAYER], 0, 0
+        for cell in range(cells):
+            mine, theirs = states[b, cell] == 1 + player, states[b, cell] == 2 - player
+            planes[b, cell, 0], planes[b, cell, 1] = mine, theirs
+            planes[b, cell, 2], planes[b, cell, 3] = own[b, cell] > 0, 1
+            planes[b, cell, 4] = 1 - player
+            lead, empty = lead + int(mine) - int(theirs), empty + (states[b, cell] == 0)
+        for cell in range(cells if features else 0):
+            planes[b, cell, 5], planes[b, cell, 6] = other[b, cell] > 0, own[b, cell] / 8
+            planes[b, cell, 7], planes[b, cell, 8] = lead / 8, empty / cells
+            planes[b, cell, 9] = empty % 2
+    return planes

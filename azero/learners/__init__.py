@@ -1,0 +1,1 @@
+"""The classic learners, one file each, and the choice between them and AlphaZero."""

@@ -1,0 +1,18 @@
+# @package _global_
+# The textbook recipe: the likeliest legal move, 1% random moves, plain SGD after each game.
+# `learner=reinforce` is the tuned version.
+defaults:
+  - override /learner: reinforce
+
+experiment: reinforce_classic
+boards: [3x3]
+budget: {minutes: null, iterations: 50}
+reinforce:
+  games: 500
+  games_per_update: 1
+  sample: false
+  epsilon: 0.01
+  optimizer: sgd
+  lr: 0.01
+  baseline: false
+  entropy: 0

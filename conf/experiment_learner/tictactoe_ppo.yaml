@@ -1,0 +1,3 @@
+# @package _global_
+# PPO's budget is counted in steps.
+budget: {iterations: null, evaluations: 100000}

@@ -1,0 +1,3 @@
+# @package _global_
+# A residual network that guides tree search in self-play.
+learner: alphazero

@@ -1,0 +1,91 @@
+"""The user's own game, network, loss, optimizer and experiment."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import EXAMPLES, TINY, assert_same_run, json_lines, results
+
+HEX = ["game._target_=hex.Hex", "boards=[4x4]", "budget.iterations=2"]
+OWN = ["net=transformer.Transformer", "loss=transformer.SharpnessLoss", "+net.heads=4"]
+
+
+@pytest.fixture(autouse=True)
+def examples(tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name in ("hex", "transformer", "mine"):
+        sys.modules.pop(name, None)
+
+
+def test_a_file_never_causes_an_import(azero):
+    azero("train", *TINY, *HEX, *OWN, "run_dir=r")
+    for name in ("hex", "transformer"):
+        del sys.modules[name]
+    assert "add game._target_=hex.Hex" in azero("arena", "players=[r]", status=2).err
+    assert "add game._target_=hex.Hex" in azero("train", "run_dir=r", status=2).err
+    assert "hex" not in sys.modules
+    refused = azero("analyze", "player=r", "game=hex.Hex", status=2)
+    assert "add net._target_=transformer.Transformer" in refused.err
+    assert "transformer" not in sys.modules
+    azero("arena", "players=[r:2]", "game=hex.Hex", OWN[0], "games=2", "workers=1", "out=o")
+    assert len(results("o")["matches"]) == 4
+
+
+def test_each_loss_term_is_logged_and_any_optimizer_resumes(azero):
+    sgd = ["optimizer=torch.optim.SGD", "+optimizer.momentum=0.9", "trainer.decay_from=1"]
+    command = ["train", *TINY, *OWN, *sgd, "gate=off", "probe.every=0"]
+    azero(*command, "budget.iterations=3", "run_dir=whole")
+    azero(*command, "budget.iterations=2", "run_dir=parts")
+    azero(*command, "budget.iterations=3", "run_dir=parts")
+    assert_same_run("whole", "parts")
+    row = json_lines("whole/metrics.jsonl")[-1]
+    terms = [row[f"loss/{name}"] for name in ("policy", "value", "sharpness")]
+    assert min(terms) > 0 and row["loss/total"] == pytest.approx(sum(terms), rel=1e-5)
+
+
+@pytest.mark.parametrize("folder", ["experiment", "conf/experiment"])
+def test_an_experiment_in_the_working_folder(azero, folder):
+    Path(folder).mkdir(parents=True)
+    text = (
+        "# @package _global_\nboards: [4x4]\ngame: {_target_: hex.Hex}\nbudget: {iterations: 1}\n"
+    )
+    Path(folder, "mine.yaml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    out = azero("train", *TINY, "experiment=mine").out
+    assert "hex.Hex 4x4" in out and "Budget: 1 iterations\n" in out and "runs/mine-" in out
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("game=mine.Stuck", "no legal move"),
+        ("game=mine.Flat", "cannot be built"),
+        ("net=mine.Flat", "its logits is missing"),
+        ("loss=mine.Nameless", "dict of scalar tensors"),
+    ],
+)
+def test_mistakes_in_own_code_are_explained(azero, override, message):
+    Path("mine.py").write_text(
+        "import torch\nfrom hex import Hex\n"
+        "class Stuck(Hex):\n    def result(self, state): return None\n"
+        "class Flat(torch.nn.Flatten):\n    def __init__(self, planes, game): super().__init__()\n"
+        "class Nameless:\n    def __call__(self, outputs, batch): return outputs['value'].sum()\n"
+    )
+    assert message in azero("train", *TINY, "boards=[3x3]", override, status=2).err
+
+
+@pytest.mark.parametrize(("toy", "value"), [("Hexapawn", -1), ("Pile", 1)])
+def test_toy_games_train_to_their_known_values(azero, toy, value):
+    game = f"game=tests.toys.{toy}"
+    size = ["net.channels=24", "search.simulations=16", "selfplay.games=24", "probe.every=0"]
+    azero(
+        "train", *TINY, *size, game, "boards=[3x3]", "budget.iterations=14", "gate=off", "run_dir=r"
+    )
+    azero("analyze", "player=r:0", game, "out=a.jsonl")
+    assert json_lines("a.jsonl")[0]["value"] == pytest.approx(value, abs=0.25)
+    azero("arena", "players=[r:0]", "against=[minimax]", game, "games=2", "workers=1", "out=o")
+    verdict = results("o")["verdicts"][0]
+    assert verdict["as_first" if value > 0 else "as_second"]["beatable"] is False

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+
+from azero.cli.main import run
+from tests.helpers import TINY, Result
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test sees the user's W&B login, so none can reach a server."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("WANDB_", "RAY_"))]:
+            patch.delenv(name)
+        home = tmp_path_factory.mktemp("home")
+        patch.setenv("NETRC", str(home / "netrc"))
+        for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR"):
+            patch.setenv(name, str(home))
+        patch.setenv("WANDB_ERROR_REPORTING", "false")
+        yield
+
+
+@pytest.fixture
+def azero(tmp_path, monkeypatch, capfd):
+    """Run a command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, status=0):
+        capfd.readouterr()
+        code = run([str(argument) for argument in arguments])
+        result = Result(*capfd.readouterr())
+        assert code == status, result.out + result.err
+        assert "Traceback" not in result.err
+        return result
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A small finished run on two boards. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("trained") / "run"
+    more = ["boards=[3x3,4x3k3]", "budget.iterations=4", "gate.every=2", "probe.every=2"]
+    assert run(["train", *TINY, *more, "summary_games=4", f"run_dir={folder}"]) == 0
+    return folder

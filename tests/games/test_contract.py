@@ -1,0 +1,84 @@
+"""Every game keeps the contract, and `check_game` catches each way to break it."""
+
+import itertools
+import runpy
+
+import numpy as np
+import pytest
+
+from azero import Board, BrokenGameError, check_game
+from azero.games.catalog import make_solver
+from azero.games.playouts import random_positions
+from tests.helpers import EXAMPLES, game_of
+from tests.toys import Hexapawn, Pile
+
+Hex = runpy.run_path(EXAMPLES / "hex.py")["Hex"]
+GAMES = [
+    *(game_of(board) for board in ("3x3", "4x3", "3x7", "6x6k4", "3x3k2")),
+    *(game_of(board, "connect4") for board in ("7x6", "4x5", "11x4k3")),
+    *(game_of(board, "othello") for board in ("4x4", "6x4", "10x10")),
+    *(Hex(Board(5, 4)), Hexapawn(Board(3, 3)), Pile(Board(3, 3))),
+]
+
+
+@pytest.mark.parametrize("game", GAMES, ids=lambda game: f"{game.name}-{game.board}")
+def test_games_keep_the_contract(game):
+    assert check_game(game, games=5) is None
+
+
+@pytest.mark.parametrize("game", [game_of("4x4k3"), game_of("4x4"), game_of("5x4", "connect4")])
+def test_tactics_keep_a_best_move_and_tell_only_true_results(game):
+    rng, solver = np.random.default_rng(0), make_solver(game)
+    states = random_positions(game, rng.integers(2, 20, 400), rng).states
+    tactics, values = game.tactics(states), solver.values(states)
+    assert 20 < (~tactics.open).sum() < 380
+    assert np.array_equal(tactics.result[~tactics.open], values[~tactics.open])
+    rows, actions = np.nonzero(tactics.moves)
+    keeps = solver.values(game.step_batch(states[rows], actions)) == values[rows]
+    assert set(rows[keeps]) == set(range(400))
+    assert keeps[~tactics.open[rows]].all()
+
+
+def in_place(self, state, action):
+    state[:] = Hex.step(self, state, action)
+    return state
+
+
+def counts_forever(self, state, action):
+    return state + np.array([1, 0], state.dtype)
+
+
+def by_chance(self, state, action, toss=itertools.count()):  # noqa: B008
+    return Hex.step(self, state, np.flatnonzero(self.legal(state))[next(toss) % 2 - 1])
+
+
+BROKEN = [
+    (Hex, "symmetries", lambda s: [s.symmetry(np.asarray), s.symmetry(np.fliplr)], "symmetry 1"),
+    (Hex, "symmetries", lambda s: [s.symmetry(np.flip)], "the identity included"),
+    (Hex, "result", lambda s, state: None, "no legal move"),
+    (Hex, "step", lambda s, state, action: state.copy(), "never ends: a position came back"),
+    (Pile, "step", counts_forever, "never ends in"),
+    (Hex, "step", in_place, r"step\(\) changes its input"),
+    (Hex, "step", by_chance, "same state every time"),
+    (Hex, "step", lambda s, state, a: Hex.step(s, state, a)[1:], "length and dtype"),
+    (Hex, "step", lambda s, state, action: 1 / 0, "ZeroDivisionError.*test_contract.py, line"),
+    (Hex, "start", lambda s: np.zeros((3, 3)), "one-dimensional integer"),
+    (Hex, "to_move", lambda s, state: -1, "0 or 1"),
+    (Hex, "result", lambda s, state: (None, 1, 2)[state[-1]], "1, 0 or -1"),
+    (Hex, "result", lambda s, state: 0, "over at the start"),
+    (Hex, "legal", lambda s, state: np.flatnonzero(state[:-2] == 0), "boolean array of length 16"),
+    (Hex, "encode", lambda s, state: state, "one shape"),
+    (Hex, "encode", lambda s, state: np.full((1, 4, 4), np.nan), "finite"),
+    (Hex, "move_name", lambda s, action: "same", "two legal moves one name"),
+    (Hex, "move_name", lambda s, action: f"to {action}", "hold a space"),
+    (Hex, "step_batch", lambda s, states, actions: states.copy(), "disagrees with step"),
+    (Hex, "rule_moves", lambda s, states: np.ones((1, 16), bool), "only legal ones"),
+]
+
+
+@pytest.mark.parametrize(("base", "method", "fault", "message"), BROKEN)
+def test_each_broken_promise_is_explained(base, method, fault, message):
+    fault.__name__ = method
+    board = Board(4, 4) if base is Hex else Board(3, 3)
+    with pytest.raises(BrokenGameError, match=message):
+        check_game(type("Broken", (base,), {method: fault})(board))

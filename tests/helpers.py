@@ -1,0 +1,99 @@
+"""What several test files share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from azero.games.catalog import GameConfig, make_games
+from azero.games.notation import Notation
+from azero.net.checkpoint import Checkpoint, Description
+from azero.net.config import NetConfig
+from azero.net.model import new_network, weights_of
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "docs" / "examples"
+AZERO = [sys.executable, "-m", "azero"]
+TINY = [
+    *("net.blocks=1", "net.channels=8", "search.simulations=4", "trainer.batch_size=32"),
+    *("selfplay.jobs=2", "selfplay.games=8", "selfplay.moves=4", "trainer.threads=1"),
+    *("gate.baseline_pairs=2", "gate.max_pairs=4", "gate.simulations=2"),
+    *("probe.games=4", "probe.simulations=2", "summary_games=0"),
+    *("workers=1", "device=cpu", "wandb.mode=disabled"),
+]
+"""Overrides that make any run take a moment."""
+
+
+class Result(NamedTuple):
+    out: str
+    err: str
+
+
+def game_of(board, name="in_a_row"):
+    return make_games(GameConfig(name=name), [board])[0]
+
+
+def state_of(game, moves):
+    """Return the position after `moves`, as a batch of one."""
+    return Notation(game).read(moves).states
+
+
+def fresh_checkpoint(game, seed=0):
+    net = NetConfig(blocks=1, channels=8)
+    about = Description(game=GameConfig(name=game.name), boards=[str(game.board)], network=net)
+    return Checkpoint(about, weights_of(new_network(net, game, seed)))
+
+
+def json_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def results(folder):
+    return json.loads((Path(folder) / "results.json").read_text())
+
+
+def untimed_rows(folder):
+    rows = json_lines(Path(folder) / "metrics.jsonl")
+    return [{k: v for k, v in row.items() if not k.startswith("time/")} for row in rows]
+
+
+def assert_same_run(one, other):
+    assert untimed_rows(one) == untimed_rows(other)
+    for name in ("latest.safetensors", "best.safetensors"):
+        assert (Path(one) / name).read_bytes() == (Path(other) / name).read_bytes()
+    files = [sorted((Path(folder) / "replay").glob("*.npz")) for folder in (one, other)]
+    assert [path.name for path in files[0]] == [path.name for path in files[1]]
+    for mine, theirs in zip(*files, strict=True):
+        with np.load(mine) as a, np.load(theirs) as b:
+            assert all(np.array_equal(a[key], b[key]) for key in a)
+
+
+def yardstick(name):
+    path = ROOT.parent / "shared" / "yardsticks" / name
+    if not path.exists():
+        pytest.skip(f"the outside data {name} is not beside this checkout")
+    return path
+
+
+def wait_for(condition, seconds=180):
+    """Poll until `condition` holds. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+
+
+def row_count(folder):
+    path = Path(folder) / "metrics.jsonl"
+    return path.read_text().count("\n") if path.exists() else 0
+
+
+def start(*arguments, **options):
+    """Start a command as a process of its own."""
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*AZERO, *map(str, arguments)], **pipes | options)
