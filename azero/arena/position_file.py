@@ -1,6 +1,5 @@
 """Read a file of positions, as people really save one."""
 
-import codecs
 import csv
 import io
 import re
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from azero.base.errors import InputError, clip
+from azero.base.text import decode
 from azero.games.notation import START, Notation
 from azero.games.positions import Positions
 
@@ -42,7 +42,7 @@ def read_open_position(notation: Notation, text: str) -> Positions:
 
 def read_positions(path: Path, notation: Notation) -> list[Entry]:
     """Read one position a line, or a table with a `position` column."""
-    text = _decode(path)
+    text = _text_of(path)
     if text.count("\n") > 3 * MAX_POSITIONS:
         raise InputError(f"{path} has over {MAX_POSITIONS:,} positions. Split it.")
     try:
@@ -72,7 +72,7 @@ def _entry(row: dict[str, str], notation: Notation) -> Entry:
     return Entry(position, frozenset(best) or None, row.get("set"))
 
 
-def _decode(path: Path) -> str:
+def _text_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -82,23 +82,8 @@ def _decode(path: Path) -> str:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Split it.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
-    encodings = ["utf-8", "cp1252", "latin-1"]
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings.insert(0, "utf-32")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings.insert(0, "utf-16")
-    elif data.count(0) > len(data) // 4:  # UTF-16 without its mark
-        encodings.insert(
-            0, "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
-        )
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-            break
-        except UnicodeError:
-            continue
-    text = re.sub("[\ufeff\u200b\x1a]", "", unicodedata.normalize("NFKC", text))
-    return re.sub("\r*\n|\r", "\n", re.sub("[\u2010-\u2015\u2212]", "-", text))
+    # Editors put in no-break spaces, wide letters and typographic dashes.
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", decode(data)))
 
 
 def _rows(text: str, notation: Notation) -> Iterator[tuple[int, dict[str, str]]]:

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 import hydra
 import yaml
 from hydra.core.config_store import ConfigStore
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -20,6 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from azero.base.errors import InputError, clip, suggest
 from azero.base.settings import Settings, flatten
 from azero.cli.overrides import key_of, protect
+from azero.cli.user_configs import SCHEME, UserConfigSource
 
 S = TypeVar("S", bound=Settings)
 CONF = "azero._conf"
@@ -58,6 +60,7 @@ class Command(Generic[S]):
 
     def compose(self, overrides: list[str]) -> dict[str, Any]:
         """Return the values that Hydra makes of the config files and the overrides."""
+        Plugins.instance().register(UserConfigSource)
         ConfigStore.instance().store(f"{self.name}_defaults", self.settings().model_dump())
         with self.explained(), hydra.initialize_config_module(CONF, version_base="1.3"):
             return self.values(hydra.compose(self.name, overrides))
@@ -95,7 +98,9 @@ class Command(Generic[S]):
         kinds = {key: kind for key, kind, _ in self.settings.described() if key not in self.groups}
         overrides = [self._expand(override, kinds) for override in overrides]
         overrides = [protect(o, kinds.get(key_of(o)), "--multirun" in flags) for o in overrides]
-        places = [protect(f"_=file://{path}", str, False)[2:] for path in folders if path.is_dir()]
+        places = [
+            protect(f"_={SCHEME}://{path}", str, False)[2:] for path in folders if path.is_dir()
+        ]
         return flags, [*overrides, f"hydra.searchpath=[{','.join(places)}]"]
 
     def _expand(self, override: str, kinds: dict[str, Any]) -> str:
@@ -112,7 +117,7 @@ class Command(Generic[S]):
         """Reword Hydra's errors as short messages."""
         try:
             yield
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeError) as error:
+        except (HydraException, OmegaConfBaseException) as error:
             raise InputError(self._explain(error)) from None
 
     def _explain(self, error: Exception) -> str:
@@ -131,8 +136,6 @@ class Command(Generic[S]):
             return self.settings.unknown_key(found[1]) + plus
         if found := re.match(r"Ambiguous value for argument '(.*)'", text):
             return f"{clip(found[1])} lists several values. Give one, or add -m for a sweep."
-        if isinstance(error, UnicodeError):
-            return "a config file is not UTF-8 text. Save it as UTF-8."
         return clip(" ".join(text.split("full_key")[0].split("Config search path")[0].split()), 300)
 
     def help(self) -> str:

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
-from azero.base.errors import AzeroError, InputError
+from azero.base.errors import AzeroError, InputError, clip
 from azero.base.files import make_folder
 from azero.base.machine import CORES, core_count
 from azero.cli.command import CONF, Command
@@ -63,6 +64,10 @@ def run_sweep(command: Command[Any], overrides: list[str]) -> None:
     try:
         with command.explained():
             hydra.main(f"pkg://{CONF}", command.name, version_base="1.3")(task)()
+    except (RuntimeError, ValueError) as error:
+        if not any(key_of(line) == "hydra/launcher" for line in overrides):
+            raise
+        raise AzeroError(f"the launcher failed: {clip(str(error), 300)}") from None
     finally:
         sys.argv = arguments
     if command.name == "train":
@@ -76,7 +81,7 @@ def _values(override: Any) -> list[str]:
     return list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
 
 
-def _names_job(override: str, swept: set[str] | frozenset[str], command: Command[Any]) -> bool:
+def _names_job(override: str, swept: Collection[str], command: Command[Any]) -> bool:
     """Leave out what a resumed job may change, so that a larger budget finds the same folder."""
     key = key_of(override)
     return key in swept or not (
@@ -88,9 +93,10 @@ def _digest(parts: list[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
 
 
-def job_name(overrides: list[str]) -> str:
+def job_name(overrides: list[str], swept: Collection[str] = ()) -> str:
     """Name a job's folder by its overrides, in characters that any file system and shell takes."""
-    plain = sorted(re.sub(r"""['"\[\]]|^\++""", "", line) for line in overrides)
+    ordered = sorted(overrides, key=lambda line: (key_of(line) not in swept, key_of(line)))
+    plain = [re.sub(r"""['"\[\]]|^\++""", "", line) for line in ordered]
     exact = "_".join(plain).replace(",", "+")
     name = re.sub(r"[^\w.=+-]", "-", exact)[:120]
     return (name if name == exact else f"{name}-{_digest(plain)}") or "default"
@@ -109,7 +115,8 @@ class _Job:
     def __call__(self, composed: DictConfig) -> None:
         launch = HydraConfig.get()
         overrides = list(launch.overrides.task)
-        name = job_name([line for line in overrides if _names_job(line, self.swept, self.command)])
+        naming = [line for line in overrides if _names_job(line, self.swept, self.command)]
+        name = job_name(naming, self.swept)
         values = self.command.values(composed)
         values[self.command.folder_key] = str(self.parent / name)
         values["wandb"]["group"] = values["wandb"]["group"] or self.parent.name

@@ -55,7 +55,7 @@ class WandbRun:
             self._run = wandb.init(
                 id=run_id,
                 mode=mode,
-                dir=folder,
+                dir=folder.absolute(),
                 job_type=job,
                 config=dict(settings),
                 project=config.project or os.environ.get("WANDB_PROJECT", "azero"),

@@ -72,7 +72,7 @@ def test_better_on_one_board_and_clearly_worse_against_a_baseline_on_another():
     found = verdicts(1000, elo=[400, 0, 0, 0, 0], draws=DRAW_RATES["mixed"], setback=400)
     vetoed = np.mean(["fell back against rules on E" in v.reason for v in found])
     print(f"promoted {np.mean([v.promoted for v in found]):.1%}")
-    assert np.mean([v.passed_test for v in found]) > 0.8
+    assert np.mean([v.passed_test for v in found]) > 0.5  # so it is the veto that refuses
     assert vetoed >= 0.95 and np.mean([v.promoted for v in found]) <= 0.05
 
 

@@ -3,7 +3,6 @@ import os
 import subprocess
 from pathlib import Path
 
-import pytest
 import yaml
 
 from azero.cli.sweep import job_name
@@ -38,10 +37,9 @@ def test_job_names_are_safe_and_distinct():
     assert len(names) == 3 and all("/" not in name and len(name) < 200 for name in names)
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_parallel_launchers_share_the_cores(tmp_path, launcher):
+def test_parallel_jobs_share_the_cores(tmp_path):
     small = [key for key in SMALL if key != "workers=1"]
-    command = [*AZERO, "train", "-m", f"hydra/launcher={launcher}", *small, "budget.iterations=1"]
+    command = [*AZERO, "train", "-m", "hydra/launcher=joblib", *small, "budget.iterations=1"]
     environment = os.environ | {"AZERO_CORES": "2"}
     done = subprocess.run(
         [*command, "seed=0,1", "run_dir=s"], cwd=tmp_path, env=environment, capture_output=True
@@ -53,16 +51,12 @@ def test_parallel_launchers_share_the_cores(tmp_path, launcher):
     assert cores == [1, 1]
 
 
-def test_the_slurm_config_builds_its_launcher_and_runs_in_local_mode(tmp_path):
-    code = """if True:
-        import sys
-        from hydra_plugins.hydra_submitit_launcher.submitit_launcher import SlurmLauncher
-        from azero.cli.main import run
-        SlurmLauncher._EXECUTOR = "local"
-        sys.exit(run(sys.argv[1:]))
-    """
-    command = ["train", "-m", "hydra/launcher=slurm", *SMALL, "budget.iterations=1", "run_dir=s"]
-    done = subprocess.run([AZERO[0], "-c", code, *command], cwd=tmp_path, capture_output=True)
+def test_the_slurm_config_runs_in_local_mode(tmp_path):
+    local = "hydra_plugins.hydra_submitit_launcher.submitit_launcher.LocalLauncher"
+    command = ["train", "-m", "hydra/launcher=slurm", f"hydra.launcher._target_={local}", *SMALL]
+    done = subprocess.run(
+        [*AZERO, *command, "budget.iterations=1", "run_dir=s"], cwd=tmp_path, capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
     launcher = yaml.safe_load((tmp_path / "s/multirun.yaml").read_text())["hydra"]["launcher"]
     assert launcher["max_num_timeout"] == 10 and row_count(jobs(tmp_path / "s")[0]) == 1

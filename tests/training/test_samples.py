@@ -18,7 +18,10 @@ from tests.helpers import fresh_checkpoint, game_of, state_of
 def test_no_move_is_dropped_and_each_sample_has_its_games_outcome(name):
     game, rng = game_of("4x4k3"), np.random.default_rng(0)
     search = SearchConfig(name=name, simulations=4, forced_moves=False)
-    config, table = SelfPlayConfig(moves=3, td_lambda=1.0), new_table(game, 1, 0, rng)
+    config, table = (
+        SelfPlayConfig(moves=3, td_lambda=1.0, opening_plies=0),
+        new_table(game, 1, 0, rng),
+    )
     moves = samples = 0
     for _ in range(12):  # with a single game at the table, its samples stand in order
         harvest = self_play(game, fresh_checkpoint(game), "cpu", search, config, table, rng)

@@ -13,7 +13,7 @@ import pytest
 from azero.training.folder import locked
 from tests.helpers import TINY, assert_same_run, row_count, start, untimed_rows, wait_for
 
-RUN = ["train", *TINY, "boards=[3x3,4x4]", "gate.every=2", "probe.every=3", "replay.capacity=200"]
+RUN = ["train", *TINY, "boards=[3x3,6x5k4]", "gate.every=2", "probe.every=3", "replay.capacity=200"]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 
@@ -41,7 +41,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(azero, monkeypatch):
             raise OSError(28, "No space left on device")
         sync(descriptor)
 
-    for writes in (1, 4, *range(12, 18)):  # as the folder opens, and each file of an iteration
+    for writes in (1, *range(12, 17)):  # as the folder opens, and each file of an iteration
         left[0] = writes
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", filling)

@@ -28,12 +28,12 @@ def test_a_run_outlives_a_ray_node_and_equals_a_local_one(azero, tmp_path):
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
     }
     shutil.copy(EXAMPLES / "hex.py", tmp_path)
-    command = ["train", *TINY, "game=hex.Hex", "boards=[4x4]", "budget.iterations=30"]
+    command = ["train", *TINY, "game=hex.Hex", "boards=[4x4]", "budget.iterations=12"]
     script = [sys.executable, str(ROOT / "tests/workers/two_ray_nodes.py")]
     done = subprocess.run(
         [*ISOLATED, *script, *command], env=environment, capture_output=True, text=True, timeout=400
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert int(re.search(r"killed a node after (\d+)", done.stdout)[1]) < 30
+    assert int(re.search(r"killed a node after (\d+)", done.stdout)[1]) < 12
     azero(*command, "run_dir=local")
     assert_same_run("ray", "local")

@@ -1,0 +1,45 @@
+"""Hydra's view of the user's own config folders."""
+
+from pathlib import Path
+
+import yaml
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import DictConfig, OmegaConf
+
+from azero.base.errors import InputError
+from azero.base.text import decode
+
+SCHEME = "user"
+MAX_BYTES = 100_000
+
+
+class UserConfigSource(FileConfigSource):
+    """Reads YAML in any usual encoding. An experiment needs no header, and is named by its file."""
+
+    @staticmethod
+    def scheme() -> str:
+        return SCHEME
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        path = Path(self.path, self._normalize_file_name(config_path))
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise InputError(f"{path} is over {MAX_BYTES // 1000} kB, too large for a config.")
+            text = decode(path.read_bytes()).replace("\xa0", " ")
+            config = OmegaConf.create(text)
+        except (OSError, yaml.YAMLError, AssertionError, RecursionError) as error:
+            raise InputError(f"cannot read {path}: {_problem(error)}.") from None
+        if not isinstance(config, DictConfig):
+            raise InputError(f"{path} must hold settings, as in `boards: [3x3]`.")
+        header = self._get_header_dict(text)
+        if config_path.startswith("experiment/"):
+            header["package"] = header["package"] or "_global_"
+            config.setdefault("experiment", path.stem)
+        return ConfigResult(self.provider, f"{SCHEME}://{self.path}", config, header)
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"line {error.problem_mark.line + 1}: {error.problem}"
+    return getattr(error, "strerror", None) or "it is not YAML"
