@@ -29,27 +29,22 @@ _GROUP_KEYS = {
 
 def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     """Keep the values that the user or the experiment chose. A stored run supplies the others."""
-    TrainConfig.parse({**values, "budget": {"iterations": 1}})  # name any bad key or value first
+    TrainConfig.parse(values)  # name any bad key or value first
     flat, keys = flatten(values), {key_of(override) for override in overrides}
     keys |= {key for group in keys for key in _GROUP_KEYS.get(group, ())}
-    typed = {
-        key for key in flat if key in keys or key.partition(".")[0] in keys - _GROUP_KEYS.keys()
-    }
+    wholes = keys - _GROUP_KEYS.keys()  # as in budget={minutes:1}
+    typed = {key for key in flat if key in keys or key.partition(".")[0] in wholes}
     defaults = flatten(TrainConfig().model_dump())
-    from_files = {
-        key for key in flat if flat[key] != defaults.get(key) or key.startswith("budget.")
-    }
-    run_dir = flat.get("run_dir")
-    if run_dir and holds_run(Path(run_dir).expanduser()) and "experiment" not in keys:
-        from_files = {"run_dir", "wandb.group"} & from_files
+    from_files = {key for key in flat if flat[key] != defaults.get(key)}
     if typed & _LIMITS:  # a typed budget replaces the experiment's, and its early stop
-        from_files = {key for key in from_files if not key.startswith("budget.")}
-    if flat.get("init_from"):  # the checkpoint decides the network's size
+        from_files -= {*_LIMITS, "budget.until_perfect"}
+    if flat["init_from"]:  # the checkpoint decides the network's size
         from_files -= {"net.blocks", "net.channels", "net.features"}
-    if keys & {"game", "game._target_"} and "experiment" not in keys:
-        from_files -= {"boards"}  # the default experiment's board belongs to its own game
-    if keys & {"game", "game._target_", "boards"} and "experiment" not in keys:
-        from_files -= {"experiment"}  # so that the run is not named after tic-tac-toe
+    if "experiment" not in keys:  # the default experiment gives way
+        if flat["run_dir"] and holds_run(Path(flat["run_dir"]).expanduser()):
+            from_files &= {"run_dir", "wandb.group"}  # a sweep sets these two
+        if keys & {"game", "game._target_", "boards"}:
+            from_files -= {"experiment", "boards"}
     return unflatten({key: flat[key] for key in flat if key in typed | from_files})
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from azero.arena.gate import GateConfig
 from azero.base.settings import Auto, Pluggable, Settings, Texts
@@ -18,7 +18,7 @@ class Budget(Settings):
     """When a run ends: at the first limit reached. The learning rate follows it."""
 
     minutes: Auto[float] = Field(default=None, gt=0, le=10**7)
-    """Wall time. The last gate and the closing table come on top."""
+    """Wall time; 10 if no limit is set. The last gate and the closing table come on top."""
     iterations: Auto[int] = Field(default=None, ge=1, le=10**9)
     """Iterations. Under this limit or the next, a run repeats exactly."""
     evaluations: Auto[int] = Field(default=None, ge=1, le=10**18)
@@ -27,11 +27,10 @@ class Budget(Settings):
     """Stop early once the best player, without search, makes no mistake in any position.
     For ppo: once its evaluation reaches ppo.stop_reward."""
 
-    @model_validator(mode="after")
-    def _has_a_limit(self) -> "Budget":
-        if not (self.minutes or self.iterations or self.evaluations):
-            raise ValueError("give budget.minutes, budget.iterations or budget.evaluations")
-        return self
+    @property
+    def limited(self) -> bool:
+        """Whether any limit is set."""
+        return bool(self.minutes or self.iterations or self.evaluations)
 
     def describe(self, provable: bool) -> str:
         """Word the limits. Perfection counts only on boards where it is `provable`."""
@@ -137,7 +136,7 @@ class TrainConfig(ClusterSettings):
     """Every random choice derives from it."""
     run_dir: str | None = Field(default=None, min_length=1)
     """The run's folder; by default a new one under runs/. An existing run there is resumed."""
-    budget: Budget = Budget(minutes=10.0)
+    budget: Budget = Budget()
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
     init_from: str | None = Field(default=None, min_length=1)

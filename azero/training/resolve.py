@@ -12,6 +12,7 @@ from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
 from azero.training.config import TrainConfig
 
+DEFAULT_MINUTES = 10
 FREE = (
     *("budget", "run_dir", "workers", "cluster", "ray_address", "device", "trainer.threads"),
     *("wandb", "checkpoints", "summary_games"),
@@ -52,6 +53,7 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
     values |= {
         "game.name": None if config.game.target else config.game.label,
         "boards": [str(game.board) for game in games],
+        "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
         "device": device,
         "selfplay.jobs": jobs,
         "selfplay.games": config.selfplay.games or (64 if device == "cpu" else 512),
@@ -78,8 +80,10 @@ def for_resumed_run(config: TrainConfig, stored: TrainConfig) -> TrainConfig:
     fixed = {key: value for key, value in values.items() if not is_free(key)}
     fixed |= {key: None for key in given if key not in values}
     _refuse_changes(given, fixed, f"the run in {config.run_dir}")
-    if "budget" in config.model_fields_set:
+    if config.budget.limited:  # a new budget replaces the old one as a whole
         given |= flatten({"budget": config.budget.model_dump()})
+    else:
+        given = {k: v for k, v in given.items() if not (k.startswith("budget.") and v is None)}
     # Where the work runs belongs to this start, not to the run.
     place = config.model_dump(include={"workers", "cluster", "ray_address"})
     place["device"] = resolve_device(config.device)

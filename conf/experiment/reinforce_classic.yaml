@@ -6,7 +6,7 @@ defaults:
 
 experiment: reinforce_classic
 boards: [3x3]
-budget: {minutes: null, iterations: 50}
+budget: {iterations: 50}
 reinforce:
   games: 500
   games_per_update: 1

@@ -2,4 +2,4 @@
 # Tic-tac-toe. It stops by itself once the best network, without search, plays perfectly.
 experiment: tictactoe
 boards: [3x3]
-budget: {minutes: null, iterations: 300, until_perfect: true}
+budget: {iterations: 300, until_perfect: true}

@@ -30,7 +30,6 @@ from tests.helpers import ROOT, TINY, results
         ("train search.simulations=-1", "search.simulations=-1: it should be greater"),
         ("train budget.minutes=-5", "budget.minutes=-5"),
         ("train budget.minutes=nan", "budget.minutes=nan"),
-        ("train budget.iterations=null", "give budget.minutes"),
         ("train budget=5", "group of settings"),
         ("train workers=0", "workers=0"),
         ("train net.channels=wide", "valid integer"),

@@ -47,13 +47,14 @@ def test_each_loss_term_is_logged_and_any_optimizer_resumes(azero):
     assert min(terms) > 0 and row["loss/total"] == pytest.approx(sum(terms), rel=1e-5)
 
 
-@pytest.mark.parametrize("folder", ["experiment", "conf/experiment"])
-def test_an_experiment_in_the_working_folder(azero, folder):
+@pytest.mark.parametrize(
+    ("folder", "header", "encoding"),
+    [("experiment", "# @package _global_\n", "utf-8-sig"), ("conf/experiment", "", "utf-16")],
+)
+def test_an_experiment_in_the_working_folder(azero, folder, header, encoding):
     Path(folder).mkdir(parents=True)
-    text = (
-        "# @package _global_\nboards: [4x4]\ngame: {_target_: hex.Hex}\nbudget: {iterations: 1}\n"
-    )
-    Path(folder, "mine.yaml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    text = header + "boards: [4x4]\ngame: {_target_: hex.Hex}\nbudget: {iterations: 1}\n"
+    Path(folder, "mine.yaml").write_text(text, encoding, newline="\r\n")
     out = azero("train", *TINY, "experiment=mine").out
     assert "hex.Hex 4x4" in out and "Budget: 1 iterations\n" in out and "runs/mine-" in out
 

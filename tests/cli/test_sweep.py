@@ -51,12 +51,16 @@ def test_parallel_jobs_share_the_cores(tmp_path):
     assert cores == [1, 1]
 
 
-def test_the_slurm_config_runs_in_local_mode(tmp_path):
-    local = "hydra_plugins.hydra_submitit_launcher.submitit_launcher.LocalLauncher"
-    command = ["train", "-m", "hydra/launcher=slurm", f"hydra.launcher._target_={local}", *SMALL]
-    done = subprocess.run(
-        [*AZERO, *command, "budget.iterations=1", "run_dir=s"], cwd=tmp_path, capture_output=True
-    )
+def test_the_slurm_config_runs_in_submitits_local_mode(tmp_path):
+    code = """if True:
+        import sys, submitit
+        from azero.cli.main import run
+        real = submitit.AutoExecutor
+        submitit.AutoExecutor = lambda cluster, **options: real(cluster="local", **options)
+        sys.exit(run(sys.argv[1:]))
+    """
+    command = ["train", "-m", "hydra/launcher=slurm", *SMALL, "budget.iterations=1", "run_dir=s"]
+    done = subprocess.run([AZERO[0], "-c", code, *command], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     launcher = yaml.safe_load((tmp_path / "s/multirun.yaml").read_text())["hydra"]["launcher"]
     assert launcher["max_num_timeout"] == 10 and row_count(jobs(tmp_path / "s")[0]) == 1

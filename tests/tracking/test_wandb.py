@@ -19,15 +19,10 @@ def offline_runs(folder):
         command = [sys.executable, "-m", "wandb", "leet", "inspect", "--json", str(path)]
         lines = subprocess.run(command, capture_output=True, check=True, text=True).stdout
         records = {}
-        for line in lines.splitlines():
-            for kind, body in json.loads(line).get("record", {}).items():
-                records.setdefault(kind, []).append(body)
+        for record in map(json.loads, lines.splitlines()):
+            records.setdefault(record["type"], []).append(record.get(record["type"]))
         runs.append(records)
     return runs
-
-
-def values(items):
-    return {i.get("key") or i["nested_key"][0]: json.loads(i["value_json"]) for i in items}
 
 
 def test_a_run_and_its_resumption(azero):
@@ -46,14 +41,16 @@ def test_a_run_and_its_resumption(azero):
     assert run["run_id"] == second["run"][0]["run_id"]
     names = ("project", "entity", "run_group", "display_name", "tags")
     assert [run[key] for key in names] == ["p", "e", "g", "n", ["t"]]
-    config = values(run["config"]["update"])
+    config = run["config"]["update"]
     assert config["boards"] == ["3x3k3"] and config["net"]["channels"] == 8
     assert any(metric.get("step_metric") == "iteration" for metric in first["metric"])
-    history = [values(row["item"]) for part in (first, second) for row in part["history"]]
+    history = [row["item"] for part in (first, second) for row in part["history"]]
     assert [row["_step"] for row in history] == [1, 2, 3]
     for logged, row in zip(history, json_lines("r/metrics.jsonl"), strict=True):
         assert row.items() <= logged.items()
-    assert {"arena", "opening/3x3k3", "game/3x3k3", "probe/elo"} <= history[-1].keys()
+    assert {"arena", "opening/3x3k3", "game/3x3k3", "probe/elo"} <= {
+        key.split(".")[0] for key in history[-1]
+    }
     (model,) = (artifact for artifact in second["artifact"] if artifact["type"] == "model")
     (entry,) = model["manifest"]["contents"]
     assert "best" in model["aliases"]
@@ -70,7 +67,7 @@ def test_the_arena_logs_its_tables(azero):
         "out=o",
     )
     (run,) = offline_runs("o")
-    assert {"arena", "ratings"} <= values(run["history"][-1]["item"]).keys()
+    assert {"arena", "ratings"} <= {key.split(".")[0] for key in run["history"][-1]["item"]}
     table = json.loads(next(Path("o").glob("wandb/offline*/files/media/table/arena*")).read_text())
     assert table["data"][0][:4] == ["3x3k3", "rules", "random", 100]
 

@@ -1,0 +1,30 @@
+"""Set up `.venv` if needed, then run every check and test. Arguments go to pytest."""
+
+import subprocess
+import sys
+
+from environment import PROGRAMS, ROOT, ensure
+
+CHECKS = [
+    ["ruff", "check"],
+    ["ruff", "format", "--check"],
+    ["lint-imports", "--no-cache"],
+    ["mypy"],
+    [
+        "pytest",
+        "--quiet",
+        "--numprocesses=auto",
+        "--maxprocesses=8",
+        "--dist=worksteal",
+        *sys.argv[1:],
+    ],
+]
+
+if __name__ == "__main__":
+    ensure("dev")
+    failed = []
+    for program, *arguments in CHECKS:
+        print("$", program, *arguments, flush=True)
+        if subprocess.call([PROGRAMS / program, *arguments], cwd=ROOT):
+            failed.append(program)
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,33 @@
+"""Set up the project's own environment in `.venv`, from pinned versions. Python is all it needs."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+
+
+def ensure(extra: str = "") -> None:
+    """Install azero with an extra, unless that was done since the requirements last changed."""
+    version = sys.version_info[:2]
+    if not (3, 11) <= version <= (3, 13):
+        sys.exit("azero needs Python 3.11, 3.12 or 3.13, and this is {}.{}.".format(*version))
+    constraints = ROOT / "scripts" / "constraints.txt"
+    wanted = constraints.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    stamp = ROOT / ".venv" / f"installed-{extra}-{hashlib.sha256(wanted).hexdigest()[:12]}"
+    if stamp.exists():
+        return
+    print("Setting up .venv. The first time, this takes a few minutes.", flush=True)
+    install = ["-m", "pip", "install", "--quiet", "--no-compile", "--constraint", str(constraints)]
+    try:
+        if not any(PROGRAMS.glob("pip*")):
+            venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
+        project = f".[{extra}]" if extra else "."
+        subprocess.run([PROGRAMS / "python", *install, "--editable", project], cwd=ROOT, check=True)
+    except subprocess.CalledProcessError:
+        sys.exit("Setting up .venv failed. Fix what is named above, and run this again.")
+    stamp.touch()
