@@ -39,11 +39,13 @@ def main() -> None:
             for line in process.stdout or []:
                 if line.startswith("iteration") and int(line.split()[1]) in MARKS:
                     print(
-                        f"iteration {line.split()[1]}: memory {resident_megabytes(process.pid):.0f} MB, "
-                        f"replay {megabytes(run, 'replay/*.npz'):.2f} MB, "
-                        f"weights and state {megabytes(run, '**/*.safetensors'):.2f} MB, "
-                        f"logs {megabytes(run, 'metrics.jsonl', 'wandb/**/*'):.2f} MB"
+                        f"iteration {line.split()[1]}:",
+                        f"memory {resident_megabytes(process.pid):.0f} MB,",
+                        f"replay {megabytes(run, 'replay/*.npz'):.2f} MB,",
+                        f"weights and state {megabytes(run, '**/*.safetensors'):.2f} MB,",
+                        f"logs {megabytes(run, 'metrics.jsonl', 'wandb/**/*'):.2f} MB",
                     )
+        sys.exit(process.returncode)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,11 @@ import shutil
 import subprocess
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +22,7 @@ from pydantic import Field
 from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.base.files import user_path
 from azero.base.seeds import Rng
 from azero.base.settings import Auto, Settings
 from azero.games.game import Game
@@ -85,13 +90,15 @@ class EngineAgent(Agent):
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
+                stderr=subprocess.PIPE,
             )
         except OSError as error:
             raise self._fault(f"could not be started: {error.strerror}") from None
-        self._game, self._known, self._last_words = game, [], ""
+        self._game, self._known = game, []
         self._lines: queue.Queue[str | None] = queue.Queue(maxsize=1000)
-        threading.Thread(target=_listen, args=(self._process, self._lines), daemon=True).start()
+        self._remarks: deque[str | None] = deque(maxlen=2)
+        self._overhearing = _listen(self._process.stderr, self._remarks.append)
+        _listen(self._process.stdout, partial(self._lines.put, timeout=60))
         width, height = game.board.width, game.board.height
         self._send(f"START {width}" if width == height else f"RECTSTART {width},{height}")
         self._await(re.compile("OK"), f"the board {game.board}")
@@ -137,42 +144,51 @@ class EngineAgent(Agent):
             except queue.Empty:
                 break
             if line is None:
-                raise self._fault(f"crashed or quit on {request}{self._last_words}")
+                self._overhearing.join(1)
+                raise self._fault(f"crashed or quit on {request}{self._last_words()}")
             if found := answer.fullmatch(line.upper()):
                 return found
             refused = line.upper().startswith("UNKNOWN") and answer is not _MOVE  # INFO may be
             if refused or line.upper().startswith("ERROR"):
                 raise self._fault(f"refused {request}: {clip(line, 120)}")
-            self._last_words = f" (it last said: {clip(line, 120)})" if line else self._last_words
         raise self._fault(
-            f"hung: no answer to {request} within {patience:g} s{self._last_words}. "
+            f"hung: no answer to {request} within {patience:g} s{self._last_words()}. "
             "If it is only slow, raise engine.grace_seconds"
         )
+
+    def _last_words(self) -> str:
+        said = [line for line in self._remarks.copy() if line]
+        return f" (it last said: {clip(said[-1], 120)})" if said else ""
 
     def _fault(self, what: str) -> EngineError:
         self.close()
         return EngineError(f"engine:{self.command} {what}.")
 
 
-def _listen(process: subprocess.Popen[bytes], lines: queue.Queue[str | None]) -> None:
-    """Pass the engine's lines on, then None. A thread does it, so that waiting can time out."""
-    output = io.BufferedReader(process.stdout)  # type: ignore[type-var]
-    with output, contextlib.suppress(queue.Full):
-        while line := output.readline(4096):
-            lines.put(line.decode(errors="replace").strip(), timeout=60)
-        lines.put(None, timeout=60)
+def _listen(pipe: Any, deliver: Callable[[str | None], object]) -> threading.Thread:
+    """Pass a pipe's lines on, then None. A thread does it, so that waiting can time out."""
+
+    def relay() -> None:
+        with io.BufferedReader(pipe) as output, contextlib.suppress(queue.Full):
+            while line := output.readline(4096):
+                deliver(line.decode(errors="replace").strip())
+            deliver(None)
+
+    thread = threading.Thread(target=relay, daemon=True)
+    thread.start()
+    return thread
 
 
 def _split_command(command: str) -> list[str]:
     """Split a command as a shell would, and check that its program exists."""
     try:
-        whole = Path(command).expanduser()
+        whole = user_path(command)
         words = [str(whole)] if whole.is_file() else shlex.split(command, posix=os.name != "nt")
     except (ValueError, OSError, RuntimeError) as error:
         raise InputError(f"cannot read the command in engine:{command}: {error}.") from None
     if not words:
         raise InputError("engine: needs a command, as in engine:./pbrain-rapfi")
-    words = [os.path.expanduser(word) for word in words]  # noqa: PTH111
+    words = [str(user_path(word)) if word.startswith("~") else word for word in words]
     program = shutil.which(words[0]) or shutil.which(Path(words[0]).absolute())
     if program is None:
         raise InputError(

@@ -20,6 +20,7 @@ class MctsAgent(Agent):
         )
 
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        self.work += self.config.simulations * len(states) * game.board.cells
         return self._search(game, rng).best(states).actions
 
     def analyze(

@@ -17,6 +17,7 @@ from azero.agents.perceptron import PerceptronAgent
 from azero.agents.q_table import QTableAgent
 from azero.agents.simple import RandomAgent, RulesAgent
 from azero.base.errors import InputError, clip, suggest
+from azero.base.files import user_path
 from azero.base.seeds import derive_seed
 from azero.base.settings import Settings
 from azero.games.catalog import GameConfig, make_games
@@ -44,6 +45,12 @@ class PlayerSettings(Settings):
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
     seed: int = Field(default=0, ge=0)
     """The same seed gives the same result."""
+
+    @classmethod
+    def unknown_key(cls, key: str) -> str:
+        if key.endswith("simulations"):
+            return f"unknown key {key}. Simulations belong to the player, as in runs/NAME:200"
+        return super().unknown_key(key)
 
 
 @dataclass(frozen=True)
@@ -87,13 +94,13 @@ def read_spec(text: str) -> Spec:
             f"the player '{clip(text, 200)}' is unknown, and no checkpoint or run folder exists at "
             f"that path.{suggest(kind, _KINDS)} Players: {_FORMS}, PATH, PATH:N."
         )
-    path = Path(name).expanduser()
+    path = user_path(name)
     return Spec(text, "checkpoint", simulations, Checkpoint.load(path), path)
 
 
 def _exists(name: str) -> bool:
     try:
-        return bool(name) and Path(name).expanduser().exists()
+        return bool(name) and user_path(name).exists()
     except (OSError, ValueError, RuntimeError):
         return False
 
@@ -116,19 +123,10 @@ class Roster:
         """Take the game and the boards from the checkpoints, unless the user gave them."""
         self.settings, self.game = settings, settings.game
         stored = [(spec.text, spec.checkpoint) for spec in specs if spec.checkpoint]
-        if stored and not self.game.chosen:
-            source, checkpoint = stored[0]
-            if checkpoint.about.game.target:
-                raise InputError(
-                    f"{source} plays a custom game, and azero never imports code on a file's word. "
-                    f"If you trust it, add game._target_={clip(checkpoint.about.game.target)}"
-                )
-            self.game = checkpoint.about.game
+        if stored:
+            self.game = stored[0][1].game_for(stored[0][0], settings.game)
         for source, checkpoint in stored:
             checkpoint.require(source, self.game, settings.net)
-        if stored and self.game.target:  # the class is the user's; its arguments are only data
-            own = stored[0][1].about.game
-            self.game = own.changed(**self.game.arguments)
         own_boards = dict.fromkeys(board for _, c in stored for board in c.about.boards)
         self.games = make_games(self.game, boards or list(own_boards))
 

@@ -40,6 +40,10 @@ class Exam:
         mistakes = survey.moves & (values < values.max(axis=1, keepdims=True))
         return cls(game, positions, mistakes, everything is not None)
 
+    def part(self, rows: Array) -> "Exam":
+        """Return an exam on some of the positions."""
+        return Exam(self.game, self.positions[rows], self.mistakes[rows], complete=False)
+
     def mistake_rate(self, agent: Agent, rng: Rng) -> float:
         """Return the share of positions where `agent` errs, averaged over its random choices."""
         choices = agent.choices(self.game, self.positions.states, rng, self.positions.history)

@@ -86,12 +86,10 @@ def decide(config: GateConfig, trials: Trials) -> Verdict:
     promoted, reason = passed, f"won {won} and lost {lost} of {len(pairs)} pairs against the best"
     if veto:
         promoted, reason = False, veto
-    elif not passed and level and won >= lost:
+    elif not passed and ((level and won >= lost) or not lost):  # too few decisive pairs to tell
         (measure, own), (_, other) = trials.tiebreak("candidate"), trials.tiebreak("best")
-        promoted, reason = (
-            own < other,
-            f"level with the best; {measure} {own:.2%} to its {other:.2%}",
-        )
+        standing = "level with the best" if level else "never behind the best"
+        promoted, reason = own < other, f"{standing}; {measure} {own:.2%} to its {other:.2%}"
     everything = baselines | {f"{board}/best": scores for board, scores in duels.items()}
     return Verdict(promoted, reason, {k: float(s.mean()) for k, s in everything.items()}, passed)
 

@@ -35,7 +35,7 @@ class Played:
     work: int
     """The players' effort; see `Agent.work`."""
     error: AzeroError | None = None
-    """What cut the match short."""
+    """What cut a job short."""
 
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
@@ -46,7 +46,6 @@ class Played:
             np.concatenate([part.numbers for part in parts]),
             sum(part.seconds for part in parts),
             sum(part.work for part in parts),
-            parts[-1].error,
         )
 
     @property
@@ -83,26 +82,25 @@ class Match:
 def play_matches(
     matches: Sequence[Match], workers: Workers, on_games: Callable[[int], object] = int
 ) -> Iterator[Played]:
-    """Play all matches at once, and yield them in order. One with an `error` is the last."""
+    """Play all matches at once, and yield them in order.
+
+    Whatever cuts a match short, its finished games are yielded before the error is raised.
+    """
     jobs = [match.jobs() for match in matches]
     results = workers.map(itertools.chain.from_iterable(jobs))
     for own in jobs:
-        parts = []
-        for part in itertools.islice(results, len(own)):
-            parts.append(part)
-            on_games(len(part.scores))
-            if part.error:
+        parts: list[Played] = []
+        try:
+            for part in itertools.islice(results, len(own)):
+                parts.append(part)
+                on_games(len(part.scores))
+                if part.error:
+                    raise part.error
+        except (AzeroError, KeyboardInterrupt):
+            if any(len(part.scores) for part in parts):
                 yield Played.join(parts)
-                return
+            raise
         yield Played.join(parts)
-
-
-def play_all(matches: Sequence[Match], workers: Workers) -> list[Played]:
-    """Play all matches to their end, or raise what stopped one."""
-    results = list(play_matches(matches, workers))
-    if results and results[-1].error:
-        raise results[-1].error
-    return results
 
 
 Pair = tuple[Agent, Agent]

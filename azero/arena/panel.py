@@ -1,14 +1,14 @@
 """The fixed opponents, openings and exams that a run's networks are measured on."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from azero.agents.agent import Agent
 from azero.agents.specs import Roster, read_spec
 from azero.arena.exam import Exam
-from azero.arena.match import Match, Played, play_all
+from azero.arena.match import Match, Played, play_matches
 from azero.arena.openings import distinct_openings
 from azero.base.seeds import derive_seed, stream
 from azero.games.game import Game
@@ -23,10 +23,12 @@ class Panel:
     def __init__(self, roster: Roster, workers: Workers) -> None:
         self.roster, self.games, self.workers = roster, roster.games, workers
         self.work = 0
+        self.spec = cache(read_spec)
+        """Reads a player spec once, so that a checkpoint stays the same opponent."""
 
     def play(self, matches: Sequence[Match]) -> list[Played]:
         """Play matches to their end."""
-        results = play_all(matches, self.workers)
+        results = list(play_matches(matches, self.workers))
         self.work += sum(played.work for played in results)
         return results
 
@@ -38,7 +40,7 @@ class Panel:
         for game in self.games:
             starts = distinct_openings(game, plies, pairs, stream(seed, str(game.board)))
             for spec in opponents(game):
-                key, opponent = f"{game.board}/{spec}", self.roster.agent(read_spec(spec), game)
+                key, opponent = f"{game.board}/{spec}", self.roster.agent(self.spec(spec), game)
                 matches[key] = Match(game, (agent, opponent), starts, derive_seed(seed, key))
         results = self.play(list(matches.values()))
         return dict(zip(matches, zip(matches.values(), results, strict=True), strict=True))

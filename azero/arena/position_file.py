@@ -26,6 +26,7 @@ class Entry:
     best_moves: frozenset[int] | None = None
     group: str | None = None
     """Its `set` column."""
+    line: int | None = None
 
 
 def read_open_position(notation: Notation, text: str) -> Positions:
@@ -54,13 +55,13 @@ def read_positions(path: Path, notation: Notation) -> list[Entry]:
     entries = []
     for number, row in rows:
         try:
-            entries.append(_entry(row, notation))
+            entries.append(_entry(number, row, notation))
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     return entries
 
 
-def _entry(row: dict[str, str], notation: Notation) -> Entry:
+def _entry(line: int, row: dict[str, str], notation: Notation) -> Entry:
     if not row["position"]:
         raise InputError(f"the position is empty. Write {START} for the start.")
     position, best = read_open_position(notation, row["position"]), set()
@@ -69,7 +70,7 @@ def _entry(row: dict[str, str], notation: Notation) -> Entry:
             best.add(notation.read_move(position.states[0], name))
         except InputError as error:
             raise InputError(f"best move '{clip(name, 20)}': {error}.") from None
-    return Entry(position, frozenset(best) or None, row.get("set"))
+    return Entry(position, frozenset(best) or None, row.get("set"), line)
 
 
 def _text_of(path: Path) -> str:
@@ -115,17 +116,19 @@ def _table(
     for name in _COLUMNS:
         if named.count(name) > 1:
             raise InputError(f"line {start}: two columns are called {name}. Keep one.")
-    body = io.StringIO("\n".join(lines[start:]))
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    # Strict reading catches an unclosed quote, but also refuses spaces after a closed one.
+    body = io.StringIO(re.sub(rf'(?m)" +(?=[{delimiter}]|$)', '"', "\n".join(lines[start:])))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start
     try:
         for cells in reader:
             number, cells = start + reader.line_num, [cell.strip() for cell in cells]
             if not any(cells) or [_column(cell) for cell in cells if cell] == named:
                 continue
-            if cells[0].startswith("#") and not any(cells[1:]):
+            if cells[0].startswith("#") and (header[0] == "position" or not any(cells[1:])):
                 continue
             if len(named) == 1:  # the only column: delimiters can only stand between moves
-                yield number, {"position": _bare(" ".join(cells))}
+                yield number, {"position": _bare(" ".join(cells[header.index("position") :]))}
             elif any(cells[max(i for i, name in enumerate(header) if name) + 1 :]):
                 raise InputError(
                     f"line {number}: it has more cells than the header. "
@@ -135,7 +138,7 @@ def _table(
                 row = dict(zip(header, cells + [""] * len(header), strict=False))
                 yield number, {name: row[name].strip("'") for name in _COLUMNS if name in row}
     except csv.Error as error:
-        raise InputError(f"line {start + reader.line_num}: {error}. Check its quotes.") from None
+        raise InputError(f"line {number + 1}: {error}. Check its quotes.") from None
 
 
 def _column(cell: str) -> str:

@@ -59,7 +59,7 @@ class Outcome:
 
 
 class Tournament:
-    """Checks its config and loads its players at once. `play` then fills `outcome`."""
+    """Checks its config and loads its players at once. `play` and `judge` then fill `outcome`."""
 
     def __init__(self, config: TournamentConfig) -> None:
         if not config.players:
@@ -87,23 +87,16 @@ class Tournament:
         networks = any(spec.uses_network for spec in self._players + self._against)
         return self.roster.device if networks else "cpu"
 
-    def play(self, workers: Workers, on_games: Callable[[int], object] = int) -> Outcome:
-        """Play all matches, then judge the players. After an error, `outcome` has what was done."""
-        results = play_matches(self._matches, workers, on_games)
+    def play(self, workers: Workers, on_games: Callable[[int], object] = int) -> None:
+        """Play all matches. After an error, `outcome` has the games that were finished."""
         values: dict[Game, Array | None] = {}
-        for (game, pair), match, played in zip(
-            self._pairings, self._matches, results, strict=False
-        ):
-            if len(played.scores):
-                if game not in values:
-                    values[game] = self._opening_values(match)
-                names = pair[0].text, pair[1].text
-                self.outcome.results.append(summarize(match, names, played, values[game]))
-                self.outcome.records.append((match, played))
-            if played.error:
-                raise played.error
-        self._judge(workers)
-        return self.outcome
+        for index, played in enumerate(play_matches(self._matches, workers, on_games)):
+            (game, (first, second)), match = self._pairings[index], self._matches[index]
+            if game not in values:
+                values[game] = self._opening_values(match)
+            names = first.text, second.text
+            self.outcome.results.append(summarize(match, names, played, values[game]))
+            self.outcome.records.append((match, played))
 
     def _pairs(self, game: Game) -> list[tuple[Spec, Spec]]:
         players, against = self._players, self._against
@@ -142,7 +135,8 @@ class Tournament:
         except OutOfReachError:
             return None
 
-    def _judge(self, workers: Workers) -> None:
+    def judge(self, workers: Workers) -> None:
+        """Give each player its exact verdict, on the boards that allow one."""
         forced, seed = self.config.verdict is True, self.config.seed
         specs = {s.text: s for s in self._players + self._against if forced or s.kind != "engine"}
         games = [g for g in self.roster.games if forced or (self.config.verdict and g.solvable)]

@@ -17,7 +17,7 @@ from azero.games.positions import Positions
 MAX_POSITIONS = 20_000
 """The search for a way to beat a player asks it about at most this many positions per seat."""
 MAX_WORK = 20_000_000
-"""And it stops once the player has spent this much; see `Agent.work`."""
+"""A slow player gets fewer positions, there and in its exam; see `Agent.work`."""
 
 
 @dataclass(frozen=True)
@@ -46,31 +46,35 @@ def judge_player(name: str, agent: Agent, exam: Exam, seed: int) -> PlayerVerdic
     """Examine a player, and try every line against it from both seats."""
     agent, rng = copy.copy(agent), stream(seed, "verdict", name)
     try:
-        rate = exam.mistake_rate(agent, rng)
-        first, second = (find_loss(exam.game, agent, seat, rng) for seat in (0, 1))
+        exam.part(np.arange(min(8, len(exam.positions)))).mistake_rate(agent, rng)
+        affordable = max(64, MAX_WORK * 8 // max(1, agent.work))  # judging by those eight
+        if 2 * affordable < len(exam.positions):
+            exam = exam.part(rng.permutation(len(exam.positions))[: 2 * affordable])
+        rate, limit = exam.mistake_rate(agent, rng), min(MAX_POSITIONS, affordable)
+        first, second = (find_loss(exam.game, agent, seat, limit, rng) for seat in (0, 1))
     finally:
         agent.close()
     board, count = str(exam.game.board), len(exam.positions)
     return PlayerVerdict(board, name, count, exam.complete, rate, first, second)
 
 
-def find_loss(game: Game, agent: Agent, seat: int, rng: Rng) -> SeatVerdict:
-    """Follow all of the opponent's moves, and all that `agent` might play, to a lost position."""
+def find_loss(game: Game, agent: Agent, seat: int, limit: int, rng: Rng) -> SeatVerdict:
+    """Follow all of the opponent's moves, and all that `agent` might play, to a lost position.
+
+    Past about `limit` positions only some lines go on. They can still find a loss.
+    """
     solver, lost = make_solver(game), 2 * seat - 1
     level, seen = Positions.start(game), set[bytes]()
-    asked, work_limit = 0, agent.work + MAX_WORK
-    exhaustive = agent.repeatable
+    asked, exhaustive = 0, agent.repeatable
     while len(level):
         doomed = np.flatnonzero(solver.values(level.states) == lost)
         if len(doomed):
             line = _finish(game, agent, seat, level[doomed[:1]], rng)
             return SeatVerdict(True, Notation(game).write(line))
         level = level[game.survey(level.states).open]
-        if asked > MAX_POSITIONS or agent.work > work_limit:
-            # Out of budget: go on along a few lines, which can still find a loss.
-            level, exhaustive = level[rng.permutation(len(level))[:64]], False
-        elif len(level) > MAX_POSITIONS // 4:
-            level, exhaustive = level[rng.permutation(len(level))[: MAX_POSITIONS // 4]], False
+        width = max(16, (limit - asked) // 2)
+        if len(level) > width:
+            level, exhaustive = level[rng.permutation(len(level))[:width]], False
         survey = game.survey(level.states)
         own = survey.player == seat
         if own.any():

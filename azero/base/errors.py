@@ -16,6 +16,16 @@ class InputError(AzeroError):
     exit_status = 2
 
 
+OUT_OF_MEMORY = "out of memory. Use smaller batches, a smaller network or fewer workers."
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Recognise Python's own error, and those of torch on a CPU and on a GPU."""
+    words = ("out of memory", "can't allocate memory")
+    from_torch = isinstance(error, RuntimeError) and any(word in str(error) for word in words)
+    return isinstance(error, MemoryError) or from_torch
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Return " Did you mean X?" for the choice nearest to `word`, or "" if none is near."""
     close = difflib.get_close_matches(word, list(choices), n=1, cutoff=0.7)

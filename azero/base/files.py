@@ -16,6 +16,11 @@ from azero.base.errors import AzeroError, InputError
 PARTIAL = ".partial"
 
 
+def user_path(text: str) -> Path:
+    """Return a path as the user typed it, with `~` expanded where it names a home folder."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111  # Path.expanduser raises on ~typo
+
+
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turn a failure to write `path` into a message that names it."""

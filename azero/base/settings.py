@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from azero.base.errors import InputError, clip, suggest
 
@@ -80,12 +80,15 @@ class _StrayKeyError(ValueError):
     """A Pluggable without a `_target_` was given a key that only a user's class could take."""
 
 
+_Target = Annotated[str, AfterValidator(lambda name: name.replace(":", "."))]
+
+
 class Pluggable(Settings):
     """Settings of a part that users can replace. Extra keys go to their class as arguments."""
 
     model_config = ConfigDict(extra="allow")
 
-    target: str | None = Field(default=None, alias="_target_")
+    target: _Target | None = Field(default=None, alias="_target_")
     """Your own class, as `module.Class`, in place of the built-in one."""
 
     def model_post_init(self, context: Any, /) -> None:

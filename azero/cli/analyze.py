@@ -14,12 +14,13 @@ from azero.agents.agent import Agent, Analysis
 from azero.agents.specs import PlayerSettings, Roster, read_spec
 from azero.arena.position_file import Entry, read_open_position, read_positions
 from azero.base.errors import InputError, clip
-from azero.base.files import make_folder, write_atomically
+from azero.base.files import make_folder, user_path, write_atomically
 from azero.base.seeds import Rng, stream
 from azero.cli.command import Command
 from azero.games.game import Game
 from azero.games.notation import START, Notation
 from azero.games.positions import Positions
+from azero.games.solver import OutOfReachError
 from azero.tracking import console
 from azero.workers.cluster import ClusterSettings
 from azero.workers.workers import InProcess
@@ -71,10 +72,16 @@ def analyze(config: AnalyzeConfig) -> None:
     device = roster.device if spec.uses_network else "cpu"
     workers = config.start_workers(device) if len(jobs) > 1 else InProcess()
     with workers, console.Bar("analyzing", len(jobs)) as bar:
-        analyses = []
-        for analysis in workers.map(jobs):
-            analyses.append(analysis)
-            bar.advance(1)
+        analyses: list[Analysis] = []
+        try:
+            for analysis in workers.map(jobs):
+                analyses.append(analysis)
+                bar.advance(1)
+        except OutOfReachError as error:
+            line = entries[len(analyses) * _PER_JOB + error.row].line
+            raise InputError(
+                f"{config.positions}, line {line}: {error}" if line else error
+            ) from None
     lines = "\n".join(map(json.dumps, _answers(notation, positions, analyses)))
     if out:
         write_atomically(out, lines + "\n")
@@ -90,7 +97,7 @@ def analyze(config: AnalyzeConfig) -> None:
 
 def _entries(config: AnalyzeConfig, notation: Notation) -> list[Entry]:
     if config.positions:
-        return read_positions(Path(config.positions).expanduser(), notation)
+        return read_positions(user_path(config.positions), notation)
     try:
         return [Entry(read_open_position(notation, config.position or START))]
     except InputError as error:
@@ -100,8 +107,8 @@ def _entries(config: AnalyzeConfig, notation: Notation) -> list[Entry]:
 def _out_file(config: AnalyzeConfig, checkpoint: Path | None) -> Path | None:
     if not config.out:
         return None
-    out = Path(config.out).expanduser()
-    inputs = [Path(path).expanduser() for path in (config.positions, checkpoint) if path]
+    out = user_path(config.out)
+    inputs = [user_path(path) for path in (config.positions, checkpoint) if path]
     if out.exists() and (not out.is_file() or any(map(out.samefile, inputs))):
         raise InputError(f"out={out} is an input, or not a plain file. Name a new file.")
     make_folder(out.parent, "out")

@@ -2,7 +2,6 @@
 
 import secrets
 from dataclasses import asdict
-from pathlib import Path
 
 from pydantic import Field
 
@@ -10,7 +9,7 @@ from azero.arena.output import flat_result, write_outcome
 from azero.arena.ratings import rate
 from azero.arena.tournament import Outcome, Tournament, TournamentConfig
 from azero.base.errors import AzeroError
-from azero.base.files import make_folder, new_folder
+from azero.base.files import make_folder, new_folder, user_path
 from azero.cli.command import Command
 from azero.tracking import console, wording
 from azero.tracking.wandb_run import WandbConfig, WandbRun
@@ -40,42 +39,45 @@ def arena(config: ArenaConfig) -> None:
     """Play the tournament. Whatever stops it, the games so far are shown and stored."""
     tournament = Tournament(config)
     out = config.out
-    folder = make_folder(Path(out).expanduser(), "out") if out else new_folder("arena", "out")
+    folder = make_folder(user_path(out), "out") if out else new_folder("arena", "out")
     roster = tournament.roster
     settings = config.model_dump() | {
         "game": roster.game.model_dump() | {"name": roster.game.label},
         "boards": [str(game.board) for game in roster.games],
         "device": tournament.device,
     }
+    outcome = tournament.outcome
     try:
-        with (
-            config.start_workers(tournament.device) as workers,
-            console.Bar("playing", tournament.games) as bar,
-        ):
-            tournament.play(workers, bar.advance)
+        with config.start_workers(tournament.device) as workers:
+            try:
+                with console.Bar("playing", tournament.games) as bar:
+                    tournament.play(workers, bar.advance)
+            finally:
+                _show_matches(outcome)
+            with console.Bar("exact verdicts (verdict=false skips them)", 1):
+                tournament.judge(workers)
     except (AzeroError, KeyboardInterrupt) as error:
-        if tournament.outcome.results:
-            write_outcome(folder, tournament.outcome, settings, str(error) or "interrupted")
-            _show(tournament.outcome, f"The games so far are in {folder}")
+        if outcome.results:
+            write_outcome(folder, outcome, settings, str(error) or "interrupted")
+            console.say(f"The games so far are in {folder}")
         elif not out:
             folder.rmdir()
         raise
-    outcome = tournament.outcome
     write_outcome(folder, outcome, settings)
-    _show(outcome, f"The results and all games are in {folder}")
+    if outcome.verdicts:
+        console.say(wording.verdicts_table(outcome.verdicts) + "\n")
+    console.say(f"The results and all games are in {folder}")
     log = WandbRun(config.wandb, folder, "arena", secrets.token_hex(6), settings)
     log.table("arena", [flat_result(result) for result in outcome.results])
     log.table("ratings", [asdict(rating) for rating in rate(outcome.results)])
     log.finish()
 
 
-def _show(outcome: Outcome, ending: str) -> None:
-    console.say(wording.matches_table(outcome.results) + "\n")
+def _show_matches(outcome: Outcome) -> None:
+    if outcome.results:
+        console.say(wording.matches_table(outcome.results) + "\n")
     if ratings := rate(outcome.results):
         console.say(wording.ratings_table(ratings) + "\n")
-    if outcome.verdicts:
-        console.say(wording.verdicts_table(outcome.verdicts) + "\n")
-    console.say(ending)
 
 
 COMMAND = Command("arena", USAGE, ArenaConfig, arena, ("game", "search"), "out")

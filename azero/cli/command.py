@@ -19,6 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from azero.base.errors import InputError, clip, suggest
+from azero.base.files import user_path
 from azero.base.settings import Settings, flatten
 from azero.cli.overrides import key_of, protect
 from azero.cli.user_configs import SCHEME, UserConfigSource
@@ -83,9 +84,10 @@ class Command(Generic[S]):
                 flags.add("--multirun")
             elif flag in ("-c", "--cfg"):
                 flags.add("--cfg")
-                value = value or next(rest, "")
+            elif argument == "job" and "--cfg" in flags:
+                continue
             elif flag in ("-cd", "--config-dir"):
-                folders.insert(0, Path(value or next(rest, "")).expanduser().absolute())
+                folders.insert(0, user_path(value or next(rest, "")).absolute())
                 if not folders[0].is_dir():
                     raise InputError(f"--config-dir: {folders[0]} is not a folder.")
             elif flag.startswith("-"):

@@ -1,5 +1,6 @@
 """The entry point: pick the command, and turn errors into messages and exit statuses."""
 
+import errno
 import importlib
 import io
 import os
@@ -7,7 +8,7 @@ import signal
 import sys
 from types import FrameType
 
-from azero.base.errors import AzeroError, InputError, clip, suggest
+from azero.base.errors import OUT_OF_MEMORY, AzeroError, InputError, clip, is_out_of_memory, suggest
 
 COMMANDS = {
     "train": "learn a game by self-play",
@@ -38,12 +39,18 @@ def run(arguments: list[str]) -> int:
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         return 143 if isinstance(interrupt, _Terminated) else 130
-    except MemoryError:
-        print("azero: out of memory. Use smaller batches or fewer workers.", file=sys.stderr)
-        return 1
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except OSError as error:
+        where = f"cannot use {clip(str(error.filename), 200)}: " if error.filename else ""
+        print(f"azero: {where}{error.strerror or error}. Fix that, and try again.", file=sys.stderr)
+        return 2 if error.filename and error.errno != errno.ENOSPC else 1
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        print(f"azero: {OUT_OF_MEMORY}", file=sys.stderr)
+        return 1
     return 0
 
 

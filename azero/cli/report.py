@@ -6,14 +6,13 @@ from pathlib import Path
 from pydantic import Field
 
 from azero.base.errors import InputError
-from azero.base.files import make_folder, new_folder
+from azero.base.files import make_folder, new_folder, user_path
 from azero.base.settings import Settings, Texts
 from azero.cli.command import Command
 from azero.tracking import console
 from azero.tracking.comparison import HEADER, Comparison
 from azero.tracking.metrics import NAME
 from azero.tracking.run_data import RunData, find_runs
-from azero.training.resolve import is_free
 
 USAGE = """
     usage: azero report [runs=[FOLDER,...]] [key=value ...]
@@ -46,8 +45,8 @@ def report(config: ReportConfig) -> None:
             console.warn(f"{run.folder} has no finished iteration, so it is left out.")
     if not any(run.rows for run in runs):
         raise InputError("none of these runs has finished an iteration. Try again when one has.")
-    comparison = Comparison([run for run in runs if run.rows], config.metrics, _incidental)
-    out = Path(config.out).expanduser() if config.out else new_folder("report", "out")
+    comparison = Comparison([run for run in runs if run.rows], config.metrics)
+    out = user_path(config.out) if config.out else new_folder("report", "out")
     page = out if out.suffix == ".html" else out / "report.html"
     if page.name == "report.html" and (page.parent / NAME).exists():
         raise InputError(f"{page} is that run's own report. Choose another out.")
@@ -57,10 +56,6 @@ def report(config: ReportConfig) -> None:
     console.say(f"{comparison.metrics[0]}: the mean of each group's runs (lowest to highest)\n")
     console.say(console.table(HEADER, [standing.cells() for standing in comparison.standings()]))
     console.say(f"\nPage: {page}\nNumbers: {curves} and {rows}")
-
-
-def _incidental(key: str) -> bool:
-    return key == "seed" or (is_free(key) and not key.startswith("budget."))
 
 
 def _folders(names: list[str]) -> list[Path]:
@@ -75,7 +70,7 @@ def _folders(names: list[str]) -> list[Path]:
         names = [str(max(written, key=written.__getitem__))]
     folders: dict[Path, Path] = {}
     for name in names:
-        path = Path(name).expanduser()
+        path = user_path(name)
         matches = [path] if path.exists() else map(Path, sorted(glob.glob(str(path))))  # noqa: PTH207
         found = [run for match in matches for run in find_runs(match)]
         if not found:

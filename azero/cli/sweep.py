@@ -6,6 +6,8 @@ import math
 import os
 import re
 import sys
+import threading
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +19,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig
 
 from azero.base.errors import AzeroError, InputError, clip
-from azero.base.files import make_folder
+from azero.base.files import make_folder, user_path
 from azero.base.machine import CORES, core_count
 from azero.cli.command import CONF, Command
 from azero.cli.overrides import key_of, protect
@@ -51,9 +53,11 @@ def run_sweep(command: Command[Any], overrides: list[str]) -> None:
     # Without a folder, the command names one, so that repeating it resumes the sweep.
     label = _digest(sorted(line for line in overrides if _names_job(line, swept, command)))
     given = getattr(settings, command.folder_key or "")
-    parent = Path(given or f"runs/sweep-{label}").expanduser()
+    parent = user_path(given or f"runs/sweep-{label}")
     make_folder(parent, command.folder_key or "")
-    job_runner = _Job(command, parent.absolute(), frozenset(swept), count, core_count())
+    job_runner = _Job(
+        command, parent.absolute(), frozenset(swept), count, core_count(), os.getpid()
+    )
 
     def task(composed: DictConfig) -> None:
         job_runner(composed)
@@ -71,7 +75,7 @@ def run_sweep(command: Command[Any], overrides: list[str]) -> None:
     finally:
         sys.argv = arguments
     if command.name == "train":
-        runs = f"runs=[{wording.list_item(str(parent))}]"
+        runs = wording.override("runs", [str(parent)])
         console.say(
             f"\nAll {count} jobs are finished. Compare them:\n  {wording.command('report', runs)}"
         )
@@ -93,9 +97,9 @@ def _digest(parts: list[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
 
 
-def job_name(overrides: list[str], swept: Collection[str] = ()) -> str:
+def job_name(overrides: list[str]) -> str:
     """Name a job's folder by its overrides, in characters that any file system and shell takes."""
-    ordered = sorted(overrides, key=lambda line: (key_of(line) not in swept, key_of(line)))
+    ordered = sorted(overrides, key=lambda line: ("." in key_of(line), key_of(line)))
     plain = [re.sub(r"""['"\[\]]|^\++""", "", line) for line in ordered]
     exact = "_".join(plain).replace(",", "+")
     name = re.sub(r"[^\w.=+-]", "-", exact)[:120]
@@ -111,15 +115,18 @@ class _Job:
     swept: frozenset[str]
     count: int
     cores: int
+    sweep_pid: int
 
     def __call__(self, composed: DictConfig) -> None:
         launch = HydraConfig.get()
         overrides = list(launch.overrides.task)
         naming = [line for line in overrides if _names_job(line, self.swept, self.command)]
-        name = job_name(naming, self.swept)
+        name = job_name(naming)
         values = self.command.values(composed)
         values[self.command.folder_key] = str(self.parent / name)
         values["wandb"]["group"] = values["wandb"]["group"] or self.parent.name
+        if "Joblib" in launch.launcher._target_ and os.getppid() == self.sweep_pid:
+            threading.Thread(target=self._end_with_sweep, daemon=True).start()
         if (together := self._side_by_side(launch.launcher)) > 1:
             os.environ[CORES] = str(max(1, self.cores // together))
             console.prefix = f"[{launch.job.num + 1}] "
@@ -129,6 +136,12 @@ class _Job:
         except AzeroError as error:  # the other jobs go on, and Hydra raises it again at the end
             console.warn(f"the job {name} failed: {error}")
             raise
+
+    def _end_with_sweep(self) -> None:
+        """Joblib's processes would outlive a killed sweep, and hold their folders."""
+        while os.getppid() == self.sweep_pid:
+            time.sleep(0.5)
+        os._exit(1)
 
     def _side_by_side(self, launcher: Any) -> int:
         """Count the jobs that share this machine. A cluster's scheduler deals out its own cores."""

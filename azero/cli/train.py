@@ -1,10 +1,13 @@
 """`azero train`."""
 
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
+import yaml
+
+from azero.base.files import user_path
 from azero.base.settings import flatten, unflatten
-from azero.cli.command import Command
+from azero.cli.command import CONF, Command
 from azero.cli.overrides import key_of
 from azero.learners.catalog import train
 from azero.training.config import TrainConfig
@@ -20,20 +23,28 @@ USAGE = """
       azero train -m experiment=gomoku6 search=gumbel,puct seed=0,1,2
 """
 _LIMITS = {"budget.minutes", "budget.iterations", "budget.evaluations"}
-_GROUP_KEYS = {
-    "game": ["game.name"],
-    "search": ["search.name"],
-    "gate": ["gate.enabled", "gate.strict"],
-}
+_GROUPS = ("game", "search", "gate")
+
+
+def _typed_groups(overrides: list[str]) -> dict[str, Any]:
+    """Return what the built-in group choices among `overrides` set. They beat any experiment."""
+    values = {}
+    for group, _, choice in (override.partition("=") for override in overrides):
+        if (
+            group in _GROUPS
+            and (file := resources.files(CONF) / group / f"{choice}.yaml").is_file()
+        ):
+            values[group] = yaml.safe_load(file.read_text("utf-8"))
+    return flatten(values)
 
 
 def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     """Keep the values that the user or the experiment chose. A stored run supplies the others."""
     TrainConfig.parse(values)  # name any bad key or value first
-    flat, keys = flatten(values), {key_of(override) for override in overrides}
-    keys |= {key for group in keys for key in _GROUP_KEYS.get(group, ())}
-    wholes = keys - _GROUP_KEYS.keys()  # as in budget={minutes:1}
-    typed = {key for key in flat if key in keys or key.partition(".")[0] in wholes}
+    keys, chosen = {key_of(override) for override in overrides}, _typed_groups(overrides)
+    flat = flatten(values) | {key: value for key, value in chosen.items() if key not in keys}
+    wholes = keys.difference(_GROUPS)  # as in budget={minutes:1}
+    typed = {key for key in flat if key in keys or key in chosen or key.split(".")[0] in wholes}
     defaults = flatten(TrainConfig().model_dump())
     from_files = {key for key in flat if flat[key] != defaults.get(key)}
     if typed & _LIMITS:  # a typed budget replaces the experiment's, and its early stop
@@ -41,10 +52,12 @@ def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]
     if flat["init_from"]:  # the checkpoint decides the network's size
         from_files -= {"net.blocks", "net.channels", "net.features"}
     if "experiment" not in keys:  # the default experiment gives way
-        if flat["run_dir"] and holds_run(Path(flat["run_dir"]).expanduser()):
+        if flat["run_dir"] and holds_run(user_path(flat["run_dir"])):
             from_files &= {"run_dir", "wandb.group"}  # a sweep sets these two
-        if keys & {"game", "game._target_", "boards"}:
-            from_files -= {"experiment", "boards"}
+        if keys & {"game", "game._target_", "boards", "init_from"}:
+            from_files -= {"experiment", "boards"} | (
+                {"game.name"} if "game" not in keys else set()
+            )
     return unflatten({key: flat[key] for key in flat if key in typed | from_files})
 
 
@@ -53,7 +66,7 @@ COMMAND = Command(
     USAGE,
     TrainConfig,
     train,
-    ("experiment", "learner", "game", "search", "gate"),
+    ("experiment", "learner", *_GROUPS),
     "run_dir",
     _only_chosen,
 )

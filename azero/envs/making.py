@@ -1,10 +1,10 @@
 """Build environments from the names that the command line uses too."""
 
-from azero.agents.specs import PlayerSettings, Roster, read_spec
+from azero.agents.specs import PlayerSettings, Roster, Spec, read_spec
 from azero.envs.gym_env import OpponentEnv
 from azero.envs.rewards import Rewards
 from azero.envs.zoo_env import TwoPlayerEnv
-from azero.games.catalog import GameConfig, make_games
+from azero.games.catalog import BUILT_IN, GameConfig
 from azero.games.game import Game
 
 
@@ -21,12 +21,10 @@ def gymnasium_env(
     `game` is a built-in name, or your own Game. `seat` is 0 to move first, 1 to move second, or
     None to draw it for each episode. `rewards` are for a win, a draw and a loss.
     """
-    if isinstance(game, Game):
-        config = GameConfig(_target_=f"{type(game).__module__}.{type(game).__qualname__}")
-    else:
-        config = GameConfig(name=game)
-    rules, spec = _rules(game, board), read_spec(opponent)
-    agent = Roster([spec], PlayerSettings(game=config), [rules]).agent(spec, rules)
+    spec = read_spec(opponent)
+    roster = _roster(game, board, [spec])
+    rules = roster.games[0]
+    agent = roster.agent(spec, rules)
     return OpponentEnv(rules, agent, Rewards(*rewards), seat, render_mode)
 
 
@@ -40,10 +38,12 @@ def pettingzoo_env(
     render_mode: str | None = None,
 ) -> TwoPlayerEnv:
     """Return a PettingZoo AEC environment in which two learners meet."""
-    return TwoPlayerEnv(_rules(game, board), Rewards(*rewards), render_mode)
+    return TwoPlayerEnv(_roster(game, board, []).games[0], Rewards(*rewards), render_mode)
 
 
-def _rules(game: str | Game, board: str | None) -> Game:
-    if isinstance(game, Game):
-        return game
-    return make_games(GameConfig(name=game), [board] if board else [])[0]
+def _roster(game: str | Game, board: str | None, specs: list[Spec]) -> Roster:
+    if isinstance(game, str):
+        return Roster(specs, PlayerSettings(game=GameConfig(name=game)), [board] if board else [])
+    own = GameConfig(_target_=f"{type(game).__module__}.{type(game).__qualname__}")
+    config = GameConfig(name=game.name) if game.name in BUILT_IN else own
+    return Roster(specs, PlayerSettings(game=config), [game])

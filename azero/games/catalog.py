@@ -48,7 +48,9 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
     if config.target is None and config.label not in BUILT_IN:
         raise InputError(f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}.")
     if not boards and config.target:
-        raise InputError(f"{config.target} needs a board. Give one, as in boards=[5x5].")
+        raise InputError(
+            f"{config.target} needs a board. Give one, as in boards=[5x5], or board=5x5."
+        )
     if len(boards) > MAX_BOARDS:
         raise InputError(f"{len(boards)} boards are too many. The limit is {MAX_BOARDS}.")
     games = [
@@ -68,6 +70,8 @@ def _make(config: GameConfig, board: Board) -> Game:
     game = instantiate(config.target, board, keywords=config.arguments)
     if not isinstance(game, Game):
         raise InputError(f"{config.target} is not a game. Derive it from azero.Game.")
+    if not hasattr(game, "board"):
+        raise InputError(f"{config.target}.__init__ must call super().__init__(board).")
     return game
 
 

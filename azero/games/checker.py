@@ -60,7 +60,9 @@ class _Checker:
             answer = method(*given)
         except Exception as error:
             self.expect(False, f"{name}() raised {blame(error)}", fatal=True)
-        unchanged = all(map(np.array_equal, given, arguments))
+        unchanged = all(
+            a is b or np.array_equal(a, b) for a, b in zip(given, arguments, strict=True)
+        )
         self.expect(unchanged, f"{name}() changes its input; it must work on state.copy()")
         return answer
 
@@ -135,9 +137,20 @@ class _Checker:
         game, states = self.game, state[None]
         stepped = self.call(game.step_batch, states, np.array([action]))
         self.expect(np.array_equal(stepped, after[None]), "step_batch() disagrees with step()")
-        survey, tactics = self.call(game.survey, states), self.call(game.tactics, states)
-        agrees = np.array_equal(survey.moves, legal[None]) and survey.player == game.to_move(state)
-        self.expect(agrees, "survey() disagrees with legal() or to_move()")
+        pair = np.stack([state, after])
+        survey, tactics = self.call(game.survey, pair), self.call(game.tactics, states)
+        agrees = all(
+            np.array_equal(own, plain, equal_nan=True)
+            for own, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
+        )
+        self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
+        if type(game).encode_batch is not Game.encode_batch:
+            planes = self.call(game.encode_batch, pair, False)
+            agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
+            self.expect(agrees, "encode_batch() disagrees with encode()")
+        score = self.call(game.heuristic, state)
+        whole = isinstance(score, int | np.integer) and abs(score) <= 10**6
+        self.expect(whole, "heuristic() must return an integer within a million")
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self.rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")

@@ -186,17 +186,20 @@ class Game(ABC):
 
     def rule_moves(self, states: Array) -> Array:
         """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""
-        before = self.survey(states)
-        rows, actions = np.nonzero(before.moves)
-        children = self.step_batch(states[rows], actions)
-        after, sign = self.survey(children), before.sign[rows]
-        rank = 2 + np.nan_to_num(after.result) * sign  # 3 wins, 1 loses
-        parents, replies = np.nonzero(after.moves & (after.sign != sign)[:, None])
-        ends = self.survey(self.step_batch(children[parents], replies)).result
-        rank[parents[ends == -sign[parents]]] = 1
-        ranks = np.zeros(before.moves.shape)
-        ranks[rows, actions] = rank
-        return before.moves & (ranks == ranks.max(axis=1, keepdims=True))
+        legal = self.survey(states).moves
+        ranks = np.full(legal.shape, -2)
+        for row, action in np.argwhere(legal).tolist():
+            ranks[row, action] = self._outlook(states[row], action)
+        return ranks == ranks.max(axis=1, keepdims=True)
+
+    def _outlook(self, state: Array, action: int) -> int:
+        """Return 1 if a move wins, -1 if it loses or lets the opponent win at once, else 0."""
+        mover, child = self.to_move(state), self.step(state, action)
+        sign, result = 1 - 2 * mover, self.result(child)
+        if result is not None:
+            return result * sign
+        replies = np.flatnonzero(self.legal(child)).tolist() if self.to_move(child) != mover else []
+        return -any(self.result(self.step(child, reply)) == -sign for reply in replies)
 
     def heuristic(self, state: Array) -> int:
         """Score an unfinished state for its mover, within a million, where `minimax:D` stops."""

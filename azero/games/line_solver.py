@@ -39,8 +39,8 @@ class LineSolver(Solver):
     is worth n + 4 ** max(0, 5 - stones it lacks), and an empty one nothing.
     """
 
-    MAX_WORK = 3_000_000_000
-    """Per position, in cells looked at."""
+    LIMIT = 4_500_000_000
+    """In cells looked at."""
 
     def __init__(self, game: InARow, depth: int = EXACT) -> None:
         super().__init__(game, depth)
@@ -73,11 +73,11 @@ class LineSolver(Solver):
         scores = (np.nan_to_num(survey.result) * survey.sign).astype(np.int64) * WIN
         rows = np.flatnonzero(survey.open)
         scores[rows], work = _search_all(
-            self._search, states[rows], depth, alpha[rows], beta[rows], self.MAX_WORK
+            self._search, states[rows], depth, alpha[rows], beta[rows], self._left
         )
         if work < 0:
             raise self.refusal(depth)
-        self.work += work
+        self.work, self._left = self.work + work, self._left - work
         return scores
 
 
@@ -85,8 +85,9 @@ class LineSolver(Solver):
 def _search_all(
     s: _Search, states: Array, depth: int, alpha: Array, beta: Array, limit: int
 ) -> tuple[Array, int]:
-    """Return the scores and the work they took, or -1 if one position needed over `limit`."""
-    scores, work = np.zeros(len(states), np.int64), 0
+    """Return the scores and the work they took, or -1 if they needed over `limit`."""
+    scores = np.zeros(len(states), np.int64)
+    s.work_left[0] = limit
     for b in range(len(states)):
         for cell in range(len(s.cells)):
             if s.cells[cell]:
@@ -96,13 +97,11 @@ def _search_all(
             if states[b, cell]:
                 _place(s, cell, states[b, cell] - 1, 1)
                 stones += 1
-        s.work_left[0] = limit
         score = _negamax(s, stones, depth, _shift(alpha[b], -stones), _shift(beta[b], -stones))
         if s.work_left[0] < 0:
             return scores, -1
         scores[b] = _shift(score, stones)
-        work += limit - s.work_left[0]
-    return scores, work
+    return scores, limit - s.work_left[0]
 
 
 @kernel

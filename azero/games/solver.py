@@ -1,5 +1,7 @@
 """Alpha-beta search for any Game, exact or to a depth."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from azero.base.arrays import Array
@@ -15,6 +17,9 @@ EXACT = 10_000
 class OutOfReachError(InputError):
     """A position needs more search than the solver's limit allows."""
 
+    row = 0
+    """Its place in the batch."""
+
 
 class Solver:
     """Scores positions for their mover. This class works on any game, in plain Python.
@@ -23,26 +28,43 @@ class Solver:
     answer or a refusal is the same on every machine.
     """
 
-    MAX_NODES = 100_000
-    """Per position."""
+    LIMIT = 150_000
+    """What one position may cost in all its searches together: here, nodes."""
     MAX_ENTRIES = 500_000
 
     def __init__(self, game: Game, depth: int = EXACT) -> None:
         self.game, self.depth = game, depth
         self.work = 0
         """All work so far, in cells looked at."""
-        self._nodes_left = 0
+        self._left = self._row = 0
         self._symmetries = np.array([symmetry.state for symmetry in game.symmetries()])
         self._bounds: dict[tuple[bytes, int], tuple[int, int]] = {}
 
     def values(self, states: Array) -> Array:
         """Return the true result of each state for the first player: 1, 0 or -1."""
-        window = np.ones(len(states), np.int64)
-        scores = self.search(states, EXACT, -window, window)
-        return np.sign(scores) * self.game.survey(states).sign
+        signs = np.concatenate([self._signs(part) for part in self._parts(states)])
+        return signs * self.game.survey(states).sign
 
     def best_moves(self, states: Array) -> tuple[Array, Array]:
         """Return the score of each unfinished state, and the mask of all moves that reach it."""
+        scores, moves = zip(*map(self._best_moves, self._parts(states)), strict=True)
+        return np.concatenate(scores), np.concatenate(moves)
+
+    def _parts(self, states: Array) -> Iterator[Array]:
+        """Yield the states in parts, and renew the allowance for each.
+
+        Hard positions go one by one, so that a refusal or a Ctrl-C never waits for a whole batch.
+        """
+        size = 256 if self.depth <= 2 or self.game.solvable else 1
+        for start in range(0, max(1, len(states)), size):
+            self._left, self._row = self.LIMIT * size, start
+            yield states[start : start + size]
+
+    def _signs(self, states: Array) -> Array:
+        window = np.ones(len(states), np.int64)
+        return np.sign(self.search(states, EXACT, -window, window))
+
+    def _best_moves(self, states: Array) -> tuple[Array, Array]:
         before = self.game.survey(states)
         scores = self._scores(states)
         rows, actions = np.nonzero(before.moves)
@@ -61,7 +83,7 @@ class Solver:
             return self.search(states, self.depth, -window, window)
         # Find who wins first. Then ask "within n plies?" for rising n, which prunes far better
         # than one search with a wide window.
-        scores = (self.values(states) * self.game.survey(states).sign).astype(np.int64)
+        scores = self._signs(states)
         rows, plies = np.flatnonzero(scores), 1
         while len(rows):
             sign = scores[rows]
@@ -75,7 +97,6 @@ class Solver:
         """Return int64[B] scores: exact between `alpha` and `beta`, else a bound beyond them."""
         scores = np.zeros(len(states), np.int64)
         for row, state in enumerate(states):
-            self._nodes_left = self.MAX_NODES
             try:
                 scores[row] = self._negamax(state, depth, int(alpha[row]), int(beta[row]))
             except RecursionError:
@@ -85,14 +106,14 @@ class Solver:
     def refusal(self, depth: int) -> OutOfReachError:
         """Word the error for a search that ran over its limit."""
         where = f"{self.game.name} on {self.game.board}"
-        if depth == EXACT:
-            return OutOfReachError(
-                f"minimax cannot solve this position of {where} within its limit. "
-                "Use minimax:D, which looks D plies ahead, as in minimax:4."
-            )
-        return OutOfReachError(
-            f"minimax:{self.depth} is too deep for {where}. Use minimax:D with a smaller D."
+        error = OutOfReachError(
+            f"minimax cannot solve a position of {where} within its limit. "
+            "Use minimax:D, which looks D plies ahead, as in minimax:4."
+            if depth == EXACT
+            else f"minimax:{self.depth} is too deep for {where}. Use minimax:D with a smaller D."
         )
+        error.row = self._row
+        return error
 
     @staticmethod
     def _next(depth: int) -> int:
@@ -101,8 +122,8 @@ class Solver:
     def _negamax(self, state: Array, depth: int, alpha: int, beta: int) -> int:
         game = self.game
         self.work += game.board.cells * _PYTHON_SLOWDOWN
-        self._nodes_left -= 1
-        if self._nodes_left < 0:
+        self._left -= 1
+        if self._left < 0:
             raise self.refusal(depth)
         player, result = game.to_move(state), game.result(state)
         if result is not None:

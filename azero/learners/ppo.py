@@ -23,11 +23,11 @@ from azero.envs.rewards import Rewards
 from azero.net.checkpoint import Checkpoint
 from azero.net.model import load_weights, weights_of
 from azero.training.config import TrainConfig
-from azero.training.learner import Learner, Lesson
+from azero.training.learner import DivergedError, Learner, Lesson
 from azero.training.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.training.trainer import rate_factor
 
-_ENVIRONMENTS, _ROLLOUT = 10, 1000
+_ENVIRONMENTS, _ROLLOUT, _MONITOR_FILES = 10, 1000, 100
 _NO_MOVES = np.empty((1, 0), np.int16)
 
 
@@ -81,6 +81,8 @@ class Ppo(Learner):
             model.num_timesteps, model.ep_info_buffer = (iteration - 1) * steps, None
             model.learn(steps, reset_num_timesteps=False)
             logged = dict(logger.name_to_value)
+        except ValueError as error:  # torch's check of the policy's distribution
+            raise DivergedError from error
         finally:
             environments.close()
             logger.close()
@@ -99,7 +101,7 @@ class Ppo(Learner):
         if goal is None:
             goal = self.rewards.draw if self.opponent.text == "minimax" else self.rewards.win
         work = steps * self.game.board.cells
-        return Lesson(metrics, steps, work, goal_reached=metrics["evaluation/reward"] >= goal)
+        return Lesson(metrics, steps, work, metrics["evaluation/reward"] >= goal - 1e-9)
 
     def _evaluate(self, latest: Checkpoint, iteration: int) -> dict[str, float]:
         roster, games = self.panel.roster, self.config.evaluation_games
@@ -127,3 +129,7 @@ class Ppo(Learner):
             load_weights(self.model.policy, unnest("policy", memory))
             restore_optimizer(self.model.policy.optimizer, unnest("optimizer", memory))
         return []
+
+    def tidy(self) -> None:
+        for path in sorted(self.folder.glob("monitor/*.monitor.csv"))[:-_MONITOR_FILES]:
+            path.unlink()

@@ -8,6 +8,7 @@ import numpy as np
 from azero.agents.q_table import QTable
 from azero.arena.panel import Panel
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.base.seeds import Rng, stream
 from azero.net.checkpoint import Checkpoint
 from azero.training.config import TrainConfig
@@ -74,4 +75,7 @@ class QLearning(Learner):
 
     def restore(self, weights: Mapping[str, Array], memory: Mapping[str, Array]) -> list[str]:
         self.table = QTable.from_arrays(self.game, weights)
+        if self.table.folded != self.config.symmetries:
+            needed = str(self.table.folded).lower()
+            raise InputError(f"the table of init_from needs q_learning.symmetries={needed}.")
         return []

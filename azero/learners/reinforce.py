@@ -14,7 +14,7 @@ from azero.games.playouts import pick
 from azero.net.checkpoint import Checkpoint
 from azero.net.model import load_weights, weights_of
 from azero.training.config import TrainConfig
-from azero.training.learner import Learner, Lesson, game_metrics
+from azero.training.learner import DivergedError, Learner, Lesson, game_metrics
 from azero.training.optimizer_state import optimizer_arrays, restore_optimizer
 
 
@@ -59,7 +59,9 @@ class Reinforce(Learner):
         while len(rows := np.flatnonzero((survey := game.survey(states)).open)):
             cells, legal = signed_cells(game, states[rows]), survey.moves[rows]
             policy = self._log_policy(cells, legal).exp().numpy()
-            actions = pick(policy, rng) if self.config.sample else policy.argmax(axis=1)
+            if not np.isfinite(policy).all():
+                raise DivergedError
+            actions = pick(policy, rng) if self.config.sample else (policy + legal).argmax(axis=1)
             wild = rng.random(len(rows)) < self.config.epsilon
             actions[wild] = pick(legal[wild], rng)
             ply, sign = np.full(len(rows), len(steps)), survey.sign[rows]

@@ -65,6 +65,18 @@ class Checkpoint:
             raise DamagedFileError(path, FORMAT, "its weights are missing or not finite")
         return cls(about, weights)
 
+    def game_for(self, source: str, chosen: GameConfig) -> GameConfig:
+        """Return the game that the user chose, or else this checkpoint's if that is built in."""
+        own = self.about.game
+        if own.target and not chosen.chosen:
+            raise InputError(
+                f"{source} plays a custom game, and azero never imports code on a file's word. "
+                f"If you trust it, add game._target_={clip(own.target)}"
+            )
+        if own.target and own.target == chosen.target:  # its arguments are only data
+            return own.changed(**chosen.arguments)
+        return chosen if chosen.chosen else own
+
     def require(self, source: str, game: GameConfig, net: NetConfig) -> None:
         """Refuse another game, and code that the checkpoint names but the user has not."""
         if self.about.game.label != game.label:

@@ -40,4 +40,4 @@ class TorchEvaluator:
             logits[rows] = outputs["logits"].cpu().numpy()
             values[rows] = outputs["value"].cpu().numpy()
         self.evaluations += len(states)
-        return np.nan_to_num(logits, copy=False), np.nan_to_num(values, copy=False)
+        return np.nan_to_num(logits, copy=False), np.nan_to_num(values).clip(-1, 1)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from azero.tracking.page import render
 from azero.tracking.run_data import RunData
 
 AXES = {"time/seconds": "wall time (seconds)", "evaluations": "network evaluations"}
+_INCIDENTAL = ("seed", "run_dir", "wandb", "checkpoints", "summary_games")
+"""Settings that do not set a run apart."""
 _TITLES = {
     "probe/score": "Score against the probe's opponents",
     "probe/elo": "Elo above the probe's opponents",
@@ -52,10 +54,7 @@ HEADER = ("group", "runs", "at the end", "mean over time", "mean over evaluation
 class Comparison:
     """Runs, and the metrics to compare them on. The first metric leads."""
 
-    def __init__(
-        self, runs: Sequence[RunData], metrics: Sequence[str], incidental: Callable[[str], bool]
-    ) -> None:
-        """`incidental` tells which settings, such as the seed, do not set a run apart."""
+    def __init__(self, runs: Sequence[RunData], metrics: Sequence[str]) -> None:
         self.runs = runs
         known = list(
             dict.fromkeys(k for run in runs for k in run.keys("") if len(run.series(k)[0]))
@@ -67,7 +66,9 @@ class Comparison:
                     "metrics.jsonl has their names."
                 )
         self.metrics = list(metrics) or [key for key in _TITLES if key in known] or known[:1]
-        keys = dict.fromkeys(key for run in runs for key in run.settings if not incidental(key))
+        keys = dict.fromkeys(
+            key for run in runs for key in run.settings if key.split(".")[0] not in _INCIDENTAL
+        )
         differing = [k for k in keys if len({_text(run.settings.get(k)) for run in runs}) > 1]
         self.groups: dict[str, list[RunData]] = defaultdict(list)
         for run in runs:

@@ -88,7 +88,16 @@ def command(*words: str) -> str:
     return shlex.join(["azero", *words])
 
 
-def list_item(text: str) -> str:
+def _list_item(text: str) -> str:
     """Quote `text` where it could not stand in a list such as players=[...] as it is."""
     plain = not any(char in text for char in ",[]'\"")
     return text if plain else '"{}"'.format(text.replace('"', '\\"'))
+
+
+def override(key: str, value: str | Sequence[str]) -> str:
+    """Spell a text or a list of texts as an override."""
+    return (
+        f"{key}={value}"
+        if isinstance(value, str)
+        else f"{key}=[{','.join(map(_list_item, value))}]"
+    )

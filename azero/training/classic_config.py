@@ -35,7 +35,7 @@ class ReinforceConfig(Settings):
     """Hidden ReLU units. auto: twice the cells, which is 18 on 3x3."""
     sample: bool = True
     """Draw moves from the policy. false: play the likeliest legal move."""
-    epsilon: float = Field(default=0.1, ge=0, le=1)
+    epsilon: float = Field(default=0.15, ge=0, le=1)
     """The share of uniformly random moves."""
     optimizer: Literal["adam", "sgd"] = "adam"
     """Adam, or plain SGD."""
@@ -43,7 +43,7 @@ class ReinforceConfig(Settings):
     """The learning rate."""
     baseline: bool = True
     """Subtract from each reward the mean over the update's games at the same ply."""
-    entropy: float = Field(default=0.03, ge=0)
+    entropy: float = Field(default=0.15, ge=0)
     """The weight of a bonus for keeping the policy broad."""
     win: float = 1.0
     """The reward for a win."""

@@ -19,7 +19,16 @@ from azero.training.provenance import provenance
 from azero.training.state import State, holds_run
 
 LATEST = "latest.safetensors"
-_OWN_NAMES = ("config.yaml", metrics.NAME, BEST, LATEST, "checkpoints", "replay", "report.html")
+_OWN_NAMES = (
+    "config.yaml",
+    metrics.NAME,
+    BEST,
+    LATEST,
+    "checkpoints",
+    "replay",
+    "report.html",
+    "summary.json",
+)
 
 
 @contextlib.contextmanager
@@ -45,6 +54,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 def refuse_foreign(folder: Path) -> None:
     """Never write over files that look like a run's but cannot be resumed."""
+    if (folder / "multirun.yaml").exists():
+        raise InputError(
+            f"{folder} holds a sweep. Repeat its command with -m, or name one job in it."
+        )
     taken = [name for name in _OWN_NAMES if (folder / name).exists()]
     if taken and not holds_run(folder):
         raise InputError(
@@ -80,8 +93,8 @@ def open_folder(folder: Path, state: State) -> list[str]:
     state.save(folder)
     for name in ("checkpoints", "replay"):
         make_folder(folder / name, "run_dir")
-    for leftover in folder.glob(f"**/.*{PARTIAL}"):
-        leftover.unlink()
+        for leftover in (folder / name).glob(f".*{PARTIAL}"):  # the others get written over
+            leftover.unlink()
     settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
     write_atomically(folder / "config.yaml", settings)
     _write_checkpoints(folder, state, new_best=True)

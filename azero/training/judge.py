@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 
-from azero.agents.specs import read_spec
 from azero.arena.gate import Verdict, decide
 from azero.arena.panel import Panel
 from azero.arena.statistics import elo_of
@@ -14,6 +13,7 @@ from azero.tracking.metrics import Row
 from azero.training.config import TrainConfig
 from azero.training.state import State
 
+NOT_DUE = "not due"
 _PROBE_SEED, _PROBE_PLIES = 0, 2
 
 
@@ -23,7 +23,7 @@ class Judge:
     def __init__(self, config: TrainConfig, panel: Panel) -> None:
         self.config, self.panel = config, panel
         for text in config.probe.opponents:
-            spec = read_spec(text)
+            spec = panel.spec(text)
             if spec.checkpoint:
                 spec.checkpoint.require(text, config.game, config.net)
             for game in panel.games:
@@ -48,7 +48,7 @@ class Judge:
         elif last or flawless or self._gate_is_due(state):
             row |= self._record(state, self._gate(state), flawless)
         else:
-            row["gate/verdict"] = "not due"
+            row["gate/verdict"] = NOT_DUE
         every = self.config.probe.every
         edge = progress.iteration == 1 or progress.spent(self.config) >= 1
         if every and (edge or progress.iteration % every == 0):
@@ -70,7 +70,8 @@ class Judge:
         """Guess: two players meet two baselines, and make eight moves a game."""
         gate = self.config.gate
         moves = 8 * 2 * gate.baseline_pairs * 4
-        return moves * (gate.simulations + 1) * sum(game.board.cells for game in self.panel.games)
+        simulations = gate.simulations * (self.config.learner == "alphazero")
+        return moves * (simulations + 1) * sum(game.board.cells for game in self.panel.games)
 
     def _gate(self, state: State) -> Verdict:
         progress, began, work = state.progress, time.perf_counter(), self.panel.work

@@ -6,8 +6,19 @@ from dataclasses import dataclass
 
 from azero.arena.panel import Panel
 from azero.base.arrays import Array
+from azero.base.errors import AzeroError
 from azero.net.checkpoint import Checkpoint
 from azero.training.config import TrainConfig
+
+
+class DivergedError(AzeroError):
+    """The loss or the weights are no longer finite."""
+
+    def __str__(self) -> str:
+        return (
+            "the loss is no longer a finite number. The last good checkpoint is kept. Start a new "
+            "run from it with init_from, and a lower optimizer.lr (or reinforce.lr, or ppo.lr)."
+        )
 
 
 @dataclass(frozen=True)

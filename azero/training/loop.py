@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from azero.tracking.tracker import Tracker
-from azero.training.folder import commit
-from azero.training.judge import Judge
-from azero.training.learner import Learner
+from azero.training.folder import commit, open_folder
+from azero.training.judge import NOT_DUE, Judge
+from azero.training.learner import DivergedError, Learner
 from azero.training.state import State
 
 
@@ -16,10 +18,13 @@ def run_iterations(
 ) -> None:
     """Learn, judge and store, until the budget is spent. `state` follows along."""
     config, progress = state.config, state.progress
-    clock = _clock_from(progress.seconds)
+    clock = _clock_from(progress.row.get("time/seconds", 0.0))
     while (spent := progress.spent(config)) < 1:
         lesson = learner.learn(progress.iteration + 1, spent, state.best)
         state.latest_weights, state.memory = learner.weights(), learner.memory()
+        numbers = [*state.latest_weights.values(), list(lesson.metrics.values())]
+        if not all(np.isfinite(array).all() for array in numbers):
+            raise DivergedError
         progress.iteration += 1
         progress.evaluations += lesson.evaluations
         progress.work += lesson.work
@@ -39,6 +44,9 @@ def run_iterations(
         commit(folder, state)
         learner.tidy()
         tracker.log(progress.row, progress.spent(config))
+    if progress.row["gate/verdict"] == NOT_DUE:  # resumed with a budget that is spent already
+        progress.row |= judge.assess(state)
+        open_folder(folder, state)
 
 
 def _clock_from(seconds: float) -> Callable[[], float]:

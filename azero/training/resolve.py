@@ -1,15 +1,17 @@
 """Turn the settings that a user gave into the complete settings of a new or a resumed run."""
 
-from pathlib import Path
+import shlex
 from typing import Any
 
 from azero.base.errors import InputError, clip
+from azero.base.files import user_path
 from azero.base.machine import core_count
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
 from azero.games.checker import check_game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
+from azero.tracking.wording import override
 from azero.training.config import TrainConfig
 
 DEFAULT_MINUTES = 10
@@ -27,19 +29,10 @@ def is_free(key: str) -> bool:
 
 def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
     """Replace each `auto` by its value. Also return the checkpoint that `init_from` names."""
-    values, origin = flatten(config.model_dump()), None
-    if config.init_from:
-        origin = Checkpoint.load(Path(config.init_from).expanduser())
-        origin.require(f"init_from={config.init_from}", config.game, config.net)
-        if origin.about.learner != config.learner:
-            raise InputError(
-                f"init_from={config.init_from} was trained by {clip(origin.about.learner)}, "
-                f"not {config.learner}. Use a checkpoint of the same learner."
-            )
-        if origin.about.network:
-            inherited = flatten({"net": origin.about.network.model_dump()})
-            _refuse_changes(_given(config), inherited, f"init_from={config.init_from}")
-            values |= inherited
+    origin = Checkpoint.load(user_path(config.init_from)) if config.init_from else None
+    if origin:
+        config = _inherit(config, origin)
+    values = flatten(config.model_dump())
     games, device = make_games(config.game, config.boards), resolve_device(config.device)
     for game in games if config.game.target else []:
         check_game(game)
@@ -62,14 +55,50 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
     return TrainConfig.parse(unflatten(values)), origin
 
 
+def _inherit(config: TrainConfig, origin: Checkpoint) -> TrainConfig:
+    """Take the checkpoint's network, and its game and boards unless others are given."""
+    source, about = f"init_from={config.init_from}", origin.about
+    game = origin.game_for(source, config.game)
+    origin.require(source, game, config.net)
+    if about.learner != config.learner:
+        raise InputError(
+            f"{source} was trained by {about.learner}, not {config.learner}. "
+            f"Add learner={about.learner}, or use another checkpoint."
+        )
+    network = (about.network or config.net).model_dump()
+    _refuse_changes(_given(config), flatten({"net": network}), source)
+    return config.changed(game=game.model_dump(), boards=config.boards or about.boards, net=network)
+
+
+def ignored_settings(config: TrainConfig) -> list[str]:
+    """Warn about each changed setting that the run's learner never reads."""
+    defaults, own = flatten(TrainConfig().model_dump()), _READ_BY[config.learner]
+    others = tuple(key for keys in _READ_BY.values() for key in keys)
+    return [
+        f"{key}={value} has no effect on learner={config.learner}."
+        for key, value in flatten(config.model_dump()).items()
+        if key.startswith(others)
+        and not key.startswith(own)
+        and defaults.get(key) not in (None, value)
+    ]
+
+
+_READ_BY = {
+    "alphazero": ("net.", "search.", "selfplay.", "replay.", "trainer.", "optimizer.", "loss."),
+    "q_learning": ("q_learning.",),
+    "reinforce": ("reinforce.",),
+    "ppo": ("ppo.", "trainer.decay_from"),
+}
+
+
 def for_resumed_run(config: TrainConfig, stored: TrainConfig) -> TrainConfig:
     """Lay the settings that were given over the stored ones. Refuse those that contradict them."""
     values, given = flatten(stored.model_dump()), _given(config)
-    for key, target in values.items():
-        if key.endswith("._target_") and target and given.get(key) is None:
+    for key, value in values.items():
+        if _names_code(key, value) and given.get(key) is None:
             raise InputError(
-                f"the run in {config.run_dir} uses custom code, and azero never imports code on a "
-                f"file's word. If you trust it, add {key}={clip(target)}"
+                f"the run in {config.run_dir} uses custom code, and azero never runs code on a "
+                f"file's word. If you trust it, add {clip(shlex.quote(override(key, value)), 300)}"
             )
     if config.game.target:
         given.pop("game.name", None)
@@ -84,11 +113,28 @@ def for_resumed_run(config: TrainConfig, stored: TrainConfig) -> TrainConfig:
         given |= flatten({"budget": config.budget.model_dump()})
     else:
         given = {k: v for k, v in given.items() if not (k.startswith("budget.") and v is None)}
-    # Where the work runs belongs to this start, not to the run.
-    place = config.model_dump(include={"workers", "cluster", "ray_address"})
-    place["device"] = resolve_device(config.device)
+    # A cluster belongs to this start, not to the run: no file may send azero to a host.
+    place = config.model_dump(include={"cluster", "ray_address"})
+    try:
+        place["device"] = resolve_device(given.get("device", stored.device))
+    except InputError:  # the run has moved to a machine without its device
+        place["device"] = resolve_device(config.device)
     place["trainer.threads"] = config.trainer.threads or stored.trainer.threads
     return TrainConfig.parse(unflatten(values | given | place))
+
+
+def to_repeat(config: TrainConfig) -> dict[str, Any]:
+    """Return the settings that a resumed run takes only from the user: code and cluster."""
+    values = flatten(config.model_dump())
+    code = {key: value for key, value in values.items() if _names_code(key, value)}
+    return code | config.model_dump(include={"cluster", "ray_address"}, exclude_defaults=True)
+
+
+def _names_code(key: str, value: Any) -> bool:
+    if key in ("ppo.opponent", "probe.opponents"):
+        specs = value if isinstance(value, list) else [value]
+        return any(spec.strip().partition(":")[0] == "engine" for spec in specs)
+    return key.endswith("._target_") and value is not None
 
 
 def _given(config: TrainConfig) -> dict[str, Any]:

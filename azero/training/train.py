@@ -3,13 +3,12 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Sequence
 from pathlib import Path
 
 from azero.agents.specs import PlayerSettings, Roster
 from azero.arena.panel import Panel
-from azero.base.errors import AzeroError
-from azero.base.files import new_folder
+from azero.base.errors import AzeroError, InputError
+from azero.base.files import new_folder, user_path
 from azero.net.checkpoint import Checkpoint
 from azero.tracking import console, wording
 from azero.tracking.report import write_report
@@ -19,7 +18,7 @@ from azero.training import resolve
 from azero.training.config import TrainConfig
 from azero.training.folder import damaged_files, locked, open_folder, record_start, refuse_foreign
 from azero.training.judge import Judge
-from azero.training.learner import Learner, MakeLearner
+from azero.training.learner import DivergedError, Learner, MakeLearner
 from azero.training.loop import run_iterations
 from azero.training.state import Progress, State, holds_run
 from azero.training.summary import measure_best
@@ -31,7 +30,7 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
     If `run_dir` holds a run, it goes on. Settings that `config` leaves unset then keep their
     stored values.
     """
-    folder = Path(config.run_dir).expanduser() if config.run_dir else None
+    folder = user_path(config.run_dir) if config.run_dir else None
     fresh = None
     if folder is None or not holds_run(folder):
         fresh = resolve.for_new_run(config)  # this refuses bad settings before any folder is made
@@ -41,6 +40,7 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
         stored, origin, warnings = None, None, list[str]()
         if fresh and not holds_run(folder):
             config, origin = fresh
+            warnings += resolve.ignored_settings(config)
         else:
             stored, warnings = State.load(folder)
             warnings += damaged_files(folder, stored)
@@ -57,8 +57,11 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
                 console.warn(warning)
             try:
                 summary = _finish(folder, state, learner, judge)
-            except (KeyboardInterrupt, AzeroError):
-                _stopped(folder, config)
+            except (KeyboardInterrupt, AzeroError) as error:
+                if not isinstance(error, DivergedError | InputError):  # those would only come again
+                    _say_how_to_go_on(folder, config)
+                with contextlib.suppress(AzeroError):
+                    write_report(folder)
                 raise
         write_report(folder)
     _show(folder, state, summary)
@@ -92,13 +95,10 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summa
     return summary
 
 
-def _stopped(folder: Path, config: TrainConfig) -> None:
-    again = wording.command(
-        "train", f"run_dir={folder}", *_code(config, ("game", "net", "loss", "optimizer"))
-    )
+def _say_how_to_go_on(folder: Path, config: TrainConfig) -> None:
+    overrides = [wording.override(*item) for item in resolve.to_repeat(config).items()]
+    again = wording.command("train", f"run_dir={folder}", *overrides)
     console.warn(f"stopped early. Every finished iteration is stored. To go on: {again}")
-    with contextlib.suppress(AzeroError):
-        write_report(folder)
 
 
 def _show(folder: Path, state: State, summary: Summary) -> None:
@@ -112,14 +112,9 @@ def _show(folder: Path, state: State, summary: Summary) -> None:
         console.say("Games start from two random moves, which may already decide them.\n")
     for exam in summary.exams:
         console.say(str(exam))
-    code = _code(config, ("game", "net"))
-    player, board = wording.list_item(str(folder)), config.boards[-1]
+    own = resolve.to_repeat(config)
+    code = [wording.override(k, own[k]) for k in ("game._target_", "net._target_") if k in own]
+    players, board = wording.override("players", [str(folder)]), config.boards[-1]
     console.say(f"\nReport: {folder / 'report.html'}\nTry next:")
-    console.say("  " + wording.command("arena", f"players=[{player}]", *code))
+    console.say("  " + wording.command("arena", players, *code))
     console.say("  " + wording.command("analyze", f"player={folder}", f"board={board}", *code))
-
-
-def _code(config: TrainConfig, parts: Sequence[str]) -> list[str]:
-    """Return the overrides that name the user's own code. Every command must be given them."""
-    targets = {part: getattr(config, part).target for part in parts}
-    return [f"{part}._target_={target}" for part, target in targets.items() if target]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from azero.base.errors import AzeroError, InputError
+from azero.base.errors import InputError
 from azero.base.plugins import instantiate
 from azero.base.seeds import Rng
 from azero.games.game import Game
@@ -76,12 +76,6 @@ class Trainer:
             for name, term in self._step(self.batch(board, samples, rng)).items():
                 sums[name] += term.detach()
         means = {name: float(total) / count for name, total in sums.items()}
-        finite = all(bool(weight.isfinite().all()) for weight in self.network.parameters())
-        if not (finite and math.isfinite(means["loss/total"])):
-            raise AzeroError(
-                "the loss is no longer a finite number. The last good checkpoint is kept. "
-                "Start a new run with a lower optimizer.lr, and init_from this one."
-            )
         return means | {"train/learning_rate": rate, "train/steps": self.steps}
 
     def batch(self, board: str, samples: Samples, rng: Rng) -> Batch:

@@ -16,13 +16,13 @@ class ClusterSettings(Settings):
     workers: Auto[int] = Field(default=None, ge=1, le=1024)
     """Worker processes on this machine. auto: one per core, at most four per GPU."""
     cluster: Literal["local", "ray"] = "local"
-    """local: this machine's cores. ray: the cores of a Ray cluster."""
+    """local: this machine's cores. ray: those of the cluster at ray_address, or a new local one."""
     ray_address: str | None = None
-    """HOST:PORT of a cluster that `ray start` started, or auto. By default, a new local one."""
+    """HOST:PORT of a cluster that `ray start` started, or auto. It implies cluster=ray."""
 
     def start_workers(self, device: str) -> Workers:
         """Return the workers. A single local worker is this process itself."""
-        if self.cluster == "ray":
+        if self.cluster == "ray" or self.ray_address:
             from azero.workers.ray_workers import RayWorkers
 
             return RayWorkers(self.ray_address, self.workers, device)

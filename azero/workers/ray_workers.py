@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,6 +35,7 @@ class RayWorkers(Workers):
         self._owner = not ray.is_initialized()
         address = address or os.environ.get("RAY_ADDRESS") or "local"
         own = {"num_cpus": workers or core_count(), "include_dashboard": False}
+        on_terminate = signal.getsignal(signal.SIGTERM)
         try:
             if self._owner:
                 options: dict[str, Any] = own if address == "local" else {}
@@ -43,7 +45,13 @@ class RayWorkers(Workers):
                 f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]} "
                 "Check ray_address, and that `ray start` is running."
             ) from None
+        if signal.getsignal(signal.SIGTERM) is not on_terminate:  # Ray's own would just exit
+            signal.signal(signal.SIGTERM, on_terminate)
         gpus = 1 / WORKERS_PER_GPU if device.startswith("cuda") else 0
+        remote_mps = device == "mps" and address != "local"
+        if remote_mps or (gpus and not self._ray.cluster_resources().get("GPU")):
+            self.close()
+            raise InputError(f"the Ray cluster offers no {device} device. Use device=cpu.")
         self._task = self._ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES)(_run)
 
     def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:

@@ -10,7 +10,7 @@ import threading
 import traceback
 from typing import BinaryIO
 
-from azero.base.errors import AzeroError
+from azero.base.errors import OUT_OF_MEMORY, AzeroError, is_out_of_memory
 
 
 def main() -> None:
@@ -46,7 +46,9 @@ def _answer(job: bytes) -> bytes:
         return pickle.dumps((True, pickle.loads(job)()), pickle.HIGHEST_PROTOCOL)
     except AzeroError as error:
         return pickle.dumps((False, error))
-    except Exception:
+    except Exception as error:
+        if is_out_of_memory(error):
+            return pickle.dumps((False, AzeroError(OUT_OF_MEMORY)))
         return pickle.dumps((False, RuntimeError(f"a job failed:\n{traceback.format_exc()}")))
 
 

@@ -10,6 +10,7 @@ ENGINE = """
 import sys, time
 fault, after, log = sys.argv[1], int(sys.argv[2]), open(sys.argv[3], "a", buffering=1)
 def say(text): sys.stdout.write(text + "\\r\\n"); sys.stdout.flush()
+print("Error loading the book, going on", file=sys.stderr, flush=True)
 taken, moves = set(), 0
 for line in sys.stdin:
     log.write(line)

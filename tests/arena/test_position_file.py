@@ -47,6 +47,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         '-;;\n"b2; a1";;\n',
         "Title\nposition\n-\nb2,a1\n",
         "#\n-\nb2 a1",
+        ',position\n0,-\n1,"b2 a1" \n',
+        "position,note\n# easy, then hard\n-,\nb2 a1,x\n",
     ],
 )
 def test_one_position_a_line(tmp_path, content):
@@ -63,6 +65,7 @@ def test_one_position_a_line(tmp_path, content):
         ("title\nposition,best_moves\nb2,b2\n", "line 3: best move 'b2'"),
         ("position,best_moves\nb2,a1,c3\n", "line 2: it has more cells than the header"),
         ("position,set\n,easy\n", "line 2: the position is empty"),
+        ('position,set\nb2,a\na1,"easy\nc3,a\n', "line 3: .*Check its quotes"),
         ("\n", "has 0 positions"),
         (b"PK\x03\x04", "Save it as CSV"),
         ("-\n" * 100_001, "It needs 1 to 100,000"),

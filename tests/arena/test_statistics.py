@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from azero.agents.simple import RandomAgent, RulesAgent
-from azero.arena.match import Match, play_all
+from azero.arena.match import Match, play_matches
 from azero.arena.openings import openings
 from azero.arena.ratings import rate
 from azero.arena.results import MatchResult, Tally, summarize
@@ -30,7 +30,7 @@ def test_the_sign_test_is_the_binomial_test():
 def result_of(game, agents, games, plies, seed):
     starts = openings(game, plies, games // 2, np.random.default_rng(seed))
     match = Match(game, agents, starts, seed)
-    return summarize(match, ("a", "b"), play_all([match], InProcess())[0])
+    return summarize(match, ("a", "b"), next(play_matches([match], InProcess())))
 
 
 @pytest.mark.parametrize(

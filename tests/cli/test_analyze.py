@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from azero.games.line_solver import LineSolver
 from tests.helpers import json_lines
 
 
@@ -42,3 +43,10 @@ def test_without_search_the_move_is_the_networks_likeliest(azero, trained):
 def test_connect_four_reads_digits(azero):
     azero("analyze", "player=minimax:2", "game=connect4", "position=44553", "out=a.jsonl")
     assert json_lines("a.jsonl")[0]["position"] == "4 4 5 5 3"
+
+
+def test_a_position_out_of_reach_is_named_by_its_line(azero, monkeypatch):
+    monkeypatch.setattr(LineSolver, "LIMIT", 10**6)
+    Path("p.txt").write_text("a1 b1 a2 b2 a3 b3 a4 b4\n\nd4\n")
+    error = azero("analyze", "player=minimax", "board=8x8k5", "positions=p.txt", status=2).err
+    assert "p.txt, line 3: minimax cannot solve" in error and "minimax:D" in error

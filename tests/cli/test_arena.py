@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from azero.games.notation import Notation
+from azero.tracking.console import Bar
 from tests.helpers import TINY, game_of, json_lines, results
 
 # Percent won, percent drawn and mean moves, on 3x3, 5x5, 9x9 and 10x10.
@@ -142,3 +143,12 @@ def test_every_player_plays_the_other_games(azero, game, board):
         f"plays {game}, not in_a_row"
         in azero("arena", "players=[r]", "game=in_a_row", status=2).err
     )
+
+
+def test_ctrl_c_keeps_the_finished_games_of_a_match(azero, monkeypatch):
+    def interrupt(self, amount):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Bar, "advance", interrupt)
+    azero("arena", "players=[rules,random]", "games=200", "workers=1", "out=o", status=130)
+    assert results("o")["matches"][0]["games"] == len(json_lines("o/games.jsonl")) == 50

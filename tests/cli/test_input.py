@@ -38,6 +38,8 @@ from tests.helpers import ROOT, TINY, results
         ("train gomoku6", "key=value"),
         ("train device=tpu", "auto, cpu, mps"),
         ("train device=cuda:99", "not available"),
+        ("train init_from=~nobody/x", "~nobody/x does not exist"),
+        (f"train run_dir={'x' * 300}", "too long"),
         ("train init_from=gone", "gone does not exist"),
         ("train game=no.Such boards=[3x3]", "cannot load _target_=no.Such"),
         ("train net=no.Such", "cannot load _target_=no.Such"),
@@ -110,3 +112,8 @@ def test_every_shipped_experiment_runs(azero, experiment):
     small = [key for key in TINY if "jobs" not in key] + ["gate=off", "probe.every=0"]
     out = azero("train", *small, f"experiment={experiment}", "budget.iterations=1").out
     assert "Budget: 1 iterations\n" in out and f"runs/{experiment}-" in out
+
+
+def test_a_typed_group_beats_the_files(azero):
+    assert "enabled: false" in azero("train", "learner=ppo", "--cfg", "job").out
+    assert "enabled: true" in azero("train", "learner=ppo", "gate=true", "--cfg", "job").out

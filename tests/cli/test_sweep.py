@@ -29,6 +29,9 @@ def test_a_folder_per_job_and_repeating_resumes(azero):
     assert azero(*command, "budget.iterations=1").out.count("is finished") == 2
     assert azero(*command, "budget.iterations=2").out.count("Resuming after iteration 1") == 2
     assert [row_count(job) for job in jobs(parent)] == [2, 2]
+    narrower = [*command[:-1], "search=puct", "budget.iterations=2", f"run_dir={parent}"]
+    assert "is finished" in azero(*narrower).out
+    assert "holds a sweep" in azero("train", f"run_dir={parent}", status=2).err
 
 
 def test_job_names_are_safe_and_distinct():

@@ -52,6 +52,11 @@ def by_chance(self, state, action, toss=itertools.count()):  # noqa: B008
     return Hex.step(self, state, np.flatnonzero(self.legal(state))[next(toss) % 2 - 1])
 
 
+def flipped(self, states):
+    survey = Hex.survey(self, states)
+    return survey._replace(result=-survey.result)
+
+
 BROKEN = [
     (Hex, "symmetries", lambda s: [s.symmetry(np.asarray), s.symmetry(np.fliplr)], "symmetry 1"),
     (Hex, "symmetries", lambda s: [s.symmetry(np.flip)], "the identity included"),
@@ -72,6 +77,9 @@ BROKEN = [
     (Hex, "move_name", lambda s, action: "same", "two legal moves one name"),
     (Hex, "move_name", lambda s, action: f"to {action}", "hold a space"),
     (Hex, "step_batch", lambda s, states, actions: states.copy(), "disagrees with step"),
+    (Hex, "survey", flipped, "survey.. disagrees"),
+    (Hex, "encode_batch", lambda s, states, _: np.zeros((2, 4, 4, 4)), "disagrees with encode"),
+    (Hex, "heuristic", lambda s, state: 0.5, "must return an integer"),
     (Hex, "rule_moves", lambda s, states: np.ones((1, 16), bool), "only legal ones"),
 ]
 

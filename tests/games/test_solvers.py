@@ -86,7 +86,7 @@ def test_othello_to_a_depth():
 @pytest.mark.parametrize("game", [game_of("8x8k5"), game_of("8x8", "othello")])
 def test_a_search_out_of_reach_is_refused(game, depth):
     solver = make_solver(game, depth)
-    solver.MAX_WORK, solver.MAX_NODES = 10**6, 1000
+    solver.LIMIT //= 1000
     with pytest.raises(OutOfReachError, match="minimax:D"):
         solver.best_moves(game.start_batch(1))
 

@@ -87,3 +87,11 @@ def test_each_resumes_exactly_and_plays_any_game(azero, monkeypatch, learner):
     azero(*command, "run_dir=parts")
     assert_same_run("whole", "parts")
     assert "best line" in azero("analyze", "player=parts").out
+
+
+@pytest.mark.parametrize("recipe", ["experiment=reinforce_classic", "learner=ppo"])
+def test_divergence_stops_the_run(azero, recipe):
+    wild = ["reinforce.lr=1e30", "ppo.lr=1e37", "budget.iterations=3", "run_dir=r"]
+    error = azero("train", *SMALL, recipe, *wild, status=1).err
+    assert "no longer a finite number" in error and "net.channels=8 has no effect" in error
+    assert Checkpoint.load(Path("r/latest.safetensors")).weights

@@ -84,6 +84,7 @@ def test_init_from_transfers_to_another_board_and_k(azero, trained):
     azero(
         "train", *rest, f"init_from={trained}", "boards=[6x5k4]", "optimizer.lr=1e-30", "run_dir=r"
     )
+    assert "in_a_row 3x3k3, 4x3k3" in azero("train", *rest, f"init_from={trained}").out
     before, after = Checkpoint.load(trained), Checkpoint.load(Path("r/latest.safetensors"))
     assert after.about.boards == ["6x5k4"] and after.about.network == before.about.network
     assert all(np.allclose(after.weights[name], weight) for name, weight in before.weights.items())

@@ -8,10 +8,20 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from azero.tracking.tracker import Tracker
 from azero.training.folder import locked
-from tests.helpers import TINY, assert_same_run, row_count, start, untimed_rows, wait_for
+from tests.helpers import (
+    TINY,
+    assert_same_run,
+    json_lines,
+    row_count,
+    start,
+    untimed_rows,
+    wait_for,
+)
 
 RUN = ["train", *TINY, "boards=[3x3,6x5k4]", "gate.every=2", "probe.every=3", "replay.capacity=200"]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -128,3 +138,27 @@ def test_no_hang_and_no_orphan(azero, victim, number, status, message):
     assert message in error and "Traceback" not in error
     wait_for(lambda: not any(map(running, workers)))
     assert "Resuming" in azero(*command, f"budget.iterations={row_count('r') + 2}").out
+
+
+def test_a_budget_that_is_spent_already_still_gets_its_closing_gate(azero, monkeypatch):
+    command, log = ["train", *TINY, "run_dir=r"], Tracker.log
+
+    def interrupt(self, row, spent):
+        log(self, row, spent)
+        if row["iteration"] == 2:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Tracker, "log", interrupt)
+        azero(*command, "budget.iterations=9", "gate.every=9", status=130)
+    azero(*command, "budget.iterations=1")
+    assert [row["gate/verdict"] == "not due" for row in untimed_rows("r")] == [True, False]
+    azero(*command, "budget.iterations=3")
+    assert np.all(np.diff([row["time/seconds"] for row in json_lines("r/metrics.jsonl")]) > 0)
+
+
+def test_a_stored_engine_command_is_never_run_on_the_folders_word(azero):
+    opponents = f"probe.opponents=[engine:{sys.executable}]"
+    azero("train", *TINY, "budget.iterations=1", "probe.every=0", opponents, "run_dir=r")
+    assert opponents in azero("train", "run_dir=r", status=2).err
+    assert "is finished" in azero("train", "run_dir=r", opponents).out
