@@ -24,7 +24,7 @@ def protect(override: str, kind: Any, sweep: bool) -> str:
     if not equals and not key.startswith("~"):
         raise InputError(f"cannot read '{clip(override)}'. Write settings as key=value.")
     is_list = get_origin(kind) is list
-    if not (is_list or kind is str or str in get_args(kind)) or value == "null":
+    if not (kind is str or str in get_args(kind)) or value == "null":
         return override
     if not is_list:
         return f"{key}=" + ",".join(map(_quote, _split(value) if sweep else [value]))

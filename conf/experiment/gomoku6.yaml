@@ -3,4 +3,5 @@
 experiment: gomoku6
 boards: [6x6k4]
 budget: {minutes: 1}
-probe: {every: 4}
+# With any search, the probe's scores level off within seconds here. The network alone shows more.
+probe: {every: 2, simulations: 0, games: 100}

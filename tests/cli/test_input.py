@@ -38,7 +38,7 @@ from tests.helpers import ROOT, TINY, results
         ("train gomoku6", "key=value"),
         ("train device=tpu", "auto, cpu, mps"),
         ("train device=cuda:99", "not available"),
-        ("train init_from=~nobody/x", "~nobody/x does not exist"),
+        ("train init_from=~typo/x", "~typo/x does not exist"),
         (f"train run_dir={'x' * 300}", "too long"),
         ("train init_from=gone", "gone does not exist"),
         ("train game=no.Such boards=[3x3]", "cannot load _target_=no.Such"),

@@ -7,7 +7,7 @@ from azero.net.checkpoint import Checkpoint
 from azero.training import loop
 from tests.helpers import TINY, assert_same_run, json_lines, results
 
-SMALL = [*TINY, "q_learning.games=50", "reinforce.games=50", "ppo.steps=1000"]
+SMALL = [*TINY, "q_learning.games=50", "reinforce.games=50", "ppo.steps=1000", "ppo.layers=[32,32]"]
 
 
 def from_the_start(azero, opponent):

@@ -76,7 +76,7 @@ def test_the_probe_does_not_depend_on_the_training_search(azero, trained):
         "train", *TINY, *frozen, "run_dir=b", "search=puct", "search.forced_moves=false", "seed=5"
     )
     a, b = ({k: v for k, v in untimed_rows(run)[0].items() if "probe" in k} for run in "ab")
-    assert a == b and len(a) == 4
+    assert a == b and len(a) == 6
 
 
 def test_init_from_transfers_to_another_board_and_k(azero, trained):
