@@ -64,8 +64,8 @@ def read_positions(path: Path, notation: Notation) -> list[Entry]:
 def _entry(line: int, row: dict[str, str], notation: Notation) -> Entry:
     if not row["position"]:
         raise InputError(f"the position is empty. Write {START} for the start.")
-    position, best = read_open_position(notation, row["position"]), set()
-    for name in notation.game.split_moves(row.get("best_moves", "")):
+    position, best = read_open_position(notation, _plain(row["position"])), set()
+    for name in notation.game.split_moves(_plain(row.get("best_moves", ""))):
         try:
             best.add(notation.read_move(position.states[0], name))
         except InputError as error:
@@ -83,8 +83,12 @@ def _text_of(path: Path) -> str:
         raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Split it.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
         raise InputError(f"{path} is a workbook or an archive. Save it as CSV or plain text.")
-    # Editors put in no-break spaces, wide letters and typographic dashes.
-    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", decode(data)))
+    return re.sub(r"(?m)^```\w*$", "", decode(data))  # the fence around text pasted from Markdown
+
+
+def _plain(text: str) -> str:
+    """Undo what editors put in: no-break spaces, wide letters and typographic dashes."""
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
 
 
 def _rows(text: str, notation: Notation) -> Iterator[tuple[int, dict[str, str]]]:
@@ -150,7 +154,7 @@ def _column(cell: str) -> str:
 
 def _bare(line: str) -> str:
     """Strip the quotes and the empty cells that a spreadsheet puts around a line."""
-    return re.sub('["\u201c\u201d]', " ", line).strip(f" '{_DELIMITERS}")
+    return re.sub('["\u201c\u201d]', " ", _plain(line)).strip(f" '{_DELIMITERS}")
 
 
 def _is_position(text: str, notation: Notation) -> bool:

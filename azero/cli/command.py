@@ -23,6 +23,7 @@ from azero.base.files import user_path
 from azero.base.settings import Settings, flatten
 from azero.cli.overrides import key_of, protect
 from azero.cli.user_configs import SCHEME, UserConfigSource
+from azero.workers.cluster import ClusterSettings
 
 S = TypeVar("S", bound=Settings)
 CONF = "azero._conf"
@@ -150,7 +151,7 @@ class Command(Generic[S]):
             options = sorted(file.name[:-5] for file in files if file.name.endswith(".yaml"))
             lines.append(f"{group}={'|'.join(options)}")
         lines += [""] * bool(self.groups)
-        for key, _, purpose in self.settings.described():
+        for key, _, purpose in sorted(self.settings.described(), key=lambda row: _rank(row[0])):
             value = yaml.safe_dump(defaults[key], default_flow_style=True).splitlines()[0]
             lines.append(f"{key}={value.replace(', ', ',')}")
             lines += textwrap.wrap(
@@ -160,6 +161,11 @@ class Command(Generic[S]):
         lines += ["--config-dir DIR  look for config groups there too, beside . and ./conf"]
         lines += ["-m                sweep over values, as in seed=0,1,2"] * bool(self.folder_key)
         return "\n".join(lines)
+
+
+def _rank(key: str) -> int:
+    """Order keys for the help: the command's own, then where it runs, then the groups."""
+    return 1 if key in ClusterSettings.model_fields else 2 * ("." in key and "budget" not in key)
 
 
 _GATE_WORDS = {"true": "sequential", "on": "sequential", "false": "off", "none": "off"}

@@ -41,7 +41,7 @@ def curves(
     legend: bool = True,
 ) -> Figure:
     """Draw curves on one pair of axes."""
-    figure, axes = _figure(4.6, 3.0)
+    figure, axes = _figure(4.6, 3.3)
     for index, (name, curve) in enumerate(lines.items()):
         dashes = _DASHES[index // len(_COLOURS) % len(_DASHES)]
         marker = "o" if len(curve.x) <= 20 else None
@@ -60,7 +60,9 @@ def curves(
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
     if legend and len(lines) > 1:
-        for text in axes.legend(fontsize=8, frameon=False).get_texts():
+        columns = 3 if max(map(len, lines)) <= 12 else 2 if max(map(len, lines)) <= 24 else 1
+        key = figure.legend(loc="outside lower center", ncols=columns, fontsize=9, frameon=False)
+        for text in key.get_texts():
             text.set_parse_math(False)
     return figure
 
