@@ -1,6 +1,7 @@
 """Typed, checked settings. Each is declared once, with its limits and its line of help."""
 
 import functools
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Self, TypeVar
 
@@ -71,6 +72,8 @@ class Settings(BaseModel):
         if problem["type"] == "extra_forbidden":
             return cls.unknown_key(key)
         reason = str(cause or problem["msg"]).replace("Input should", "it should")
+        if isinstance(problem["input"], str) and re.fullmatch(r"[\d.]+", problem["input"]):
+            reason += ", written without quotes" * problem["type"].endswith("_type")
         if problem["type"] == "model_type":
             reason = f"it is a group of settings; set one of them, as in {key}.NAME=VALUE"
         return f"{key}={clip(str(problem['input']))}: {reason}." if key else f"{reason}."
