@@ -2,11 +2,8 @@
 
 import contextlib
 import re
-import shutil
-import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -23,7 +20,6 @@ from azero.base.files import user_path
 from azero.base.settings import Settings, flatten
 from azero.cli.overrides import key_of, protect
 from azero.cli.user_configs import SCHEME, UserConfigSource
-from azero.workers.cluster import ClusterSettings
 
 S = TypeVar("S", bound=Settings)
 CONF = "azero._conf"
@@ -47,7 +43,9 @@ class Command(Generic[S]):
     def main(self, arguments: list[str]) -> None:
         """Run the command once, or as a sweep."""
         if "-h" in arguments or "--help" in arguments:
-            print(self.help())
+            from azero.cli.help import help_text
+
+            print(help_text(self, flatten(self.compose([]))))
             return
         flags, overrides = self._read(arguments)
         if "--cfg" in flags:
@@ -140,32 +138,6 @@ class Command(Generic[S]):
         if found := re.match(r"Ambiguous value for argument '(.*)'", text):
             return f"{clip(found[1])} lists several values. Give one, or add -m for a sweep."
         return clip(" ".join(text.split("full_key")[0].split("Config search path")[0].split()), 300)
-
-    def help(self) -> str:
-        """List the groups and the keys, with their defaults."""
-        width = min(100, shutil.get_terminal_size().columns)
-        defaults = flatten(self.compose([]))
-        lines = [textwrap.dedent(self.usage).strip(), ""]
-        for group in self.groups:
-            files = resources.files(CONF).joinpath(group).iterdir()
-            options = sorted(file.name[:-5] for file in files if file.name.endswith(".yaml"))
-            lines.append(f"{group}={'|'.join(options)}")
-        lines += [""] * bool(self.groups)
-        for key, _, purpose in sorted(self.settings.described(), key=lambda row: _rank(row[0])):
-            value = yaml.safe_dump(defaults[key], default_flow_style=True).splitlines()[0]
-            lines.append(f"{key}={value.replace(', ', ',')}")
-            lines += textwrap.wrap(
-                purpose, width, initial_indent=" " * 6, subsequent_indent=" " * 6
-            )
-        lines += ["", "--cfg job         print the settings and stop"]
-        lines += ["--config-dir DIR  look for config groups there too, beside . and ./conf"]
-        lines += ["-m                sweep over values, as in seed=0,1,2"] * bool(self.folder_key)
-        return "\n".join(lines)
-
-
-def _rank(key: str) -> int:
-    """Order keys for the help: the command's own, then where it runs, then the groups."""
-    return 1 if key in ClusterSettings.model_fields else 2 * ("." in key and "budget" not in key)
 
 
 _GATE_WORDS = {"true": "sequential", "on": "sequential", "false": "off", "none": "off"}

@@ -55,9 +55,9 @@ def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]
         if flat["run_dir"] and holds_run(user_path(flat["run_dir"])):
             from_files &= {"run_dir", "wandb.group"}  # a sweep sets these two
         if keys & {"game", "game._target_", "boards", "init_from"}:
-            from_files -= {"experiment", "boards"} | (
-                {"game.name"} if "game" not in keys else set()
-            )
+            from_files -= {"experiment", "boards"}
+        if "game" not in keys:
+            from_files.discard("game.name")
     return unflatten({key: flat[key] for key in flat if key in typed | from_files})
 
 

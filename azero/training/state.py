@@ -91,8 +91,8 @@ class State:
 
     @classmethod
     def load(cls, folder: Path) -> tuple["State", list[str]]:
-        """Read the first intact copy. Also return a warning if a damaged one was passed over."""
-        warnings: list[str] = []
+        """Read the first intact copy. Also return a warning about a damaged one."""
+        states, warnings = list[State](), list[str]()
         for name in COPIES:
             try:
                 header, arrays = read_tensors(folder / name, FORMAT, VERSION)
@@ -100,9 +100,11 @@ class State:
                     TrainConfig.parse(header["config"]),
                     Progress(**header["progress"]),
                 )
-                return cls(config, progress, *(unnest(n, arrays) for n in _ARRAYS)), warnings
+                states.append(cls(config, progress, *(unnest(n, arrays) for n in _ARRAYS)))
             except (DamagedFileError, KeyError, TypeError):
                 warnings.append(f"{folder / name} is missing or damaged; its copy is used.")
+        if states:
+            return states[0], warnings
         raise InputError(
             f"both files in {folder / 'resume'} are damaged, so this run cannot go on. "
             f"Start another run_dir with init_from={folder / 'latest.safetensors'}"

@@ -108,6 +108,6 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=os.environ | _ONE_THREAD | own,
-                    start_new_session=True,  # Ctrl-C reaches only the parent, which then stops it
+                    process_group=0,  # Ctrl-C reaches only the parent, which then stops it
                 )
             return self._process
