@@ -7,6 +7,7 @@ defaults:
 experiment: reinforce_classic
 boards: [3x3]
 budget: {iterations: 50}
+gate: {enabled: false}  # the recipe has none, and keeps its last network
 reinforce:
   games: 500
   games_per_update: 1
