@@ -17,7 +17,6 @@ from azero.agents.perceptron import PerceptronAgent
 from azero.agents.q_table import QTableAgent
 from azero.agents.simple import RandomAgent, RulesAgent
 from azero.base.errors import InputError, clip, suggest
-from azero.base.files import user_path
 from azero.base.seeds import derive_seed
 from azero.base.settings import Settings
 from azero.games.catalog import GameConfig, make_games
@@ -26,6 +25,7 @@ from azero.games.solver import EXACT
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import Device, NetConfig
 from azero.net.device import resolve_device
+from azero.net.shipped import find_checkpoint, shipped
 from azero.search.config import MAX_SIMULATIONS, SearchRules
 
 DEFAULT_SIMULATIONS = 64
@@ -85,24 +85,17 @@ def read_spec(text: str) -> Spec:
         simulations = _number(text, argument, 0, MAX_SIMULATIONS) if colon else DEFAULT_SIMULATIONS
         return Spec(text, kind, simulations)
     name, simulations = text, DEFAULT_SIMULATIONS
-    if not _exists(name) and (found := re.fullmatch(r"(.+):([^/\\:]*)", text)):
+    if not find_checkpoint(name) and (found := re.fullmatch(r"(.+):([^/\\:]*)", text)):
         name = found[1]
-        if _exists(name):
+        if find_checkpoint(name):
             simulations = _number(text, found[2], 0, MAX_SIMULATIONS)
-    if not _exists(name):
+    if not (path := find_checkpoint(name)):
         raise InputError(
             f"the player '{clip(text, 200)}' is unknown, and no checkpoint or run folder exists at "
-            f"that path.{suggest(kind, _KINDS)} Players: {_FORMS}, PATH, PATH:N."
+            f"that path.{suggest(kind, [*_KINDS, *shipped()])} Players: {_FORMS}, PATH, PATH:N, "
+            f"and the shipped {', '.join(shipped())}."
         )
-    path = user_path(name)
     return Spec(text, "checkpoint", simulations, Checkpoint.load(path), path)
-
-
-def _exists(name: str) -> bool:
-    try:
-        return bool(name) and user_path(name).exists()
-    except (OSError, ValueError, RuntimeError):
-        return False
 
 
 def _number(spec: str, text: str, low: int, high: int) -> int:

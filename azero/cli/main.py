@@ -14,7 +14,11 @@ COMMANDS = {
     "train": "learn a game by self-play",
     "arena": "play matches between players, and rate them",
     "analyze": "ask a player about positions",
+    "play": "play against a player, in the terminal or a browser",
+    "engine": "run a player as a Gomocup engine",
     "report": "compare runs on one page",
+    "export": "write a network as an ONNX file",
+    "bench": "measure the speed of self-play",
 }
 
 

@@ -61,7 +61,14 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(azero, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["resume/a.safetensors", "resume/b.safetensors", "latest.safetensors", "best.safetensors", "config.yaml"]
+    "name",
+    [
+        "resume/a.safetensors",
+        "resume/b.safetensors",
+        "latest.safetensors",
+        "best.safetensors",
+        "config.yaml",
+    ],
 )
 def test_a_damaged_file_is_named_and_made_again(azero, trained, name):
     shutil.copytree(trained, "r")

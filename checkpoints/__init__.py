@@ -1,0 +1,1 @@
+"""The shipped checkpoints. They are installed as `azero._checkpoints`."""
