@@ -1,6 +1,8 @@
 import os
+import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 from azero.cli.main import run
 from tests.helpers import TINY, Result
@@ -34,6 +36,17 @@ def azero(tmp_path, monkeypatch, capfd):
         return result
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if not program:
+        pytest.skip("no Chromium on PATH")
+    with sync_playwright() as driver:
+        chromium = driver.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture(scope="session")

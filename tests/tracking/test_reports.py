@@ -1,29 +1,22 @@
 import csv
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
 
 MARKUP = "<img src=x onerror=alert(1)> $x_$"
 
 
 @pytest.fixture
-def open_page():
+def open_page(browser):
     """Open a file in a real browser. The page may load nothing else and raise no error."""
-    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    if not program:
-        pytest.skip("no Chromium on PATH")
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=["--disable-quic"])
-        page, faults = browser.new_context(offline=True).new_page(), []
+    with browser.new_context(offline=True) as context:
+        page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda note: note.type == "error" and faults.append(note.text))
         page.on("request", lambda asked: asked.url.endswith(".html") or faults.append(asked.url))
         yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
-        browser.close()
     assert not faults
 
 
