@@ -1,0 +1,193 @@
+"""The page, in a real browser."""
+
+import json
+import threading
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from azero.frontends.server import listen
+from tests.helpers import json_lines
+
+MARKUP = "<img src=x onerror=alert(1)>"
+expect.set_options(timeout=60_000)  # the first move may wait for the compiler
+
+
+@pytest.fixture
+def open_tab(browser, app_for):
+    """Serve the page and open it. It may load nothing from elsewhere, and raise no error."""
+    faults = []
+    with ExitStack() as stack:
+        context = stack.enter_context(browser.new_context(reduced_motion="reduce"))
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda note: "Policy" in note.text and faults.append(note.text))
+        context.on("request", lambda asked: "//127.0.0.1:" in asked.url or faults.append(asked.url))
+
+        def open_(url=None, **options):
+            if url is None:
+                server = listen(app_for(**options), 0)
+                threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+                stack.callback(server.shutdown)
+                url = f"http://127.0.0.1:{server.port}/"
+            page = context.new_page()
+            page.goto(url)
+            page.wait_for_selector(".cell[data-owner]")
+            return page
+
+        yield open_
+    assert not faults
+
+
+def cell(page, name):
+    return page.locator(f'.cell[aria-label^="{name},"]')
+
+
+def click(page, *names):
+    for name in names:
+        cell(page, name).click()
+
+
+def expect_moves(page, moves):
+    expect(page.locator("#moves button")).to_have_text(moves.split())
+
+
+def test_a_whole_game_is_won_with_the_mouse(open_tab):
+    page = open_tab()
+    click(page, "a3", "c1", "b3")
+    expect(page.locator("#status")).to_have_text("rules:ordered wins as O.")
+    page.click("#undo")
+    click(page, "a1", "b1")
+    expect(page.locator("#status")).to_have_text("You win!")
+    expect_moves(page, "a3 b2 c1 c3 a1 a2 b1")
+    assert page.locator(".winning").count() == 3 and not page.locator(".legal").count()
+    page.click("#new-game")
+    page.click("#swap")
+    expect_moves(page, "b2")
+
+
+def test_the_keyboard_plays_steps_and_undoes(open_tab):
+    page = open_tab()
+    page.keyboard.press("Tab")
+    for key in ("ArrowUp", "ArrowUp", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    expect_moves(page, "a3 b2")
+    expect(cell(page, "a3")).to_be_focused()
+    page.keyboard.press(",")
+    expect(cell(page, "b2")).to_have_accessible_name("b2, empty")
+    page.keyboard.press("End")
+    expect(cell(page, "b2")).to_have_accessible_name("b2, O")
+    page.keyboard.press("u")
+    expect_moves(page, "")
+
+
+def test_two_tabs_keep_separate_games_through_a_reload(open_tab):
+    one = open_tab()
+    other = open_tab(one.url)
+    click(one, "a3")
+    other.select_option("#game", "connect4")
+    cell(other, "column 2").first.click()
+    expect_moves(other, "2 4")
+    click(one, "c1")
+    expect_moves(one, "a3 b2 c1 c3")
+    for page, moves in ((one, "a3 b2 c1 c3"), (other, "2 4")):
+        page.reload()
+        expect_moves(page, moves)
+
+
+def test_it_shows_what_the_network_sees(open_tab):
+    page = open_tab()
+    click(page, "a3", "c1")
+    expect_moves(page, "a3 b2 c1 c3")
+    assert not page.locator(".heat").count()
+    page.check("#seeing")
+    expect(page.locator(".heat")).to_have_text(["100"])  # the only block
+    assert cell(page, "a1").inner_text() == "100"
+    expect(page.locator("#chance")).to_have_text("100%")
+    page.wait_for_selector("#chart polyline[points]")
+    page.wait_for_function("() => document.querySelector('#chart polyline').points.length === 5")
+    page.check("[value=line]")
+    expect(cell(page, "a1")).to_have_text("1")
+    assert page.locator("#line li").first.inner_text() == "a1"
+    page.click("#to-start")
+    page.check("[value=prior]")
+    page.wait_for_selector(".heat")
+    shares = [int(text or 0) for text in page.locator(".heat").all_inner_texts()]
+    assert sum(shares) == pytest.approx(100, abs=9)
+    page.uncheck("#seeing")
+    page.click("#to-end")
+    page.wait_for_selector(".last")
+    page.click("#hint")
+    expect(page.locator(".hinted")).to_have_accessible_name("a1, empty")
+    assert not page.locator(".heat").count()
+
+
+def test_a_board_of_your_own_fits_a_phone(open_tab):
+    page = open_tab()
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.select_option("#size", "")
+    page.fill("#own-board", "30x30")
+    page.keyboard.press("Enter")
+    expect(page.locator("#size-problem")).to_contain_text("sides run from 3 to 26")
+    page.fill("#own-board", "26x20k5")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cell")).to_have_count(520)
+    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    box = page.locator("#board").bounding_box()
+    assert box["width"] > 280 and box["width"] / box["height"] == pytest.approx(1.3, abs=0.03)
+
+
+def test_from_to_moves_take_two_clicks(open_tab):
+    page = open_tab(game={"_target_": "tests.toys.Hexapawn"}, board="3x3")
+    click(page, "b1")
+    expect(page.locator("#choices button")).to_have_text(["b1/2"])
+    click(page, "b2")
+    expect(page.locator("#moves button").first).to_have_text("b1/2")
+    expect(cell(page, "b1")).to_have_accessible_name("b1, empty")
+
+
+def test_an_extra_turn_is_yours(open_tab):
+    page = open_tab(game={"_target_": "tests.toys.Pile"}, board="3x3")
+    click(page, "c3")
+    expect(page.locator("#status")).to_have_text("You played c3. Your move.")
+
+
+def test_two_players_are_watched_and_paused(open_tab):
+    page = open_tab(against="rules:ordered")
+    page.wait_for_selector("#moves button")
+    page.click("#pause")
+    expect(page.locator("#status")).to_contain_text("Paused.")
+    shown = page.locator("#moves button").count()
+    page.click("#pause")
+    expect(page.locator("#moves button").nth(shown)).to_be_visible()
+
+
+def test_an_arena_game_is_stepped_through_and_taken_over_at_a_pass(open_tab, azero, tmp_path):
+    table = ["game=othello", "boards=[4x4]", "games=20", "verdict=false", "workers=1"]
+    azero("arena", "players=[random,rules]", *table, "out=.")
+    games = json_lines("games.jsonl")
+    index = next(i for i, game in enumerate(games) if i and "pass" in game["moves"])
+    moves = games[index]["moves"].split()
+    page = open_tab(review=tmp_path)
+    expect_moves(page, games[0]["moves"])
+    page.select_option("#saved-game", str(index))
+    expect_moves(page, games[index]["moves"])
+    page.click("#forward")
+    expect(page.locator("#status")).to_contain_text(f"{games[index]['first']} played {moves[0]}.")
+    ply = moves.index("pass")
+    page.locator("#moves button").nth(ply - 1).click()
+    expect(page.locator("#status")).to_contain_text(f"Move {ply} of")
+    page.click("#take-over")
+    page.click("#choices button")
+    expect(page.locator("#moves button").nth(ply)).to_have_text("pass")
+
+
+def test_users_text_stays_text(open_tab, tmp_path):
+    game = {"match": 0, "game": "in_a_row", "board": "3x3", "first": MARKUP, "second": "b"}
+    lines = [json.dumps(game | {"result": 1, "moves": moves}) for moves in ("b2", "b2 <img>")]
+    (tmp_path / "games.jsonl").write_text("\n".join(lines))
+    page = open_tab(review=tmp_path)
+    expect(page.locator(".seat b").first).to_have_text(MARKUP)
+    page.select_option("#saved-game", "1")
+    expect(page.locator("#problem")).to_contain_text("move 2, '<img>'")
+    assert not page.locator("main img").count()
