@@ -105,7 +105,9 @@ def analysis_view(lineup: Lineup, table: Table, player: str, session: Session) -
         raw = lineup.analyze(table, player, session, search=False)
 
     def opinion(source: Analysis | None) -> Json | None:
-        return source and {
+        if source is None:
+            return None
+        return {
             "policy": source.policy[0, legal].astype(float).round(5).tolist(),
             "value": None if source.values is None else sign * float(source.values[0]),
         }

@@ -104,7 +104,6 @@ def test_it_shows_what_the_network_sees(open_tab):
     expect(page.locator(".heat")).to_have_text(["100"])  # the only block
     assert cell(page, "a1").inner_text() == "100"
     expect(page.locator("#chance")).to_have_text("100%")
-    page.wait_for_selector("#chart polyline[points]")
     page.wait_for_function("() => document.querySelector('#chart polyline').points.length === 5")
     page.check("[value=line]")
     expect(cell(page, "a1")).to_have_text("1")

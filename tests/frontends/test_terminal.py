@@ -33,6 +33,7 @@ def test_a_whole_game_is_won_in_a_real_terminal():
     ours, theirs = os.openpty()
     pipes = {"stdin": theirs, "stdout": theirs, "env": os.environ | {"NO_COLOR": ""}}
     with start("play", ORDERED, **pipes) as process:
+        os.close(theirs)  # so that reading fails, not hangs, if the game dies
         seen = b""
         for turn, move in enumerate([b"a3", b"c1", b"A1", b"b1", None], 1):
             while seen.count(b"Your move") < turn and b"Moves:" not in seen:
@@ -40,7 +41,7 @@ def test_a_whole_game_is_won_in_a_real_terminal():
             if move:
                 os.write(ours, move + b"\n")
         assert process.wait(60) == 0 and not process.stderr.read()
-    os.close(ours), os.close(theirs)
+    os.close(ours)
     assert b"You win!\r\nMoves: a3 b2 c1 c3 a1 a2 b1" in seen and b"\x1b[1;34mX" in seen
 
 

@@ -88,6 +88,7 @@ export class Insight {
       (position.result !== null ? "The game is over. Step back to look at it."
         : !line.length ? "Looking…"
         : (now[state.overlay] === null ? LACKING : NOTES)[state.overlay]);
+    $("outlook").hidden = position.result !== null;
     $("candidates").replaceChildren(...candidateRows(position.legal, prior?.policy, visits?.policy));
     $("line").replaceChildren(...line.map(({ name, side }) => element("li", {}, element("span", {}, stone(side), name))));
     this.#board.overlay(state.overlay === "line" ? { line } : { policy: now[state.overlay]?.policy });

@@ -53,7 +53,7 @@ export class Play extends EventTarget {
     const table = await ask("table", { game, board });
     if (visit !== this.#tables) return;
     // A shipped network gives way to the one that suits the new board.
-    const moved = this.table && (game !== this.state.game || table.board !== this.state.board);
+    const moved = game !== this.state.game || table.board !== this.state.board;
     const kept = (id) => table.players.some((p) => p.id === id && !(moved && p.group === "shipped"));
     const seats = this.state.seats.map((id) => (id === null || kept(id) ? id : table.favourite));
     const adviser = !moved && kept(this.state.adviser) ? this.state.adviser : table.favourite;
