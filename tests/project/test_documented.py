@@ -1,5 +1,6 @@
 """The commands and examples in the README and the docs run, at small budgets."""
 
+import io
 import re
 import shlex
 import shutil
@@ -9,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from werkzeug.serving import BaseWSGIServer
 
 from tests.helpers import EXAMPLES, ROOT, TINY
 
@@ -20,6 +22,7 @@ SMALL = {
         *("ppo.evaluation_games=2", "q_learning.games=5", "reinforce.games=5"),
     ],
     "arena": ["games=2", "verdict=false", "workers=1", "wandb.mode=disabled"],
+    "play": ["port=0"],
 }
 
 
@@ -33,15 +36,21 @@ def commands(page):
     return [[*own[1:], *SMALL.get(own[1], [])] for own in words]
 
 
+def press_ctrl_c(server):
+    raise KeyboardInterrupt
+
+
 TUTORIALS = [page for page in PAGES if page.name.startswith("own-")]
 OTHERS = [p for p in PAGES if p not in TUTORIALS and (commands(p) or blocks(p, "python"))]
 
 
 @pytest.mark.parametrize("page", OTHERS, ids=lambda page: page.name)
-def test_a_pages_commands_and_examples_run(azero, page):
+def test_a_pages_commands_and_examples_run(azero, page, monkeypatch):
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
+    monkeypatch.setattr(BaseWSGIServer, "handle_request", press_ctrl_c)
     for command in commands(page):
-        assert azero(*command).out
+        monkeypatch.setattr(sys, "stdin", io.StringIO("hint\nquit\n"))
+        assert azero(*command, status=130 if "ui=web" in command else 0).out
     for example in blocks(page, "python"):
         exec(example, {})
 
@@ -90,6 +99,7 @@ def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
         for command in {[command for page in TUTORIALS for command in commands(page)]!r}:
             assert main.run(command) == 0, command
     """
-    done = subprocess.run([sys.executable, "-c", code], cwd=work, capture_output=True, text=True)
+    run = [sys.executable, "-c", code]
+    done = subprocess.run(run, cwd=work, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert len(list(Path(work).glob("runs/*/best.safetensors"))) >= 2
