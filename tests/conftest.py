@@ -5,6 +5,8 @@ import pytest
 from azero.cli.main import run
 from tests.helpers import TINY, Result
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that load ONNX Runtime themselves
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_home(tmp_path_factory):

@@ -108,7 +108,7 @@ def _out_file(config: AnalyzeConfig, checkpoint: Path | None) -> Path | None:
     if not config.out:
         return None
     out = user_path(config.out)
-    inputs = [user_path(path) for path in (config.positions, checkpoint) if path]
+    inputs = [user_path(str(path)) for path in (config.positions, checkpoint) if path]
     if out.exists() and (not out.is_file() or any(map(out.samefile, inputs))):
         raise InputError(f"out={out} is an input, or not a plain file. Name a new file.")
     make_folder(out.parent, "out")

@@ -149,7 +149,7 @@ class _Checker:
             agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
             self.expect(agrees, "encode_batch() disagrees with encode()")
         score = self.call(game.heuristic, state)
-        whole = isinstance(score, int | np.integer) and abs(score) <= 10**6
+        whole = isinstance(score, int | np.integer) and abs(int(score)) <= 10**6
         self.expect(whole, "heuristic() must return an integer within a million")
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self.rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()

@@ -1,5 +1,6 @@
 """The checkpoint file: weights, and all that is needed to play them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -97,4 +98,15 @@ class Checkpoint:
             raise InputError(
                 f"{source} was trained by {self.about.learner}, so it plays only "
                 f"{clip(self.about.boards[0])}, not {game.board}. Use that board."
+            )
+
+
+def require_shapes(weights: Mapping[str, Array], wanted: Mapping[str, tuple[int, ...]]) -> None:
+    """Refuse weights whose names or shapes are not the `wanted` ones."""
+    for name in sorted(wanted.keys() | weights.keys()):
+        stored = weights[name].shape if name in weights else None
+        if stored != wanted.get(name):
+            raise InputError(
+                "the checkpoint's weights do not fit this network and board: "
+                f"{clip(name)} has shape {stored}, not {wanted.get(name)}."
             )

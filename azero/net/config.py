@@ -1,6 +1,6 @@
 """The network's settings. They stand apart so that reading them needs no torch."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -26,3 +26,4 @@ def _known_device(name: str) -> str:
 
 
 Device = Annotated[str, AfterValidator(_known_device)]
+Runtime = Literal["torch", "mixed", "onnx", "int8"]

@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array
-from azero.base.errors import InputError, clip
+from azero.base.errors import InputError
 from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
+from azero.net.checkpoint import require_shapes
 from azero.net.config import NetConfig
 
 
@@ -84,13 +85,7 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> None:
 def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
     """Copy `weights` into the network, and return it."""
     wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
-    for name in sorted(wanted.keys() | weights.keys()):
-        stored = weights[name].shape if name in weights else None
-        if stored != wanted.get(name):
-            raise InputError(
-                "the checkpoint's weights do not fit this network and board: "
-                f"{clip(name)} has shape {stored}, not {wanted.get(name)}."
-            )
+    require_shapes(weights, wanted)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return network
 

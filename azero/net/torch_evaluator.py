@@ -1,43 +1,30 @@
-"""Run a network with torch."""
+"""Run any network with torch, on any device."""
 
-import numpy as np
 import torch
 
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import own_device
+from azero.net.evaluator import NetworkEvaluator
 from azero.net.model import load_weights, new_network
 
-_CELLS_PER_CALL = {"cpu": 2**14, "cuda": 2**20, "mps": 2**18}
-"""Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""
 
+class TorchEvaluator(NetworkEvaluator):
+    """Evaluates in fp32, or with `mixed` in the device's 16-bit type where that is safe."""
 
-class TorchEvaluator:
-    """Evaluates states with a checkpoint's network, and counts them in `evaluations`."""
-
-    def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
-        config = checkpoint.about.network
-        assert config
-        self.game, self.features = game, config.features
+    def __init__(self, checkpoint: Checkpoint, game: Game, device: str, mixed: bool) -> None:
         self.device = torch.device(own_device(device))
-        network = load_weights(new_network(config, game, seed=0), checkpoint.weights)
+        super().__init__(checkpoint, game, self.device.type)
+        self.runtime = "mixed" if mixed else "torch"
+        network = load_weights(new_network(self.config, game, seed=0), checkpoint.weights)
         self.network = network.eval().to(self.device)
-        if config.target is None:
+        if self.config.target is None:
             self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.chunk = _CELLS_PER_CALL[self.device.type] // game.board.cells
-        self.evaluations = 0
         torch.set_num_threads(1)  # processes share the cores, and results do not depend on them
 
     @torch.inference_mode()
-    def __call__(self, states: Array) -> tuple[Array, Array]:
-        logits = np.empty((len(states), self.game.actions), np.float32)
-        values = np.empty(len(states), np.float32)
-        for start in range(0, len(states), self.chunk):
-            rows = slice(start, start + self.chunk)
-            planes = self.game.encode_batch(states[rows], self.features)
+    def forward(self, planes: Array) -> tuple[Array, Array]:
+        with torch.autocast(self.device.type, enabled=self.runtime == "mixed"):
             outputs = self.network(torch.from_numpy(planes).to(self.device))
-            logits[rows] = outputs["logits"].cpu().numpy()
-            values[rows] = outputs["value"].cpu().numpy()
-        self.evaluations += len(states)
-        return np.nan_to_num(logits, copy=False), np.nan_to_num(values).clip(-1, 1)
+        return outputs["logits"].float().cpu().numpy(), outputs["value"].float().cpu().numpy()

@@ -22,7 +22,7 @@ def run_iterations(
     while (spent := progress.spent(config)) < 1:
         lesson = learner.learn(progress.iteration + 1, spent, state.best)
         state.latest_weights, state.memory = learner.weights(), learner.memory()
-        numbers = [*state.latest_weights.values(), list(lesson.metrics.values())]
+        numbers = [*state.latest_weights.values(), np.array(list(lesson.metrics.values()))]
         if not all(np.isfinite(array).all() for array in numbers):
             raise DivergedError
         progress.iteration += 1
