@@ -71,7 +71,8 @@ class Command(Generic[S]):
 
     def check(self, values: dict[str, Any], overrides: list[str]) -> S:
         """Return composed values as checked settings."""
-        return self.settings.parse(self.refine(values, overrides) if self.refine else values)
+        whole = self.settings.parse(values)  # this names any bad key or value first
+        return self.settings.parse(self.refine(values, overrides)) if self.refine else whole
 
     def _read(self, arguments: list[str]) -> tuple[set[str], list[str]]:
         """Return the flags, and the overrides as Hydra should see them."""

@@ -23,24 +23,23 @@ USAGE = """
       azero train -m experiment=gomoku6 search=gumbel,puct seed=0,1,2
 """
 _LIMITS = {"budget.minutes", "budget.iterations", "budget.evaluations"}
-_GROUPS = ("game", "search", "gate")
+_GROUPS = ("recipe", "game", "search", "gate")
+GROUPS = ("experiment", "learner", *_GROUPS)
 
 
 def _typed_groups(overrides: list[str]) -> dict[str, Any]:
     """Return what the built-in group choices among `overrides` set. They beat any experiment."""
-    values = {}
-    for group, _, choice in (override.partition("=") for override in overrides):
-        if (
-            group in _GROUPS
-            and (file := resources.files(CONF) / group / f"{choice}.yaml").is_file()
-        ):
-            values[group] = yaml.safe_load(file.read_text("utf-8"))
-    return flatten(values)
+    values: dict[str, Any] = {}
+    choices = dict(override.partition("=")[::2] for override in overrides)
+    for group in filter(choices.__contains__, _GROUPS):
+        if (file := resources.files(CONF) / group / f"{choices[group]}.yaml").is_file():
+            prefix = "" if group == "recipe" else f"{group}."
+            values |= flatten(yaml.safe_load(file.read_text("utf-8")), prefix)
+    return values
 
 
-def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
+def only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     """Keep the values that the user or the experiment chose. A stored run supplies the others."""
-    TrainConfig.parse(values)  # name any bad key or value first
     keys, chosen = {key_of(override) for override in overrides}, _typed_groups(overrides)
     flat = flatten(values) | {key: value for key, value in chosen.items() if key not in keys}
     wholes = keys.difference(_GROUPS)  # as in budget={minutes:1}
@@ -61,12 +60,4 @@ def _only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]
     return unflatten({key: flat[key] for key in flat if key in typed | from_files})
 
 
-COMMAND = Command(
-    "train",
-    USAGE,
-    TrainConfig,
-    train,
-    ("experiment", "learner", *_GROUPS),
-    "run_dir",
-    _only_chosen,
-)
+COMMAND = Command("train", USAGE, TrainConfig, train, GROUPS, "run_dir", only_chosen)

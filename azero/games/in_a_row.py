@@ -53,22 +53,22 @@ class InARow(BatchGame):
 
     def tactics(self, states: Array) -> Survey:
         survey = self.survey(states)
-        kernels.force(states, self.lines, survey.moves, survey.result)
+        kernels.force(states, self.lines, self.drop, True, survey.moves, survey.result)
         return survey
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         moves = self.survey(states).moves
-        return self._as_planes(kernels.encode(states, moves, self.lines, features))
+        return self._as_planes(kernels.encode(states, moves, self.lines, self.drop, features))
 
     def rule_moves(self, states: Array) -> Array:
         _, moves, results = self.survey(states)
-        forced = kernels.force(states, self.lines, moves, results)
+        forced = kernels.force(states, self.lines, self.drop, False, moves, results)
         kernels.keep_preferred(moves, self._preference, forced)
         return moves
 
 
 def _all_lines(width: int, height: int, k: int) -> Array:
-    """Return int32[L, k]: the cells of every straight run of `k`."""
+    """Return uint16[L, k]: the cells of every straight run of `k`."""
     lines = [
         [(y + i * down) * width + x + i * right for i in range(k)]
         for down, right in ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -76,4 +76,4 @@ def _all_lines(width: int, height: int, k: int) -> Array:
         for x in range(width)
         if y + (k - 1) * down < height and 0 <= x + (k - 1) * right < width
     ]
-    return np.array(lines, np.int32)
+    return np.array(lines, np.uint16)

@@ -2,7 +2,7 @@
 
 A state is int8[cells + 2]: the cells (0, 1 or 2), the player to move (0 or 1), and the status
 (0 open, 1 or 2 for the winner's stone, 3 drawn). An action is the cell that gets the stone.
-`lines` is int32[L, k], the cells of every possible line. `drop` is the board's width if stones
+`lines` is uint16[L, k], the cells of every possible line. `drop` is the board's width if stones
 fall, else 0. A line is *open* for a player while it holds none of the other's stones.
 """
 
@@ -13,7 +13,7 @@ from azero.base.jit import kernel
 
 PLAYER, STATUS = -2, -1
 OPEN, DRAWN = 0, 3
-STONE_PLANES = 6
+STONE_PLANES, FALL_PLANES = 6, 4
 NEEDS = 5
 """Feature planes per player: open lines that lack 1, 2, 3, 4, and more stones."""
 
@@ -64,42 +64,47 @@ def survey(states: Array, drop: int) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _count(states: Array, b: int, lines: Array, line: int) -> tuple[int, int]:
-    """Count the mover's and the opponent's stones on a line."""
-    first = second = 0
-    for i in range(lines.shape[1]):
-        stone = states[b, lines[line, i]]
-        first += stone & 1
-        second += stone >> 1
-    return (second, first) if states[b, PLAYER] else (first, second)
+def _open_lines(state: Array, lines: Array, least: int, found: Array) -> tuple[int, bool]:
+    """List the open lines that hold at least `least` stones in `found`, int32[L, 3].
+
+    Each row is a line, the mover's stones on it and the opponent's. Return how many rows there
+    are, and whether any line is open. Nothing here branches on a stone, which would cost the most.
+    """
+    count, alive, player = 0, False, state[PLAYER]
+    for line in range(len(lines)):
+        total = second = 0
+        for i in range(lines.shape[1]):
+            total += state[lines[line, i]]
+            second += state[lines[line, i]] >> 1
+        first, row = total - 2 * second, np.uint32(count)
+        found[row, 0], found[row, 1 + player], found[row, 2 - player] = line, first, second
+        alive |= first * second == 0
+        count += (first * second == 0) & (first + second >= least)
+    return count, alive
 
 
 @kernel
-def force(states: Array, lines: Array, moves: Array, results: Array) -> Array:
+def force(states: Array, lines: Array, drop: int, far: bool, moves: Array, results: Array) -> Array:
     """Narrow `moves` to the wins, else the blocks, and fill in the `results` that are sure.
 
     Sure are: a win at hand, two threats to block at once, and a board with no open line left.
-    Return bool[B]: the rows that were narrowed.
+    With `far`, the other rows go on to `_foresee`. Return bool[B]: where a win or block was found.
     """
     cells, k = moves.shape[1], lines.shape[1]
-    urgency = np.empty(cells, np.int8)  # 2 wins, 1 blocks
+    found, scratch = np.empty((len(lines), 3), np.int32), np.empty((3, cells), np.int32)
+    urgency = scratch[0]  # 2 wins, 1 blocks
     narrowed = np.zeros(len(states), np.bool_)
     for b in range(len(states)):
         if states[b, STATUS] != OPEN:
             continue
-        urgency[:] = 0
-        top, alive = 0, False
-        for line in range(len(lines)):
-            mine, theirs = _count(states, b, lines, line)
-            if mine and theirs:
-                continue
-            alive = True
-            if mine + theirs == k - 1:
-                for i in range(k):
-                    cell = lines[line, i]
-                    if moves[b, cell]:
-                        urgency[cell] = max(urgency[cell], 2 if mine else 1)
-                        top = max(top, urgency[cell])
+        count, alive = _open_lines(states[b], lines, k - 1 - far, found)
+        urgency[:], top, sign = 0, 0, 1 - 2 * states[b, PLAYER]
+        for row in range(count):
+            line, mine, theirs = found[row, 0], found[row, 1], found[row, 2]
+            for i in range(k if mine + theirs == k - 1 else 0):
+                cell = lines[line, i]
+                urgency[cell] = max(urgency[cell], moves[b, cell] * (2 if mine else 1))
+                top = max(top, urgency[cell])
         if not alive:
             results[b] = 0
         elif top:
@@ -108,8 +113,47 @@ def force(states: Array, lines: Array, moves: Array, results: Array) -> Array:
                 moves[b, cell] = urgency[cell] == top
                 forced += moves[b, cell]
             if top == 2 or forced > 1:
-                results[b] = (1 if top == 2 else -1) * (1 - 2 * states[b, PLAYER])
+                results[b] = sign if top == 2 else -sign
+        elif far and count:
+            results[b] = sign * _foresee(states[b], lines, found[:count], drop, moves[b], scratch)
     return narrowed
+
+
+@kernel
+def _foresee(
+    state: Array, lines: Array, found: Array, drop: int, moves: Array, scratch: Array
+) -> float:
+    """Narrow `moves` where nobody can win at once. Return the mover's sure result, or NaN.
+
+    A move that makes two threats is a sure win. Where stones fall, a move beneath the opponent's
+    winning cell is left out, unless all moves are such.
+    """
+    k, threat, fork, poisoned = lines.shape[1], scratch[0], scratch[1], scratch[2]
+    threat[:], fork[:], poisoned[:] = -1, 0, 0  # threat: a cell where the move lets the mover win
+    for row in range(len(found)):
+        line, theirs = found[row, 0], found[row, 2]
+        if 0 < theirs < k - 1:
+            continue
+        first = last = -1  # the line's empty cells
+        for i in range(k):
+            if state[lines[line, i]] == 0:
+                first, last = lines[line, i] if first < 0 else first, lines[line, i]
+        if first == last:  # a winning cell that is not playable yet: look at the move beneath it
+            first += drop
+        if theirs:
+            poisoned[first] = 1
+            continue
+        for move, win in ((first, last), (last, first)):
+            if moves[move] and (moves[win] or win == move - drop):
+                fork[move] |= threat[move] >= 0 and threat[move] != win
+                threat[move] = win
+    winning = safe = False
+    for cell in range(len(moves)):
+        winning |= fork[cell] > poisoned[cell]
+        safe |= moves[cell] > poisoned[cell]
+    for cell in range(len(moves) if safe else 0):
+        moves[cell] &= (fork[cell] if winning else 1) > poisoned[cell]
+    return 1.0 if winning else np.nan if safe else -1.0
 
 
 @kernel
@@ -126,15 +170,19 @@ def keep_preferred(moves: Array, preference: Array, forced: Array) -> None:
 
 
 @kernel
-def encode(states: Array, moves: Array, lines: Array, features: bool) -> Array:
+def encode(states: Array, moves: Array, lines: Array, drop: int, features: bool) -> Array:
     """Return float32[B, cells, planes].
 
     Planes: the mover's stones, the opponent's, the legal moves, ones (which mark the edge against
     the padding), ones if the first player moves, and 3/k. With `features`, NEEDS planes for the
-    mover and as many for the opponent count the open lines through each empty cell.
+    mover and as many for the opponent count the open lines through each empty cell. Where stones
+    fall, FALL_PLANES more mark the empty cells on odd rows from the bottom, those on even rows,
+    those with an odd number of empty cells beneath them, and give that number / 4.
     """
     count, cells, k = len(states), moves.shape[1], lines.shape[1]
-    planes = np.zeros((count, cells, STONE_PLANES + 2 * NEEDS * features), np.float32)
+    falling, fall = features and drop > 0, STONE_PLANES + 2 * NEEDS
+    depth = STONE_PLANES + 2 * NEEDS * features + FALL_PLANES * falling
+    planes, found = np.zeros((count, cells, depth), np.float32), np.empty((len(lines), 3), np.int32)
     for b in range(count):
         player = states[b, PLAYER]
         for cell in range(cells):
@@ -144,16 +192,19 @@ def encode(states: Array, moves: Array, lines: Array, features: bool) -> Array:
             planes[b, cell, 3] = 1
             planes[b, cell, 4] = 1 - player
             planes[b, cell, 5] = 3 / k
-        for line in range(len(lines) if features else 0):
-            mine, theirs = _count(states, b, lines, line)
-            for side in range(2):
-                own, other = (theirs, mine) if side else (mine, theirs)
-                if other or own == k:
-                    continue
-                need = min(k - own, NEEDS)
-                plane = STONE_PLANES + side * NEEDS + need - 1
-                weight = (1.0, 0.5, 0.25, 0.125, 0.0625 * (1 + own))[need - 1]
+        for column in range(drop * falling):
+            beneath = 0
+            for row, cell in enumerate(range(cells - drop + column, -1, -drop)):
+                empty = states[b, cell] == 0
+                planes[b, cell, fall + row % 2] = empty
+                planes[b, cell, fall + 2], planes[b, cell, fall + 3] = beneath % 2, beneath / 4
+                beneath += empty
+        for row in range(_open_lines(states[b], lines, 0, found)[0] if features else 0):
+            line, mine, theirs = found[row, 0], found[row, 1], found[row, 2]
+            need = min(k - mine - theirs, NEEDS)
+            weight = np.float32((0.0, 1.0, 0.5, 0.25, 0.125, 0.0625 * (1 + mine + theirs))[need])
+            for side in range(int(theirs > 0), 1 + (mine == 0)):  # an empty line is open for both
+                plane = np.uint32(STONE_PLANES + side * NEEDS + need - 1)
                 for i in range(k):
-                    if states[b, lines[line, i]] == 0:
-                        planes[b, lines[line, i], plane] += weight
+                    planes[b, lines[line, i], plane] += weight * (states[b, lines[line, i]] == 0)
     return planes

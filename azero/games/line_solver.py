@@ -17,7 +17,7 @@ _NODE_COST = 60
 class _Search(NamedTuple):
     """A position being searched, and the search's tables. C cells, L lines, S symmetries."""
 
-    lines: Array  # int32[L, k]: the cells of each line
+    lines: Array  # uint16[L, k]: the cells of each line
     through: Array  # int32[C, 4k + 1]: the lines through each cell, ended by -1
     weights: Array  # int64[k + 1]: the heuristic worth of an open line, by its stones
     odds: Array  # float64[k + 1]: 2 ** -(stones that the line lacks)

@@ -33,7 +33,7 @@ class NetworkEvaluator(ABC):
     def __init__(self, checkpoint: Checkpoint, game: Game, device_kind: str) -> None:
         assert checkpoint.about.network
         self.checkpoint, self.config, self.game = checkpoint, checkpoint.about.network, game
-        self.evaluations, self.seconds = 0, 0.0
+        self.evaluations = self.nanoseconds = 0
         self._chunk = _CELLS_PER_CALL[device_kind] // game.board.cells
 
     @abstractmethod
@@ -46,9 +46,9 @@ class NetworkEvaluator(ABC):
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
             planes = self.game.encode_batch(states[rows], self.config.features)
-            began = time.perf_counter()
+            began = time.perf_counter_ns()
             logits[rows], values[rows] = self.forward(planes)
-            self.seconds += time.perf_counter() - began
+            self.nanoseconds += time.perf_counter_ns() - began
         self.evaluations += len(states)
         if not np.isfinite(logits.sum() + values.sum()):
             logits, values = np.nan_to_num(logits), np.nan_to_num(values)

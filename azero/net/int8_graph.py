@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from onnx import TensorProto
 
 from azero.base.arrays import Array
 from azero.net.checkpoint import Checkpoint
@@ -51,12 +52,17 @@ class Int8Graph(Graph):
         return self.node("QLinearAdd", *inputs, out=name, domain=_OWN)
 
     def cell_heads(self, x: str) -> list[str]:
-        weight, bias = self.layer("policy")
-        x = self.node("DequantizeLinear", x, *self.codes[x])
+        (weight, bias), step = self.layer("policy"), self.codes[x][0]
         x = self.node("Reshape", x, np.array([0, -1, weight.shape[1]]))
-        cells = self.node("Add", self.node("MatMul", x, weight[:, :, 0, 0].T), bias)
+        x = self.node("Cast", x, to=TensorProto.FLOAT)  # the step is applied where it costs least
+        cells = self.node(
+            "Transpose", self.node("MatMul", x, step * weight[:, :, 0, 0].T), perm=[0, 2, 1]
+        )
         pooled = [self.node(op, x, axes=[1], keepdims=0) for op in ("ReduceMean", "ReduceMax")]
-        return [self.node("Transpose", cells, perm=[0, 2, 1]), *pooled]
+        return [
+            self.node("Add", cells, bias[:, None]),
+            *(self.node("Mul", p, step) for p in pooled),
+        ]
 
 
 def _code(tensor: Array) -> tuple[np.float32, np.uint8]:

@@ -36,6 +36,8 @@ class Search:
         self.evaluator = CachedEvaluator(evaluator, game) if config.cache else evaluator
         self.simulations = 0
         """Simulations made so far."""
+        self.searched = 0
+        """Roots so far that took every simulation, as no proof or forced move cut them short."""
         self._survey = game.tactics if config.forced_moves else game.survey
         kind = {"gumbel": select.GUMBEL, "puct": select.PUCT, "uct": select.UCT}[config.name]
         self._rule = select.Rule(kind, *(getattr(config, key) for key in select.Rule._fields[1:]))
@@ -81,6 +83,7 @@ class Search:
             leaves, actions = select.select(forest, self._rule, self.config.leaves)
             if not len(leaves):
                 self.simulations += int(forest.visits[top].sum()) - len(roots)
+                self.searched += int((forest.visits[top] > self.config.simulations).sum())
                 return forest
             reached, survey = self._advance(states[forest.parent[leaves]], actions)
             states[leaves] = reached

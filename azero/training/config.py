@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from azero.arena.gate import GateConfig
 from azero.base.settings import Auto, Pluggable, Settings, Texts
 from azero.games.catalog import GameConfig
-from azero.net.config import Device, NetConfig
+from azero.net.config import Device, NetConfig, Runtime
 from azero.search.config import SearchConfig
 from azero.tracking.wandb_run import WandbConfig
 from azero.training.classic_config import PpoConfig, QLearningConfig, ReinforceConfig
@@ -52,6 +52,11 @@ class SelfPlayConfig(Settings):
     """Each game starts with up to this many random moves."""
     td_lambda: float = Field(default=0.8, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
+    curriculum: float = Field(default=0.0, ge=0, lt=1)
+    """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
+    0: play all boards all the time."""
+    evaluator: Auto[Runtime] = None
+    """int8 or onnx (ONNX Runtime, on a CPU), mixed or torch. auto: int8, and mixed on CUDA."""
 
 
 class ReplayConfig(Settings):
@@ -76,6 +81,8 @@ class TrainerConfig(Settings):
     """Turn and flip each sample at random."""
     decay_from: float = Field(default=0.5, ge=0, le=1)
     """From this share of the budget on, the learning rate falls linearly to a twentieth."""
+    average: int = Field(default=0, ge=0)
+    """The player is a moving average of the weights over about this many steps. 0: the last."""
     max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
     threads: Auto[int] = Field(default=None, ge=1, le=1024)
@@ -83,8 +90,10 @@ class TrainerConfig(Settings):
 
 
 class OptimizerConfig(Pluggable):
-    """AdamW, or any torch optimizer."""
+    """Muon with AdamW, or any torch optimizer."""
 
+    muon: bool = True
+    """Train the built-in tower with Muon. false: AdamW for all weights."""
     lr: float = Field(default=2e-3, gt=0)
     """The learning rate, before its decay."""
     weight_decay: float = Field(default=0.01, ge=0)
@@ -127,6 +136,8 @@ class TrainConfig(ClusterSettings):
 
     experiment: str = "custom"
     """A named set of settings. It also names the run's folder."""
+    recipe: str = "default"
+    """A named set of algorithmic choices, laid over the experiment. alphazero: the paper's."""
     learner: Literal["alphazero", "q_learning", "reinforce", "ppo"] = "alphazero"
     """The learning algorithm."""
     game: GameConfig = GameConfig()

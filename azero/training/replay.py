@@ -94,8 +94,9 @@ class Replay:
 
     def batches(self, count: int, size: int, rng: Rng) -> Iterator[tuple[str, Samples]]:
         """Yield `count` batches, each drawn evenly from the window's samples of one board."""
-        boards = list(next(iter(self.shards.values())))
-        sizes = np.array([[shard[b].size for b in boards] for shard in self.shards.values()])
+        shards = self.shards.values()
+        boards = list(dict.fromkeys(board for shard in shards for board in shard))
+        sizes = np.array([[own[b].size if b in own else 0 for b in boards] for own in shards])
         surplus = (sizes.sum() - len(self)) / sizes[0].sum()
         sizes[0] = np.ceil(sizes[0] * (1 - surplus))  # only the newest part of the oldest shard
         picks = rng.choice(len(boards), count, p=sizes.sum(axis=0) / sizes.sum())

@@ -11,6 +11,7 @@ from azero.games.catalog import make_games
 from azero.games.checker import check_game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
+from azero.net.evaluator import fastest_runtime
 from azero.tracking.wording import override
 from azero.training.config import TrainConfig
 
@@ -50,6 +51,7 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
         "device": device,
         "selfplay.jobs": jobs,
         "selfplay.games": config.selfplay.games or (64 if device == "cpu" else 512),
+        "selfplay.evaluator": config.selfplay.evaluator or fastest_runtime(config.net, device),
         "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
     }
     return TrainConfig.parse(unflatten(values)), origin

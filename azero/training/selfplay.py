@@ -1,5 +1,6 @@
 """Self-play: one job advances a table of games, and turns those that end into samples."""
 
+import time
 from collections import Counter
 from typing import NamedTuple
 
@@ -61,7 +62,8 @@ def self_play(
     rng: Rng,
 ) -> Harvest:
     """Make `config.moves` moves in every game, and more until one has ended."""
-    evaluator = load_evaluator(network, game, device)
+    began = time.perf_counter_ns()
+    evaluator = load_evaluator(network, game, device, config.evaluator or "onnx", table.states)
     search = Search(game, evaluator, search_config)
     states, plies = table.states.copy(), table.plies.copy()
     ids, results = np.arange(len(states)), [np.nan] * len(states)  # a new game gets the next id
@@ -69,7 +71,9 @@ def self_play(
     trail = [Samples(table.trail_states, table.trail_policy, table.trail_value)]
     counts: Counter[str] = Counter()
     while len(trail) <= config.moves or not counts["games"]:
+        counts["search_ns"] -= time.perf_counter_ns()
         found = search.explore(states, plies, rng)
+        counts["search_ns"] += time.perf_counter_ns()
         trail_ids.append(ids.copy())
         trail.append(Samples(states, found.policy.astype(np.float16), found.values))
         states, plies = game.step_batch(states, found.actions), plies + 1
@@ -85,7 +89,9 @@ def self_play(
             counts.update(games=1, plies=int(plies[row]))
         states[ended], plies[ended] = new_table(game, len(ended), config.opening_plies, rng)[:2]
     counts.update(moves=(len(trail) - 1) * len(states), simulations=search.simulations)
-    counts.update(evaluations=evaluator.evaluations)
+    counts.update(searched=search.searched)
+    exact = evaluator.runtime in ("onnx", "torch")
+    counts.update(evaluations=evaluator.evaluations, fp32=evaluator.evaluations * exact)
     owner, visited = np.concatenate(trail_ids), Samples.join(trail)
     outcomes = np.array(results, np.float32)
     done = ~np.isnan(outcomes[owner])
@@ -93,6 +99,7 @@ def self_play(
     row_of[ids] = np.arange(len(ids))
     table = Table(states, plies, row_of[owner[~done]], *visited.take(~done))
     samples = _with_targets(game, visited.take(done), owner[done], outcomes, config.td_lambda)
+    counts.update(network_ns=evaluator.nanoseconds, job_ns=time.perf_counter_ns() - began)
     return Harvest(samples, table, outcomes[~np.isnan(outcomes)].tolist(), counts)
 
 

@@ -1,8 +1,11 @@
 """The trainer: gradient steps on batches from the replay buffer."""
 
+import contextlib
+import copy
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,8 +15,10 @@ from azero.base.errors import InputError
 from azero.base.plugins import instantiate
 from azero.base.seeds import Rng
 from azero.games.game import Game
+from azero.net.model import ResidualNet
 from azero.training.config import OptimizerConfig, TrainConfig
 from azero.training.loss import Batch, Loss, PolicyValueLoss, checked, log_policy
+from azero.training.muon import Muon
 from azero.training.replay import Replay
 from azero.training.samples import Samples
 
@@ -30,10 +35,12 @@ def rate_factor(progress: float, decay_from: float) -> float:
 
 def _optimizer(config: OptimizerConfig, network: nn.Module, device: str) -> torch.optim.Optimizer:
     weights = list(network.parameters())
+    offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
-        fused = device != "mps"
-        return torch.optim.AdamW(weights, config.lr, weight_decay=config.weight_decay, fused=fused)
-    offered = {"lr": config.lr, "weight_decay": config.weight_decay}
+        if config.muon and isinstance(network, ResidualNet):
+            matrices = [weight for weight in network.tower.parameters() if weight.ndim == 4]
+            return Muon(network, list(matrices), **offered, fused=device != "mps")
+        return torch.optim.AdamW(weights, **offered, fused=device != "mps")
     optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")
@@ -47,12 +54,19 @@ class Trainer:
         self.network, self.config, self.device = network.to(device), config, device
         self.games = {str(game.board): game for game in games}
         self.steps = 0
+        self._mixed = (
+            config.selfplay.evaluator == "mixed"
+            and device.startswith("cuda")
+            and torch.cuda.is_bf16_supported(including_emulation=False)
+        )
         self._symmetries = {
             board: [np.array(side) for side in zip(*game.symmetries(), strict=True)]
             for board, game in self.games.items()
         }
         if config.net.target is None:
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.average = copy.deepcopy(network) if config.trainer.average else network
+        """The network that plays."""
         self.optimizer = _optimizer(config.optimizer, network, device)
         self.loss: Loss = PolicyValueLoss(config.loss.value_weight)
         if config.loss.target:
@@ -92,8 +106,18 @@ class Trainer:
         arrays = states, planes, game.survey(states).moves, policy, value
         return Batch(game, *(torch.from_numpy(array).to(self.device) for array in arrays))
 
+    def _follow(self) -> None:
+        """Move the average towards the network. Early on it spans a tenth of the steps so far."""
+        share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
+        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, share)
+        for mean, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            mean.copy_(buffer)
+
     def _step(self, batch: Batch) -> dict[str, torch.Tensor]:
-        outputs = self.network(batch.planes)
+        with torch.autocast("cuda", torch.bfloat16) if self._mixed else contextlib.nullcontext():
+            outputs = self.network(batch.planes)
+        outputs = {name: out.float() for name, out in outputs.items()} if self._mixed else outputs
         terms = {f"loss/{name}": term for name, term in self.loss(outputs, batch).items()}
         total = torch.stack(list(terms.values())).sum()
         self.optimizer.zero_grad()
@@ -101,6 +125,8 @@ class Trainer:
         nn.utils.clip_grad_norm_(self.network.parameters(), self.config.trainer.max_grad_norm)
         self.optimizer.step()
         with torch.no_grad():
+            if self.average is not self.network:
+                self._follow()
             logs = log_policy(outputs, batch)
             entropy = -(logs.exp() * logs).sum(dim=1).mean()
         return terms | {"loss/total": total, "train/policy_entropy": entropy}

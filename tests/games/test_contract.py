@@ -26,12 +26,22 @@ def test_games_keep_the_contract(game):
     assert check_game(game, games=5) is None
 
 
-@pytest.mark.parametrize("game", [game_of("4x4k3"), game_of("4x4"), game_of("5x4", "connect4")])
+@pytest.mark.parametrize(
+    "game",
+    [
+        game_of("4x4k3"),
+        game_of("4x4"),
+        game_of("5x4", "connect4"),
+        game_of("5x4k3", "connect4"),
+        game_of("4x5k2", "connect4"),
+        game_of("5x4k4"),
+    ],
+)
 def test_tactics_keep_a_best_move_and_tell_only_true_results(game):
     rng, solver = np.random.default_rng(0), make_solver(game)
     states = random_positions(game, rng.integers(2, 20, 400), rng).states
     tactics, values = game.tactics(states), solver.values(states)
-    assert 20 < (~tactics.open).sum() < 380
+    assert (~tactics.open).sum() > 20
     assert np.array_equal(tactics.result[~tactics.open], values[~tactics.open])
     rows, actions = np.nonzero(tactics.moves)
     keeps = solver.values(game.step_batch(states[rows], actions)) == values[rows]

@@ -1,0 +1,70 @@
+"""Time self-play as training runs it, with the trainer and the gate left out."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from pydantic import Field
+
+from azero.base.errors import InputError
+from azero.base.machine import core_count, cpu_name
+from azero.base.seeds import derive_seed
+from azero.games.catalog import make_games
+from azero.net.checkpoint import Checkpoint, Description
+from azero.net.device import default_workers
+from azero.net.model import new_network, weights_of
+from azero.training.config import TrainConfig
+from azero.training.resolve import for_new_run
+from azero.training.tables import Tables
+
+_WARM_UP_ROUNDS = 2
+"""They compile the kernels, start the workers, and spread the games over all stages."""
+
+
+class BenchConfig(TrainConfig):
+    """A run's settings, and how long to time its self-play."""
+
+    seconds: float = Field(default=10.0, gt=0, le=86_400)
+    """How long to measure, after the warm-up. The round under way is finished."""
+    out: str | None = Field(default=None, min_length=1)
+    """A file for the figures, as JSON."""
+
+
+def measure(given: BenchConfig) -> dict[str, Any]:
+    """Return the rates of self-play with a fresh network, or with that of `init_from`."""
+    if given.learner != "alphazero":
+        raise InputError(f"bench times self-play with search, not learner={given.learner}.")
+    chosen = given.model_dump(exclude_unset=True, exclude={"seconds", "out"})
+    config, origin = for_new_run(TrainConfig.parse(chosen))
+    games = make_games(config.game, config.boards)
+    player = origin or Checkpoint(
+        Description(game=config.game, boards=config.boards, network=config.net),
+        weights_of(new_network(config.net, games[0], derive_seed(config.seed, "network"))),
+    )
+    with config.start_workers(config.device) as workers:
+        tables, counts = Tables(config, games, workers), Counter[str]()
+        for rounds in range(_WARM_UP_ROUNDS):
+            tables.collect(tables.play(player, rounds, 1.0))
+        began = time.perf_counter()
+        while (seconds := time.perf_counter() - began) < given.seconds or not counts:
+            rounds += 1
+            counts.update(tables.collect(tables.play(player, rounds, 1.0)).counts)
+    network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
+    return {
+        "moves_per_second": counts["searched"] / seconds,
+        "all_moves_per_second": counts["moves"] / seconds,
+        "simulations_per_second": counts["simulations"] / seconds,
+        "evaluations_per_second": counts["evaluations"] / seconds,
+        "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
+        "seconds": seconds,
+        "game": config.game.label,
+        "boards": config.boards,
+        "net": config.net.model_dump(),
+        "search": config.search.model_dump(),
+        "evaluator": config.selfplay.evaluator,
+        "fp32_share": counts["fp32"] / counts["evaluations"] if counts["evaluations"] else None,
+        "device": config.device,
+        "workers": config.workers or default_workers(config.device),
+        "cpu": cpu_name(),
+        "cores": core_count(),
+    }
