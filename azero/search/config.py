@@ -26,7 +26,7 @@ class SearchRules(Settings):
     """Gumbel: the root moves that enter sequential halving."""
     c_visit: float = Field(default=50.0, ge=0)
     """Gumbel: a value adds (c_visit + most visits) * c_scale * value to its move's logit."""
-    c_scale: float = Field(default=0.1, gt=0, le=100)
+    c_scale: float = Field(default=0.06, gt=0, le=100)
     """Gumbel: see c_visit. Values run from -1 to 1."""
     c_puct: float = Field(default=1.5, ge=0)
     """PUCT: the weight of exploration."""

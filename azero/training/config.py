@@ -43,14 +43,14 @@ class SelfPlayConfig(Settings):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
     jobs: Auto[int] = Field(default=None, ge=1, le=4096)
-    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 4."""
+    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2."""
     games: Auto[int] = Field(default=None, ge=1, le=16_384)
-    """Games that a job plays in lockstep: the network's batch. auto: 64 on a CPU, 512 on a GPU."""
+    """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 1024."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
     opening_plies: int = Field(default=6, ge=0, le=200)
     """Each game starts with up to this many random moves."""
-    td_lambda: float = Field(default=0.8, ge=0, le=1)
+    td_lambda: float = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
     curriculum: float = Field(default=0.0, ge=0, lt=1)
     """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
@@ -75,7 +75,7 @@ class TrainerConfig(Settings):
 
     batch_size: int = Field(default=128, ge=1, le=65_536)
     """Samples per step, all from one board."""
-    reuse: float = Field(default=4.0, gt=0, le=1000)
+    reuse: float = Field(default=2.0, gt=0, le=1000)
     """How often a sample is drawn, on average."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
@@ -94,7 +94,7 @@ class OptimizerConfig(Pluggable):
 
     muon: bool = True
     """Train the built-in tower with Muon. false: AdamW for all weights."""
-    lr: float = Field(default=2e-3, gt=0)
+    lr: float = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
     weight_decay: float = Field(default=0.01, ge=0)
     """The optimizer's weight decay."""

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 
 _MOMENTUM = 0.9
+_STEP = 0.3
+"""An update's root mean square, in learning rates. It is about that of AdamW."""
 _QUINTIC = 3.4445, -4.7750, 2.0315
 """Five rounds of this polynomial take any singular value to about 1 (Jordan et al., 2024)."""
 
@@ -23,7 +25,7 @@ class Muon(torch.optim.AdamW):
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        group, directions = self.param_groups[1], []
+        group, directions = self.param_groups[1], list[Tensor]()
         for matrix in group["params"]:
             state = self.state[matrix]
             if not state:  # AdamW, which loads the state, expects a step in each entry
@@ -32,14 +34,11 @@ class Muon(torch.optim.AdamW):
             directions.append(matrix.grad.lerp(state["momentum"], _MOMENTUM).flatten(1))
             matrix.grad = None  # so that AdamW passes it by
         updates = orthogonalised(torch.stack(directions))
-        size = group["lr"] * MUON_GAIN * updates.shape[2] ** 0.5  # as long as a step of AdamW
+        size = group["lr"] * _STEP * updates.shape[2] ** 0.5
         for matrix, update in zip(group["params"], updates, strict=True):
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.sub_(update.view(matrix.shape), alpha=size)
         super().step()
-
-
-MUON_GAIN = float(__import__("os").environ.get("GAIN", 0.2))
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:

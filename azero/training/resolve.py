@@ -41,7 +41,7 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
         origin.require_board(f"init_from={config.init_from}", games[0])
     if config.learner != "alphazero" and len(games) > 1:
         raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
-    jobs = config.selfplay.jobs or -(-max(4, core_count()) // len(games)) * len(games)
+    jobs = config.selfplay.jobs or -(-max(2, core_count()) // len(games)) * len(games)
     if jobs < len(games):
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     values |= {
@@ -50,7 +50,7 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
         "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
         "device": device,
         "selfplay.jobs": jobs,
-        "selfplay.games": config.selfplay.games or (64 if device == "cpu" else 512),
+        "selfplay.games": config.selfplay.games or (128 if device == "cpu" else 1024),
         "selfplay.evaluator": config.selfplay.evaluator or fastest_runtime(config.net, device),
         "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
     }

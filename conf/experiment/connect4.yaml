@@ -7,5 +7,5 @@ experiment: connect4
 boards: [7x6k4]
 budget: {minutes: 20}
 net: {blocks: 3}
-search: {simulations: 32, candidates: 7}
+search: {simulations: 16, candidates: 7}
 selfplay: {opening_plies: 10}

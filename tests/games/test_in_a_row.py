@@ -80,3 +80,17 @@ def test_features_count_open_lines():
     assert np.argwhere(planes[11]).tolist() == [[0, 0]]  # the opponent lacks one stone: a3
     assert planes[6].sum() == 0
     assert np.array_equal(planes[:6], game.encode(state_of(game, "a1 b2 a2")[0]))
+
+
+@pytest.mark.parametrize(
+    ("game", "position", "offered", "result"),
+    [
+        (game_of("9x9k5"), "d5 a1 e5 a9 f5 i1", {"c5", "g5"}, 1),  # an open three
+        (game_of("7x6", "connect4"), "3344", {"2", "5"}, 1),
+        (game_of("7x6", "connect4"), "12317273", set("123567"), None),  # 4 would let O win on top
+    ],
+)
+def test_tactics_see_forks_and_moves_that_hand_over_a_win(game, position, offered, result):
+    tactics = game.tactics(state_of(game, position))
+    assert {game.move_name(a) for a in np.flatnonzero(tactics.moves[0])} == offered
+    assert tactics.open[0] if result is None else tactics.result[0] == result

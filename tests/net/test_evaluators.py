@@ -1,13 +1,19 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
+from azero.base.errors import InputError
 from azero.base.machine import WORKER_INDEX
 from azero.games.playouts import random_positions
 from azero.net import device
 from azero.net.cache import CachedEvaluator
 from azero.net.evaluator import load_evaluator
-from tests.helpers import fresh_checkpoint, game_of
+from tests.helpers import TINY, fresh_checkpoint, game_of, json_lines
 
 
 def some_states(game, count, seed=0):
@@ -53,10 +59,71 @@ def test_workers_share_the_gpus(monkeypatch):
     assert [device.own_device(name) for name in ("cuda", "cuda:0")] == ["cuda:1", "cuda:0"]
 
 
-@pytest.mark.skipif(device.resolve_device("auto") == "cpu", reason="no GPU")
-def test_a_gpu_agrees_with_the_cpu():
+def lively(game):
+    """A network whose blocks are not the identity, as those of a fresh one are."""
+    checkpoint, rng = fresh_checkpoint(game), np.random.default_rng(0)
+    weights = {k: w + rng.normal(0, 0.05, w.shape) for k, w in checkpoint.weights.items()}
+    return replace(checkpoint, weights={k: w.astype(np.float32) for k, w in weights.items()})
+
+
+GAMES = [game_of("7x4k4"), game_of("7x6", "connect4"), game_of("6x6", "othello")]
+
+
+@pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
+@pytest.mark.parametrize(("runtime", "error"), [("onnx", 1e-5), ("int8", 0.05), ("mixed", 0.05)])
+def test_every_runtime_agrees_with_torch(game, runtime, error):
+    checkpoint, states = lively(game), some_states(game, 500)
+    exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 64, seed=1))
+    assert evaluator.runtime == runtime and exact[0].std() > 0.1
+    for own, true in zip(evaluator(states), exact, strict=True):
+        assert abs(own - true).max() < error
+
+
+def test_int8_gives_way_to_fp32_where_it_would_be_far_off():
+    game = game_of("7x4k4")
+    checkpoint, states = lively(game), some_states(game, 64)
+    assert load_evaluator(checkpoint, game, "cpu", "int8", states[:8]).runtime == "onnx"
+    checkpoint.weights["stem.bias"][0] = 300  # one huge channel leaves no levels for the others
+    for name in ("tower.0.first", "policy"):
+        checkpoint.weights[f"{name}.weight"][:, 0] = 0
+    assert load_evaluator(checkpoint, game, "cpu", "int8", states).runtime == "onnx"
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_weights_of_another_shape_are_refused(runtime):
+    game = game_of("3x3")
+    checkpoint = fresh_checkpoint(game)
+    checkpoint.weights["policy.bias"] = np.zeros(2, np.float32)
+    with pytest.raises(InputError, match=r"policy\.bias has shape"):
+        load_evaluator(checkpoint, game, "cpu", runtime)
+
+
+def test_onnx_runtime_loads_with_its_telemetry_off(tmp_path):
+    env = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
+    (tmp_path / "onnxruntime.py").write_text(  # a stand-in, so that a failure reports nothing
+        "import os, sys\nsys.exit(42 * (os.environ.get('ORT_DISABLE_TELEMETRY') == '1'))"
+    )
+    command = [sys.executable, "-c", "import azero.net.onnx_evaluator"]
+    assert subprocess.run(command, cwd=tmp_path, env=env).returncode == 42
+
+
+needs_gpu = pytest.mark.skipif(device.resolve_device("auto") == "cpu", reason="no GPU")
+
+
+@needs_gpu
+@pytest.mark.parametrize("runtime", ["torch", "mixed"])
+def test_a_gpu_agrees_with_the_cpu(runtime):
     game = game_of("8x8k5")
-    checkpoint, states = fresh_checkpoint(game), some_states(game, 64)
+    checkpoint, states = lively(game), some_states(game, 64)
     on_cpu = load_evaluator(checkpoint, game, "cpu")(states)
-    on_gpu = load_evaluator(checkpoint, game, device.resolve_device("auto"))(states)
-    assert all(np.allclose(a, b, atol=1e-2) for a, b in zip(on_cpu, on_gpu, strict=True))
+    on_gpu = load_evaluator(checkpoint, game, device.resolve_device("auto"), runtime)(states)
+    assert all(np.allclose(a, b, atol=2e-2) for a, b in zip(on_cpu, on_gpu, strict=True))
+
+
+@needs_gpu
+def test_a_gpu_trains_and_resumes(azero):
+    for iterations in (3, 12):
+        azero("train", *TINY, "device=auto", "run_dir=r", f"budget.iterations={iterations}")
+    rows = json_lines("r/metrics.jsonl")
+    assert len(rows) == 12 and rows[-1]["loss/total"] < rows[0]["loss/total"]

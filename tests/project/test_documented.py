@@ -19,6 +19,7 @@ SMALL = {
         *("budget.iterations=1", "gate=off", "probe.every=2", "ppo.steps=1000"),
         *("ppo.evaluation_games=2", "q_learning.games=5", "reinforce.games=5"),
     ],
+    "bench": ["seconds=0.01", "selfplay.games=4", "selfplay.moves=1", "workers=1"],
     "arena": ["games=2", "verdict=false", "workers=1", "wandb.mode=disabled"],
 }
 
@@ -66,7 +67,7 @@ def test_a_tutorial_shows_the_file_that_the_tests_run(page, file):
 
 def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
     source, site, work = tmp_path / "source", tmp_path / "site", tmp_path / "work"
-    for name in ("azero", "conf"):
+    for name in ("azero", "checkpoints", "conf"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     files = [path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()]
     for name in ("pyproject.toml", "README.md"):
@@ -76,7 +77,7 @@ def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info" not in name}
         wheel.extractall(site)
-    assert packed == {re.sub("^conf/", "azero/_conf/", name) for name in files}
+    assert packed == {re.sub("^(conf|checkpoints)/", r"azero/_\1/", name) for name in files}
 
     shutil.copytree(EXAMPLES, work)
     checks = [b for page in TUTORIALS for b in blocks(page, "python") if "class " not in b]

@@ -1,0 +1,79 @@
+"""The aids to learning, and their switches."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import yaml
+
+from azero.net.model import new_network, weights_of
+from azero.training.config import TrainConfig
+from azero.training.muon import orthogonalised
+from azero.training.replay import Replay, read_shard
+from azero.training.samples import Samples
+from azero.training.trainer import Trainer
+from tests.helpers import TINY, assert_same_run, game_of, json_lines
+
+
+def test_orthogonalising_keeps_the_singular_vectors_and_levels_the_values():
+    matrices = torch.randn(3, 8, 72, generator=torch.Generator().manual_seed(0))
+    matrices *= torch.logspace(-1, 0, 8)[:, None]
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    core = left.mT @ orthogonalised(matrices) @ right.mT
+    values = core.diagonal(dim1=1, dim2=2)
+    assert values.min() > 0.6 and values.max() < 1.3
+    assert torch.allclose(core, values.diag_embed(), atol=1e-3)
+    assert not orthogonalised(torch.zeros(1, 8, 72)).any()
+
+
+def test_the_player_is_the_moving_average_of_the_trained_weights(tmp_path):
+    game = game_of("3x3")
+    config = TrainConfig.parse({"trainer": {"average": 2, "batch_size": 4, "reuse": 1}})
+    trainer = Trainer(new_network(config.net, game, 0), [game], config, "cpu")
+    trainer.steps, replay = 100, Replay(tmp_path, game.name, config.replay)
+    policy = np.eye(9, dtype=np.float16)[:1]
+    replay.add(1, {"3x3k3": Samples(game.start_batch(1), policy, np.ones(1, np.float32))})
+    expected = weights_of(trainer.network)
+    for _ in range(3):
+        trainer.fit(replay, 4, 0.0, np.random.default_rng(0))
+        expected = {k: (w + expected[k]) / 2 for k, w in weights_of(trainer.network).items()}
+    for name, weight in weights_of(trainer.average).items():
+        assert weight == pytest.approx(expected[name], abs=1e-6)
+        assert not np.array_equal(weight, weights_of(trainer.network)[name])
+
+
+def test_a_curriculum_goes_from_small_to_large_and_resumes(azero):
+    command = ["train", *TINY, "boards=[5x5k4,3x3,4x4]", "selfplay.jobs=3", "gate=off"]
+    command += ["selfplay.curriculum=0.5", "probe.every=0", "trainer.decay_from=1"]
+    azero(*command, "budget.iterations=6", "run_dir=r")
+    azero(*command, "budget.iterations=40", "run_dir=r", "selfplay.curriculum=0.4", status=2)
+    azero(*command, "budget.iterations=7", "run_dir=r")
+    played = [board for path in sorted(Path("r/replay").iterdir()) for board in read_shard(path)]
+    assert played == ["3x3k3"] * 2 + ["4x4k4"] + ["5x5k4"] * 4
+
+
+def test_int8_self_play_is_the_same_with_one_worker_and_two(azero):
+    command = ["train", *TINY, "boards=[5x5k4]", "selfplay.games=32", "budget.iterations=3"]
+    for workers in (1, 2):
+        azero(*command, "gate=off", f"workers={workers}", f"run_dir=r{workers}")
+    assert_same_run("r1", "r2")
+    assert json_lines("r1/metrics.jsonl")[-1]["selfplay/fp32_share"] == 0
+
+
+def test_the_papers_recipe_has_no_aid_and_learns_from_outcomes(azero):
+    command = ["train", *TINY, "experiment=connect4", "budget.iterations=1", "run_dir=r"]
+    azero(*command, "recipe=alphazero")
+    stored = yaml.safe_load(Path("r/config.yaml").read_text())
+    assert stored["search"]["name"] == "puct"
+    aids = stored["search"]["solver"], stored["search"]["forced_moves"], stored["net"]["features"]
+    assert not any(aids) and not stored["gate"]["enabled"]
+    assert set(read_shard(Path("r/replay/000001.npz"))["7x6k4"].value) <= {-1, 0, 1}
+    assert "recipe=default contradicts" in azero(*command, "recipe=default", status=2).err
+
+
+def test_the_command_line_beats_the_recipe(azero):
+    shown = azero("train", "search=gumbel", "recipe=alphazero", "net.features=true", "--cfg").out
+    settings = yaml.safe_load(shown)
+    assert settings["search"]["name"] == "gumbel" and settings["net"]["features"]
+    assert not settings["search"]["solver"]
