@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from azero.base.errors import AzeroError, InputError
@@ -27,8 +27,9 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM
 class Pool(Workers):
     """Hands each job to the next free process. A process starts when it is first needed."""
 
-    def __init__(self, count: int) -> None:
-        self._workers = [_Worker(index) for index in range(count)]
+    def __init__(self, count: int, niceness: int = 10) -> None:
+        """Jobs can move to any free core, so by default they give way to the single trainer."""
+        self._workers = [_Worker(index, niceness) for index in range(count)]
         self._free: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in reversed(self._workers):
             self._free.put(worker)
@@ -36,6 +37,10 @@ class Pool(Workers):
 
     def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
         return self._threads.map(self._run, [_pack(job) for job in jobs])  # type: ignore[arg-type]
+
+    def submit(self, job: Job[T]) -> Future[T]:
+        """Start one job, for a caller that can wait only so long."""
+        return self._threads.submit(self._run, _pack(job))  # type: ignore[arg-type]
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -62,8 +67,8 @@ def _pack(job: Job[T]) -> bytes:
 
 
 class _Worker:
-    def __init__(self, index: int) -> None:
-        self._index, self._stopped = index, False
+    def __init__(self, index: int, niceness: int) -> None:
+        self._index, self._niceness, self._stopped = index, niceness, False
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
@@ -104,7 +109,7 @@ class _Worker:
                 path = os.pathsep.join(folder or str(Path.cwd()) for folder in sys.path)
                 own = {"PYTHONPATH": path, WORKER_INDEX: str(self._index)}
                 self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "azero.workers.serve"],
+                    [sys.executable, "-P", "-m", "azero.workers.serve", str(self._niceness)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=os.environ | _ONE_THREAD | own,

@@ -19,7 +19,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if sys.platform != "win32":
-        os.nice(10)  # jobs can move to any free core, so the single trainer should never wait
+        os.nice(int(sys.argv[1]))
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
