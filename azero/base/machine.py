@@ -10,6 +10,8 @@ WORKER_INDEX = "AZERO_WORKER"
 """The environment variable that tells a pool's worker its number."""
 CORES = "AZERO_CORES"
 """The environment variable that caps the cores used. A parallel sweep sets it for each job."""
+START_SECONDS = "AZERO_START_SECONDS"
+"""The environment variable that lets `azero engine` load for so long before it answers START."""
 
 
 def core_count() -> int:
