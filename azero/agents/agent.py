@@ -42,6 +42,12 @@ class Agent(ABC):
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         """Return one legal action per state. `history` is that of `Positions`, where known."""
 
+    def act_by(
+        self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Array:
+        """Like `act`, but think until `time.monotonic()` is `deadline`, if it can pace itself."""
+        return self.act(game, states, rng, history)
+
     def choices(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         """Return [B, actions]: the probability with which `act` plays each move."""
         return one_hot(self.act(game, states, rng, history), game)

@@ -26,6 +26,13 @@ class NetworkAgent(Agent):
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         return self._load(game)[1].best(states).actions
 
+    def act_by(
+        self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Array:
+        if not self.simulations:
+            return self.act(game, states, rng)
+        return self._load(game)[1].best_by(deadline, states).actions
+
     def analyze(
         self, game: Game, states: Array, rng: Rng, history: Array | None = None
     ) -> Analysis:

@@ -1,5 +1,6 @@
 """Search many positions in lockstep, with one evaluator call per simulation step."""
 
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,12 @@ from azero.games.playouts import pick
 from azero.net.cache import CachedEvaluator
 from azero.net.evaluator import Evaluator
 from azero.search import select, tree
-from azero.search.config import SearchConfig
+from azero.search.config import MAX_SIMULATIONS, SearchConfig
 
 _MAX_EDGES = 2**24
 """Moves held in trees at once, at 8 bytes each. A larger batch is searched in parts."""
+_CLOCKED_LEAVES, _VISITS_PER_LEAF = 16, 32
+"""Under a clock, the leaves per call rise with the tree: virtual loss distorts only a small one."""
 
 
 class SearchResult(NamedTuple):
@@ -44,6 +47,25 @@ class Search:
         """Search for the strongest moves, without any randomness."""
         return self._in_parts(states, None)
 
+    def best_by(self, deadline: float, states: Array) -> SearchResult:
+        """Like `best`, but search until `time.monotonic()` is `deadline`, or the trees are full.
+
+        The budget is always what the pace so far would reach by then. So sequential halving ends
+        on time, and the last network call is no larger than the time left allows.
+        """
+        began, count = time.monotonic(), len(states)
+        room = min(MAX_SIMULATIONS, max(1, _MAX_EDGES // (count * self.game.actions) - 1))
+        forest, nodes = self._plant(states, room, None, thorough=False)
+        most, visits = forest.budget.copy(), forest.visits[:: room + 1]
+        while (now := time.monotonic()) < deadline:
+            pace = (deadline - began) / max(now - began, 1e-6)
+            forest.budget[:] = np.minimum(most, visits * pace)
+            leaves = min(_CLOCKED_LEAVES, 1 + int(visits.max()) // _VISITS_PER_LEAF)
+            if not self._simulate(forest, nodes, max(leaves, self.config.leaves)):
+                break
+        self.simulations += int(visits.sum()) - count
+        return SearchResult(*select.conclude(forest, self._rule))
+
     def explore(self, states: Array, plies: Array, rng: Rng) -> SearchResult:
         """Search as self-play does, with noise at the root. `plies` counts each game's moves."""
         result = self._in_parts(states, rng)
@@ -69,22 +91,35 @@ class Search:
         return SearchResult(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
     def _grow(self, roots: Array, rng: Rng | None, thorough: bool) -> tree.Forest:
-        forest = tree.new_forest(len(roots), self.config.simulations, self.game.actions)
+        forest, states = self._plant(roots, self.config.simulations, rng, thorough)
+        while self._simulate(forest, states, self.config.leaves):
+            pass
+        self.simulations += int(forest.visits[:: self.config.simulations + 1].sum()) - len(roots)
+        return forest
+
+    def _plant(
+        self, roots: Array, simulations: int, rng: Rng | None, thorough: bool
+    ) -> tuple[tree.Forest, Array]:
+        """Return trees whose roots are evaluated, and room for the state of every node."""
+        forest = tree.new_forest(len(roots), simulations, self.game.actions)
         states = np.empty((len(forest.parent), roots.shape[1]), roots.dtype)
-        top = np.arange(len(roots)) * (self.config.simulations + 1)
+        top = np.arange(len(roots)) * (simulations + 1)
         states[top], survey = roots, self._survey(roots)
         self._evaluate(forest, top, roots, survey)
         self._prepare_roots(forest, top, survey.moves, rng)
         if not thorough:
             forest.budget[self._only_moves(survey)] = 1  # enough to learn its value
-        while True:
-            leaves, actions = select.select(forest, self._rule, self.config.leaves)
-            if not len(leaves):
-                self.simulations += int(forest.visits[top].sum()) - len(roots)
-                return forest
-            reached, survey = self._advance(states[forest.parent[leaves]], actions)
-            states[leaves] = reached
-            self._evaluate(forest, leaves, reached, survey)
+        return forest, states
+
+    def _simulate(self, forest: tree.Forest, states: Array, per_tree: int) -> bool:
+        """Add leaves to the unfinished trees, with one network call. Tell if there were any."""
+        leaves, actions = select.select(forest, self._rule, per_tree)
+        if not len(leaves):
+            return False
+        reached, survey = self._advance(states[forest.parent[leaves]], actions)
+        states[leaves] = reached
+        self._evaluate(forest, leaves, reached, survey)
+        return True
 
     def _advance(self, states: Array, actions: Array) -> tuple[Array, Survey]:
         """Play `actions` and every only move that follows, so that those cost no node."""
