@@ -31,7 +31,7 @@ class ArenaConfig(ClusterSettings, TournamentConfig):
     """A tournament, and where its results go."""
 
     out: str | None = Field(default=None, min_length=1)
-    """The folder for results.json, results.csv and games.jsonl. By default a new one in runs/."""
+    """The folder for the results and the games (five in a row also as SGF). By default in runs/."""
     wandb: WandbConfig = WandbConfig(mode="disabled")
 
 
