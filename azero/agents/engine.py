@@ -23,6 +23,7 @@ from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
+from azero.base.machine import START_SECONDS
 from azero.base.seeds import Rng
 from azero.base.settings import Auto, Settings
 from azero.games.game import Game
@@ -91,6 +92,7 @@ class EngineAgent(Agent):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                env=os.environ | {START_SECONDS: str(0.8 * self.config.grace_seconds)},
             )
         except OSError as error:
             raise self._fault(f"could not be started: {error.strerror}") from None
