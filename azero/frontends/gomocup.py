@@ -10,7 +10,6 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from importlib import metadata
 
 from azero.base.errors import AzeroError, InputError, clip
@@ -69,7 +68,7 @@ class Session:
             "RESTART": lambda _: self._start(self._grid.board.width, self._grid.board.height),
             "INFO": self._info,
             "BEGIN": self._begin,
-            "TURN": lambda cell: self._move(self._grid.put(*_numbers(cell, "TURN X,Y"), OPPONENT)),
+            "TURN": self._turn,
             "BOARD": self._open_list,
             "TAKEBACK": self._take_back,
         }
@@ -118,6 +117,10 @@ class Session:
             raise InputError("BEGIN needs an empty board. Send RESTART first.")
         self._move(self._grid)
 
+    def _turn(self, cell: str) -> None:
+        x, y = _numbers(cell, "TURN X,Y")
+        self._move(self._grid.put(x, y, OPPONENT))
+
     def _open_list(self, _: str) -> None:
         self._listed = []
 
@@ -126,7 +129,8 @@ class Session:
             if self._current and len(listed) <= self._current.board.cells:  # one more must clash
                 listed.append(line)
             return
-        self._listed, grid = None, replace(self._grid, stones={})
+        self._listed = None
+        grid = Grid(self._grid.board, {})
         for stone in listed:
             grid = grid.put(*_numbers(stone, "X,Y,OWNER"))
         self._move(grid)
