@@ -59,11 +59,13 @@ class Spec:
 
     text: str
     kind: str
-    """One of `_KINDS`, or "checkpoint"."""
+    """One of `_KINDS`, "checkpoint", or "own" for the user's Agent."""
     number: int = 0
     """Simulations, rollouts or depth."""
     checkpoint: Checkpoint | None = None
     path: Path | None = None
+    agent: Agent | None = None
+    """The player itself, where the Python interface has it already."""
 
     @property
     def uses_network(self) -> bool:
@@ -115,7 +117,7 @@ class Roster:
     ):
         """Take the game and the boards from the checkpoints, unless the user gave them."""
         self.settings, self.game = settings, settings.game
-        stored = [(spec.text, spec.checkpoint) for spec in specs if spec.checkpoint]
+        stored = [(s.text, s.checkpoint) for s in specs if s.checkpoint and not s.agent]
         if stored:
             self.game = stored[0][1].game_for(stored[0][0], settings.game)
         for source, checkpoint in stored:
@@ -129,7 +131,9 @@ class Roster:
         return resolve_device(self.settings.device)
 
     def agent(self, spec: Spec, game: Game, opponent: Spec | None = None) -> Agent:
-        """Return a new Agent for `spec`. `untrained` takes the architecture of its `opponent`."""
+        """Return the Agent for `spec`. `untrained` takes the architecture of its `opponent`."""
+        if spec.agent:
+            return spec.agent
         match spec.kind:
             case "random":
                 return RandomAgent()

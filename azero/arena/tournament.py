@@ -1,7 +1,7 @@
 """A tournament: who meets whom on which board, and all that comes of it."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
@@ -61,17 +61,20 @@ class Outcome:
 class Tournament:
     """Checks its config and loads its players at once. `play` and `judge` then fill `outcome`."""
 
-    def __init__(self, config: TournamentConfig) -> None:
-        if not config.players:
+    def __init__(
+        self, config: TournamentConfig, players: Sequence[Spec] = (), games: Sequence[Game] = ()
+    ) -> None:
+        """`players` and `games` stand in for the config's, where a caller has them as objects."""
+        if not (players or config.players):
             raise InputError(
                 "name the players, as in players=[rules,random] or players=[runs/NAME]"
             )
         self.config, self.outcome = config, Outcome()
-        self._players = [read_spec(text) for text in config.players]
+        self._players = list(players or map(read_spec, config.players))
         self._against = [read_spec(text) for text in config.against]
         if config.ladder:
             self._players = [rung for spec in self._players for rung in _rungs(spec)]
-        self.roster = Roster(self._players + self._against, config, config.boards)
+        self.roster = Roster(self._players + self._against, config, games or config.boards)
         self._pairings = [(game, pair) for game in self.roster.games for pair in self._pairs(game)]
         self.games = len(self._pairings) * config.games
         if self.games > MAX_GAMES:
