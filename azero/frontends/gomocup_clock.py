@@ -55,5 +55,5 @@ class Clock:
             return Plan(now + UNTIMED_SECONDS, math.inf)
         limit = min(self._turn or _HASTE, 3 * share)
         answer = max(0.5 * limit, 0.97 * limit - 0.01)
-        stop = min(self._turn, share, max(0.5 * answer, 0.95 * answer - 0.01))
+        stop = min(self._turn, share, max(0.5 * answer, 0.95 * answer - 0.025))
         return Plan(now + stop, now + answer)

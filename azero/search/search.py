@@ -16,6 +16,8 @@ from azero.search.config import MAX_SIMULATIONS, SearchConfig
 
 _MAX_EDGES = 2**24
 """Moves held in trees at once, at 8 bytes each. A larger batch is searched in parts."""
+_CLOCKED_EDGES = 2**23
+"""The same under a clock. It keeps an engine within the 350 MB that Gomocup allows."""
 _CLOCKED_LEAVES, _VISITS_PER_LEAF = 16, 32
 """Under a clock, the leaves per call rise with the tree: virtual loss distorts only a small one."""
 
@@ -54,7 +56,7 @@ class Search:
         on time, and the last network call is no larger than the time left allows.
         """
         began, count = time.monotonic(), len(states)
-        room = min(MAX_SIMULATIONS, max(1, _MAX_EDGES // (count * self.game.actions) - 1))
+        room = min(MAX_SIMULATIONS, max(1, _CLOCKED_EDGES // (count * self.game.actions) - 1))
         forest, nodes = self._plant(states, room, None, thorough=False)
         most, visits = forest.budget.copy(), forest.visits[:: room + 1]
         while (now := time.monotonic()) < deadline:

@@ -56,5 +56,5 @@ def test_a_proof_or_an_only_move_ends_it_early(think):
 
 
 def test_a_full_tree_ends_it(think, monkeypatch):
-    monkeypatch.setattr(search, "_MAX_EDGES", 81 * 200)
+    monkeypatch.setattr(search, "_CLOCKED_EDGES", 81 * 200)
     assert think("9x9k5", "e5", 10**6)[1].now == 200
