@@ -41,6 +41,8 @@ class Search:
         self.evaluator = CachedEvaluator(evaluator, game) if config.cache else evaluator
         self.simulations = 0
         """Simulations made so far."""
+        self.searched = 0
+        """Roots so far that took every simulation, as no proof or forced move cut them short."""
         self._survey = game.tactics if config.forced_moves else game.survey
         kind = {"gumbel": select.GUMBEL, "puct": select.PUCT, "uct": select.UCT}[config.name]
         self._rule = select.Rule(kind, *(getattr(config, key) for key in select.Rule._fields[1:]))
@@ -96,7 +98,9 @@ class Search:
         forest, states = self._plant(roots, self.config.simulations, rng, thorough)
         while self._simulate(forest, states, self.config.leaves):
             pass
-        self.simulations += int(forest.visits[:: self.config.simulations + 1].sum()) - len(roots)
+        visits = forest.visits[:: self.config.simulations + 1]
+        self.simulations += int(visits.sum()) - len(roots)
+        self.searched += int((visits > self.config.simulations).sum())
         return forest
 
     def _plant(
