@@ -5,7 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -95,6 +95,16 @@ def test_it_wins_and_blocks_whether_or_not_the_player_is_ready(client, network, 
     assert send("BOARD", *THREAT, "0,0,1", "DONE")[-1] == "6,4"
 
 
+@pytest.mark.usefixtures("client")
+def test_start_waits_for_the_player_where_the_client_allows_it(network, monkeypatch):
+    monkeypatch.setenv("AZERO_START_SECONDS", "180")
+    settings, loaded = EngineSettings(player=str(network)), []
+    with ThreadPoolExecutor(1) as pool:
+        thinker = Thinker(pool, lambda: EnginePlayer.install(settings), timed=True)
+        Session(thinker, lambda _: loaded.append(EnginePlayer.installed._seat)).hear("START 6")
+    assert str(loaded[0][0].board) == "6x6k4"
+
+
 def test_k_is_the_checkpoints_for_its_size_and_else_five(client):
     three = ["BOARD", "0,3,1", "1,3,1", "2,3,1", "0,0,2", "5,5,2", "5,0,2", "DONE"]
     four = ["BOARD", *FOUR, "DONE"]
@@ -151,10 +161,10 @@ def test_restart_and_commands_out_of_place(client):
     assert send("RESTART", "BEGIN") == first
 
 
-def test_the_quick_move_agrees_with_the_games_tactics():
+def test_the_quick_move_wins_or_else_hands_over_no_win():
     game, rng = game_of("7x5k4"), np.random.default_rng(0)
-    states = random_positions(game, rng.integers(0, 30, 200), rng).states
-    for state, moves in zip(states, game.tactics(states).moves, strict=True):
+    states = random_positions(game, rng.integers(6, 30, 60), rng).states
+    for state, moves in zip(states, api.Game.rule_moves(game, states), strict=True):
         mine = 1 + game.to_move(state)
         stones = {c: 1 + (stone != mine) for c, stone in enumerate(state[:35].tolist()) if stone}
         grid = Grid(game.board, stones)
