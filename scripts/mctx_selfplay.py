@@ -20,7 +20,7 @@ GAME = pgx.make("connect_four")
 
 def new_weights() -> list[Any]:
     """Return the stem, the tower, the policy head and the two layers of the value head."""
-    shapes = [(3, 3, 2, CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * (2 * BLOCKS)]
+    shapes: list[tuple[int, ...]] = [(3, 3, 2, CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * (2 * BLOCKS)]
     shapes += [(CHANNELS, 1), (2 * CHANNELS, 2 * CHANNELS), (2 * CHANNELS, 1)]
     draw, keys = (
         jax.nn.initializers.lecun_normal(),
@@ -59,7 +59,6 @@ def expand(weights: list[Any], key: Any, action: Any, state: Any) -> tuple[Any, 
     return output, after
 
 
-@jax.jit
 def move(weights: list[Any], state: Any, key: Any) -> tuple[Any, Any]:
     """Search every game, and play. A game that ends starts again."""
     key, for_search, for_games = jax.random.split(key, 3)
@@ -82,11 +81,12 @@ def moves_per_second(seconds: float) -> float:
     """Play for `seconds`, after two moves of warm-up."""
     weights, key = new_weights(), jax.random.key(1)
     state = jax.vmap(GAME.init)(jax.random.split(key, GAMES))
+    compiled = jax.jit(move)
     for _ in range(2):
-        state, key = jax.block_until_ready(move(weights, state, key))
+        state, key = jax.block_until_ready(compiled(weights, state, key))
     began, moves = time.perf_counter(), 0
     while time.perf_counter() - began < seconds:
-        state, key = jax.block_until_ready(move(weights, state, key))
+        state, key = jax.block_until_ready(compiled(weights, state, key))
         moves += GAMES
     return moves / (time.perf_counter() - began)
 

@@ -28,15 +28,15 @@ _SAMPLE = range(32, 96)
 class OnnxEvaluator(NetworkEvaluator):
     """Evaluates in fp32, until `quantize` succeeds."""
 
-    runtime = "onnx"
-
     def __init__(self, checkpoint: Checkpoint, game: Game) -> None:
         super().__init__(checkpoint, game, "cpu")
+        self.runtime = "onnx"
         require_shapes(checkpoint.weights, weight_shapes(self.config, game))
         self._session = _session(Graph(checkpoint).model())
 
     def forward(self, planes: Array) -> tuple[Array, Array]:
-        return _run(self._session, planes, channels_last=self.runtime == "int8")
+        logits, values = _run(self._session, planes, channels_last=self.runtime == "int8")
+        return logits, values
 
     def quantize(self, typical: Array) -> None:
         """Go over to int8, if its answers on the `typical` open states stay close to fp32."""

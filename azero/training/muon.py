@@ -21,7 +21,8 @@ class Muon(torch.optim.AdamW):
     def __init__(self, network: nn.Module, matrices: list[Tensor], **adamw: Any) -> None:
         """`matrices` are weights of `network`, all of one shape."""
         others = [own for own in network.parameters() if all(own is not m for m in matrices)]
-        super().__init__([{"params": others}, {"params": matrices}], **adamw)
+        groups: list[dict[str, Any]] = [{"params": others}, {"params": matrices}]
+        super().__init__(groups, **adamw)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

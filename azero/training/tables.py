@@ -29,6 +29,8 @@ class Round(NamedTuple):
 class Tables:
     """One table of games per job."""
 
+    tables: list[Table]
+
     def __init__(self, config: TrainConfig, games: Sequence[Game], workers: Workers) -> None:
         self.config, self.all_games, self.workers = config, games, workers
         self._seat(self._stage(0.0))

@@ -111,8 +111,8 @@ class Trainer:
         share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
         for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(weight, share)
-        for mean, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
-            mean.copy_(buffer)
+        for own, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            own.copy_(buffer)
 
     def _step(self, batch: Batch) -> dict[str, torch.Tensor]:
         with torch.autocast("cuda", torch.bfloat16) if self._mixed else contextlib.nullcontext():

@@ -93,7 +93,7 @@ def test_awkward_paths_and_the_suggested_commands(azero, monkeypatch, tmp_path, 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_lists_keys(azero, command):
     keys = {"train": "budget.minutes", "arena": "opening_plies", "analyze": "positions"}
-    keys |= {"engine": "player", "export": "player", "play": "ui"}
+    keys |= {"engine": "player", "export": "player", "play": "ui", "bench": "seconds"}
     assert f"\n{keys.get(command, 'runs')}=" in azero(command, "--help").out
 
 

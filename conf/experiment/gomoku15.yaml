@@ -1,0 +1,6 @@
+# @package _global_
+# Freestyle gomoku on 15x15, which the first player wins.
+experiment: gomoku15
+boards: [15x15k5, 9x9k5]
+budget: {minutes: 30}
+selfplay: {curriculum: 0.6}
