@@ -81,7 +81,7 @@ class TrainerConfig(Settings):
     """Turn and flip each sample at random."""
     decay_from: float = Field(default=0.5, ge=0, le=1)
     """From this share of the budget on, the learning rate falls linearly to a twentieth."""
-    average: int = Field(default=0, ge=0)
+    average: int = Field(default=32, ge=0)
     """The player is a moving average of the weights over about this many steps. 0: the last."""
     max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
@@ -90,10 +90,8 @@ class TrainerConfig(Settings):
 
 
 class OptimizerConfig(Pluggable):
-    """Muon with AdamW, or any torch optimizer."""
+    """AdamW, or any torch optimizer."""
 
-    muon: bool = True
-    """Train the built-in tower with Muon. false: AdamW for all weights."""
     lr: float = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
     weight_decay: float = Field(default=0.01, ge=0)

@@ -15,10 +15,8 @@ from azero.base.errors import InputError
 from azero.base.plugins import instantiate
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.net.model import ResidualNet
 from azero.training.config import OptimizerConfig, TrainConfig
 from azero.training.loss import Batch, Loss, PolicyValueLoss, checked, log_policy
-from azero.training.muon import Muon
 from azero.training.replay import Replay
 from azero.training.samples import Samples
 
@@ -37,9 +35,6 @@ def _optimizer(config: OptimizerConfig, network: nn.Module, device: str) -> torc
     weights = list(network.parameters())
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
-        if config.muon and isinstance(network, ResidualNet):
-            matrices = [weight for weight in network.tower.parameters() if weight.ndim == 4]
-            return Muon(network, list(matrices), **offered, fused=device != "mps")
         return torch.optim.AdamW(weights, **offered, fused=device != "mps")
     optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
     if not isinstance(optimizer, torch.optim.Optimizer):

@@ -4,27 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 import yaml
 
 from azero.net.model import new_network, weights_of
 from azero.training.config import TrainConfig
-from azero.training.muon import orthogonalised
 from azero.training.replay import Replay, read_shard
 from azero.training.samples import Samples
 from azero.training.trainer import Trainer
 from tests.helpers import TINY, assert_same_run, game_of, json_lines
-
-
-def test_orthogonalising_keeps_the_singular_vectors_and_levels_the_values():
-    matrices = torch.randn(3, 8, 72, generator=torch.Generator().manual_seed(0))
-    matrices *= torch.logspace(-1, 0, 8)[:, None]
-    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
-    core = left.mT @ orthogonalised(matrices) @ right.mT
-    values = core.diagonal(dim1=1, dim2=2)
-    assert values.min() > 0.6 and values.max() < 1.3
-    assert torch.allclose(core, values.diag_embed(), atol=1e-3)
-    assert not orthogonalised(torch.zeros(1, 8, 72)).any()
 
 
 def test_the_player_is_the_moving_average_of_the_trained_weights(tmp_path):
