@@ -7,5 +7,10 @@ experiment: connect4
 boards: [7x6k4]
 budget: {minutes: 20}
 net: {blocks: 3}
-search: {simulations: 16, candidates: 7}
-selfplay: {opening_plies: 10}
+search: {simulations: 24, candidates: 7}
+selfplay: {games: 256, opening_plies: 12}
+replay: {capacity: 300000}
+trainer: {reuse: 1.5}
+loss: {value_weight: 2.0}
+gate: {share: 0.03}
+probe: {every: 25}
