@@ -1,6 +1,6 @@
 """Measure what settings gain, in equal CPU time on one core, over three seeds.
 
-    python scripts/ablate.py SECONDS POSITIONS.csv 'experiment=connect4' '' 'optimizer.muon=false'
+    python scripts/ablate.py SECONDS POSITIONS.csv 'experiment=connect4' '' 'trainer.average=0'
 
 The first overrides hold for all runs, and each further argument is a variant. A run has no gate and
 no probe. Its last network is judged on the positions, which need a best_moves column.
@@ -36,12 +36,14 @@ SEEDS, SIMULATIONS = (0, 1, 2), 16
 def trained(overrides: str, seconds: float) -> tuple[Checkpoint, Roster]:
     """Learn until this process has used `seconds` of CPU time."""
     words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
-    config, _ = for_new_run(COMMAND.check(COMMAND.compose(words), words))
+    config, origin = for_new_run(COMMAND.check(COMMAND.compose(words), words))
     roster = Roster([], PlayerSettings(game=config.game, device="cpu"), config.boards)
     about = Description(game=config.game, boards=config.boards, network=config.net)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "replay").mkdir()
         learner = AlphaZero(config.changed(run_dir=folder), Panel(roster, InProcess()))
+        if origin:
+            learner.restore(origin.weights, {})
         first, began, iteration = Checkpoint(about, learner.weights()), time.process_time(), 0
         while (spent := (time.process_time() - began) / seconds) < 1:
             iteration += 1

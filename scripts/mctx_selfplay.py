@@ -20,7 +20,10 @@ GAME = pgx.make("connect_four")
 
 def new_weights() -> list[Any]:
     """Return the stem, the tower, the policy head and the two layers of the value head."""
-    shapes: list[tuple[int, ...]] = [(3, 3, 2, CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * (2 * BLOCKS)]
+    shapes: list[tuple[int, ...]] = [
+        (3, 3, 2, CHANNELS),
+        *[(3, 3, CHANNELS, CHANNELS)] * (2 * BLOCKS),
+    ]
     shapes += [(CHANNELS, 1), (2 * CHANNELS, 2 * CHANNELS), (2 * CHANNELS, 1)]
     draw, keys = (
         jax.nn.initializers.lecun_normal(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, softmax
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.playouts import pick
@@ -89,6 +89,5 @@ def evenly(moves: Array) -> Array:
 
 def greedy(game: Game, states: Array, logits: Array, values: Array | None = None) -> Analysis:
     """Play the legal move with the highest logit. The policy is the softmax over legal moves."""
-    logits = np.where(game.survey(states).moves, logits, -np.inf)
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return Analysis(logits.argmax(axis=1), odds / odds.sum(axis=1, keepdims=True), values)
+    policy = softmax(logits, game.survey(states).moves)
+    return Analysis(policy.argmax(axis=1), policy, values)

@@ -1,10 +1,12 @@
 """`mcts:N`: plain UCT with random rollouts, and no knowledge beyond the rules."""
 
+import numpy as np
+
 from azero.agents.agent import Agent, Analysis
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.net.evaluator import RolloutEvaluator
+from azero.games.playouts import random_results
 from azero.search.config import SearchConfig
 from azero.search.search import Search
 
@@ -29,4 +31,15 @@ class MctsAgent(Agent):
         return Analysis(*self._search(game, rng).analyze(states))
 
     def _search(self, game: Game, rng: Rng) -> Search:
-        return Search(game, RolloutEvaluator(game, rng), self.config)
+        return Search(game, _RolloutEvaluator(game, rng), self.config)
+
+
+class _RolloutEvaluator:
+    """Values a state by one random game from it, and orders its moves at random."""
+
+    def __init__(self, game: Game, rng: Rng) -> None:
+        self.game, self.rng = game, rng
+
+    def __call__(self, states: Array) -> tuple[Array, Array]:
+        logits = self.rng.random((len(states), self.game.actions), np.float32)
+        return logits, random_results(self.game, states, self.rng) * self.game.survey(states).sign

@@ -69,7 +69,7 @@ class Spec:
 
     @property
     def uses_network(self) -> bool:
-        """Whether it needs torch and a device."""
+        """Whether it needs a device."""
         return self.kind == "untrained" or bool(self.checkpoint and self.checkpoint.about.network)
 
 

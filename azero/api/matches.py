@@ -28,8 +28,8 @@ def play_match(
     The keywords are those of `load_player` and `azero arena`. It prints and writes nothing.
     """
     loaded = [own for own in (player, opponent) if isinstance(own, Player)]
-    if loaded and game is None and board is None:
-        game = loaded[0].game
+    if loaded and game is None:
+        game = loaded[0].game if board is None else type(loaded[0].game)
     specs, common = [spec_of(player), spec_of(opponent)], player_settings(game, settings)
     rules = Roster(specs, common, boards_of(game, board)).games[0]
     for own in loaded:

@@ -8,6 +8,7 @@ from azero.base.errors import InputError
 from azero.base.settings import flatten, unflatten
 from azero.learners import catalog
 from azero.training import config as complete
+from azero.training.choices import choices, chosen_values
 
 
 class TrainConfig:
@@ -19,10 +20,14 @@ class TrainConfig:
     def __init__(self, **keys: Any) -> None:
         self._given = as_settings(keys)
         flat = flatten(self._given)
+        if "recipe" in flat:
+            if flat["recipe"] not in choices("recipe"):
+                raise InputError(f"unknown recipe. Choose from {', '.join(choices('recipe'))}.")
+            flat = chosen_values("recipe", flat["recipe"]) | flat
         classes = [str(value) for key, value in flat.items() if key.endswith("._target_")]
         workers = workers_for(flat.get("workers"), classes)
         self._checked = complete.TrainConfig.parse(
-            self._given | ({} if workers is None else {"workers": workers})
+            unflatten(flat) | ({} if workers is None else {"workers": workers})
         )
 
     def changed(self, **keys: Any) -> "TrainConfig":

@@ -3,9 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def softmax(logits: Array, allowed: Array) -> Array:
+    """Return each row's probabilities over its `allowed` columns."""
+    logits = np.where(allowed, logits, -np.inf)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def nest(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

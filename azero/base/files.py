@@ -73,6 +73,18 @@ def make_folder(path: Path, key: str) -> Path:
     return path
 
 
+def out_file(text: str, *inputs: Path | str | None) -> Path:
+    """Return the file that `out` names, with its folder made. It may replace only a plain file."""
+    out, sources = user_path(text), [user_path(str(path)) for path in inputs if path]
+    taken = out.exists() and (
+        not out.is_file() or any(s.exists() and out.samefile(s) for s in sources)
+    )
+    if taken or out.suffix == ".safetensors":
+        raise InputError(f"out={out} is an input, a checkpoint or no plain file. Name a new file.")
+    make_folder(out.parent, "out")
+    return out
+
+
 def new_folder(name: str, key: str) -> Path:
     """Create a folder under `runs/`, named by `name` and the time, that nobody else has."""
     base = make_folder(Path("runs"), key) / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"

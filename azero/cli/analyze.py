@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from azero.agents.agent import Agent, Analysis
 from azero.agents.specs import PlayerSettings, Roster, read_spec
 from azero.arena.position_file import Entry, read_open_position, read_positions
 from azero.base.errors import InputError, clip
-from azero.base.files import make_folder, user_path, write_atomically
+from azero.base.files import out_file, user_path, write_atomically
 from azero.base.seeds import Rng, stream
 from azero.cli.command import Command
 from azero.games.game import Game
@@ -60,7 +59,8 @@ def analyze(config: AnalyzeConfig) -> None:
     spec = read_spec(config.player)
     roster = Roster([spec], config, [config.board] if config.board else [])
     game, notation = roster.games[0], Notation(roster.games[0])
-    entries, out = _entries(config, notation), _out_file(config, spec.path)
+    entries = _entries(config, notation)
+    out = out_file(config.out, config.positions, spec.path) if config.out else None
     positions, agent = (
         Positions.join([entry.position for entry in entries]),
         roster.agent(spec, game),
@@ -102,17 +102,6 @@ def _entries(config: AnalyzeConfig, notation: Notation) -> list[Entry]:
         return [Entry(read_open_position(notation, config.position or START))]
     except InputError as error:
         raise InputError(f"position: {error}") from None
-
-
-def _out_file(config: AnalyzeConfig, checkpoint: Path | None) -> Path | None:
-    if not config.out:
-        return None
-    out = user_path(config.out)
-    inputs = [user_path(str(path)) for path in (config.positions, checkpoint) if path]
-    if out.exists() and (not out.is_file() or any(map(out.samefile, inputs))):
-        raise InputError(f"out={out} is an input, or not a plain file. Name a new file.")
-    make_folder(out.parent, "out")
-    return out
 
 
 def _ask(agent: Agent, game: Game, positions: Positions, rng: Rng) -> Analysis:

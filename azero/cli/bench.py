@@ -2,8 +2,7 @@
 
 import json
 
-from azero.base.errors import InputError
-from azero.base.files import make_folder, user_path, write_atomically
+from azero.base.files import out_file, write_atomically
 from azero.cli.command import Command
 from azero.cli.train import GROUPS, only_chosen
 from azero.tracking import console
@@ -21,11 +20,7 @@ USAGE = """
 
 def bench(config: BenchConfig) -> None:
     """Print the figures, and write them to `out`."""
-    out = user_path(config.out) if config.out else None
-    if out and out.is_dir():
-        raise InputError(f"out={out} is a folder. Name a file.")
-    if out:
-        make_folder(out.parent, "out")
+    out = out_file(config.out, config.init_from) if config.out else None
     found = measure(config)
     if out:
         write_atomically(out, json.dumps(found, indent=2) + "\n")

@@ -20,9 +20,9 @@ from azero.base.files import user_path
 from azero.base.settings import Settings, flatten
 from azero.cli.overrides import key_of, protect
 from azero.cli.user_configs import SCHEME, UserConfigSource
+from azero.training.choices import CONF
 
 S = TypeVar("S", bound=Settings)
-CONF = "azero._conf"
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,18 @@
 """`azero export`."""
 
-from pathlib import Path
-
 import onnx
 from pydantic import Field
 
 from azero.agents.specs import PlayerSettings, Roster, read_spec
 from azero.base.errors import InputError
-from azero.base.files import make_folder, user_path, write_atomically
+from azero.base.files import out_file, write_atomically
 from azero.base.settings import Settings
 from azero.cli.command import Command
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
-from azero.net.checkpoint import Checkpoint, require_shapes
+from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
-from azero.net.onnx_graph import onnx_model, weight_shapes
+from azero.net.onnx_graph import onnx_model
 from azero.tracking import console
 
 USAGE = """
@@ -50,7 +48,8 @@ def export(config: ExportConfig) -> None:
             "Name a checkpoint or a run folder of learner=alphazero."
         )
     roster = Roster([spec], PlayerSettings(game=config.game, net=config.net), [])
-    out = _out_file(config.out, spec.path.resolve())
+    name = spec.path.resolve().name.removesuffix(".safetensors")
+    out = out_file(config.out or f"{name}.onnx", spec.path)
     model, about = _model(spec.checkpoint, roster.games[0]), spec.checkpoint.about
     facts = {
         "game": about.game.label,
@@ -58,22 +57,12 @@ def export(config: ExportConfig) -> None:
         "features": str(spec.checkpoint.about.network.features).lower(),
     }
     onnx.helper.set_model_props(model, facts)
-    make_folder(out.parent, "out")
     write_atomically(out, model.SerializeToString())
     console.say(f"Wrote {out}: " + ", ".join(f"{key} {value}" for key, value in facts.items()))
     for role, ports in (("input", model.graph.input), ("output", model.graph.output)):
         for port in ports:
             axes = (axis.dim_param or axis.dim_value for axis in port.type.tensor_type.shape.dim)
             console.say(f"{role:<8}{port.name:<8}float32 [{', '.join(map(str, axes))}]")
-
-
-def _out_file(typed: str | None, source: Path) -> Path:
-    name = source.name.removesuffix(".safetensors")
-    out = user_path(typed) if typed else Path(f"{name}.onnx")
-    taken = out.exists() and (not out.is_file() or out.samefile(source))
-    if taken or out.suffix == ".safetensors":
-        raise InputError(f"out={out} names a checkpoint or a folder. Name a file, as in net.onnx")
-    return out
 
 
 def _model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
@@ -83,8 +72,7 @@ def _model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
         from azero.net.traced_graph import traced_model
 
         return traced_model(checkpoint, game)
-    require_shapes(checkpoint.weights, weight_shapes(network, game))
-    return onnx_model(checkpoint)
+    return onnx_model(checkpoint, game)
 
 
 COMMAND = Command("export", USAGE, ExportConfig, export, ("game",))

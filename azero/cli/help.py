@@ -3,12 +3,12 @@
 import shutil
 import textwrap
 from collections.abc import Mapping
-from importlib import resources
 from typing import Any
 
 import yaml
 
-from azero.cli.command import CONF, Command
+from azero.cli.command import Command
+from azero.training.choices import choices
 from azero.workers.cluster import ClusterSettings
 
 
@@ -16,10 +16,7 @@ def help_text(command: Command[Any], defaults: Mapping[str, Any]) -> str:
     """List the groups, and the keys with their `defaults`."""
     width, indent = min(100, shutil.get_terminal_size().columns), " " * 6
     lines = [textwrap.dedent(command.usage).strip(), ""]
-    for group in command.groups:
-        files = resources.files(CONF).joinpath(group).iterdir()
-        options = sorted(file.name[:-5] for file in files if file.name.endswith(".yaml"))
-        lines.append(f"{group}={'|'.join(options)}")
+    lines += [f"{group}={'|'.join(choices(group))}" for group in command.groups]
     lines += [""] * bool(command.groups)
     for key, _, purpose in sorted(command.settings.described(), key=lambda row: _rank(row[0])):
         value = yaml.safe_dump(defaults[key], default_flow_style=True).splitlines()[0]

@@ -33,7 +33,7 @@ class PlayConfig(PlayerSettings):
     player: str | None = Field(default=None, min_length=1)
     """Your opponent. By default the shipped network that suits the game and board best."""
     board: str | None = Field(default=None, min_length=1)
-    """The board, such as 8x8k5. By default a checkpoint's first, or a shipped network's own."""
+    """The board, such as 8x8k5. By default the checkpoint's first."""
     side: Literal["first", "second"] = "first"
     """Whether you move first or second."""
     against: str | None = Field(default=None, min_length=1)

@@ -1,15 +1,13 @@
 """`azero train`."""
 
-from importlib import resources
 from typing import Any
-
-import yaml
 
 from azero.base.files import user_path
 from azero.base.settings import flatten, unflatten
-from azero.cli.command import CONF, Command
+from azero.cli.command import Command
 from azero.cli.overrides import key_of
 from azero.learners.catalog import train
+from azero.training.choices import choices, chosen_values
 from azero.training.config import TrainConfig
 from azero.training.state import holds_run
 
@@ -30,19 +28,19 @@ GROUPS = ("experiment", "learner", *_GROUPS)
 def _typed_groups(overrides: list[str]) -> dict[str, Any]:
     """Return what the built-in group choices among `overrides` set. They beat any experiment."""
     values: dict[str, Any] = {}
-    choices = dict(override.partition("=")[::2] for override in overrides)
-    for group in filter(choices.__contains__, _GROUPS):
-        if (file := resources.files(CONF) / group / f"{choices[group]}.yaml").is_file():
-            prefix = "" if group == "recipe" else f"{group}."
-            values |= flatten(yaml.safe_load(file.read_text("utf-8")), prefix)
+    typed = dict(override.partition("=")[::2] for override in overrides)
+    for group in _GROUPS:
+        if typed.get(group) in choices(group):
+            values |= chosen_values(group, typed[group])
     return values
 
 
 def only_chosen(values: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     """Keep the values that the user or the experiment chose. A stored run supplies the others."""
     keys, chosen = {key_of(override) for override in overrides}, _typed_groups(overrides)
-    flat = flatten(values) | {key: value for key, value in chosen.items() if key not in keys}
     wholes = keys.difference(_GROUPS)  # as in budget={minutes:1}
+    kept = {key for key in chosen if key not in keys and key.split(".")[0] not in wholes}
+    flat = flatten(values) | {key: chosen[key] for key in kept}
     typed = {key for key in flat if key in keys or key in chosen or key.split(".")[0] in wholes}
     defaults = flatten(TrainConfig().model_dump())
     from_files = {key for key in flat if flat[key] != defaults.get(key)}

@@ -15,7 +15,7 @@ MAX_BYTES = 100_000
 
 
 class UserConfigSource(FileConfigSource):
-    """Reads YAML in any usual encoding. An experiment needs no header, and is named by its file."""
+    """Reads YAML in any usual encoding. Experiments and recipes need no header and no name."""
 
     @staticmethod
     def scheme() -> str:
@@ -33,9 +33,9 @@ class UserConfigSource(FileConfigSource):
         if not isinstance(config, DictConfig):
             raise InputError(f"{path} must hold settings, as in `boards: [3x3]`.")
         header = self._get_header_dict(text)
-        if config_path.startswith("experiment/"):
+        if (group := config_path.partition("/")[0]) in ("experiment", "recipe"):
             header["package"] = header["package"] or "_global_"
-            config.setdefault("experiment", path.stem)
+            config.setdefault(group, path.stem)
         return ConfigResult(self.provider, f"{SCHEME}://{self.path}", config, header)
 
 

@@ -13,7 +13,6 @@ from azero.frontends.networks import home_board, shipped_for
 from azero.frontends.session import Session
 from azero.frontends.table import Table
 from azero.games.catalog import BUILT_IN, GameConfig
-from azero.net.shipped import shipped
 
 Seats = tuple[str | None, str | None]
 """The ids of the first and the second player. None is a person."""
@@ -102,9 +101,6 @@ def _find(table: Table, player: str, session: Session) -> Spec:
 
 def _first_board(roster: Roster, own: Mapping[str, Spec]) -> str:
     """Return the board to start on where the user names none."""
-    stored = [spec.path for spec in own.values() if spec.path]
-    if stored:
-        names = [name for name, path in shipped().items() if path == stored[0]]
-    else:
-        names = [] if "player" in own else shipped_for(roster.game.label)
+    chosen = "player" in own or any(spec.path for spec in own.values())
+    names = [] if chosen else shipped_for(roster.game.label)
     return home_board(names[0]) if names else str(roster.games[0].board)

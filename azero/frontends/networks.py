@@ -8,8 +8,6 @@ from azero.games.board import Board
 from azero.net.checkpoint import Checkpoint
 from azero.net.shipped import shipped
 
-_NAMED_FOR = {"tictactoe": "3x3k3", "gomoku8": "8x8k5", "gomoku15": "15x15k5", "othello6": "6x6"}
-
 
 def shipped_for(label: str, board: Board | None = None) -> list[str]:
     """Name a game's shipped networks, with the best for `board` first, or else the smallest."""
@@ -28,7 +26,7 @@ def shipped_for(label: str, board: Board | None = None) -> list[str]:
 
 def home_board(name: str) -> str:
     """Return the board that a shipped network is named for. It may have learnt others too."""
-    return _NAMED_FOR.get(name, _load(name).about.boards[0])
+    return _load(name).about.boards[0]
 
 
 def strengths(name: str) -> list[Spec]:

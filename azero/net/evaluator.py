@@ -7,9 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import random_results
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig, Runtime
 
@@ -84,14 +82,3 @@ def load_evaluator(
     if runtime == "int8" and typical is not None:
         evaluator.quantize(typical)
     return evaluator
-
-
-class RolloutEvaluator:
-    """Values a state by one random game from it, and orders its moves at random."""
-
-    def __init__(self, game: Game, rng: Rng) -> None:
-        self.game, self.rng = game, rng
-
-    def __call__(self, states: Array) -> tuple[Array, Array]:
-        logits = self.rng.random((len(states), self.game.actions), np.float32)
-        return logits, random_results(self.game, states, self.rng) * self.game.survey(states).sign

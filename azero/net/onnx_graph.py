@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 
 from azero.base.arrays import Array
 from azero.games.game import Game
-from azero.net.checkpoint import Checkpoint
+from azero.net.checkpoint import Checkpoint, require_shapes
 from azero.net.config import NetConfig
 
 _OPSET, _IR_VERSION = 17, 8
@@ -100,7 +100,7 @@ class Graph:
         return name
 
 
-def weight_shapes(config: NetConfig, game: Game) -> dict[str, tuple[int, ...]]:
+def _weight_shapes(config: NetConfig, game: Game) -> dict[str, tuple[int, ...]]:
     """Return the shape of each weight of the built-in network."""
     planes, width = (
         game.encode_batch(game.start_batch(1), config.features).shape[1],
@@ -118,8 +118,10 @@ def weight_shapes(config: NetConfig, game: Game) -> dict[str, tuple[int, ...]]:
     return {f"{name}.weight": shape for name, shape in layers.items()} | biases
 
 
-def onnx_model(checkpoint: Checkpoint) -> onnx.ModelProto:
+def onnx_model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
     """Return a checkpoint's built-in network in standard ONNX, for any batch and board size."""
+    assert checkpoint.about.network
+    require_shapes(checkpoint.weights, _weight_shapes(checkpoint.about.network, game))
     return Graph(checkpoint).model()
 
 

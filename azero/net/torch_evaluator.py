@@ -11,7 +11,7 @@ from azero.net.model import load_weights, new_network
 
 
 class TorchEvaluator(NetworkEvaluator):
-    """Evaluates in fp32, or with `mixed` in the device's 16-bit type where that is safe."""
+    """Evaluates in fp32, or with `mixed` under torch's autocast to 16 bits."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game, device: str, mixed: bool) -> None:
         self.device = torch.device(own_device(device))

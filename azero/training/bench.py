@@ -58,7 +58,7 @@ def measure(given: BenchConfig) -> dict[str, Any]:
         "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
         "seconds": seconds,
         "game": config.game.label,
-        "boards": config.boards,
+        "boards": list(dict.fromkeys(str(game.board) for game in tables.games)),
         "net": config.net.model_dump(),
         "search": config.search.model_dump(),
         "evaluator": config.selfplay.evaluator,

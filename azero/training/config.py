@@ -149,7 +149,7 @@ class TrainConfig(ClusterSettings):
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
     init_from: str | None = Field(default=None, min_length=1)
-    """Start from this checkpoint or run folder, and take its network's size."""
+    """Start from this checkpoint, run folder or shipped network, and take its network's size."""
     net: NetConfig = NetConfig()
     search: SearchConfig = SearchConfig()
     selfplay: SelfPlayConfig = SelfPlayConfig()

@@ -12,6 +12,7 @@ from azero.games.checker import check_game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
 from azero.net.evaluator import fastest_runtime
+from azero.net.shipped import find_checkpoint
 from azero.tracking.wording import override
 from azero.training.config import TrainConfig
 
@@ -30,7 +31,8 @@ def is_free(key: str) -> bool:
 
 def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
     """Replace each `auto` by its value. Also return the checkpoint that `init_from` names."""
-    origin = Checkpoint.load(user_path(config.init_from)) if config.init_from else None
+    source = config.init_from
+    origin = Checkpoint.load(find_checkpoint(source) or user_path(source)) if source else None
     if origin:
         config = _inherit(config, origin)
     values = flatten(config.model_dump())
@@ -41,8 +43,9 @@ def for_new_run(config: TrainConfig) -> tuple[TrainConfig, Checkpoint | None]:
         origin.require_board(f"init_from={config.init_from}", games[0])
     if config.learner != "alphazero" and len(games) > 1:
         raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
-    jobs = config.selfplay.jobs or -(-max(2, core_count()) // len(games)) * len(games)
-    if jobs < len(games):
+    at_once = 1 if config.selfplay.curriculum else len(games)
+    jobs = config.selfplay.jobs or -(-max(2, core_count()) // at_once) * at_once
+    if jobs < at_once:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     values |= {
         "game.name": None if config.game.target else config.game.label,
@@ -121,6 +124,8 @@ def for_resumed_run(config: TrainConfig, stored: TrainConfig) -> TrainConfig:
         place["device"] = resolve_device(given.get("device", stored.device))
     except InputError:  # the run has moved to a machine without its device
         place["device"] = resolve_device(config.device)
+    if place["device"].partition(":")[0] != stored.device.partition(":")[0]:
+        place["selfplay.evaluator"] = fastest_runtime(stored.net, place["device"])
     place["trainer.threads"] = config.trainer.threads or stored.trainer.threads
     return TrainConfig.parse(unflatten(values | given | place))
 

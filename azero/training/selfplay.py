@@ -63,7 +63,9 @@ def self_play(
 ) -> Harvest:
     """Make `config.moves` moves in every game, and more until one has ended."""
     began = time.perf_counter_ns()
-    evaluator = load_evaluator(network, game, device, config.evaluator or "onnx", table.states)
+    played = np.concatenate([table.trail_states, table.states])
+    typical = rng.permutation(played) if len(table.trail_states) else None  # openings are not
+    evaluator = load_evaluator(network, game, device, config.evaluator or "onnx", typical)
     search = Search(game, evaluator, search_config)
     states, plies = table.states.copy(), table.plies.copy()
     ids, results = np.arange(len(states)), [np.nan] * len(states)  # a new game gets the next id

@@ -9,6 +9,7 @@ from azero.agents.specs import PlayerSettings, Roster
 from azero.arena.panel import Panel
 from azero.base.errors import AzeroError, InputError
 from azero.base.files import new_folder, user_path
+from azero.games.board import Board
 from azero.net.checkpoint import Checkpoint
 from azero.tracking import console, wording
 from azero.tracking.report import write_report
@@ -49,7 +50,9 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
         with config.start_workers(config.device) as workers:
             players = PlayerSettings(game=config.game, net=config.net, device=config.device)
             panel = Panel(Roster([], players, config.boards), workers)
-            judge, learner = Judge(config, panel), make_learner(config, panel)
+            goal = Panel(Roster([], players, [_largest(config)]), workers)
+            judge = Judge(config, goal if config.selfplay.curriculum else panel)
+            learner = make_learner(config, panel)
             state = stored or _first_state(config, learner, origin)
             state.config = config
             warnings += learner.restore(state.latest_weights, state.memory)
@@ -66,6 +69,10 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
         write_report(folder)
     _show(folder, state, summary)
     return folder
+
+
+def _largest(config: TrainConfig) -> str:
+    return max(reversed(config.boards), key=lambda board: Board.parse(board).cells)
 
 
 def _first_state(config: TrainConfig, learner: Learner, origin: Checkpoint | None) -> State:
@@ -114,7 +121,8 @@ def _show(folder: Path, state: State, summary: Summary) -> None:
         console.say(str(exam))
     own = resolve.to_repeat(config)
     code = [wording.override(k, own[k]) for k in ("game._target_", "net._target_") if k in own]
-    players, board = wording.override("players", [str(folder)]), config.boards[-1]
+    players, board = wording.override("players", [str(folder)]), _largest(config)
     console.say(f"\nReport: {folder / 'report.html'}\nTry next:")
     console.say("  " + wording.command("arena", players, *code))
-    console.say("  " + wording.command("analyze", f"player={folder}", f"board={board}", *code))
+    for command in ("analyze", "play"):
+        console.say("  " + wording.command(command, f"player={folder}", f"board={board}", *code))

@@ -31,7 +31,7 @@ def test_forced_and_proven_moves_do_not_count_as_searched(azero):
 
 @pytest.mark.parametrize(
     ("bad", "named"),
-    [("seconds=0", "seconds"), ("learner=ppo", "learner=ppo"), ("out=.", "is a folder")],
+    [("seconds=0", "seconds"), ("learner=ppo", "learner=ppo"), ("out=.", "no plain file")],
 )
 def test_bad_input_is_named(azero, bad, named):
     assert named in azero(*BENCH, bad, status=2).err

@@ -84,10 +84,13 @@ def test_awkward_paths_and_the_suggested_commands(azero, monkeypatch, tmp_path, 
     out = azero("train", *TINY, "budget.iterations=1", "probe.every=0", f"run_dir={name}").out
     folder = Path(name).expanduser()
     assert (folder / "best.safetensors").exists()
-    arena, analyze = (shlex.split(line)[1:] for line in out.split("Try next:\n")[1].splitlines())
+    arena, analyze, play = (
+        shlex.split(line)[1:] for line in out.split("Try next:\n")[1].splitlines()
+    )
     azero(*arena, "games=2", "against=[random]", "verdict=false", "workers=1", f"out={name}/o")
     assert results(folder / "o")["matches"][0]["players"][0] == str(folder)
     assert "best line" in azero(*analyze).out
+    assert play == ["play", *analyze[1:]]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
+import azero as api
 from azero.net.model import new_network, weights_of
 from azero.training.config import TrainConfig
 from azero.training.replay import Replay, read_shard
@@ -31,13 +32,14 @@ def test_the_player_is_the_moving_average_of_the_trained_weights(tmp_path):
 
 
 def test_a_curriculum_goes_from_small_to_large_and_resumes(azero):
-    command = ["train", *TINY, "boards=[5x5k4,3x3,4x4]", "selfplay.jobs=3", "gate=off"]
-    command += ["selfplay.curriculum=0.5", "probe.every=0", "trainer.decay_from=1"]
+    command = ["train", *TINY, "boards=[5x5k4,3x3,4x4]", "gate=off"]
+    command += ["selfplay.curriculum=0.5", "trainer.decay_from=1"]
     azero(*command, "budget.iterations=6", "run_dir=r")
     azero(*command, "budget.iterations=40", "run_dir=r", "selfplay.curriculum=0.4", status=2)
     azero(*command, "budget.iterations=7", "run_dir=r")
     played = [board for path in sorted(Path("r/replay").iterdir()) for board in read_shard(path)]
     assert played == ["3x3k3"] * 2 + ["4x4k4"] + ["5x5k4"] * 4
+    assert {key for key in json_lines("r/metrics.jsonl")[0] if "elo/" in key} == {"elo/5x5k4"}
 
 
 def test_int8_self_play_is_the_same_with_one_worker_and_two(azero):
@@ -64,3 +66,14 @@ def test_the_command_line_beats_the_recipe(azero):
     settings = yaml.safe_load(shown)
     assert settings["search"]["name"] == "gumbel" and settings["net"]["features"]
     assert not settings["search"]["solver"]
+
+
+def test_a_recipe_holds_in_python_and_in_the_users_own_file(azero):
+    keys = api.TrainConfig(recipe="alphazero", net={"features": True}).to_dict()
+    assert (keys["search"]["name"], keys["net"]["features"]) == ("puct", True)
+    Path("recipe").mkdir()
+    Path("recipe/mine.yaml").write_text("trainer: {average: 7}")
+    own = yaml.safe_load(azero("train", "recipe=mine", "--cfg").out)
+    assert (own["recipe"], own["trainer"]["average"]) == ("mine", 7)
+    whole = azero("train", "recipe=alphazero", "trainer={average:5}", "--cfg").out
+    assert yaml.safe_load(whole)["trainer"]["average"] == 5
