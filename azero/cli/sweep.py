@@ -21,10 +21,11 @@ from omegaconf import DictConfig
 from azero.base.errors import AzeroError, InputError, clip
 from azero.base.files import make_folder, user_path
 from azero.base.machine import CORES, core_count
-from azero.cli.command import CONF, Command
+from azero.cli.command import Command
 from azero.cli.overrides import key_of, protect
 from azero.games.catalog import make_games
 from azero.tracking import console, wording
+from azero.training.choices import CONF
 from azero.training.resolve import is_free
 
 MAX_JOBS = 1000
