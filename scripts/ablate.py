@@ -26,18 +26,21 @@ from azero.cli.train import COMMAND
 from azero.games.notation import Notation
 from azero.games.positions import Positions
 from azero.net.checkpoint import Checkpoint, Description
+from azero.search.config import PlayRules
 from azero.training.alphazero import AlphaZero
 from azero.training.resolve import for_new_run
 from azero.workers.workers import InProcess
 
-SEEDS, SIMULATIONS = (0, 1, 2), 16
+SEEDS, SIMULATIONS, SEARCH = (0, 1, 2), 16, PlayRules(softening=1.0)
 
 
 def trained(overrides: str, seconds: float) -> tuple[Checkpoint, Roster]:
     """Learn until this process has used `seconds` of CPU time."""
     words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
     config, origin = for_new_run(COMMAND.check(COMMAND.compose(words), words))
-    roster = Roster([], PlayerSettings(game=config.game, device="cpu"), config.boards)
+    roster = Roster(
+        [], PlayerSettings(game=config.game, search=SEARCH, device="cpu"), config.boards
+    )
     about = Description(game=config.game, boards=config.boards, network=config.net)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "replay").mkdir()

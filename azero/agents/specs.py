@@ -26,7 +26,7 @@ from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import Device, NetConfig
 from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint, shipped
-from azero.search.config import MAX_SIMULATIONS, SearchRules
+from azero.search.config import MAX_SIMULATIONS, PlayRules
 
 DEFAULT_SIMULATIONS = 64
 MAX_DEPTH = 676
@@ -39,7 +39,7 @@ class PlayerSettings(Settings):
 
     game: GameConfig = GameConfig()
     net: NetConfig = NetConfig()
-    search: SearchRules = SearchRules(name="puct")
+    search: PlayRules = PlayRules()
     engine: EngineConfig = EngineConfig()
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""

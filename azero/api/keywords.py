@@ -23,10 +23,7 @@ def as_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
 def player_settings(game: GameLike | None, keywords: Mapping[str, Any]) -> PlayerSettings:
     """Return the settings of players. They search with PUCT unless told otherwise."""
     chosen = {} if game is None else {"game": type(game) if isinstance(game, Game) else game}
-    values = as_settings({**keywords, **chosen})
-    if isinstance(values.get("search"), dict):
-        values["search"].setdefault("name", PlayerSettings().search.name)
-    return PlayerSettings.parse(values)
+    return PlayerSettings.parse(as_settings({**keywords, **chosen}))
 
 
 def boards_of(game: GameLike | None, board: str | None) -> list[str | Game]:

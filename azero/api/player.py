@@ -100,7 +100,7 @@ class Player:
 def load_player(
     player: PlayerLike, *, game: GameLike | None = None, board: str | None = None, **settings: Any
 ) -> Player:
-    """Return the Player for a spec such as `"gomoku15:400"`, a path, or an Agent of your own.
+    """Return the Player for a spec such as `"gomoku8:400"`, a path, or an Agent of your own.
 
     `game` and `board` default to the checkpoint's. `settings` are `seed`, `search`, `device`, `net`
     and `engine`, as on the command line.

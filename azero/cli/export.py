@@ -21,7 +21,7 @@ USAGE = """
     Write a network as an ONNX file, for any batch and board size. It maps `planes` to `logits` and
     `value`, without search. The manual's page on export describes the planes.
 
-      azero export player=gomoku15
+      azero export player=gomoku8
       azero export player=runs/sizes out=sizes.onnx
 """
 
@@ -40,7 +40,7 @@ class ExportConfig(Settings):
 def export(config: ExportConfig) -> None:
     """Write the network, and say what it takes and gives."""
     if not config.player:
-        raise InputError("name the network, as in player=gomoku15 or player=runs/NAME")
+        raise InputError("name the network, as in player=gomoku8 or player=runs/NAME")
     spec = read_spec(config.player)
     if not (spec.checkpoint and spec.path and spec.checkpoint.about.network):
         raise InputError(

@@ -22,6 +22,8 @@ class SearchRules(Settings):
     """Remember evaluations in a bounded table."""
     leaves: int = Field(default=1, ge=1, le=256)
     """Leaves per game and network call, kept apart by virtual loss. It speeds up single games."""
+    softening: float = Field(default=1.0, ge=0.1, le=100)
+    """The network's logits are divided by this, so that search also tries moves that it doubts."""
     candidates: int = Field(default=8, ge=1, le=10_000)
     """Gumbel: the root moves that enter sequential halving."""
     c_visit: float = Field(default=50.0, ge=0)
@@ -32,6 +34,15 @@ class SearchRules(Settings):
     """PUCT: the weight of exploration."""
     fpu_reduction: float = Field(default=0.2, ge=0, le=2)
     """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
+
+
+class PlayRules(SearchRules):
+    """The defaults in play. Training sharpens a policy until search would hardly question it."""
+
+    name: Literal["gumbel", "puct", "uct"] = "puct"
+    """The selection rule. `search=gumbel` and `search=puct` set it."""
+    softening: float = Field(default=2.0, ge=0.1, le=100)
+    """The network's logits are divided by this, so that search also tries moves that it doubts."""
 
 
 class SearchConfig(SearchRules):

@@ -143,7 +143,8 @@ class Search:
         return survey.open & (survey.moves.sum(axis=1) == 1) & self.config.forced_moves
 
     def _evaluate(self, forest: tree.Forest, nodes: Array, states: Array, survey: Survey) -> None:
-        tree.expand(forest, nodes, *survey, *self.evaluator(states[survey.open]))
+        logits, values = self.evaluator(states[survey.open])
+        tree.expand(forest, nodes, *survey, logits / self.config.softening, values)
         tree.back_up(forest, nodes, self.config.solver)
 
     def _prepare_roots(

@@ -11,6 +11,7 @@ from azero.base.errors import AzeroError, InputError
 from azero.base.files import new_folder, user_path
 from azero.games.board import Board
 from azero.net.checkpoint import Checkpoint
+from azero.search.config import PlayRules
 from azero.tracking import console, wording
 from azero.tracking.report import write_report
 from azero.tracking.summary import Summary
@@ -48,7 +49,10 @@ def train(config: TrainConfig, make_learner: MakeLearner) -> Path:
             config = resolve.for_resumed_run(config, stored.config)
         config = config.changed(run_dir=str(folder))
         with config.start_workers(config.device) as workers:
-            players = PlayerSettings(game=config.game, net=config.net, device=config.device)
+            brief = PlayRules(softening=1.0)  # these searches are too short to spread wider
+            players = PlayerSettings(
+                game=config.game, net=config.net, search=brief, device=config.device
+            )
             panel = Panel(Roster([], players, config.boards), workers)
             goal = Panel(Roster([], players, [_largest(config)]), workers)
             judge = Judge(config, goal if config.selfplay.curriculum else panel)
