@@ -4,3 +4,6 @@ experiment: gomoku15
 boards: [15x15k5, 9x9k5]
 budget: {minutes: 30}
 selfplay: {curriculum: 0.6}
+trainer: {reuse: 1.5}
+gate: {share: 0.03}
+probe: {every: 25}

@@ -2,4 +2,6 @@
 # Five in a row on 8x8, which is a draw.
 experiment: gomoku8
 boards: [8x8k5]
-budget: {minutes: 10}
+budget: {minutes: 6}
+trainer: {reuse: 1.5}
+gate: {share: 0.05}

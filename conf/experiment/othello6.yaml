@@ -5,4 +5,4 @@ defaults:
 
 experiment: othello6
 boards: [6x6]
-budget: {minutes: 5}
+budget: {minutes: 3}
