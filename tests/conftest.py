@@ -58,3 +58,9 @@ def trained(tmp_path_factory):
     more = ["boards=[3x3,4x3k3]", "budget.iterations=4", "gate.every=2", "probe.every=2"]
     assert run(["train", *TINY, *more, "summary_games=4", f"run_dir={folder}"]) == 0
     return folder
+
+
+@pytest.fixture
+def no_reports(monkeypatch):
+    """Skip the page that ends each run. Drawing it takes longer than a tiny run does."""
+    monkeypatch.setattr("azero.training.train.write_report", lambda folder: None)

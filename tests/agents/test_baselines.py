@@ -47,7 +47,9 @@ def test_the_generic_rules_win_now_or_hand_over_no_win():
     states = all_positions(game, 5000).states
     generic, tactics = Game.rule_moves(game, states), game.tactics(states)
     lost = tactics.result * tactics.sign == -1
-    assert np.array_equal(generic[~lost], tactics.moves[~lost])
+    forced = generic.sum(axis=1) < game.survey(states).moves.sum(axis=1)
+    assert np.array_equal(generic[forced & ~lost], tactics.moves[forced & ~lost])
+    assert forced.sum() > 2000 and (generic >= tactics.moves)[~lost].all()  # tactics see forks too
     pile = Pile(Board(3, 3))  # from 5, leaving 2 is safe only because it earns another turn
     assert np.flatnonzero(pile.rule_moves(np.array([[5, 0]], np.int32))).tolist() == [0, 2]
 

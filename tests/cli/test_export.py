@@ -108,8 +108,8 @@ def test_own_networks(azero, monkeypatch):
         ([], "name the network"),
         (["player=rules"], "no AlphaZero network"),
         ([f"player={ROOT}/tests/fixtures/format1/ppo.safetensors"], "no AlphaZero network"),
-        (["player=tictactoe", "out=."], "a checkpoint or a folder"),
-        (["player=tictactoe", "out=best.safetensors"], "a checkpoint or a folder"),
+        (["player=tictactoe", "out=."], "a checkpoint or no plain file"),
+        (["player=tictactoe", "out=best.safetensors"], "a checkpoint or no plain file"),
     ],
 )
 def test_bad_input(azero, tmp_path, keys, message):

@@ -10,6 +10,8 @@ import pytest
 from azero.cli.main import COMMANDS
 from tests.helpers import ROOT, TINY, results
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 @pytest.mark.parametrize(
     ("command", "message"),

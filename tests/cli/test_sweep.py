@@ -3,10 +3,13 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from azero.cli.sweep import job_name
 from tests.helpers import AZERO, ROOT, TINY, json_lines, row_count
+
+pytestmark = pytest.mark.usefixtures("no_reports")
 
 SMALL = [*TINY, "gate=off", "probe.every=0"]
 

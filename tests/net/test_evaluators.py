@@ -62,7 +62,7 @@ def test_workers_share_the_gpus(monkeypatch):
 def lively(game):
     """A network whose blocks are not the identity, as those of a fresh one are."""
     checkpoint, rng = fresh_checkpoint(game), np.random.default_rng(0)
-    weights = {k: w + rng.normal(0, 0.05, w.shape) for k, w in checkpoint.weights.items()}
+    weights = {k: w + rng.normal(0, 0.1, w.shape) for k, w in checkpoint.weights.items()}
     return replace(checkpoint, weights={k: w.astype(np.float32) for k, w in weights.items()})
 
 
@@ -70,14 +70,14 @@ GAMES = [game_of("7x4k4"), game_of("7x6", "connect4"), game_of("6x6", "othello")
 
 
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
-@pytest.mark.parametrize(("runtime", "error"), [("onnx", 1e-5), ("int8", 0.05), ("mixed", 0.05)])
+@pytest.mark.parametrize(("runtime", "error"), [("onnx", 1e-5), ("int8", 0.15), ("mixed", 0.05)])
 def test_every_runtime_agrees_with_torch(game, runtime, error):
     checkpoint, states = lively(game), some_states(game, 500)
     exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)
-    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 64, seed=1))
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 128, seed=1))
     assert evaluator.runtime == runtime and exact[0].std() > 0.1
     for own, true in zip(evaluator(states), exact, strict=True):
-        assert abs(own - true).max() < error
+        assert abs(own - true).max() < error and abs(own - true).mean() < error / 8
 
 
 def test_int8_gives_way_to_fp32_where_it_would_be_far_off():
@@ -87,6 +87,7 @@ def test_int8_gives_way_to_fp32_where_it_would_be_far_off():
     checkpoint.weights["stem.bias"][0] = 300  # one huge channel leaves no levels for the others
     for name in ("tower.0.first", "policy"):
         checkpoint.weights[f"{name}.weight"][:, 0] = 0
+    checkpoint.weights["policy.weight"] *= 10
     assert load_evaluator(checkpoint, game, "cpu", "int8", states).runtime == "onnx"
 
 

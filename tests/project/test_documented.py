@@ -45,6 +45,7 @@ TUTORIALS = [page for page in PAGES if page.name.startswith("own-")]
 OTHERS = [p for p in PAGES if p not in TUTORIALS and (commands(p) or blocks(p, "python"))]
 
 
+@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize("page", OTHERS, ids=lambda page: page.name)
 def test_a_pages_commands_and_examples_run(azero, page, monkeypatch):
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
@@ -87,6 +88,12 @@ def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
         packed = {name for name in wheel.namelist() if ".dist-info" not in name}
         wheel.extractall(site)
     assert packed == {re.sub("^(conf|checkpoints)/", r"azero/_\1/", name) for name in files}
+    for kernel in ROOT.glob("azero/*/__pycache__/*.nb?"):  # so as not to compile them all again
+        copy = site / kernel.relative_to(ROOT)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copy(kernel, copy)
+    for file in ROOT.glob("azero/*/*.py"):
+        shutil.copystat(file, site / file.relative_to(ROOT))
 
     shutil.copytree(EXAMPLES, work)
     checks = [b for page in TUTORIALS for b in blocks(page, "python") if "class " not in b]

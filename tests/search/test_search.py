@@ -157,3 +157,19 @@ def test_the_best_line_of_a_proven_win_ends_in_that_win(name):
         assert game.legal(state[0])[action]
         state = game.step_batch(state, np.array([action]))
     assert game.result(state[0]) == 1
+
+
+def test_softening_lets_a_search_correct_a_network_that_is_too_sure():
+    game = game_of("3x3")
+
+    def biased(states):  # it all but rules out a3, the only move that does not lose
+        logits = np.zeros((len(states), 9), np.float32)
+        logits[:, 0] = -12
+        return logits, np.zeros(len(states), np.float32)
+
+    def move(softening):
+        plain = {"solver": False, "forced_moves": False, "simulations": 400}
+        search = Search(game, biased, SearchConfig(name="puct", softening=softening, **plain))
+        return game.move_name(search.best(state_of(game, "a1 b2 a2")).actions[0])
+
+    assert move(1.0) != "a3" and move(8.0) == "a3"

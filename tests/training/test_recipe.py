@@ -58,7 +58,7 @@ def test_the_papers_recipe_has_no_aid_and_learns_from_outcomes(azero):
     aids = stored["search"]["solver"], stored["search"]["forced_moves"], stored["net"]["features"]
     assert not any(aids) and not stored["gate"]["enabled"]
     assert set(read_shard(Path("r/replay/000001.npz"))["7x6k4"].value) <= {-1, 0, 1}
-    assert "recipe=default contradicts" in azero(*command, "recipe=default", status=2).err
+    assert "which has recipe=alphazero" in azero(*command, "recipe=default", status=2).err
 
 
 def test_the_command_line_beats_the_recipe(azero):
