@@ -16,6 +16,8 @@ def ensure(extra: str = "") -> None:
     version = sys.version_info[:2]
     if not (3, 11) <= version <= (3, 13):
         sys.exit("azero needs Python 3.11, 3.12 or 3.13, and this is {}.{}.".format(*version))
+    # pip compiles nothing here, so each module must be allowed to keep its bytecode on first use.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     constraints = ROOT / "scripts" / "constraints.txt"
     wanted = constraints.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
     stamp = ROOT / ".venv" / f"installed-{extra}-{hashlib.sha256(wanted).hexdigest()[:12]}"

@@ -12,6 +12,8 @@ from azero.base.text import decode
 
 SCHEME = "user"
 MAX_BYTES = 100_000
+_RECORDS = ("config.yaml", "multirun.yaml")
+"""What runs and sweeps leave behind."""
 
 
 class UserConfigSource(FileConfigSource):
@@ -20,6 +22,11 @@ class UserConfigSource(FileConfigSource):
     @staticmethod
     def scheme() -> str:
         return SCHEME
+
+    def is_group(self, config_path: str) -> bool:
+        """Only a folder of configs is a group. Else `./runs` would capture the key `runs`."""
+        files = Path(self.path, config_path).glob("*.yaml") if super().is_group(config_path) else []
+        return any(file.name not in _RECORDS for file in files)
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))

@@ -123,3 +123,11 @@ def test_every_shipped_experiment_runs(azero, experiment):
 def test_a_typed_group_beats_the_files(azero):
     assert "enabled: false" in azero("train", "learner=ppo", "--cfg", "job").out
     assert "enabled: true" in azero("train", "learner=ppo", "gate=true", "--cfg", "job").out
+
+
+def test_a_folder_named_like_a_key_does_not_capture_it(azero):
+    for name in ("runs", "boards", "seed", "out"):
+        Path(name).mkdir()
+    Path("out/config.yaml").write_text("{}")
+    assert "- a" in azero("report", "runs=[a]", "out=b", "--cfg").out
+    assert "seed: 4" in azero("train", "boards=[4x4]", "seed=4", "--cfg").out
