@@ -23,6 +23,9 @@ class UserConfigSource(FileConfigSource):
     def scheme() -> str:
         return SCHEME
 
+    def available(self) -> bool:
+        return Path(self.path).is_dir()
+
     def is_group(self, config_path: str) -> bool:
         """Only a folder of configs is a group. Else `./runs` would capture the key `runs`."""
         files = Path(self.path, config_path).glob("*.yaml") if super().is_group(config_path) else []
