@@ -5,40 +5,26 @@ already holds are not trained again.
 """
 
 import json
-import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from commands import DOCS, azero, table
 from matplotlib.figure import Figure
 
 from azero.base.machine import core_count, cpu_name
 from azero.tracking.metrics import read_rows
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
 LEARNERS = ["q_learning", "reinforce", "ppo", "alphazero"]
 BASELINES = ["random", "rules", "mcts:100", "minimax:2", "minimax"]
 LARGER, SECONDS = ["4x4", "5x5k4", "9x9"], 20
-
-
-def azero(folder: Path, *arguments: str) -> None:
-    """Run a command in `folder`."""
-    print("azero", *arguments, flush=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "azero", *arguments, "wandb.mode=disabled"]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
 def arena(folder: Path, out: str, players: Sequence[str], *settings: str) -> Any:
     """Play a tournament, and return its results."""
     azero(folder, "arena", f"players=[{','.join(players)}]", f"out={out}", *settings)
     return json.loads((folder / out / "results.json").read_text())
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Lay out a Markdown table."""
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def on_tic_tac_toe(folder: Path) -> str:

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,6 +9,8 @@ from azero.cli.main import run
 from tests.helpers import TINY, Result
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that load ONNX Runtime themselves
+# A test run in the background ignores Ctrl-C, and its commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,10 +1,11 @@
 # @package _global_
 # Freestyle gomoku on 15x15, which the first player wins.
-# It learns on 9x9 first. It takes 30 minutes, and its strength after them is unmeasured.
+# It learns on 9x9 and 11x11 first. It takes 30 minutes, and its strength after them is unmeasured.
 experiment: gomoku15
-boards: [15x15k5, 9x9k5]
+boards: [15x15k5, 11x11k5, 9x9k5]
 budget: {minutes: 30}
-selfplay: {curriculum: 0.6}
+net: {blocks: 3}
+selfplay: {curriculum: 0.7}
 trainer: {reuse: 1.5}
 gate: {share: 0.03}
 probe: {every: 25}

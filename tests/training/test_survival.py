@@ -131,11 +131,8 @@ def running(pid):
     ],
 )
 def test_no_hang_and_no_orphan(azero, victim, number, status, message):
-    def listening():  # a test run in the background inherits an ignored Ctrl-C
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     command = ["train", *TINY, "gate=off", "probe.every=0", "run_dir=r"]
-    with start(*command, "budget.iterations=99999", "workers=2", preexec_fn=listening) as process:
+    with start(*command, "budget.iterations=99999", "workers=2") as process:
         try:
             wait_for(lambda: row_count("r") >= 2 or process.poll() is not None)
             workers = children_of(process.pid)
