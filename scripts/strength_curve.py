@@ -1,4 +1,4 @@
-"""Plot gomoku8's strength against training time: `python scripts/strength_curve.py ENGINE [FOLDER]`.
+"""Plot gomoku8's strength against time: `python scripts/strength_curve.py ENGINE [FOLDER]`.
 
 ENGINE is the command of a Gomocup engine that plays AlphaZero_Gomoku's 8x8 network. Each point is a
 run from nothing with that budget. Runs and matches that FOLDER already holds are not repeated.
@@ -45,7 +45,7 @@ def draw(matches: list[Any]) -> None:
         axes.errorbar(beside, score, spread, fmt="o", color="#0072b2", linewidth=1, clip_on=False)
     axes.axhline(0.5, color="#777777", linestyle="--", linewidth=1)
     axes.text(budgets[-1], 0.48, "level with it", color="#555555", ha="right", va="top")
-    axes.set_title("Five in a row on 8×8, against a network that trained for two days", loc="left")
+    axes.set_title("Five in a row on 8x8, against a network that trained for two days", loc="left")
     axes.set_xlabel("seconds of training on two CPU cores")
     axes.set(xticks=budgets, ylim=(0, 1), ylabel=f"score in {GAMES} games, 95% interval")
     axes.spines[["top", "right"]].set_visible(False)
