@@ -5,7 +5,10 @@ experiment: gomoku15
 boards: [15x15k5, 11x11k5, 9x9k5]
 budget: {minutes: 30}
 net: {blocks: 3}
-selfplay: {curriculum: 0.7}
+# Among so many moves, the policy stays flat unless the search tries more and trusts its values more.
+search: {simulations: 24, candidates: 16, c_scale: 0.25}
+selfplay: {curriculum: 0.6}
+replay: {capacity: 100000}
 trainer: {reuse: 1.5}
 gate: {share: 0.03}
 probe: {every: 25}

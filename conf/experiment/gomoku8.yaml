@@ -4,5 +4,6 @@
 experiment: gomoku8
 boards: [8x8k5]
 budget: {minutes: 6}
+search: {candidates: 16, c_scale: 0.2}
 trainer: {reuse: 1.5}
 gate: {share: 0.05}
