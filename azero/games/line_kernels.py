@@ -88,7 +88,8 @@ def force(states: Array, lines: Array, drop: int, far: bool, moves: Array, resul
     """Narrow `moves` to the wins, else the blocks, and fill in the `results` that are sure.
 
     Sure are: a win at hand, two threats to block at once, and a board with no open line left.
-    With `far`, the other rows go on to `_foresee`. Return bool[B]: where a win or block was found.
+    With `far`, the other rows go on to `_foresee` and `_parry`.
+    Return bool[B]: where a win or block was found.
     """
     cells, k = moves.shape[1], lines.shape[1]
     found, scratch = np.empty((len(lines), 3), np.int32), np.empty((3, cells), np.int32)
@@ -116,6 +117,8 @@ def force(states: Array, lines: Array, drop: int, far: bool, moves: Array, resul
                 results[b] = sign if top == 2 else -sign
         elif far and count:
             results[b] = sign * _foresee(states[b], lines, found[:count], drop, moves[b], scratch)
+            if not drop and np.isnan(results[b]):
+                results[b] = sign * _parry(states[b], lines, found[:count], moves[b], scratch)
     return narrowed
 
 
@@ -154,6 +157,41 @@ def _foresee(
     for cell in range(len(moves) if safe else 0):
         moves[cell] &= (fork[cell] if winning else 1) > poisoned[cell]
     return 1.0 if winning else np.nan if safe else -1.0
+
+
+@kernel
+def _parry(state: Array, lines: Array, found: Array, moves: Array, scratch: Array) -> float:
+    """Narrow `moves` where the opponent could make two threats. Return -1 if all lose, or NaN.
+
+    A move must then make a threat of its own, or lie on a line of each such fork. `spoils` counts
+    the forks that a cell spoils, up to the first that it does not.
+    """
+    k, threat, fork, spoils = lines.shape[1], scratch[0], scratch[1], scratch[2]
+    gaps = np.full((len(found), 2), -1, np.int32)  # each line's two empty cells
+    threat[:], fork[:], spoils[:] = -1, 0, 0
+    for row in range(len(found)):
+        for cell in lines[found[row, 0]]:
+            if state[cell] == 0:
+                gaps[row, int(gaps[row, 0] >= 0)] = cell
+        for side in range(2 * (found[row, 2] == k - 2)):
+            move, win = gaps[row, side], gaps[row, 1 - side]
+            fork[move] |= threat[move] >= 0 and threat[move] != win
+            threat[move] = win
+    forks = 0
+    for move in range(len(moves)):
+        for row in range(len(found) * fork[move]):
+            if found[row, 2] == k - 2 and (gaps[row, 0] == move or gaps[row, 1] == move):
+                for cell in gaps[row]:
+                    spoils[cell] += spoils[cell] == forks
+        forks += fork[move]
+    for row in range(len(found)):
+        for side in range(2 * (found[row, 1] == k - 2)):
+            spoils[gaps[row, side]] = forks
+    if spoils.max() < forks:
+        return -1.0
+    for cell in range(len(moves)):
+        moves[cell] &= spoils[cell] == forks
+    return np.nan
 
 
 @kernel

@@ -29,6 +29,7 @@ def test_games_keep_the_contract(game):
 @pytest.mark.parametrize(
     "game",
     [
+        game_of("3x3"),
         game_of("4x4k3"),
         game_of("4x4"),
         game_of("5x4", "connect4"),

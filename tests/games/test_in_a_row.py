@@ -86,11 +86,14 @@ def test_features_count_open_lines():
     ("game", "position", "offered", "result"),
     [
         (game_of("9x9k5"), "d5 a1 e5 a9 f5 i1", {"c5", "g5"}, 1),  # an open three
+        (game_of("9x9k5"), "d5 a1 e5 a9 f5", {"c5", "g5"}, None),  # b5 or h5 leaves the other side
+        (game_of("3x3"), "a1 b2 c3", {"a2", "a3", "b1", "b3", "c1", "c2"}, None),  # all threaten
+        (game_of("11x11k5"), "d3 a1 e3 k1 f3 a11 d8 k11 e8 a6 f8", None, -1),  # two open threes
         (game_of("7x6", "connect4"), "3344", {"2", "5"}, 1),
         (game_of("7x6", "connect4"), "12317273", set("123567"), None),  # 4 would let O win on top
     ],
 )
 def test_tactics_see_forks_and_moves_that_hand_over_a_win(game, position, offered, result):
     tactics = game.tactics(state_of(game, position))
-    assert {game.move_name(a) for a in np.flatnonzero(tactics.moves[0])} == offered
-    assert tactics.open[0] if result is None else tactics.result[0] == result
+    assert offered in (None, {game.move_name(a) for a in np.flatnonzero(tactics.moves[0])})
+    assert tactics.open[0] if result is None else (tactics.result * tactics.sign)[0] == result
