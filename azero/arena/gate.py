@@ -89,7 +89,10 @@ def decide(config: GateConfig, trials: Trials) -> Verdict:
     elif not passed and ((level and won >= lost) or not lost):  # too few decisive pairs to tell
         (measure, own), (_, other) = trials.tiebreak("candidate"), trials.tiebreak("best")
         standing = "level with the best" if level else "never behind the best"
-        promoted, reason = own < other, f"{standing}; {measure} {own:.2%} to its {other:.2%}"
+        promoted = own < other or (own == other and won > lost)
+        reason = f"{standing}; {measure} {own:.2%} to its {other:.2%}"
+        if own == other:
+            reason += f"; won {won} and lost {lost} pairs"
     everything = baselines | {f"{board}/best": scores for board, scores in duels.items()}
     return Verdict(promoted, reason, {k: float(s.mean()) for k, s in everything.items()}, passed)
 

@@ -56,7 +56,7 @@ def matches_table(results: Sequence[MatchResult], brief: bool = False) -> str:
 
 def ratings_table(ratings: Sequence[Rating]) -> str:
     """Lay ratings out."""
-    rows = [(r.board, r.player, f"{r.elo:+.0f}", f"{r.error:.0f}", r.games) for r in ratings]
+    rows = [(r.board, r.player, f"{r.elo:+z.0f}", f"{r.error:.0f}", r.games) for r in ratings]
     return table(["board", "player", "Elo", "std. error", "games"], rows, left=2)
 
 

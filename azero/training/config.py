@@ -35,7 +35,7 @@ class Budget(Settings):
     def describe(self, provable: bool) -> str:
         """Word the limits. Perfection counts only on boards where it is `provable`."""
         amounts = {key: getattr(self, key) for key in ("minutes", "iterations", "evaluations")}
-        limits = [f"{amount:,.12g} {key}" for key, amount in amounts.items() if amount]
+        limits = [f"{n:,.12g} {key[:-1] if n == 1 else key}" for key, n in amounts.items() if n]
         return " or ".join(limits + ["perfect play"] * provable)
 
 

@@ -80,3 +80,14 @@ def test_better_on_one_board_and_clearly_worse_against_a_baseline_on_another():
 def test_when_every_game_is_drawn_fewer_mistakes_decide(flaws, promoted):
     (verdict,) = verdicts(1, elo=0, draws=[1] * 5, flaws=flaws)
     assert verdict.promoted == promoted and "level with the best" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("decisive", "promoted"), [([1, 1, 0], True), ([1, 0], False), ([0], False)]
+)
+def test_between_two_flawless_networks_the_few_decisive_pairs_decide(decisive, promoted):
+    trials = Simulated(np.random.default_rng(0), elo=0, draws=[1] * 5, flaws=(0, 0))
+    trials.boards = ["A"]
+    trials.duel = lambda boards, pairs: {"A": np.array(decisive + [0.5] * (pairs - len(decisive)))}
+    verdict = decide(GateConfig(), trials)
+    assert verdict.promoted == promoted and not verdict.passed_test

@@ -117,7 +117,7 @@ def test_help_and_baseline_matches_need_no_torch(tmp_path):
 def test_every_shipped_experiment_runs(azero, experiment):
     small = [key for key in TINY if "jobs" not in key] + ["gate=off", "probe.every=0"]
     out = azero("train", *small, f"experiment={experiment}", "budget.iterations=1").out
-    assert "Budget: 1 iterations\n" in out and f"runs/{experiment}-" in out
+    assert "Budget: 1 iteration\n" in out and f"runs/{experiment}-" in out
 
 
 def test_a_typed_group_beats_the_files(azero):

@@ -58,7 +58,7 @@ def test_an_experiment_in_the_working_folder(azero, folder, header, encoding):
     text = header + "boards: [4x4]\ngame: {_target_: hex.Hex}\nbudget: {iterations: 1}\n"
     Path(folder, "mine.yaml").write_text(text, encoding, newline="\r\n")
     out = azero("train", *TINY, "experiment=mine").out
-    assert "hex.Hex 4x4" in out and "Budget: 1 iterations\n" in out and "runs/mine-" in out
+    assert "hex.Hex 4x4" in out and "Budget: 1 iteration\n" in out and "runs/mine-" in out
 
 
 @pytest.mark.parametrize(
