@@ -1,5 +1,6 @@
 # @package _global_
 # The textbook recipe: the likeliest legal move, 1% random moves, plain SGD after each game.
+# After a minute on two cores, it plays about as well as random.
 # `learner=reinforce` is the tuned version.
 defaults:
   - override /learner: reinforce
