@@ -1,6 +1,6 @@
 # @package _global_
 # Five in a row on 8x8, which is a draw.
-# After its 6 minutes on two cores, it wins about half its games against minimax:2, and draws the rest.
+# After 2 of its 6 minutes on two cores, it scores about 0.8 against AlphaZero_Gomoku's network.
 experiment: gomoku8
 boards: [8x8k5]
 budget: {minutes: 6}
