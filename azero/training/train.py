@@ -120,9 +120,9 @@ def _show(folder: Path, state: State, summary: Summary) -> None:
     )
     if summary.matches:
         console.say(wording.matches_table(summary.matches, brief=True))
-        console.say("Games start from two random moves, which may already decide them.\n")
-    for exam in summary.exams:
-        console.say(str(exam))
+        console.say("Games start from two random moves, which may already decide them.")
+    if summary.exams:
+        console.say("\n" + "\n".join(map(str, summary.exams)))
     own = resolve.to_repeat(config)
     code = [wording.override(k, own[k]) for k in ("game._target_", "net._target_") if k in own]
     players, board = wording.override("players", [str(folder)]), _largest(config)
