@@ -26,6 +26,11 @@ class Int8Graph(Graph):
         """`sample` has the fp32 graph's `activations` on typical positions."""
         super().__init__(checkpoint)
         self.codes = {name: _code(tensor) for name, tensor in sample.items()}
+        # A block's ReLU hides whatever its branch takes away beyond the block's largest input.
+        inputs = ["stem", *(f"tower.{block}" for block in range(self.blocks - 1))]
+        for block, x in enumerate(inputs):
+            branch = f"tower.{block}.second"
+            self.codes[branch] = _code(sample[branch].clip(-sample[x].max()))
         # Steps of a power of two keep stones, and counts in sixteenths, exact.
         self.codes["planes"] = _power_of_two(*self.codes["planes"])
         self.means = {name: tensor.mean(axis=(0, 2, 3)) for name, tensor in sample.items()}

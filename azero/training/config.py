@@ -85,6 +85,9 @@ class TrainerConfig(Settings):
     """The player is a moving average of the weights over about this many steps. 0: the last."""
     max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
+    bf16: Auto[bool] = None
+    """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
+    auto: only beside the mixed evaluator on CUDA."""
     threads: Auto[int] = Field(default=None, ge=1, le=1024)
     """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
 

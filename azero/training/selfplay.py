@@ -19,6 +19,9 @@ from azero.search.search import Search
 from azero.training.config import SelfPlayConfig
 from azero.training.samples import Samples
 
+_TYPICAL = 512
+"""States to pick int8's sample from."""
+
 
 class Table(NamedTuple):
     """G games in progress, and the N positions that they have passed through so far.
@@ -63,8 +66,7 @@ def self_play(
 ) -> Harvest:
     """Make `config.moves` moves in every game, and more until one has ended."""
     began = time.perf_counter_ns()
-    played = np.concatenate([table.trail_states, table.states])
-    typical = rng.permutation(played) if len(table.trail_states) else None  # openings are not
+    typical = _typical(game, table, search_config, rng)
     evaluator = load_evaluator(network, game, device, config.evaluator or "onnx", typical)
     search = Search(game, evaluator, search_config)
     states, plies = table.states.copy(), table.plies.copy()
@@ -103,6 +105,21 @@ def self_play(
     samples = _with_targets(game, visited.take(done), owner[done], outcomes, config.td_lambda)
     counts.update(network_ns=evaluator.nanoseconds, job_ns=time.perf_counter_ns() - began)
     return Harvest(samples, table, outcomes[~np.isnan(outcomes)].tolist(), counts)
+
+
+def _typical(game: Game, table: Table, config: SearchConfig, rng: Rng) -> Array | None:
+    """Return states like those that search asks the network about. Openings alone are not.
+
+    Forced and decided ones are left out: their activations are several times larger, and would
+    take up most of int8's range.
+    """
+    if not len(table.trail_states):
+        return None
+    states = rng.permutation(np.concatenate([table.trail_states, table.states]))[:_TYPICAL]
+    if not config.forced_moves:
+        return states
+    tactics = game.tactics(states)
+    return states[tactics.open & (tactics.moves.sum(axis=1) > 1)]
 
 
 def _with_targets(

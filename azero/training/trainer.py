@@ -1,10 +1,10 @@
 """The trainer: gradient steps on batches from the replay buffer."""
 
-import contextlib
 import copy
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,13 @@ def rate_factor(progress: float, decay_from: float) -> float:
     return 1 - (1 - _FINAL_RATE) * min(1.0, (progress - decay_from) / (1 - decay_from))
 
 
+def has_bf16(device_kind: str) -> bool:
+    """Tell whether the hardware computes in bf16. Emulating it is slower than fp32."""
+    if device_kind == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device_kind == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def _optimizer(config: OptimizerConfig, network: nn.Module, device: str) -> torch.optim.Optimizer:
     weights = list(network.parameters())
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
@@ -49,11 +56,10 @@ class Trainer:
         self.network, self.config, self.device = network.to(device), config, device
         self.games = {str(game.board): game for game in games}
         self.steps = 0
-        self._mixed = (
-            config.selfplay.evaluator == "mixed"
-            and device.startswith("cuda")
-            and torch.cuda.is_bf16_supported(including_emulation=False)
-        )
+        self._kind, bf16 = torch.device(device).type, config.trainer.bf16
+        if bf16 is None:
+            bf16 = self._kind == "cuda" and config.selfplay.evaluator == "mixed"
+        self._mixed = bf16 and has_bf16(self._kind)
         self._symmetries = {
             board: [np.array(side) for side in zip(*game.symmetries(), strict=True)]
             for board, game in self.games.items()
@@ -110,7 +116,8 @@ class Trainer:
             own.copy_(buffer)
 
     def _step(self, batch: Batch) -> dict[str, torch.Tensor]:
-        with torch.autocast("cuda", torch.bfloat16) if self._mixed else contextlib.nullcontext():
+        cast = torch.autocast(self._kind, torch.bfloat16) if self._mixed else nullcontext()
+        with cast:
             outputs = self.network(batch.planes)
         outputs = {name: out.float() for name, out in outputs.items()} if self._mixed else outputs
         terms = {f"loss/{name}": term for name, term in self.loss(outputs, batch).items()}

@@ -10,6 +10,7 @@ net: {blocks: 3}
 search: {simulations: 24, candidates: 16, c_scale: 0.25}
 selfplay: {curriculum: 0.6}
 replay: {capacity: 100000}
-trainer: {reuse: 1.5}
+trainer: {reuse: 1.5, bf16: true}
+optimizer: {lr: 2.0e-3, weight_decay: 0.05}
 gate: {share: 0.03}
 probe: {every: 25}
