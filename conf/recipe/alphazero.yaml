@@ -5,5 +5,5 @@ recipe: alphazero
 search: {name: puct, solver: false, forced_moves: false}
 net: {features: false}
 selfplay: {td_lambda: 1.0, opening_plies: 0, curriculum: 0.0, evaluator: onnx}
-trainer: {symmetries: false, average: 0}
+trainer: {symmetries: false, average: 0, bf16: false}
 gate: {enabled: false}

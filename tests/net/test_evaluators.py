@@ -91,6 +91,15 @@ def test_int8_gives_way_to_fp32_where_it_would_be_far_off():
     assert load_evaluator(checkpoint, game, "cpu", "int8", states).runtime == "onnx"
 
 
+def test_int8_spends_no_levels_on_what_a_relu_hides():
+    game = game_of("7x4k4")
+    checkpoint, states = lively(game), some_states(game, 128)
+    checkpoint.weights["tower.0.second.bias"][0] = -300
+    evaluator = load_evaluator(checkpoint, game, "cpu", "int8", states)
+    exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)[0]
+    assert evaluator.runtime == "int8" and abs(evaluator(states)[0] - exact).mean() < 0.02
+
+
 @pytest.mark.parametrize("runtime", ["onnx", "torch"])
 def test_weights_of_another_shape_are_refused(runtime):
     game = game_of("3x3")

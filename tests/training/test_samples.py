@@ -3,14 +3,23 @@
 import numpy as np
 import pytest
 
+from azero.games.playouts import random_positions
+from azero.net.evaluator import load_evaluator
 from azero.net.model import new_network
 from azero.search.config import SearchConfig
-from azero.training.config import CheckpointsConfig, ReplayConfig, SelfPlayConfig, TrainConfig
+from azero.training import selfplay
+from azero.training.config import (
+    CheckpointsConfig,
+    ReplayConfig,
+    SelfPlayConfig,
+    TrainConfig,
+    TrainerConfig,
+)
 from azero.training.folder import kept_iterations
 from azero.training.replay import Replay
 from azero.training.samples import Samples
 from azero.training.selfplay import blend, new_table, self_play
-from azero.training.trainer import Trainer, rate_factor
+from azero.training.trainer import Trainer, has_bf16, rate_factor
 from tests.helpers import fresh_checkpoint, game_of, state_of
 
 
@@ -40,6 +49,24 @@ def test_unfinished_games_keep_their_own_trail():
         table = self_play(game, fresh_checkpoint(game), "cpu", *inputs, table, rng).table
     past, now = table.trail_states[:, :25], table.states[table.trail_game, :25]
     assert len(past) > 16 and ((past == now) | (past == 0)).all()
+
+
+@pytest.mark.parametrize("forced_moves", [True, False])
+def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced_moves):
+    game, rng, offered = game_of("5x5k4"), np.random.default_rng(0), []
+
+    def noting(*arguments):
+        offered.append(arguments[-1])
+        return load_evaluator(*arguments)
+
+    monkeypatch.setattr(selfplay, "load_evaluator", noting)
+    inputs = SearchConfig(simulations=2, forced_moves=forced_moves), SelfPlayConfig()
+    table = new_table(game, 32, 6, rng)
+    for _ in range(2):
+        table = self_play(game, fresh_checkpoint(game), "cpu", *inputs, table, rng).table
+    tactics = game.tactics(offered[1])
+    assert offered[0] is None and len(offered[1]) >= 64
+    assert (tactics.open & (tactics.moves.sum(axis=1) > 1)).all() == forced_moves
 
 
 def test_td_lambda_by_hand():
@@ -77,6 +104,20 @@ def test_a_symmetry_moves_the_policy_with_the_state(board, count):
     batch = trainer.batch(str(game.board), samples, np.random.default_rng(0))
     assert len(np.unique(batch.states, axis=0)) == count
     assert np.array_equal(batch.policy, game.tactics(batch.states.numpy()).moves)
+
+
+@pytest.mark.skipif(not has_bf16("cpu"), reason="this CPU has no bf16")
+def test_bf16_learns_nearly_what_fp32_learns(tmp_path):
+    game, losses = game_of("5x5k4"), []
+    states = random_positions(game, np.full(64, 6), np.random.default_rng(0)).states
+    policy, value = game.tactics(states).moves.astype(np.float16), np.full(64, 0.5, np.float32)
+    replay = Replay(tmp_path, game.name, ReplayConfig())
+    replay.add(1, {str(game.board): Samples(states, policy, value)})
+    for bf16 in (None, False, True):
+        config = TrainConfig(trainer=TrainerConfig(bf16=bf16, batch_size=32))
+        trainer = Trainer(new_network(config.net, game, 0), [game], config, "cpu")
+        losses.append(trainer.fit(replay, 320, 0.0, np.random.default_rng(0))["loss/total"])
+    assert losses[0] == losses[1] != losses[2] == pytest.approx(losses[1], rel=0.01)
 
 
 def test_the_learning_rate_follows_the_budget():
