@@ -6,9 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.games import chain_kernels
 from azero.games import line_kernels as kernels
 from azero.games.board import Board
 from azero.games.game import BatchGame, Survey, Symmetry, grid_symmetries
+
+CHAIN_CELLS = 100
+"""Larger boards also follow chains of threats. There it costs little beside a network call."""
 
 
 class InARow(BatchGame):
@@ -54,7 +58,13 @@ class InARow(BatchGame):
     def tactics(self, states: Array) -> Survey:
         survey = self.survey(states)
         kernels.force(states, self.lines, self.drop, True, survey.moves, survey.result)
+        if self.board.cells > CHAIN_CELLS and not self.drop:
+            chain_kernels.follow(states, self.lines, self._through, survey.moves, survey.result)
         return survey
+
+    @cached_property
+    def _through(self) -> Array:
+        return chain_kernels.lines_through(self.lines, self.board.cells)
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         moves = self.survey(states).moves

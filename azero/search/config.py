@@ -17,7 +17,7 @@ class SearchRules(Settings):
     solver: bool = True
     """Back proven wins, losses and draws up the tree, and search them no further."""
     forced_moves: bool = True
-    """Use the game's forced moves (win now, block now), and play an only move unevaluated."""
+    """Use the game's forced moves, such as wins and blocks, and play an only move unevaluated."""
     cache: bool = True
     """Remember evaluations in a bounded table."""
     leaves: int = Field(default=1, ge=1, le=256)
