@@ -23,8 +23,8 @@ from azero.net.config import Device
 class EngineSettings(PlayerSettings):
     """Who plays, and to what line length."""
 
-    player: str = "gomoku8"
-    """A player spec. It searches by the clock, unless it ends in a number, as gomoku8:400 does."""
+    player: str = "gomoku15"
+    """A player spec. It searches by the clock, unless it ends in a number, as gomoku15:400 does."""
     k: Auto[int] = Field(default=None, ge=2, le=MAX_SIDE)
     """The stones in a row that win. auto: the checkpoint's for the board's size, else 5."""
     device: Device = "cpu"
@@ -45,7 +45,7 @@ class EnginePlayer:
         if self._roster.game.label != InARow.name:
             raise InputError(
                 f"the Gomocup protocol is for in_a_row, not {self._roster.game.label}. "
-                "Use a player of that game, as in player=gomoku8"
+                "Use a player of that game, as in player=gomoku15"
             )
         self._seat: tuple[InARow, Agent] | None = None
 
