@@ -56,6 +56,8 @@ def test_no_arguments_mean_tic_tac_toe_against_the_shipped_network(play):
     [
         (["player=gomoku8:0"], "in_a_row 8x8k5. X: you. O: gomoku8:0."),
         (["board=8x8k5"], "in_a_row 8x8k5. X: you. O: gomoku8."),
+        (["board=15x15k5"], "in_a_row 15x15k5. X: you. O: gomoku15."),
+        (["game=connect4"], "connect4 7x6k4. X: you. O: connect4."),
         (["game=othello"], "othello 6x6. X: you. O: othello6."),
         (["game=othello", "player=random"], "othello 8x8. X: you. O: random."),
         (["game=tests.toys.Pile", "board=3x3"], "Pile 3x3. X: you. O: mcts:400."),
