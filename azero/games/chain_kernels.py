@@ -52,9 +52,9 @@ def follow(states: Array, lines: Array, through: Array, moves: Array, results: A
     for b in range(len(states)):
         if not np.isnan(results[b]) or moves[b].sum() == 1:
             continue  # in the other rows, neither player has a line that is one stone short
-        taken[:], held[:], mover = 0, 0, np.int64(states[b, cells])
+        taken[:], held[:], mover = 0, 0, int(np.int64(states[b, cells]))
         for cell in np.flatnonzero(states[b, :cells]):
-            _put(desk, cell, states[b, cell] - 1, 1)
+            _put(desk, int(cell), states[b, cell] - 1, 1)
         firsts = gaps[: _gaps(desk, every, mover, 2)].copy()
         winning = [first for first in firsts if _chain(desk, mover, first)]
         if winning:
@@ -82,7 +82,8 @@ def _defend(desk: _Desk, every: Array, mover: int, moves: Array) -> bool:
     near[chain] = True
     near &= moves
     safe = near.copy()
-    for cell in np.flatnonzero(near):
+    candidates: Array = np.flatnonzero(near)
+    for cell in candidates:
         _put(desk, cell, mover, 1)
         if not _gaps(desk, desk.through[cell], mover, 1):
             safe[cell] = not _any_chain(desk, 1 - mover, firsts)

@@ -35,8 +35,9 @@ def has_bf16(device_kind: str) -> bool:
     """Tell whether the hardware computes in bf16. Emulating it is slower than fp32."""
     if device_kind == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch cannot tell
-    return device_kind == "cpu" and bool(capabilities.get("avx512_bf16"))
+    if device_kind != "cpu" or not hasattr(torch.cpu, "get_capabilities"):
+        return False  # an older torch cannot tell
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _optimizer(config: OptimizerConfig, network: nn.Module, device: str) -> torch.optim.Optimizer:
