@@ -1,6 +1,6 @@
 # @package _global_
 # Connect Four on the standard board, which the first player wins.
-# After its 20 minutes on two cores, it errs in about 1.2% of Pons's positions at 600 simulations.
+# After its 20 minutes on two cores, it errs in 1.2 to 1.4% of Pons's positions at 600 simulations.
 defaults:
   - override /game: connect4
 
