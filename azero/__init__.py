@@ -9,15 +9,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from azero.agents.agent import Agent
-    from azero.api.matches import play_match
-    from azero.api.player import Evaluation, Player, load_player
-    from azero.api.training import TrainConfig, train
-    from azero.arena.results import MatchResult
+    from azero.api.heatmap import Heatmap
+    from azero.api.matches import play_match, rate
+    from azero.api.player import Evaluation, Player, load_network, load_player
+    from azero.api.positions import Position, read_positions
+    from azero.api.runs import Run, load_run
+    from azero.api.search_tree import SearchTree
+    from azero.api.training import TrainConfig, load_experiment, train
+    from azero.arena.matches.results import MatchResult
     from azero.base.errors import AzeroError, InputError
+    from azero.base.jit import kernel
     from azero.games.board import Board
     from azero.games.checker import BrokenGameError, check_game
-    from azero.games.game import Game, Symmetry
-    from azero.training.loss import Batch, PolicyValueLoss
+    from azero.games.game import Game
+    from azero.games.hints import Count, Symmetry
+    from azero.learners.alphazero.batch import Batch
+    from azero.learners.alphazero.loss import PolicyValueLoss
+    from azero.learners.alphazero.replay import Replay
+    from azero.learners.alphazero.samples import Samples
+    from azero.learners.alphazero.selfplay import SelfPlay, Turn
+    from azero.learners.alphazero.targets import Targets
+    from azero.learners.alphazero.trajectory import Trajectory
+    from azero.learners.learner import Iteration, Learner, Setup
+    from azero.net.resnet import ResidualNet
+    from azero.run.callbacks import Callback, LiveRun
+    from azero.search.node import Node
+    from azero.search.result import SearchResult
+    from azero.search.rules.gumbel import Gumbel
+    from azero.search.rules.puct import Puct
+    from azero.search.rules.rule import Rule
 
 __all__ = [
     "Agent",
@@ -25,31 +45,79 @@ __all__ = [
     "Batch",
     "Board",
     "BrokenGameError",
+    "Callback",
+    "Count",
     "Evaluation",
     "Game",
+    "Gumbel",
+    "Heatmap",
     "InputError",
+    "Iteration",
+    "Learner",
+    "LiveRun",
     "MatchResult",
+    "Node",
     "Player",
     "PolicyValueLoss",
+    "Position",
+    "Puct",
+    "Replay",
+    "ResidualNet",
+    "Rule",
+    "Run",
+    "Samples",
+    "SearchResult",
+    "SearchTree",
+    "SelfPlay",
+    "Setup",
     "Symmetry",
+    "Targets",
     "TrainConfig",
+    "Trajectory",
+    "Turn",
     "check_game",
+    "kernel",
+    "load_experiment",
+    "load_network",
     "load_player",
+    "load_run",
     "play_match",
+    "rate",
+    "read_positions",
     "train",
 ]
 
 _HOMES = {
     "agents.agent": ["Agent"],
-    "api.matches": ["play_match"],
-    "api.player": ["Evaluation", "Player", "load_player"],
-    "api.training": ["TrainConfig", "train"],
-    "arena.results": ["MatchResult"],
+    "api.heatmap": ["Heatmap"],
+    "api.matches": ["play_match", "rate"],
+    "api.player": ["Evaluation", "Player", "load_network", "load_player"],
+    "api.positions": ["Position", "read_positions"],
+    "api.runs": ["Run", "load_run"],
+    "api.search_tree": ["SearchTree"],
+    "api.training": ["TrainConfig", "load_experiment", "train"],
+    "arena.matches.results": ["MatchResult"],
     "base.errors": ["AzeroError", "InputError"],
+    "base.jit": ["kernel"],
     "games.board": ["Board"],
     "games.checker": ["BrokenGameError", "check_game"],
-    "games.game": ["Game", "Symmetry"],
-    "training.loss": ["Batch", "PolicyValueLoss"],
+    "games.game": ["Game"],
+    "games.hints": ["Count", "Symmetry"],
+    "learners.alphazero.batch": ["Batch"],
+    "learners.alphazero.loss": ["PolicyValueLoss"],
+    "learners.alphazero.replay": ["Replay"],
+    "learners.alphazero.samples": ["Samples"],
+    "learners.alphazero.selfplay": ["SelfPlay", "Turn"],
+    "learners.alphazero.targets": ["Targets"],
+    "learners.alphazero.trajectory": ["Trajectory"],
+    "learners.learner": ["Iteration", "Learner", "Setup"],
+    "net.resnet": ["ResidualNet"],
+    "run.callbacks": ["Callback", "LiveRun"],
+    "search.node": ["Node"],
+    "search.result": ["SearchResult"],
+    "search.rules.gumbel": ["Gumbel"],
+    "search.rules.puct": ["Puct"],
+    "search.rules.rule": ["Rule"],
 }
 
 

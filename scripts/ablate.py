@@ -3,7 +3,8 @@
     python scripts/ablate.py SECONDS POSITIONS.csv 'experiment=connect4' '' 'trainer.average=0'
 
 The first overrides hold for all runs, and each further argument is a variant. A run has no gate and
-no probe. Its last network is judged on the positions, which need a best_moves column.
+no probe. Its last network is judged on the positions, which need a best_moves column: once with the
+aids that it trained with, and once with the same aided search for all.
 """
 
 import multiprocessing
@@ -11,70 +12,72 @@ import shlex
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from azero.agents.specs import PlayerSettings, Roster
-from azero.arena.panel import Panel
-from azero.arena.position_file import read_positions
+from azero.agents.network import NetworkAgent
+from azero.agents.specs import AgentFactory, PlayerSettings
 from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import stream
 from azero.cli.train import COMMAND
-from azero.games.notation import Notation
-from azero.games.positions import Positions
+from azero.games.catalog import make_games
+from azero.games.records.reader import read_games
+from azero.games.records.record import positions_of
+from azero.learners.alphazero.learner import AlphaZero
+from azero.learners.learner import Iteration, Setup
 from azero.net.checkpoint import Checkpoint, Description
+from azero.run.resolve import for_new_run
 from azero.search.config import PlayRules
-from azero.training.alphazero import AlphaZero
-from azero.training.resolve import for_new_run
 from azero.workers.workers import InProcess
 
-SEEDS, SIMULATIONS, SEARCH = (0, 1, 2), 16, PlayRules(softening=1.0)
+SEEDS, SIMULATIONS = (0, 1, 2), 16
 
 
-def trained(overrides: str, seconds: float) -> tuple[Checkpoint, Roster]:
-    """Learn until this process has used `seconds` of CPU time."""
-    words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
-    config, origin = for_new_run(COMMAND.check(COMMAND.compose(words), words))
-    roster = Roster(
-        [], PlayerSettings(game=config.game, search=SEARCH, device="cpu"), config.boards
-    )
+def trained(config: Any, seconds: float) -> Checkpoint:
+    """Learn until this process has used `seconds` of CPU time, after the warm-up."""
+    factory = AgentFactory([], PlayerSettings(game=config.game), config.boards)
     about = Description(game=config.game, boards=config.boards, network=config.net)
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "replay").mkdir()
-        learner = AlphaZero(config.changed(run_dir=folder), Panel(roster, InProcess()))
-        if origin:
-            learner.restore(origin.weights, {})
-        first, began, iteration = Checkpoint(about, learner.weights()), time.process_time(), 0
+        learner = AlphaZero(Setup(config, factory.games, InProcess(), Path(folder), factory))
+        latest = Checkpoint(about, learner.weights())
+        learner.warm_up(latest)
+        began, number = time.process_time(), 0
         while (spent := (time.process_time() - began) / seconds) < 1:
-            iteration += 1
-            learner.learn(iteration, spent, first)
-    return replace(first, weights=learner.weights()), roster
+            number += 1
+            learner.learn(Iteration(number, spent, latest, config.seed))
+            latest = Checkpoint(about, learner.weights())
+    return latest
 
 
-def mistakes(seconds: float, file: Path, overrides: str) -> float:
-    """Return one run's mistakes in percent, always with the same search."""
-    trained(overrides, 0.01)  # loads the kernels
-    checkpoint, roster = trained(overrides, seconds)
-    entries = read_positions(file, Notation(roster.games[0]))
-    states = Positions.join([entry.position for entry in entries]).states
-    moves = roster.playing(checkpoint, SIMULATIONS).act(roster.games[0], states, stream(0))
-    wrong = [move not in (own.best_moves or ()) for move, own in zip(moves, entries, strict=True)]
-    return 100 * float(np.mean(wrong))
+def mistakes(seconds: float, file: Path, overrides: str) -> list[float]:
+    """Return one run's mistakes in percent: with its own aids, and with all of them."""
+    words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
+    config: Any = for_new_run(COMMAND.read(words))[0]
+    checkpoint, game = trained(config, seconds), make_games(config.game, config.boards)[0]
+    records, rates = read_games(file, game), []
+    for aids in (config.search, PlayRules()):
+        rules = PlayRules(softening=1.0, solver=aids.solver, forced_moves=aids.forced_moves)
+        agent = NetworkAgent(checkpoint, SIMULATIONS, rules)
+        moves = zip(agent.act(game, positions_of(records).states, stream(0)), records, strict=True)
+        rates.append(100 * float(np.mean([m not in (r.best_moves or ()) for m, r in moves])))
+    return rates
 
 
 def main(seconds: str, file: str, shared: str, *variants: str) -> None:
     """Print one row of a Markdown table per variant."""
-    runs = [f"{shared} {variant} seed={seed}" for variant in variants for seed in SEEDS]
-    print(f"| on {cpu_name()} | mean mistakes | by seed |\n|---|---|---|")
+    # Seed by seed, so that a slow spell of the machine does not fall on one variant.
+    runs = [f"{shared} {variant} seed={seed}" for seed in SEEDS for variant in variants]
     with multiprocessing.get_context("spawn").Pool(core_count()) as pool:
-        found = pool.imap(partial(mistakes, float(seconds), Path(file)), runs)
-        for variant in variants:
-            rates = [next(found) for _ in SEEDS]
-            each = ", ".join(f"{rate:.2f}" for rate in rates)
-            print(f"| {variant} | {np.mean(rates):.2f}% | {each} |", flush=True)
+        found = np.array(pool.map(partial(mistakes, float(seconds), Path(file)), runs, 1))
+    print(f"| on {cpu_name()} | own aids | by seed | aided search |\n|---|---|---|---|")
+    for index, variant in enumerate(variants):
+        own, aided = found[index :: len(variants)].T
+        each = ", ".join(f"{rate:.2f}" for rate in own)
+        print(f"| {variant} | {own.mean():.2f}% | {each} | {aided.mean():.2f}% |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train every learner, judge them in the arena, and write docs/comparison.md with its chart.
+"""Train every learner, judge them in the arena, print the tables and draw the chart.
 
 Usage: python scripts/compare_learners.py [FOLDER]. It needs the rl extra. Runs that FOLDER
 already holds are not trained again.
@@ -14,7 +14,7 @@ from commands import DOCS, azero, table
 from matplotlib.figure import Figure
 
 from azero.base.machine import core_count, cpu_name
-from azero.tracking.metrics import read_rows
+from azero.run.tracking.metrics import read_rows
 
 LEARNERS = ["q_learning", "reinforce", "ppo", "alphazero"]
 BASELINES = ["random", "rules", "mcts:100", "minimax:2", "minimax"]
@@ -114,35 +114,7 @@ def on_larger_boards(folder: Path) -> str:
     )
 
 
-PAGE = """\
-# The learners compared
-
-`python scripts/compare_learners.py` writes this page. It ran on {cores} cores ({cpu}), with seed 0.
-[The learners](learners.md) describes them. `alphazero` searches with 64 simulations, and
-`alphazero:0` is the same network without search.
-
-## Tic-tac-toe
-
-![Elo and mistake rate of every learner and baseline](images/comparison.png)
-
-Each learner has its default run. Elo, with one standard error, is from a round robin of 144 games
-a match: all 72 two-move openings from both seats. Mistakes and "beatable" are
-[exact verdicts](arena.md#exact-verdicts). The last column is the score in 2,000 games from the
-empty board.
-
-{small}
-
-## Equal time on larger boards
-
-Each learner gets {seconds} seconds and finishes the iteration it is in. The gate is off, and PPO's
-opponent is `rules`. Cells give the score (won/drawn/lost) in 200 games from paired two-move
-openings. "Unseen" is the share of positions in Q-learning's last iteration that its table lacked.
-
-{large}
-"""
-
 if __name__ == "__main__":
     runs = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/comparison")
-    tables = {"small": on_tic_tac_toe(runs / "3x3"), "large": on_larger_boards(runs)}
-    page = PAGE.format(cores=core_count(), cpu=cpu_name(), seconds=SECONDS, **tables)
-    (DOCS / "comparison.md").write_text(page, encoding="utf-8")
+    tables = on_tic_tac_toe(runs / "3x3"), on_larger_boards(runs)
+    print(f"On {core_count()} cores of {cpu_name()}:", *tables, sep="\n\n")

@@ -17,7 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from azero.base.machine import cpu_name
-from azero.tracking.console import table
+from azero.run.tracking.console import table
 
 SAME = (
     "experiment=connect4 net.blocks=3 net.channels=32 search.simulations=32 search.candidates=7 "

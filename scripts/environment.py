@@ -1,7 +1,8 @@
-"""Set up the project's own environment in `.venv`, from pinned versions. Python is all it needs."""
+"""Set up the project's own environment in `.venv`, from pinned versions."""
 
 import hashlib
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -16,6 +17,8 @@ def ensure(extra: str = "") -> None:
     version = sys.version_info[:2]
     if not (3, 11) <= version <= (3, 13):
         sys.exit("azero needs Python 3.11, 3.12 or 3.13, and this is {}.{}.".format(*version))
+    if obstacle := mac_obstacle(platform.mac_ver()[0], platform.machine()):
+        sys.exit(obstacle)
     # pip compiles nothing here, so each module must be allowed to keep its bytecode on first use.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     constraints = ROOT / "scripts" / "constraints.txt"
@@ -33,3 +36,18 @@ def ensure(extra: str = "") -> None:
     except subprocess.CalledProcessError:
         sys.exit("Setting up .venv failed. Fix what is named above, and run this again.")
     stamp.touch()
+
+
+def mac_obstacle(release: str, processor: str) -> str:
+    """Say why the pinned versions cannot be installed on this Mac. Elsewhere `release` is empty."""
+    if release and processor != "arm64":
+        return (
+            "azero needs torch 2.4 or later, which has no wheels for Intel Macs. On Apple silicon, "
+            "use a Python built for arm64. On an Intel Mac, use a Linux container."
+        )
+    if release and int(release.split(".")[0]) < 14:
+        return (
+            f"The pinned versions need macOS 14 or later, and this is {release}. In an environment "
+            "of your own, `pip install .` takes older versions, which are untested."
+        )
+    return ""

@@ -66,4 +66,4 @@ def trained(tmp_path_factory):
 @pytest.fixture
 def no_reports(monkeypatch):
     """Skip the page that ends each run. Drawing it takes longer than a tiny run does."""
-    monkeypatch.setattr("azero.training.train.write_report", lambda folder: None)
+    monkeypatch.setattr("azero.run.drive.write_report", lambda folder: None)

@@ -1,11 +1,13 @@
 """What several test files share."""
 
+import contextlib
 import json
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +16,8 @@ from azero.games.catalog import GameConfig, make_games
 from azero.games.notation import Notation
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import NetConfig
-from azero.net.model import new_network, weights_of
+from azero.net.resnet import new_network, weights_of
+from azero.run.tracking.tracker import Tracker
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs" / "examples"
@@ -86,6 +89,20 @@ def wait_for(condition, seconds=180):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+@contextlib.contextmanager
+def stopped_after(iteration):
+    """Press Ctrl-C as soon as a run in this process has stored that iteration."""
+    log = Tracker.log
+
+    def interrupt(self, row, spent):
+        log(self, row, spent)
+        if row["iteration"] == iteration:
+            raise KeyboardInterrupt
+
+    with mock.patch.object(Tracker, "log", interrupt):
+        yield
 
 
 def row_count(folder):

@@ -8,6 +8,7 @@ import numpy as np
 from azero.base.arrays import Array, softmax
 from azero.base.seeds import Rng
 from azero.games.game import Game
+from azero.games.hints import Count
 from azero.games.playouts import pick
 
 
@@ -23,6 +24,8 @@ class Analysis:
     """[B]: the value for the player to move, from -1 to 1, if it has one."""
     line: list[int] = field(default_factory=list)
     """For a single position: the play that it expects, starting with its move."""
+    count: Count | None = None
+    """The final count that its network expects, in a game that has one."""
 
 
 class Agent(ABC):
@@ -36,11 +39,20 @@ class Agent(ABC):
     one_game_at_a_time = False
     """Whether it follows a single game from move to move, as an outside engine does."""
     work = 0
-    """Effort so far, in cells evaluated by a network or the equivalent. No clock enters it."""
+    """Effort so far, in cells evaluated by a network or the equivalent. No clock enters it.
+
+    Only the exact verdict reads it, to give a searching player fewer positions.
+    """
 
     @abstractmethod
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         """Return one legal action per state. `history` is that of `Positions`, where known."""
+
+    def act_or_resign(
+        self, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Array:
+        """Like `act`, but it may answer RESIGN. Matches and games against a person ask this."""
+        return self.act(game, states, rng, history)
 
     def act_by(
         self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None

@@ -3,11 +3,13 @@
 import numpy as np
 
 from azero.agents.agent import Agent, Analysis
+from azero.agents.network import analysis_by_search
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.playouts import random_results
 from azero.search.config import SearchConfig
+from azero.search.game_model import GameModel
 from azero.search.search import Search
 
 
@@ -23,15 +25,16 @@ class MctsAgent(Agent):
 
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         self.work += self.config.simulations * len(states) * game.board.cells
-        return self._search(game, rng).best(states).actions
+        return Search(self._model(game, rng), self.config).run(states).actions
 
     def analyze(
         self, game: Game, states: Array, rng: Rng, history: Array | None = None
     ) -> Analysis:
-        return Analysis(*self._search(game, rng).analyze(states))
+        model = self._model(game, rng)
+        return analysis_by_search(model, Search(model, self.config), states)
 
-    def _search(self, game: Game, rng: Rng) -> Search:
-        return Search(game, _RolloutEvaluator(game, rng), self.config)
+    def _model(self, game: Game, rng: Rng) -> GameModel:
+        return GameModel(game, _RolloutEvaluator(game, rng), self.config)
 
 
 class _RolloutEvaluator:

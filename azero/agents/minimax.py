@@ -7,8 +7,8 @@ from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.catalog import make_solver
 from azero.games.game import Game
+from azero.games.minimax import EXACT, WIN, OutOfReachError, Solver
 from azero.games.playouts import pick
-from azero.games.solver import EXACT, WIN, OutOfReachError, Solver
 
 _SCANS_PER_EVALUATION = 200
 """A solver looks at about this many cells in the time that a small network evaluates one."""

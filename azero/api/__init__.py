@@ -1,1 +1,1 @@
-"""The public Python interface. `azero.__all__` lists it, and `docs/api.md` describes it."""
+"""The public Python interface. `azero.__all__` lists it, and the manual describes it."""

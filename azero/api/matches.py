@@ -1,29 +1,38 @@
-"""Play one match."""
+"""Play one match, and rate the players of many."""
 
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from azero.agents.own import OwnAgent
-from azero.agents.specs import Roster
-from azero.api.keywords import GameLike, boards_of, class_name, player_settings, workers_for
+from azero.agents.specs import AgentFactory
+from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.api.player import Player, PlayerLike, spec_of
-from azero.arena.results import MatchResult
-from azero.arena.tournament import Tournament, TournamentConfig
-from azero.base.errors import InputError
+from azero.arena import ratings
+from azero.arena.config import TournamentConfig
+from azero.arena.matches.results import MatchResult
+from azero.arena.tournament import Tournament
+from azero.base.errors import InputError, clip
+from azero.base.plugins import naming_own_code
 from azero.workers.cluster import ClusterSettings
 
 
+@naming_own_code()
 def play_match(
     player: PlayerLike | Player,
     opponent: PlayerLike | Player,
     *,
     games: int = 100,
+    openings: str | os.PathLike[str] = "random",
     opening_plies: int = 2,
+    openings_judge: str | None = None,
     workers: int = 1,
     game: GameLike | None = None,
     board: str | None = None,
     **settings: Any,
 ) -> MatchResult:
-    """Play each random opening from both seats, and return the result from `player`'s side.
+    """Play each opening from both seats, and return the result from `player`'s side.
 
     The keywords are those of `load_player` and `azero arena`. It prints and writes nothing.
     """
@@ -31,18 +40,68 @@ def play_match(
     if loaded and game is None:
         game = loaded[0].game if board is None else type(loaded[0].game)
     specs, common = [spec_of(player), spec_of(opponent)], player_settings(game, settings)
-    rules = Roster(specs, common, boards_of(game, board)).games[0]
+    rules = AgentFactory(specs, common, boards_of(game, board)).games[0]
     for own in loaded:
         if (type(own.game), own.game.board) != (type(rules), rules.board):
             raise InputError(
                 f"{own} cannot play {rules.name} {rules.board}. Load it with that game and board."
             )
         own.close()  # jobs start from a player that has built nothing
-    sizes = {"games": games, "opening_plies": opening_plies}
-    tournament = Tournament(TournamentConfig.parse(common.model_dump() | sizes), specs, [rules])
-    agents = [spec.agent.inner for spec in specs if isinstance(spec.agent, OwnAgent)]
-    classes = [common.net.target or "", *(class_name(type(own)) for own in [rules, *agents])]
-    place = ClusterSettings.parse({"workers": workers_for(workers, classes)})
-    with place.start_workers(common.device) as pool:
+    match = {
+        "games": games,
+        "openings": os.fspath(openings) if isinstance(openings, os.PathLike) else openings,
+        "opening_plies": opening_plies,
+        "openings_judge": openings_judge,
+    }
+    place = ClusterSettings.parse({"workers": workers})
+    config = TournamentConfig.parse(common.model_dump() | match)
+    tournament = Tournament(config, specs, [rules], place)
+    with place.start_workers(tournament.device) as pool:
         tournament.play(pool)
     return tournament.outcome.results[0]
+
+
+def rate(matches: Iterable[MatchResult], anchor: str | None = None) -> list[ratings.Rating]:
+    """Return the players' Elo on each board, and on `all` if there are several. Best come first.
+
+    `anchor` names the player whose Elo is 0. Without it, the mean is 0. A spec that played with
+    several searches counts as several players, each with its search in brackets.
+    """
+    results = list(matches)
+    for result in results:
+        if not isinstance(result, MatchResult):
+            raise InputError(f"{clip(repr(result))} is no MatchResult. play_match returns one.")
+    duels = [own for own in _told_apart(results) if own.players[0] != own.players[1]]
+    if not duels:
+        raise InputError("rate needs at least one match between two players of different names.")
+    names = list(dict.fromkeys(name for duel in duels for name in duel.players))
+    if anchor is not None and anchor not in names:
+        raise InputError(
+            f"the anchor {clip(repr(anchor))} played none of these matches. "
+            f"Choose from {clip(', '.join(names), 300)}."
+        )
+    rated = ratings.rate(duels, anchor)
+    known = {(rating.board, rating.player) for rating in rated}
+    for duel in duels:
+        if (duel.board, duel.players[0]) not in known:
+            first = next(own.players[0] for own in duels if own.board == duel.board)
+            raise InputError(
+                f"no chain of matches on {duel.board} links {duel.players[0]} to "
+                f"{anchor or first}, so their Elo cannot be compared. Add a match that does."
+            )
+    return rated
+
+
+def _told_apart(results: list[MatchResult]) -> list[MatchResult]:
+    searches = defaultdict(set)
+    for result in results:
+        for name, search in zip(result.players, result.searches, strict=True):
+            searches[name].add(search)
+
+    def full_name(result: MatchResult, side: int) -> str:
+        own, search = result.players[side], result.searches[side]
+        return f"{own} ({search})" if search and len(searches[own]) > 1 else own
+
+    return [
+        replace(result, players=(full_name(result, 0), full_name(result, 1))) for result in results
+    ]

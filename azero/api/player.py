@@ -2,24 +2,29 @@
 
 import os
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from azero.agents.agent import Agent
+from azero.agents.network import NetworkAgent
 from azero.agents.own import OwnAgent
-from azero.agents.specs import Roster, Spec, read_spec
+from azero.agents.specs import AgentFactory, Spec, read_spec
 from azero.api.keywords import GameLike, boards_of, player_settings
-from azero.arena.position_file import read_open_position
+from azero.api.positions import Position, PositionLike, position_of, record_of
+from azero.api.search_tree import SearchTree
 from azero.base.errors import InputError, clip
+from azero.base.plugins import naming_own_code
 from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.notation import START, Notation
+from azero.games.records.reader import require_open
+
+if TYPE_CHECKING:
+    from torch import nn
 
 PlayerLike = str | os.PathLike[str] | Agent
-Position = str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -39,39 +44,46 @@ class Evaluation:
 class Player:
     """A player on one board, as `load_player` returns it.
 
-    A position is the moves from the start, as `"b2 a1"` or `["b2", "a1"]`.
+    A position is the moves from the start, as `"b2 a1"` or `["b2", "a1"]`, or a Position.
     """
 
-    def __init__(self, spec: Spec, roster: Roster) -> None:
-        self._game = roster.games[0]
-        self._agent = roster.agent(spec, self._game)
+    def __init__(self, spec: Spec, factory: AgentFactory) -> None:
+        self._game = factory.games[0]
+        self._agent = factory.agent(spec, self._game)
         self._spec = replace(spec, agent=self._agent)
-        self._notation, self._rng = Notation(self._game), stream(roster.settings.seed, "player")
+        self._notation, self._rng = Notation(self._game), stream(factory.settings.seed, "player")
 
     @property
     def game(self) -> Game:
         """The rules that it plays by, with their `board`."""
         return self._game
 
-    def move(self, position: Position = START, *, seconds: float | None = None) -> str:
+    def position(self, position: PositionLike = START) -> Position:
+        """Return a Position on its board, with the `planes` that its network takes."""
+        agent = self._agent
+        network = agent.checkpoint.about.network if isinstance(agent, NetworkAgent) else None
+        return position_of(position, self._notation, network.features if network else True)
+
+    @naming_own_code()
+    def move(self, position: PositionLike = START, *, seconds: float | None = None) -> str:
         """Return its move. With `seconds`, a network searches that long, in place of its count."""
-        now, at = time.monotonic(), read_open_position(self._notation, _text(position))
+        now, at = time.monotonic(), require_open(record_of(position, self._notation))
+        question = self._game, at.state[None].copy(), self._rng, at.history
         if seconds is None:
-            actions = self._agent.act(self._game, at.states, self._rng, at.history)
+            actions = self._agent.act(*question)
         elif isinstance(seconds, int | float) and 0 <= seconds <= 86_400:
-            actions = self._agent.act_by(
-                now + seconds, self._game, at.states, self._rng, at.history
-            )
+            actions = self._agent.act_by(now + seconds, *question)
         else:
             raise InputError(f"seconds={clip(repr(seconds))}: it should be from 0 to 86400.")
         return self._notation.names[actions[0]]
 
-    def evaluate(self, position: Position = START) -> Evaluation:
+    @naming_own_code()
+    def evaluate(self, position: PositionLike = START) -> Evaluation:
         """Return its move, with the reasons that it can give."""
-        at, names = read_open_position(self._notation, _text(position)), self._notation.names
-        analysis = self._agent.analyze(self._game, at.states, self._rng, at.history)
+        at, names = require_open(record_of(position, self._notation)), self._notation.names
+        analysis = self._agent.analyze(self._game, at.state[None].copy(), self._rng, at.history)
         weights, move = analysis.policy[0].tolist(), names[analysis.actions[0]]
-        legal = sorted(np.flatnonzero(self._game.legal(at.states[0])), key=lambda a: -weights[a])
+        legal = sorted(np.flatnonzero(self._game.legal(at.state)), key=lambda a: -weights[a])
         return Evaluation(
             move=move,
             value=None if analysis.values is None else float(analysis.values[0]) + 0.0,
@@ -79,9 +91,21 @@ class Player:
             line=[names[action] for action in analysis.line] or [move],
         )
 
-    def result(self, position: Position) -> int | None:
+    @naming_own_code()
+    def search(self, position: PositionLike = START) -> SearchTree:
+        """Search as `evaluate` does, and return the tree."""
+        if not isinstance(self._agent, NetworkAgent) or not self._agent.simulations:
+            raise InputError(
+                f"{self._spec.text} has no search tree to show. "
+                "Load a network with simulations, as in 'tictactoe:64' or 'untrained:64'."
+            )
+        at = self.position(position)
+        require_open(record_of(at, self._notation))
+        return SearchTree(self._agent.tree(self._game, at.state), at)
+
+    def result(self, position: PositionLike) -> int | None:
         """Return 1 if the first player has won, -1 if the second has, 0 for a draw, else None."""
-        return self._game.result(self._notation.read(_text(position)).states[0])
+        return self.position(position).result
 
     def close(self) -> None:
         """Free its memory, and stop its program if it is an engine. It may be used again."""
@@ -106,7 +130,35 @@ def load_player(
     and `engine`, as on the command line.
     """
     spec = spec_of(player)
-    return Player(spec, Roster([spec], player_settings(game, settings), boards_of(game, board)))
+    return Player(
+        spec, AgentFactory([spec], player_settings(game, settings), boards_of(game, board))
+    )
+
+
+def load_network(
+    player: PlayerLike | Player,
+    *,
+    game: GameLike | None = None,
+    board: str | None = None,
+    **settings: Any,
+) -> "nn.Module":
+    """Return a copy of a player's network as a torch module, on the CPU and in eval mode.
+
+    It takes what `load_player` takes, or a Player.
+    """
+    from azero.net.resnet import load_weights, new_network
+
+    if not isinstance(player, Player):
+        player = load_player(player, game=game, board=board, **settings)
+    if not isinstance(player._agent, NetworkAgent):
+        raise InputError(
+            f"{player._spec.text} has no policy-value network. "
+            "Name a checkpoint or a run of the alphazero learner."
+        )
+    checkpoint = player._agent.checkpoint
+    assert checkpoint.about.network
+    network = new_network(checkpoint.about.network, player.game, seed=0)
+    return load_weights(network, checkpoint.weights).eval()
 
 
 def spec_of(player: PlayerLike | Player) -> Spec:
@@ -120,7 +172,3 @@ def spec_of(player: PlayerLike | Player) -> Spec:
             f"{clip(repr(player))} is no player. Give a spec, a path or an Agent instance."
         )
     return read_spec(os.fspath(player))
-
-
-def _text(position: Position) -> str:
-    return position if isinstance(position, str) else " ".join(map(str, position))

@@ -1,14 +1,25 @@
 """Train from a config object."""
 
+import copy
+import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from azero.api.keywords import as_settings, workers_for
+from azero.api.keywords import as_settings
 from azero.base.errors import InputError
+from azero.base.plugins import naming_own_code
 from azero.base.settings import flatten, unflatten
-from azero.learners import catalog
-from azero.training import config as complete
-from azero.training.choices import choices, chosen_values
+from azero.run import train as training
+from azero.run.commands import enclose
+from azero.run.composing.composer import TRAINING_GROUPS, Composer
+from azero.run.composing.files import CHOICES, choice_name
+from azero.run.config import RunConfig
+from azero.run.given import Given, Origin
+from azero.run.idle import no_effect
+from azero.run.resolve import requested
+
+_Keys = Mapping[str, Any]
 
 
 class TrainConfig:
@@ -18,33 +29,47 @@ class TrainConfig:
     """
 
     def __init__(self, **keys: Any) -> None:
-        self._given = as_settings(keys)
-        flat = flatten(self._given)
-        if "recipe" in flat:
-            if flat["recipe"] not in choices("recipe"):
-                raise InputError(f"unknown recipe. Choose from {', '.join(choices('recipe'))}.")
-            flat = chosen_values("recipe", flat["recipe"]) | flat
-        classes = [str(value) for key, value in flat.items() if key.endswith("._target_")]
-        workers = workers_for(flat.get("workers"), classes)
-        self._checked = complete.TrainConfig.parse(
-            unflatten(flat) | ({} if workers is None else {"workers": workers})
-        )
+        self._settle(None, _flat(keys))
+        _warn_if_only_a_name(keys.get("experiment"))
 
     def changed(self, **keys: Any) -> "TrainConfig":
         """Return a copy with these keys replaced. The other keys of their groups stay."""
-        new, kept = as_settings(keys), dict(self._given)
-        if isinstance(new.get("game"), dict) and new["game"].keys() & {"name", "_target_"}:
-            kept.pop("game", None)  # another game has no use for this one's name and arguments
-        return TrainConfig(**unflatten(flatten(kept) | flatten(new)))
+        new, kept = _flat(keys), Given().overlaid(self._keys, Origin.TYPED)
+        if new.keys() & {"game.name", "game._target_"}:  # its arguments go with the old game
+            kept = kept.without(lambda key: key.startswith("game."))
+        other = copy.copy(self)
+        other._settle(self._experiment, kept.amended(new, Origin.FILE, RunConfig).values)
+        _warn_if_only_a_name(keys.get("experiment"))
+        return other
 
     def to_dict(self) -> dict[str, Any]:
         """Return every setting, with the defaults, as nested dicts."""
         return self._checked.model_dump()
 
     def __repr__(self) -> str:
-        return f"TrainConfig({', '.join(f'{key}={own!r}' for key, own in self._given.items())})"
+        keys = ", ".join(f"{key}={own!r}" for key, own in unflatten(self._keys).items())
+        if self._experiment is None:
+            return f"TrainConfig({keys})"
+        return f"load_experiment({self._experiment!r})" + (f".changed({keys})" if keys else "")
+
+    def _settle(self, experiment: str | None, keys: _Keys) -> None:
+        self._experiment: str | None = experiment
+        self._keys: _Keys = keys
+        choices = {"experiment": experiment, "recipe": keys.get("recipe")}
+        if experiment:  # alone, a learner keeps the defaults of TrainConfig
+            choices["learner"] = keys.get("learner")
+        self._given = _from_files(choices, keys)
+        self._checked = requested(self._given, RunConfig)
 
 
+def load_experiment(name: str) -> TrainConfig:
+    """Return the settings of `azero train experiment=NAME`: one of your files, or a shipped one."""
+    config = TrainConfig()
+    config._settle(name, {})
+    return config
+
+
+@naming_own_code()
 def train(config: TrainConfig) -> Path:
     """Train until the budget is spent, and return the run's folder, which `load_player` takes.
 
@@ -52,4 +77,34 @@ def train(config: TrainConfig) -> Path:
     """
     if not isinstance(config, TrainConfig):
         raise InputError("train takes a TrainConfig, as in train(TrainConfig(boards=['3x3'])).")
-    return catalog.train(config._checked)
+    return training.train(config._given)
+
+
+def _flat(keywords: _Keys) -> dict[str, Any]:
+    """Return dotted keys. A choice of gate, as in `gate="off"`, becomes the keys that it sets."""
+    keys = flatten(as_settings(keywords))
+    if isinstance(keys.get("gate"), str | bool):
+        return dict(_from_files({"gate": choice_name("gate", keys.pop("gate"))}, keys).values)
+    return keys
+
+
+def _from_files(choices: _Keys, keys: _Keys) -> Given:
+    """Return `keys`, laid over what some choices set, such as `recipe=alphazero`."""
+    chosen = {group: name for group, name in choices.items() if name is not None}
+    if not chosen:
+        return Given().overlaid(keys, Origin.TYPED)
+    groups = TRAINING_GROUPS if "experiment" in chosen else CHOICES
+    composer = Composer("train", RunConfig, groups)
+    composed = composer.compose([f"{key}=" + enclose(str(own), "'") for key, own in chosen.items()])
+    if idle := list(composed.hydra.values):
+        warnings.warn(no_effect(idle, "in Python"), stacklevel=4)
+    return composer.resolved(composed, keys)
+
+
+def _warn_if_only_a_name(name: object) -> None:
+    if name and name in Composer("train", RunConfig, TRAINING_GROUPS).choices("experiment"):
+        warnings.warn(
+            f"experiment={name!r} only names the run. For the settings of that experiment, use "
+            f"azero.load_experiment({name!r}).",
+            stacklevel=3,
+        )

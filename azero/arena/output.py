@@ -1,81 +1,60 @@
-"""A tournament's files: `results.json`, `results.csv`, `games.jsonl` and `games.sgf`."""
+"""A tournament's files. They are replaced as a set, and never replace files of another kind."""
 
 import json
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from azero.arena.ratings import rate
-from azero.arena.results import MatchResult
-from azero.arena.sgf import game_tree, has_sgf
+from azero.arena.game_log import GameLog
+from azero.arena.matches.results import flat_result
 from azero.arena.tournament import Outcome
-from azero.base.files import write_atomically, write_csv
-from azero.base.settings import flatten
-from azero.games.game import Game
-from azero.games.notation import Notation
+from azero.base.errors import InputError
+from azero.base.files import FileKind, csv_text, write_together
 
-VERSION = 1
+VERSION = 2
+_KINDS = {
+    "results.json": FileKind("an arena's results", rb'\A\{\s*"format_version": \d+,\s*"matches"'),
+    "results.csv": FileKind("an arena's results", rb"\Aboard,player,opponent,games,wins,"),
+    "ratings.csv": FileKind("an arena's ratings", rb"\Aboard,player,elo,error,games,"),
+    "games.jsonl": FileKind("an arena's games", rb'\A\{"match": 0, "game": '),
+    "games.sgf": FileKind("an arena's games", rb"\A\(;FF\[4\]GM\[\d+\]SZ\[[\d:]+\]CA\[UTF-8\]PB\["),
+}
+
+
+def guard_folder(folder: Path, openings: Path) -> None:
+    """Refuse a folder where the files would replace others, or the file of the `openings`."""
+    for name, kind in _KINDS.items():
+        kind.guard(folder / name)
+    if folder.exists() and os.path.exists(openings):  # noqa: PTH110  # it may be any text
+        own = [folder, *(folder / name for name in _KINDS)]
+        if any(path.exists() and path.samefile(openings) for path in own):
+            raise InputError(f"out={folder} would replace the openings. Name another folder.")
 
 
 def write_outcome(
-    folder: Path, outcome: Outcome, settings: Mapping[str, Any], error: str | None = None
+    log: GameLog,
+    outcome: Outcome,
+    ratings: Sequence[Mapping[str, Any]],
+    settings: Mapping[str, Any],
+    error: str | None = None,
 ) -> None:
-    """Write the files. `error` says why a tournament is incomplete."""
+    """Write the files into the log's folder. `error` says why a tournament is incomplete."""
     document = {
         "format_version": VERSION,
         "matches": [asdict(result) for result in outcome.results],
-        "ratings": [asdict(rating) for rating in rate(outcome.results)],
+        "ratings": ratings,
         "verdicts": [asdict(verdict) for verdict in outcome.verdicts],
         "settings": settings,
         "error": error,
     }
-    write_atomically(folder / "results.json", json.dumps(document, indent=2) + "\n")
-    write_csv(folder / "results.csv", [flat_result(result) for result in outcome.results])
-    lines, trees = [], []
-    for game, moves, entry in _games(outcome):
-        lines.append(json.dumps(entry) + "\n")
-        if has_sgf(game):
-            trees.append(game_tree(game, moves, entry["first"], entry["second"], entry["result"]))
-    write_atomically(folder / "games.jsonl", "".join(lines))
-    if trees:
-        write_atomically(folder / "games.sgf", "".join(trees))
-    else:
-        (folder / "games.sgf").unlink(missing_ok=True)  # it would be an earlier tournament's
-
-
-def flat_result(result: MatchResult) -> dict[str, Any]:
-    """Return a match as one row of a table."""
-    pairs = {
-        "players": ("player", "opponent"),
-        "score_interval": ("score_low", "score_high"),
-        "below_value": ("player_below_value", "opponent_below_value"),
+    games = sum(result.games for result in outcome.results)
+    files = {
+        "games.jsonl": log.lines(games),
+        "games.sgf": log.trees(games) if log.has_sgf else None,
+        "ratings.csv": csv_text(ratings) if ratings else None,
+        "results.csv": csv_text([flat_result(result) for result in outcome.results]),
+        "results.json": json.dumps(document, indent=2) + "\n",
     }
-    row: dict[str, Any] = {}
-    for key, value in flatten(asdict(result)).items():
-        if key in pairs:
-            row |= zip(pairs[key], value or (None, None), strict=True)
-        else:
-            row[key.replace(".", "_")] = value
-    return row
-
-
-def _games(outcome: Outcome) -> Iterator[tuple[Game, list[int], dict[str, Any]]]:
-    """Yield each game's rules, its actions, and its entry in `games.jsonl`."""
-    for index, (result, (match, played)) in enumerate(
-        zip(outcome.results, outcome.records, strict=True)
-    ):
-        notation = Notation(match.game)
-        for row, number in enumerate(played.numbers.tolist()):
-            seat, score, moves = number % 2, float(played.scores[row]), played.ends.moves(row)
-            entry = {
-                "match": index,
-                "game": match.game.name,
-                "board": result.board,
-                "first": result.players[seat],
-                "second": result.players[1 - seat],
-                "result": round(2 * score - 1) * (1 - 2 * seat),
-                "opening_plies": match.openings.history.shape[1],
-                "moves": notation.write(moves),
-            }
-            yield match.game, moves, entry
+    write_together({log.folder / name: content for name, content in files.items()})

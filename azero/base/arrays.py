@@ -1,6 +1,6 @@
 """The array type of all signatures. Shapes and dtypes stand in the docstrings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,23 @@ def softmax(logits: Array, allowed: Array) -> Array:
     logits = np.where(allowed, logits, -np.inf)
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def join_rows(parts: Sequence[Array], padding: int = 0) -> Array:
+    """Concatenate tables whose widths may differ. The narrower ones are padded on the right."""
+    width = max(part.shape[1] for part in parts)
+    joined, row = np.full((sum(map(len, parts)), width), padding, parts[0].dtype), 0
+    for part in parts:
+        joined[row : row + len(part), : part.shape[1]] = part
+        row += len(part)
+    return joined
+
+
+def spread(columns: Array, weights: Array, width: int) -> Array:
+    """Return float32[B, width], with `weights` in their `columns`. A column of -1 is padding."""
+    dense, used = np.zeros((len(columns), width), np.float32), columns >= 0
+    dense[np.nonzero(used)[0], columns[used]] = weights[used]
+    return dense
 
 
 def nest(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:

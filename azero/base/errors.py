@@ -1,7 +1,18 @@
 """Errors that the command line shows as one short message, without a traceback."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
+from typing import Any, Self
+
+
+class WorkerError(Exception):
+    """An exception in another process, as the text of its traceback."""
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        """Return what can be sent of `error`."""
+        return cls("\n" + "".join(traceback.format_exception(error)).rstrip())
 
 
 class AzeroError(Exception):
@@ -9,11 +20,22 @@ class AzeroError(Exception):
 
     exit_status = 1
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Keep the cause on the way from a worker, which pickle alone would drop."""
+        cause = self.__cause__
+        if cause and not isinstance(cause, WorkerError):
+            cause = WorkerError.of(cause)
+        return type(self), self.args, vars(self) | {"__cause__": cause}
+
 
 class InputError(AzeroError):
     """A setting, file or move given by the user cannot be used."""
 
     exit_status = 2
+
+
+class OwnCodeError(InputError):
+    """The user's own code raised an exception, which is this one's cause."""
 
 
 OUT_OF_MEMORY = "out of memory. Use smaller batches, a smaller network or fewer workers."

@@ -1,17 +1,87 @@
 """The one way that azero compiles a function."""
 
-from collections.abc import Callable
+import contextlib
+import functools
+import hashlib
+import pickle
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching, event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PACKAGE = Path(__file__).parent.parent
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+
 
 def kernel(function: F) -> F:
-    """Compile `function` with Numba on first use, and keep the result on disk.
+    """Compile `function` with Numba on first use. azero's own kernels are then kept on disk."""
+    return _compiled(function)
 
-    Numba renews that copy only when the kernel's own file changes. So a kernel calls only
-    kernels of the same file; otherwise an edit to the callee would silently have no effect.
+
+def inline_kernel(function: F) -> F:
+    """Like `kernel`, but other kernels take in its body, and so spare the cost of a call."""
+    return _compiled(function, inline="always")
+
+
+def _compiled(function: F, **options: Any) -> F:
+    dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)  # type: ignore[call-overload]
+    if function.__module__.startswith("azero.") and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        with contextlib.suppress(RuntimeError):  # no folder takes files, so compile at each start
+            dispatcher._cache = _DiskCache(function)
+    return cast(F, dispatcher)
+
+
+@contextlib.contextmanager
+def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
+    """Call `tell` once, as soon as a kernel has to be compiled within the block."""
+    with event.install_listener("numba:compile", _CompileListener(functools.cache(tell))):
+        yield
+
+
+class _CompileListener(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self.tell = tell
+
+    def on_start(self, event: Any) -> None:
+        self.tell()
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+_FunctionCache: Any = caching.FunctionCache
+
+
+class _DiskCache(_FunctionCache):  # type: ignore[misc]
+    """Numba's cache, with two changes.
+
+    Numba renews a kernel only when its own file changes, so an edit to a kernel that it calls
+    would have no effect. Here an edit to any kernel of the same package renews it. And a damaged
+    file or a full disk only costs a compilation.
     """
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _kernels_digest(function.__module__.split(".")[1])
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(sig, data)
+
+
+@functools.cache
+def _kernels_digest(package: str) -> bytes:
+    sources = [path.read_bytes() for path in sorted((_PACKAGE / package).rglob("*.py"))]
+    return hashlib.sha256(b"".join(text for text in sources if b"base.jit" in text)).digest()

@@ -4,14 +4,22 @@ import math
 import os
 import platform
 import re
+from collections.abc import Iterator
 from pathlib import Path
+
+import psutil
 
 WORKER_INDEX = "AZERO_WORKER"
 """The environment variable that tells a pool's worker its number."""
+RAY_TASK = "AZERO_RAY_TASK"
+"""The environment variable that is set in a Ray task, which sees its one GPU as `cuda:0`."""
 CORES = "AZERO_CORES"
 """The environment variable that caps the cores used. A parallel sweep sets it for each job."""
 START_SECONDS = "AZERO_START_SECONDS"
 """The environment variable that lets `azero engine` load for so long before it answers START."""
+
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 
 
 def core_count() -> int:
@@ -20,18 +28,39 @@ def core_count() -> int:
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     if os.environ.get(CORES, "").isdecimal():
         cores = min(cores, max(1, int(os.environ[CORES])))
-    quota = re.fullmatch(r"(\d+) (\d+)\s*", _read("/sys/fs/cgroup/cpu.max"))
-    return min(cores, math.ceil(int(quota[1]) / int(quota[2]))) if quota else cores
+    for group in _control_groups("cpu"):
+        version_1 = f"{_read(group / 'cpu.cfs_quota_us')} {_read(group / 'cpu.cfs_period_us')}"
+        if quota := re.fullmatch(r"(\d+) (\d+)", _read(group / "cpu.max") or version_1):
+            cores = min(cores, math.ceil(int(quota[1]) / int(quota[2])))
+    return cores
+
+
+def memory_bytes() -> int:
+    """Return the memory this process and its workers may use, heeding a container's limit."""
+    limits = [
+        _read(group / name)
+        for group in _control_groups("memory")
+        for name in ("memory.max", "memory.limit_in_bytes")
+    ]
+    return min([psutil.virtual_memory().total, *map(int, filter(str.isdecimal, limits))])
 
 
 def cpu_name() -> str:
     """Name the processor as well as the system tells it."""
-    named = re.search(r"model name\s*: (.+)", _read("/proc/cpuinfo"))
+    named = re.search(r"model name\s*: (.+)", _read(Path("/proc/cpuinfo")))
     return named[1] if named else platform.processor() or platform.machine()
 
 
-def _read(path: str) -> str:
+def _control_groups(controller: str) -> Iterator[Path]:
+    """Yield the folders of this process's cgroup and of those above it, whose limits all apply."""
+    for controllers, path in re.findall(r"(?m)^\d+:(.*?):/(.*)$", _read(_MEMBERSHIP)):
+        if not controllers or controller in controllers.split(","):  # version 2 names none
+            for group in (Path(path), *Path(path).parents):
+                yield _CGROUPS / controllers / group
+
+
+def _read(path: Path) -> str:
     try:
-        return Path(path).read_text()
+        return path.read_text().strip()
     except OSError:
         return ""

@@ -1,35 +1,79 @@
-"""Load the user's own classes, named by a `_target_` that the user gave."""
+"""The user's own classes: name them, load them by a `_target_`, and report their exceptions."""
 
+import contextlib
 import inspect
 import pkgutil
 import sys
-import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from azero.base.errors import InputError
+from azero.base.errors import AzeroError, InputError, OwnCodeError, is_out_of_memory
+from azero.base.tracebacks import OWN_MODULES, culprit, describe, place
+
+
+class _Named(NamedTuple):
+    own: Any
+    """The class that a target stands for."""
+    rival: Any
+    """What its module held under that name at the time, if anything."""
+
+
+_NAMED: dict[str, _Named] = {}
+"""Classes that importing would not find: those from a function, or from another process."""
+
+
+def target_of(own: type) -> str:
+    """Name a class so that `load_target` finds it, here and in the workers."""
+    target = f"{own.__module__}.{own.__qualname__}".replace(".<locals>", "")
+    adopt_targets({target: own})
+    return target
+
+
+def adopt_targets(classes: Mapping[str, Any]) -> None:
+    """Let each target stand for its class, until its module defines that name anew."""
+    for target, own in classes.items():
+        _NAMED[target] = _Named(own, _defined(target))
+        if _defined(target) is own:
+            del _NAMED[target]
+
+
+def local_targets() -> list[str]:
+    """List the targets that another process cannot import, as a notebook's or a script's."""
+    defined = vars(sys.modules["__main__"]).copy()
+    names = [
+        name for name, own in defined.items() if inspect.isclass(own) or inspect.isfunction(own)
+    ]
+    return [*_NAMED, *(f"__main__.{name}" for name in names)]
+
+
+def load_target(target: str) -> Any:
+    """Return what `module.Name` names, looking for the module in the working folder too.
+
+    Never pass a name that was read from a checkpoint or a run folder: importing runs code.
+    """
+    if target in _NAMED and _NAMED[target].rival is _defined(target):
+        return _NAMED[target].own
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        own = pkgutil.resolve_name(target)
+    except (Exception, SystemExit) as error:
+        if culprit(error):
+            raise OwnCodeError(f"importing {target} failed: {blame(error)}") from error
+        raise InputError(
+            f"cannot load _target_={target}: {error}. Write it as module.Class, "
+            "with module.py in the working folder or installed."
+        ) from error
+    OWN_MODULES.add(getattr(own, "__module__", ""))
+    return own
 
 
 def instantiate(
     target: str, *arguments: Any, keywords: Mapping[str, Any], offered: Mapping[str, Any] = {}
 ) -> Any:
-    """Call `module.Name`, looking for the module in the working folder too.
-
-    It gets all `keywords`, and those of `offered` that its signature names.
-    Never pass a name that was read from a checkpoint or a run folder: importing runs code.
-    """
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        factory = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise InputError(
-            f"cannot load _target_={target}: {error}. Write it as module.Class, "
-            "with module.py in the working folder or installed."
-        ) from None
-    except Exception as error:
-        raise InputError(f"importing {target} failed: {blame(error)}") from None
+    """Call `module.Name` with all `keywords`, and those of `offered` that its signature names."""
+    factory = load_target(target)
     try:
         signature = inspect.signature(factory)
         keywords = {k: v for k, v in offered.items() if k in signature.parameters} | dict(keywords)
@@ -41,12 +85,40 @@ def instantiate(
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"building {target} failed: {blame(error)}") from None
+        raise OwnCodeError(f"building {target} failed: {blame(error)}") from error
 
 
 def blame(error: BaseException) -> str:
     """Describe an exception from the user's code in one line, with the place it came from."""
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if "site-packages" not in frame.filename] or frames
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return describe(error) + place(error)
+
+
+def own_code_error(error: BaseException) -> AzeroError | None:
+    """Return a short error, with `error` as its cause, if that passed through the user's code."""
+    unworded = isinstance(error, Exception | SystemExit) and not isinstance(error, AzeroError)
+    if not unworded or is_out_of_memory(error) or not (name := culprit(error)):
+        return None
+    if isinstance(error, SystemExit):
+        short = OwnCodeError(f"{name} called sys.exit({error.code!r}){place(error)}")
+    else:
+        short = OwnCodeError(f"{name} failed: {blame(error)}")
+    short.__cause__ = error
+    return short
+
+
+@contextlib.contextmanager
+def naming_own_code() -> Iterator[None]:
+    """Raise the `own_code_error` of any exception that has one. It also decorates functions."""
+    try:
+        yield
+    except BrokenPipeError:  # the reader of a `print` has gone, which is nobody's mistake
+        raise
+    except (Exception, SystemExit) as error:
+        if short := own_code_error(error):
+            raise short from error
+        raise
+
+
+def _defined(target: str) -> Any:
+    module, _, name = target.rpartition(".")
+    return getattr(sys.modules.get(module), name, None)

@@ -56,6 +56,7 @@ class Settings(BaseModel):
         keys = [known for known, _, _ in cls.described()]
         keys += {known.split(".")[0] for known in keys}
         nested = [known for known in keys if known.endswith(f".{key}")]
+        nested.sort(key=lambda known: f"{known.split('.')[0]}._target_" not in keys)  # parts first
         hint = f" Did you mean {nested[0]}?" if nested else suggest(key, keys)
         return f"unknown key {clip(key)}.{hint} --help lists the keys."
 
@@ -95,8 +96,8 @@ class Pluggable(Settings):
     """Your own class, as `module.Class`, in place of the built-in one."""
 
     def model_post_init(self, context: Any, /) -> None:
-        if self.arguments and self.target is None:
-            raise _StrayKeyError(next(iter(self.arguments)))
+        if self.model_extra and self.target is None:
+            raise _StrayKeyError(next(iter(self.model_extra)))
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -1,25 +1,23 @@
 """Text files as people save them."""
 
-import codecs
 import re
+
+import charset_normalizer
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_INVISIBLE = re.compile("[\ufeff\u200b\0-\x08\x0e-\x1f]")
+"""Byte-order marks, zero-width spaces, and control characters such as zero bytes."""
 
 
 def decode(data: bytes) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or cp1252. Drop byte-order marks, and end every line with \\n."""
-    encodings = ["utf-8", "cp1252"]
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings.insert(0, "utf-32")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings.insert(0, "utf-16")
-    elif data.count(0) > len(data) // 4:  # UTF-16 without its mark
-        big_endian = data[::2].count(0) > data[1::2].count(0)
-        encodings.insert(0, "utf-16-be" if big_endian else "utf-16-le")
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-            break
-        except UnicodeError:
-            continue
-    else:
-        text = data.decode("latin-1")
-    return re.sub("\r*\n|\r", "\n", re.sub("[\ufeff\u200b\x1a]", "", text))
+    """Return a file's text without its invisible characters, each line ending in \\n."""
+    # Moves and keys are no language, so their look must not decide: the sample is one byte.
+    found = charset_normalizer.from_bytes(
+        data,
+        chunk_size=1,
+        steps=1,
+        threshold=100,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    )
+    return re.sub("\r*\n|\r", "\n", _INVISIBLE.sub("", str(found.best())))

@@ -1,26 +1,27 @@
 """`azero analyze`."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from pathlib import Path
 
-import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent, Analysis
-from azero.agents.specs import PlayerSettings, Roster, read_spec
-from azero.arena.position_file import Entry, read_open_position, read_positions
-from azero.base.errors import InputError, clip
-from azero.base.files import out_file, user_path, write_atomically
+from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.base.files import out_file, user_path, write_together
 from azero.base.seeds import Rng, stream
+from azero.cli.answers import ANSWERS, Answers
 from azero.cli.command import Command
+from azero.games.catalog import named_by
 from azero.games.game import Game
+from azero.games.minimax import OutOfReachError
 from azero.games.notation import START, Notation
-from azero.games.positions import Positions
-from azero.games.solver import OutOfReachError
-from azero.tracking import console
+from azero.games.records.lines import is_another_form
+from azero.games.records.reader import left_out, read_games, read_position, require_open
+from azero.games.records.record import Record, positions_of
+from azero.run.tracking import console
 from azero.workers.cluster import ClusterSettings
 from azero.workers.workers import InProcess
 
@@ -31,7 +32,9 @@ USAGE = """
 
       azero analyze player=minimax board=3x3 'position=b2 a2'
       azero analyze player=runs/sizes:0 board=3x3 positions=mine.txt out=answers.jsonl
+      azero analyze player=gomoku15 positions=game.sgf every_move=true
 """
+MAX_POSITIONS = 200_000
 _PER_JOB = 250
 
 
@@ -41,11 +44,13 @@ class AnalyzeConfig(ClusterSettings, PlayerSettings):
     player: str | None = None
     """A player spec."""
     board: str | None = None
-    """The board, such as 8x8k5. By default the checkpoint's first."""
+    """The board, such as 8x8k5. By default those that the file names, or the checkpoint's first."""
     position: str | None = None
     """The moves from the start, such as 'b2 a1'. By default the start, which is written -."""
     positions: str | None = Field(default=None, min_length=1)
-    """A file with one position a line, or a CSV with position, best_moves and set columns."""
+    """A list or table of positions, game records (SGF, PGN, .psq), or an arena's folder."""
+    every_move: bool = False
+    """Answer for all the positions of each game, and not just for its last."""
     out: str | None = Field(default=None, min_length=1)
     """A file for the answers, one JSON line each. By default a file's answers go to stdout."""
 
@@ -57,105 +62,114 @@ def analyze(config: AnalyzeConfig) -> None:
     if config.position is not None and config.positions:
         raise InputError("give position or positions, not both.")
     spec = read_spec(config.player)
-    roster = Roster([spec], config, [config.board] if config.board else [])
-    game, notation = roster.games[0], Notation(roster.games[0])
-    entries = _entries(config, notation)
-    out = out_file(config.out, config.positions, spec.path) if config.out else None
-    positions, agent = (
-        Positions.join([entry.position for entry in entries]),
-        roster.agent(spec, game),
-    )
-    jobs = [
-        partial(_ask, agent, game, positions[start : start + _PER_JOB], stream(config.seed, start))
-        for start in range(0, len(positions), _PER_JOB)
-    ]
-    device = roster.device if spec.uses_network else "cpu"
-    workers = config.start_workers(device) if len(jobs) > 1 else InProcess()
-    with workers, console.Bar("analyzing", len(jobs)) as bar:
-        analyses: list[Analysis] = []
-        try:
-            for analysis in workers.map(jobs):
-                analyses.append(analysis)
-                bar.advance(1)
-        except OutOfReachError as error:
-            line = entries[len(analyses) * _PER_JOB + error.row].line
-            raise InputError(
-                f"{config.positions}, line {line}: {error}" if line else error
-            ) from None
-    lines = "\n".join(map(json.dumps, _answers(notation, positions, analyses)))
+    path = user_path(config.positions) if config.positions else None
+    factory = _factory(config, spec, path)
+    records = _from_file(path, factory.games) if path else [_typed(config, factory.games[0])]
+    out = out_file(config.out, config.positions, spec.path, kind=ANSWERS) if config.out else None
+    answers = Answers(_positions(records, config.every_move), spec.text, factory.describe(spec))
+    for rows, analysis in _analyses(config, factory, spec, answers.records):
+        answers.add(rows, analysis)
     if out:
-        write_atomically(out, lines + "\n")
-    if not config.positions:
-        console.say(_picture(notation, positions, analyses[0]))
+        write_together({out: (line + "\n" for line in answers.lines())})
+    if not path and not config.every_move:
+        console.say(answers.picture())
+    elif out:
+        console.say(f"Wrote {len(answers.records):,} answers of {answers.by} to {out}")
     else:
-        console.say(f"Wrote {len(entries):,} answers to {out}" if out else lines)
-    moves = np.concatenate([analysis.actions for analysis in analyses]).tolist()
-    if any(entry.best_moves for entry in entries):
+        for line in answers.lines():
+            console.say(line)
+    if any(record.best_moves for record in records):
         # Without `out`, stdout holds JSON lines and nothing else.
-        (console.say if out else console.remark)(_mistakes(entries, moves))
+        (console.say if out else console.remark)(answers.mistakes())
 
 
-def _entries(config: AnalyzeConfig, notation: Notation) -> list[Entry]:
-    if config.positions:
-        return read_positions(user_path(config.positions), notation)
+def _factory(config: AnalyzeConfig, spec: Spec, path: Path | None) -> AgentFactory:
+    """Take the game and the boards from the user, or from the file, or from the checkpoint."""
+    boards = [config.board] if config.board else []
+    if path:
+        game = spec.checkpoint.game_for(spec.text, config.game) if spec.checkpoint else config.game
+        game, named = named_by(path, game)
+        config, boards = config.model_copy(update={"game": game}), boards or named
+    return AgentFactory([spec], config, boards)
+
+
+def _from_file(path: Path, games: Sequence[Game]) -> list[Record]:
+    records = read_games(path, *games)
+    for note in left_out(path, records):
+        console.remark(note)
+    return records
+
+
+def _typed(config: AnalyzeConfig, game: Game) -> Record:
+    text = config.position or START
     try:
-        return [Entry(read_open_position(notation, config.position or START))]
+        record = read_position(text, Notation(game))
+        if record.told.moves == text and is_another_form(text, game):
+            console.remark("Each number was played as a move. Only a file's lines end in a score.")
+        return record if config.every_move else require_open(record)
     except InputError as error:
         raise InputError(f"position: {error}") from None
 
 
-def _ask(agent: Agent, game: Game, positions: Positions, rng: Rng) -> Analysis:
+def _positions(records: list[Record], every_move: bool) -> list[Record]:
+    """Return the positions that get an answer."""
+    finished = [record for record in records if record.over]
+    count = len(records) - len(finished)
+    if every_move:
+        count += sum(len(record.played) for record in records)
+    if count > MAX_POSITIONS:
+        raise InputError(
+            f"that is {count:,} positions to analyze, and the limit is {MAX_POSITIONS:,}. "
+            "Split the file."
+        )
+    if every_move:
+        return [position for record in records for position in record.every_position()]
+    if finished:
+        console.remark(
+            f"The game is over in {len(finished):,} of {len(records):,} positions, first at "
+            f"{finished[0].told.place}, so their answers have a result and no move. "
+            "every_move=true analyzes the positions before them."
+        )
+    return records
+
+
+def _analyses(
+    config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record]
+) -> Iterator[tuple[list[int], Analysis]]:
+    """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
+    batches, jobs = [], []
+    for game in factory.games:
+        rows = [row for row, r in enumerate(records) if r.game is game and not r.over]
+        if not rows:
+            continue
+        agent = factory.agent(spec, game)
+        for start in range(0, len(rows), _PER_JOB):
+            batches.append(rows[start : start + _PER_JOB])
+            batch = [records[row] for row in batches[-1]]
+            positions, rng = positions_of(batch), stream(config.seed, start)
+            history = positions.history if all(r.set_up is None for r in batch) else None
+            jobs.append(partial(_ask, agent, game, positions.states, rng, history))
+    device = factory.device if spec.uses_network else "cpu"
+    workers = config.start_workers(device) if len(jobs) > 1 else InProcess()
+    with workers, console.Bar("analyzing", len(jobs)) as bar:
+        results = workers.map(jobs)
+        for rows in batches:
+            try:
+                analysis = next(results)
+            except OutOfReachError as error:
+                place = records[rows[error.row]].told.place
+                raise InputError(
+                    f"{config.positions}, {place}: {error}" if place else error
+                ) from None
+            yield rows, analysis
+            bar.advance(1)
+
+
+def _ask(agent: Agent, game: Game, states: Array, rng: Rng, history: Array | None) -> Analysis:
     try:
-        return agent.analyze(game, positions.states, rng, positions.history)
+        return agent.analyze(game, states, rng, history)
     finally:
         agent.close()
-
-
-def _answers(
-    notation: Notation, positions: Positions, analyses: Sequence[Analysis]
-) -> Iterator[dict[str, Any]]:
-    legal, names = notation.game.survey(positions.states).moves, notation.names
-    rows = ((analysis, row) for analysis in analyses for row in range(len(analysis.actions)))
-    for index, (analysis, row) in enumerate(rows):
-        policy, values = analysis.policy[row].tolist(), analysis.values
-        yield {
-            "position": notation.write(positions.moves(index)),
-            "move": names[analysis.actions[row]],
-            "policy": {names[a]: round(policy[a], 8) for a in np.flatnonzero(legal[index])},
-            "value": None if values is None else round(float(values[row]), 6) + 0.0,
-        }
-
-
-def _picture(notation: Notation, position: Positions, analysis: Analysis) -> str:
-    game, state, policy = notation.game, position.states[0], analysis.policy[0]
-    likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
-    notes = {a: f"{policy[a]:.0%}" for a in likely} if game.action_planes == 1 else {}
-    value = "none" if analysis.values is None else f"{float(analysis.values[0]) + 0.0:+.2f}"
-    mover = "XO"[game.to_move(state)]
-    return "\n".join(
-        [
-            f"{game.name} {game.board}, {mover} to move\n",
-            notation.draw(state, notes) + "\n",
-            f"move       {notation.names[analysis.actions[0]]}",
-            f"value      {value}" + f" for {mover}" * (analysis.values is not None),
-            "policy     " + ", ".join(f"{notation.names[a]} {policy[a]:.0%}" for a in likely[:9]),
-            f"best line  {notation.write(analysis.line or analysis.actions[:1])}",
-        ]
-    )
-
-
-def _mistakes(entries: Sequence[Entry], moves: Sequence[int]) -> str:
-    sets, everything = defaultdict(list), []
-    for entry, move in zip(entries, moves, strict=True):
-        if entry.best_moves:
-            everything.append(move not in entry.best_moves)
-            if entry.group is not None:
-                sets[clip(entry.group) or "(none)"].append(everything[-1])
-    rows = [
-        (name, len(wrong), sum(wrong), f"{np.mean(wrong):.2%}")
-        for name, wrong in [*sets.items(), ("all", everything)]
-    ]
-    return console.table(["set", "positions", "mistakes", "mistake rate"], rows)
 
 
 COMMAND = Command("analyze", USAGE, AnalyzeConfig, analyze, ("game", "search"))

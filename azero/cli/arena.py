@@ -1,30 +1,38 @@
 """`azero arena`."""
 
+import contextlib
 import secrets
-from dataclasses import asdict
+from typing import Any
 
 from pydantic import Field
 
-from azero.arena.output import flat_result, write_outcome
-from azero.arena.ratings import rate
-from azero.arena.tournament import Outcome, Tournament, TournamentConfig
+from azero.arena.config import TournamentConfig
+from azero.arena.game_log import GameLog
+from azero.arena.matches.results import flat_result
+from azero.arena.output import guard_folder, write_outcome
+from azero.arena.tournament import Tournament
 from azero.base.errors import AzeroError
 from azero.base.files import make_folder, new_folder, user_path
+from azero.base.plugins import own_code_error
 from azero.cli.command import Command
-from azero.tracking import console, wording
-from azero.tracking.wandb_run import WandbConfig, WandbRun
+from azero.run.tracking import console, wording
+from azero.run.tracking.rating_rows import RatingRows
+from azero.run.tracking.wandb_run import WandbConfig, WandbRun
 from azero.workers.cluster import ClusterSettings
 
 USAGE = """
     usage: azero arena players=[A,B,...] [key=value ...]
 
-    Play matches, rate the players, and judge them against perfect play.
+    Play matches, rate the players, and examine them against perfect play.
     A player is random, rules, rules:ordered, minimax, minimax:D, mcts:N, untrained:N,
     engine:COMMAND, or a checkpoint or run folder as PATH or PATH:N (N simulations; 0: no search).
+    PATH may be a sweep's folder or a pattern. PATH:N:KEY=VALUE gives it a search key of its own.
 
       azero arena 'players=[runs/sizes]'
       azero arena 'players=[rules,random]' 'boards=[3x3,5x5]' games=10000 opening_plies=0
+      azero arena 'players=[runs/SWEEP]' ladder=true 'simulations=[0,16]' anchor=random
 """
+_MAX_MATCHES_SHOWN = 100
 
 
 class ArenaConfig(ClusterSettings, TournamentConfig):
@@ -37,47 +45,79 @@ class ArenaConfig(ClusterSettings, TournamentConfig):
 
 def arena(config: ArenaConfig) -> None:
     """Play the tournament. Whatever stops it, the games so far are shown and stored."""
-    tournament = Tournament(config)
     out = config.out
+    if out:
+        guard_folder(user_path(out), user_path(config.openings))
+    tournament = Tournament(config, place=config)
+    for warning in tournament.warnings:
+        console.warn(warning)
+    ratings, outcome, settings = RatingRows(tournament), tournament.outcome, _settings(tournament)
     folder = make_folder(user_path(out), "out") if out else new_folder("arena", "out")
-    roster = tournament.roster
-    settings = config.model_dump() | {
-        "game": roster.game.model_dump() | {"name": roster.game.label},
-        "boards": [str(game.board) for game in roster.games],
-        "device": tournament.device,
-    }
-    outcome = tournament.outcome
-    try:
-        with config.start_workers(tournament.device) as workers:
-            try:
-                with console.Bar("playing", tournament.games) as bar:
-                    tournament.play(workers, bar.advance)
-            finally:
-                _show_matches(outcome)
-            with console.Bar("exact verdicts (verdict=false skips them)", 1):
-                tournament.judge(workers)
-    except (AzeroError, KeyboardInterrupt) as error:
-        if outcome.results:
-            write_outcome(folder, outcome, settings, str(error) or "interrupted")
-            console.say(f"The games so far are in {folder}")
-        elif not out:
-            folder.rmdir()
-        raise
-    write_outcome(folder, outcome, settings)
+    with GameLog(folder) as log:
+        try:
+            _play(config, tournament, log, ratings)
+        except BaseException as error:
+            if outcome.results:
+                reason = str(own_code_error(error) or error) or "interrupted"
+                _try_to_keep(log, ratings, settings, reason)
+            elif not out:
+                with contextlib.suppress(OSError):
+                    folder.rmdir()
+            raise
+        rows = ratings.rows()
+        write_outcome(log, outcome, rows, settings)
     if outcome.verdicts:
-        console.say(wording.verdicts_table(outcome.verdicts) + "\n")
+        console.say(wording.verdicts_table(outcome.verdicts, ratings.labels) + "\n")
     console.say(f"The results and all games are in {folder}")
-    log = WandbRun(config.wandb, folder, "arena", secrets.token_hex(6), settings)
-    log.table("arena", [flat_result(result) for result in outcome.results])
-    log.table("ratings", [asdict(rating) for rating in rate(outcome.results)])
-    log.finish()
+    run = WandbRun(config.wandb, folder, "arena", secrets.token_hex(6), settings)
+    run.table("arena", [flat_result(result) for result in outcome.results])
+    run.table("ratings", rows)
+    run.finish()
 
 
-def _show_matches(outcome: Outcome) -> None:
-    if outcome.results:
-        console.say(wording.matches_table(outcome.results) + "\n")
-    if ratings := rate(outcome.results):
-        console.say(wording.ratings_table(ratings) + "\n")
+def _settings(tournament: Tournament) -> dict[str, Any]:
+    """Return the settings as they are recorded, with what the checkpoints decided."""
+    factory = tournament.factory
+    return tournament.config.model_dump() | {
+        "game": factory.game.model_dump() | {"name": factory.game.label},
+        "boards": [str(game.board) for game in factory.games],
+        "device": tournament.device,
+        "anchor": tournament.anchor,
+        "rounds": tournament.schedule.rounds,
+    }
+
+
+def _play(config: ArenaConfig, tournament: Tournament, log: GameLog, ratings: RatingRows) -> None:
+    with config.start_workers(tournament.device) as workers:
+        try:
+            with console.Bar("playing", tournament.games) as bar:
+                tournament.play(workers, log.add, bar.advance)
+        finally:
+            _show_matches(tournament, ratings)
+        with console.Bar("exact verdicts (verdict=false skips them)", 1):
+            tournament.examine(workers)
+
+
+def _try_to_keep(log: GameLog, ratings: RatingRows, settings: dict[str, Any], reason: str) -> None:
+    """Store the games so far. A failure here must not hide what stopped the tournament."""
+    try:
+        write_outcome(log, ratings.tournament.outcome, ratings.rows(), settings, reason)
+        console.say(f"The games so far are in {log.folder}")
+    except AzeroError as error:
+        console.warn(f"the games so far could not be stored: {error}")
+
+
+def _show_matches(tournament: Tournament, ratings: RatingRows) -> None:
+    results, labels = tournament.outcome.results, ratings.labels
+    if not results:
+        return
+    console.say("\n".join(wording.conditions(results, labels)) + "\n")
+    if len(results) > _MAX_MATCHES_SHOWN:
+        console.say(f"The {len(results):,} matches are listed in results.csv.\n")
+    else:
+        console.say(wording.matches_table(results, labels) + "\n")
+    if rated := tournament.ratings():
+        console.say(wording.ratings_table(rated, labels, tournament.anchor) + "\n")
 
 
 COMMAND = Command("arena", USAGE, ArenaConfig, arena, ("game", "search"), "out")

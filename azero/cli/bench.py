@@ -2,11 +2,14 @@
 
 import json
 
-from azero.base.files import out_file, write_atomically
+from azero.base.files import FileKind, out_file, write_atomically
 from azero.cli.command import Command
-from azero.cli.train import GROUPS, only_chosen
-from azero.tracking import console
-from azero.training.bench import BenchConfig, measure
+from azero.run.bench import BenchConfig, measure
+from azero.run.composing.composer import TRAINING_GROUPS
+from azero.run.given import Given
+from azero.run.idle import idle_warnings
+from azero.run.resolve import requested
+from azero.run.tracking import console
 
 USAGE = """
     usage: azero bench [key=value ...]
@@ -16,11 +19,17 @@ USAGE = """
       azero bench experiment=connect4 workers=1 out=bench.json
       azero bench experiment=gomoku8 selfplay.evaluator=torch search.cache=false
 """
+FIGURES = FileKind("the figures of a bench", rb'\A\{\s*"moves_per_second"')
+_FOR_LEARNING = (
+    *("run_dir", "budget.", "targets.", "replay.", "trainer.", "optimizer.", "loss.", "warmup."),
+    *("schedule.lr", "selfplay.td_lambda", "callback", "gate.", "probe.", "checkpoints."),
+    *("summary_games", "wandb."),
+)
 
 
 def bench(config: BenchConfig) -> None:
     """Print the figures, and write them to `out`."""
-    out = out_file(config.out, config.init_from) if config.out else None
+    out = out_file(config.out, config.init_from, kind=FIGURES) if config.out else None
     found = measure(config)
     if out:
         write_atomically(out, json.dumps(found, indent=2) + "\n")
@@ -41,4 +50,13 @@ def bench(config: BenchConfig) -> None:
     console.say(f"{console.table(['', 'per second'], rows)}\n\nTime in jobs: {shares}")
 
 
-COMMAND = Command("bench", USAGE, BenchConfig, bench, GROUPS, refine=only_chosen)
+class _Bench(Command[BenchConfig]):
+    def check(self, given: Given) -> BenchConfig:
+        return requested(given, BenchConfig)
+
+    def warnings(self, given: Given, settings: BenchConfig) -> list[str]:
+        keys = [key for key in given.values if key.startswith(_FOR_LEARNING)]
+        return idle_warnings(given, settings, dict.fromkeys(keys, "on bench, which only plays"))
+
+
+COMMAND = _Bench("bench", USAGE, BenchConfig, bench, TRAINING_GROUPS)

@@ -1,144 +1,126 @@
-"""What all commands share: Hydra composes the overrides, and the settings check them."""
+"""What all commands share: Hydra composes what was given, and the settings check it."""
 
-import contextlib
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-import hydra
 import yaml
-from hydra.core.config_store import ConfigStore
-from hydra.core.plugins import Plugins
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
 
-from azero.base.errors import InputError, clip, suggest
-from azero.base.files import user_path
-from azero.base.settings import Settings, flatten
-from azero.cli.overrides import key_of, protect
-from azero.cli.user_configs import SCHEME, UserConfigSource
-from azero.training.choices import CONF
+from azero.base.errors import InputError, clip
+from azero.base.settings import Settings
+from azero.cli.flags import Flags, read_flags
+from azero.cli.help import help_text
+from azero.cli.launch import Job, prepare, require_single, run_once
+from azero.cli.overrides import for_hydra
+from azero.cli.sweep import Sweep
+from azero.games.catalog import make_games
+from azero.run.composing.composer import Composer
+from azero.run.given import Given
+from azero.run.idle import idle_warnings
+from azero.run.tracking import console
 
 S = TypeVar("S", bound=Settings)
 
 
 @dataclass(frozen=True)
 class Command(Generic[S]):
-    """A subcommand. Its Hydra config is `conf/<name>.yaml`, laid over its settings' defaults."""
+    """A subcommand."""
 
     name: str
     usage: str
     settings: type[S]
-    action: Callable[[S], object]
+    action: Callable[[Any], object]
     groups: tuple[str, ...] = ()
     """The Hydra groups that it offers."""
     folder_key: str | None = None
     """The key of its output folder. A command that has one can be swept with `-m`."""
-    refine: Callable[[dict[str, Any], list[str]], dict[str, Any]] | None = None
-    """Adjusts the composed values, knowing the overrides."""
 
     def main(self, arguments: list[str]) -> None:
-        """Run the command once, or as a sweep."""
-        if "-h" in arguments or "--help" in arguments:
-            from azero.cli.help import help_text
-
-            print(help_text(self, flatten(self.compose([]))))
-            return
-        flags, overrides = self._read(arguments)
-        if "--cfg" in flags:
-            shown = self.check(self.compose(overrides), overrides).model_dump()
-            print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
-        elif "--multirun" in flags:
-            from azero.cli.sweep import run_sweep
-
-            run_sweep(self, overrides)
+        """Run the command once or as a sweep, or show its help or its settings."""
+        flags = read_flags(self.name, arguments)
+        composer = Composer(self.name, self.settings, self.groups, flags.folders, flags.search_path)
+        job = None if flags.multirun else self._single_job(composer, flags.overrides)
+        if flags.help:
+            job = job or self._sweep(composer, flags).jobs[0]
+            settings = self.check(job.given)
+            print(help_text(self.usage, composer, settings, sweeps=bool(self.folder_key)))
+        elif job is None:
+            self._run_sweep(self._sweep(composer, flags), flags)
+        elif flags.show:
+            self._show(job, flags)
         else:
-            self.action(self.check(self.compose(overrides), overrides))
+            self.check(job.given)
+            _warn(job.warnings)
+            run_once(composer, job, self.perform)
 
-    def compose(self, overrides: list[str]) -> dict[str, Any]:
-        """Return the values that Hydra makes of the config files and the overrides."""
-        Plugins.instance().register(UserConfigSource)
-        ConfigStore.instance().store(f"{self.name}_defaults", self.settings().model_dump())
-        with self.explained(), hydra.initialize_config_module(CONF, version_base="1.3"):
-            return self.values(hydra.compose(self.name, overrides))
+    def read(self, overrides: Sequence[str]) -> S:
+        """Return the checked settings that some overrides stand for."""
+        job = self._single_job(Composer(self.name, self.settings, self.groups), overrides)
+        if job is None:
+            raise InputError("these overrides ask for a sweep.")
+        return self.check(job.given)
 
-    def values(self, composed: DictConfig) -> Any:
-        """Return a composed config as plain dicts."""
-        return OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    def check(self, given: Given) -> S:
+        """Return what was given as checked settings."""
+        return given.parse(self.settings)
 
-    def check(self, values: dict[str, Any], overrides: list[str]) -> S:
-        """Return composed values as checked settings."""
-        whole = self.settings.parse(values)  # this names any bad key or value first
-        return self.settings.parse(self.refine(values, overrides)) if self.refine else whole
+    def warnings(self, given: Given, settings: S) -> list[str]:
+        """Name the given keys that have no effect."""
+        return idle_warnings(given, settings)
 
-    def _read(self, arguments: list[str]) -> tuple[set[str], list[str]]:
-        """Return the flags, and the overrides as Hydra should see them."""
-        flags, overrides, rest = set(), [], iter(arguments)
-        folders = [Path.cwd() / "conf", Path.cwd()]
-        for argument in rest:
-            flag, _, value = argument.partition("=")
-            if flag in ("-m", "--multirun") and self.folder_key:
-                flags.add("--multirun")
-            elif flag in ("-c", "--cfg"):
-                flags.add("--cfg")
-            elif argument == "job" and "--cfg" in flags:
-                continue
-            elif flag in ("-cd", "--config-dir"):
-                folders.insert(0, user_path(value or next(rest, "")).absolute())
-                if not folders[0].is_dir():
-                    raise InputError(f"--config-dir: {folders[0]} is not a folder.")
-            elif flag.startswith("-"):
-                raise InputError(
-                    f"{self.name} has no flag {clip(flag)}. Settings are written as key=value, "
-                    "and --help lists them."
-                )
-            else:
-                overrides.append(argument)
-        kinds = {key: kind for key, kind, _ in self.settings.described() if key not in self.groups}
-        overrides = [self._expand(override, kinds) for override in overrides]
-        overrides = [protect(o, kinds.get(key_of(o)), "--multirun" in flags) for o in overrides]
-        places = [
-            protect(f"_={SCHEME}://{path}", str, False)[2:] for path in folders if path.is_dir()
-        ]
-        return flags, [*overrides, f"hydra.searchpath=[{','.join(places)}]"]
+    def perform(self, given: Given) -> None:
+        """Do the command's work."""
+        settings = self.check(given)
+        _warn(self.warnings(given, settings))
+        self.action(settings)
 
-    def _expand(self, override: str, kinds: dict[str, Any]) -> str:
-        """Read `game=my.Game` as `game._target_=my.Game`, and `gate=false` as `gate=off`."""
-        key, _, value = override.partition("=")
-        if f"{key}._target_" in kinds and re.fullmatch(r"[\w.]+[.:]\w+", value):
-            return f"{key}._target_={value}"
-        if key == "gate" and value.lower() in _GATE_WORDS:
-            return f"gate={_GATE_WORDS[value.lower()]}"
-        return override
+    def after_sweep(self, folders: Sequence[Path], jobs: int) -> None:
+        """Say what to do next."""
 
-    @contextlib.contextmanager
-    def explained(self) -> Iterator[None]:
-        """Reword Hydra's errors as short messages."""
-        try:
-            yield
-        except (HydraException, OmegaConfBaseException) as error:
-            raise InputError(self._explain(error)) from None
+    def _single_job(self, composer: Composer, typed: Sequence[str]) -> Job | None:
+        """Return the one job, or None if `hydra.mode` asks for a sweep."""
+        overrides = for_hydra(typed, composer, sweep=False)
+        composed = composer.compose(overrides)
+        if composed.config.hydra.mode is RunMode.MULTIRUN:
+            return None
+        require_single(composer, overrides)
+        return prepare(composer, overrides, composed, self.folder_key)
 
-    def _explain(self, error: Exception) -> str:
-        text = str(error)
-        if isinstance(error, MissingConfigException) and error.options:
-            group, _, choice = (error.missing_cfg_file or "").rpartition("/")
-            hint = suggest(choice, error.options)
-            hint += " Launchers come with the sweep extra." * (group == "hydra/launcher")
-            return f"unknown {group} {clip(choice)}.{hint} Choose from {', '.join(error.options)}."
-        if isinstance(error, OverrideParseException):
-            return f"cannot read the override {clip(error.override)}. Write it as key=value."
-        if found := re.match(r"Could not override '([^']*)'", text):
-            group = found[1].split(".")[0]
-            own = f"{group}._target_" in {key for key, _, _ in self.settings.described()}
-            plus = " An argument for your own class starts with a +." * own
-            return self.settings.unknown_key(found[1]) + plus
-        if found := re.match(r"Ambiguous value for argument '(.*)'", text):
-            return f"{clip(found[1])} lists several values. Give one, or add -m for a sweep."
-        return clip(" ".join(text.split("full_key")[0].split("Config search path")[0].split()), 300)
+    def _sweep(self, composer: Composer, flags: Flags) -> Sweep:
+        if not self.folder_key:
+            raise InputError(f"{self.name} has no flag -m, as only train and arena can sweep.")
+        return Sweep(composer, flags.overrides, self.folder_key)
+
+    def _run_sweep(self, sweep: Sweep, flags: Flags) -> None:
+        """Check every job's settings, then launch them all. Jobs that are finished end at once."""
+        for job in sweep.jobs:
+            settings: Any = self.check(job.given)
+            if settings.boards and (settings.game.chosen or not job.given.values.get("init_from")):
+                make_games(settings.game, settings.boards)
+        if flags.show:
+            for job in sweep.jobs:
+                print(f"---  # {sweep.name(job)}")
+                self._show(job, flags)
+            return
+        _warn(list(dict.fromkeys(warning for job in sweep.jobs for warning in job.warnings)))
+        self.after_sweep(sweep.run(self.perform), len(sweep.jobs))
+
+    def _show(self, job: Job, flags: Flags) -> None:
+        settings = self.check(job.given)
+        _warn(job.warnings + self.warnings(job.given, settings))
+        shown: Any = {} if flags.show == "hydra" else settings.model_dump()
+        if flags.show != "job":
+            shown["hydra"] = yaml.safe_load(OmegaConf.to_yaml(job.composed.config.hydra))
+        for name in flags.package.split(".") if flags.package else []:
+            if not isinstance(shown, dict) or name not in shown:
+                raise InputError(f"--package: there is no key {clip(flags.package or '')}.")
+            shown = shown[name]
+        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
 
 
-_GATE_WORDS = {"true": "sequential", "on": "sequential", "false": "off", "none": "off"}
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        console.warn(warning)

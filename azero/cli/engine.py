@@ -3,18 +3,20 @@
 import re
 from functools import partial
 
-from azero.frontends.gomocup import serve
-from azero.frontends.gomocup_thinker import Thinker
+from azero.frontends.gomocup.player_process import PlayerProcess
+from azero.frontends.gomocup.protocol import serve
 from azero.workers.pool import Pool
 
 USAGE = """
-    usage: azero engine [player=SPEC] [key=value ...]
+    usage: azero engine [protocol=gomocup|gtp] [player=SPEC] [key=value ...]
 
-    Play freestyle gomoku over the Gomocup protocol, on stdin and stdout. pbrain-azero is the same.
-    A network searches by the client's clock. A spec that ends in a number ignores the clock.
+    Play on stdin and stdout: freestyle gomoku over the Gomocup protocol, as pbrain-azero does, or
+    Go and other games over GTP. A network searches by the client's clock. A spec that ends in a
+    number ignores the clock.
 
       azero engine
       azero engine player=runs/gomoku:400
+      azero engine protocol=gtp player=runs/go
 """
 
 
@@ -23,18 +25,29 @@ class _EngineCommand:
 
     def main(self, arguments: list[str]) -> None:
         """Run the engine, or show its help or its settings."""
+        typed = dict(argument.lstrip("+").partition("=")[::2] for argument in arguments)
+        if typed.get("protocol", "").strip("'\"") == "gtp":
+            _speak_gtp(arguments)
+            return
         if any(argument.split("=")[0] in ("-h", "--help", "-c", "--cfg") for argument in arguments):
             _configure(arguments)
             return
-        typed = dict(argument.lstrip("+").partition("=")[::2] for argument in arguments)
         counted = re.search(r":\d+\W*$", typed.get("player", ""))
         with Pool(1, niceness=0) as pool:
-            serve(Thinker(pool, partial(_configure, arguments), timed=not counted))
+            serve(PlayerProcess(pool, partial(_configure, arguments), timed=not counted))
+
+
+def _speak_gtp(arguments: list[str]) -> None:
+    from azero.cli.command import Command
+    from azero.frontends.gtp import protocol
+    from azero.frontends.gtp.settings import GtpSettings
+
+    Command("engine", USAGE, GtpSettings, protocol.serve, ("game", "search")).main(arguments)
 
 
 def _configure(arguments: list[str]) -> None:
     from azero.cli.command import Command
-    from azero.frontends.gomocup_player import EnginePlayer, EngineSettings
+    from azero.frontends.gomocup.player import EnginePlayer, EngineSettings
 
     Command("engine", USAGE, EngineSettings, EnginePlayer.install, ("search",)).main(arguments)
 

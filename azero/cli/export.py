@@ -3,17 +3,18 @@
 import onnx
 from pydantic import Field
 
-from azero.agents.specs import PlayerSettings, Roster, read_spec
+from azero.agents.specs import AgentFactory, PlayerSettings, read_spec
 from azero.base.errors import InputError
-from azero.base.files import out_file, write_atomically
+from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.settings import Settings
 from azero.cli.command import Command
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
-from azero.net.onnx_graph import onnx_model
-from azero.tracking import console
+from azero.net.runtimes.graph import UntraceableError
+from azero.net.runtimes.onnx_evaluator import fp32_session
+from azero.run.tracking import console
 
 USAGE = """
     usage: azero export player=PATH [out=FILE]
@@ -24,6 +25,11 @@ USAGE = """
       azero export player=gomoku8
       azero export player=runs/sizes out=sizes.onnx
 """
+EXPORT = FileKind(
+    "a network that azero exported",
+    # An ONNX file starts with its producer. Release 1 left torch's name on a user's network.
+    rb"(?s)\A\x08.\x12(\x05azero|\x07pytorch(?=.*\x06planes).*/network/)",
+)
 
 
 class ExportConfig(Settings):
@@ -47,10 +53,10 @@ def export(config: ExportConfig) -> None:
             f"{spec.text} has no AlphaZero network to export. "
             "Name a checkpoint or a run folder of learner=alphazero."
         )
-    roster = Roster([spec], PlayerSettings(game=config.game, net=config.net), [])
+    factory = AgentFactory([spec], PlayerSettings(game=config.game, net=config.net), [])
     name = spec.path.resolve().name.removesuffix(".safetensors")
-    out = out_file(config.out or f"{name}.onnx", spec.path)
-    model, about = _model(spec.checkpoint, roster.games[0]), spec.checkpoint.about
+    out = out_file(config.out or f"{name}.onnx", spec.path, kind=EXPORT)
+    model, about = _model(spec.checkpoint, factory.games[0]), spec.checkpoint.about
     facts = {
         "game": about.game.label,
         "boards": " ".join(about.boards),
@@ -66,13 +72,14 @@ def export(config: ExportConfig) -> None:
 
 
 def _model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
-    network = checkpoint.about.network
-    assert network
-    if network.target:
-        from azero.net.traced_graph import traced_model
-
-        return traced_model(checkpoint, game)
-    return onnx_model(checkpoint, game)
+    assert checkpoint.about.network
+    try:
+        return fp32_session(checkpoint, game).model
+    except UntraceableError as error:
+        raise InputError(
+            f"{checkpoint.about.network.label} cannot be exported: {error}. "
+            "Use operations that ONNX has, and no branches on the input."
+        ) from None
 
 
 COMMAND = Command("export", USAGE, ExportConfig, export, ("game",))

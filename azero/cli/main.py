@@ -3,23 +3,36 @@
 import errno
 import importlib
 import io
+import logging
 import os
 import signal
 import sys
+import traceback
 from types import FrameType
 
-from azero.base.errors import OUT_OF_MEMORY, AzeroError, InputError, clip, is_out_of_memory, suggest
+from azero.base.errors import (
+    OUT_OF_MEMORY,
+    AzeroError,
+    InputError,
+    OwnCodeError,
+    clip,
+    is_out_of_memory,
+    suggest,
+)
+from azero.base.plugins import naming_own_code
 
 COMMANDS = {
     "train": "learn a game by self-play",
     "arena": "play matches between players, and rate them",
     "analyze": "ask a player about positions",
     "play": "play against a player, in the terminal or a browser",
-    "engine": "run a player as a Gomocup engine",
+    "engine": "run a player as a Gomocup or GTP engine",
     "report": "compare runs on one page",
     "export": "write a network as an ONNX file",
     "bench": "measure the speed of self-play",
 }
+TRACEBACK = "AZERO_TRACEBACK"
+"""The environment variable that adds the traceback to an error's message."""
 
 
 class _Terminated(KeyboardInterrupt):
@@ -29,6 +42,7 @@ class _Terminated(KeyboardInterrupt):
 def main() -> None:
     """Run the command line."""
     signal.signal(signal.SIGTERM, _terminate)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # as its notes on a read-only home
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
@@ -37,9 +51,10 @@ def main() -> None:
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit status."""
     try:
-        _dispatch(arguments)
+        with naming_own_code():
+            _dispatch(arguments)
     except AzeroError as error:
-        print(f"azero: {error}", file=sys.stderr)
+        _show(error)
         return error.exit_status
     except KeyboardInterrupt as interrupt:
         return 143 if isinstance(interrupt, _Terminated) else 130
@@ -56,6 +71,15 @@ def run(arguments: list[str]) -> int:
         print(f"azero: {OUT_OF_MEMORY}", file=sys.stderr)
         return 1
     return 0
+
+
+def _show(error: AzeroError) -> None:
+    wanted = os.environ.get(TRACEBACK, "0") not in ("", "0")
+    if wanted:
+        traceback.print_exception(error.__cause__ or error)
+    print(f"azero: {error}", file=sys.stderr)
+    if isinstance(error, OwnCodeError) and not wanted:
+        print(f"Set {TRACEBACK}=1 in the environment for the traceback.", file=sys.stderr)
 
 
 def _dispatch(arguments: list[str]) -> None:

@@ -10,9 +10,10 @@ from azero.agents.specs import PlayerSettings
 from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.cli.command import Command
-from azero.frontends.lineup import Lineup
-from azero.frontends.saved_games import read_matches
-from azero.frontends.terminal import Terminal
+from azero.frontends.common.session import Session
+from azero.frontends.terminal.game import Terminal
+from azero.frontends.web.run_games import is_run
+from azero.run.folder import LATEST
 
 USAGE = """
     usage: azero play [player=SPEC] [key=value ...]
@@ -24,6 +25,7 @@ USAGE = """
       azero play game=othello side=second
       azero play player=runs/sizes against=mcts:200 board=6x6k4
       azero play player=gomoku8 ui=web
+      azero play review=game.psq ui=web
 """
 
 
@@ -43,7 +45,7 @@ class PlayConfig(PlayerSettings):
     port: int = Field(default=8765, ge=0, le=65535)
     """The page's port. 0 takes a free one."""
     review: str | None = Field(default=None, min_length=1)
-    """An arena's folder or its games.jsonl, to step through on the page."""
+    """Games to step through on the page: a file of games, or an arena's or a run's folder."""
     seed: int = Field(default_factory=lambda: secrets.randbelow(10**6), ge=0)
     """The same seed and the same moves give the same game. By default a new one at each start."""
 
@@ -54,16 +56,25 @@ def play(config: PlayConfig) -> None:
         raise InputError("with against you only watch. Drop side, and swap the two players.")
     if config.review and config.ui != "web":
         raise InputError("review shows saved games on the web page. Add ui=web.")
-    with closing(Lineup(config, config.player, config.against, config.board)) as lineup:
-        seats = lineup.seats(you_first=config.side == "first")
+    with closing(open_session(config)) as session:
+        seats = session.seats(you_first=config.side == "first")
         if config.ui == "terminal":
-            Terminal(lineup, seats).play()
+            Terminal(session, seats).play()
             return
-        from azero.frontends.server import serve
-        from azero.frontends.web import make_app
+        from azero.frontends.web.app import make_app
+        from azero.frontends.web.review import open_review
+        from azero.frontends.web.server import serve
 
-        matches = read_matches(user_path(config.review), lineup) if config.review else []
-        serve(make_app(lineup, seats, matches), config.port)
+        review = open_review(user_path(config.review) if config.review else None, session)
+        serve(make_app(session, seats, review), config.port)
+
+
+def open_session(config: PlayConfig) -> Session:
+    """Load the players. A run under review brings its own, unless the user names one."""
+    player = config.player
+    if config.review and not player and is_run(user_path(config.review)):
+        player = str(user_path(config.review) / LATEST)
+    return Session(config, player, config.against, config.board)
 
 
 COMMAND = Command("play", USAGE, PlayConfig, play, ("game", "search"))

@@ -1,152 +1,148 @@
 """`-m`: run a command once per combination of values, with one of Hydra's launchers."""
 
-import hashlib
 import itertools
 import math
-import os
-import re
-import sys
-import threading
-import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
+from hydra._internal.hydra import Hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from azero.base.errors import AzeroError, InputError, clip
 from azero.base.files import make_folder, user_path
-from azero.base.machine import CORES, core_count
-from azero.cli.command import Command
-from azero.cli.overrides import key_of, protect
-from azero.games.catalog import make_games
-from azero.tracking import console, wording
-from azero.training.choices import CONF
-from azero.training.resolve import is_free
+from azero.cli.job_folders import claim_folders, digest, job_name
+from azero.cli.launch import Job, place_override, prepare, settled
+from azero.cli.overrides import for_hydra, key_of
+from azero.cli.sweep_task import SweepTask
+from azero.run.composing.composer import Composer
+from azero.run.composing.sources import PRIMARY
+from azero.run.given import Given, Origin
+from azero.run.resuming import is_free
+from azero.run.tracking.wandb_run import drop_inherited_id
 
 MAX_JOBS = 1000
 
 
-def run_sweep(command: Command[Any], overrides: list[str]) -> None:
-    """Check every job's settings, then launch them all. Jobs that are finished end at once."""
-    with command.explained():
-        parsed = OverridesParser.create().parse_overrides(overrides)
-        choices = [
-            [f"{own.get_key_element()}={value}" for value in _values(own)]
-            if own.is_sweep_override()
-            else [line]
-            for own, line in zip(parsed, overrides, strict=True)
+class Sweep:
+    """All combinations of the values that the command line and `hydra.sweeper.params` list."""
+
+    def __init__(self, composer: Composer, typed: Sequence[str], folder_key: str) -> None:
+        self._composer, self._folder_key = composer, folder_key
+        lines = for_hydra(typed, composer, sweep=True)
+        sweeper = composer.compose(lines).config.hydra.sweeper
+        if not sweeper._target_.endswith(".BasicSweeper"):
+            raise InputError("azero sweeps over lists of values. Drop hydra/sweeper.")
+        params = _params(sweeper)
+        in_file = for_hydra([f"{key}={own}" for key, own in params.items()], composer, sweep=True)
+        self._lines = list({key_of(line): line for line in [*in_file, *lines]}.values())
+        self._choices = [self._alternatives(line) for line in self._lines]
+        if not 1 <= math.prod(map(len, self._choices)) <= MAX_JOBS:
+            raise InputError(f"a sweep takes 1 to {MAX_JOBS} jobs. List fewer values.")
+        self._swept = {key_of(own[0]) for own in self._choices if len(own) > 1}
+        self.jobs = [
+            prepare(composer, own, composer.compose(own), folder_key, number)
+            for number, own in enumerate(itertools.product(*self._choices))
         ]
-    count = math.prod(map(len, choices))
-    swept = {key_of(lines[0]) for lines in choices if len(lines) > 1}
-    if not 1 <= count <= MAX_JOBS:
-        raise InputError(f"a sweep takes 1 to {MAX_JOBS} jobs. List fewer values.")
-    if command.folder_key in swept:
-        raise InputError(f"{command.folder_key} is the sweep's one parent folder. Give one value.")
-    for job in itertools.product(*choices):
-        settings = command.check(command.compose(list(job)), list(job))
-        if settings.boards:
-            make_games(settings.game, settings.boards)
-    # Without a folder, the command names one, so that repeating it resumes the sweep.
-    label = _digest(sorted(line for line in overrides if _names_job(line, swept, command)))
-    given = getattr(settings, command.folder_key or "")
-    parent = user_path(given or f"runs/sweep-{label}")
-    make_folder(parent, command.folder_key or "")
-    job_runner = _Job(
-        command, parent.absolute(), frozenset(swept), count, core_count(), os.getpid()
-    )
+        if any(_params(job.composed.config.hydra.sweeper) != params for job in self.jobs):
+            raise InputError(
+                "a file in this sweep has hydra.sweeper.params of its own. Run that file alone."
+            )
 
-    def task(composed: DictConfig) -> None:
-        job_runner(composed)
+    def _alternatives(self, line: str) -> list[str]:
+        with self._composer.explained():
+            (parsed,) = OverridesParser.create(self._composer.loader).parse_overrides([line])
+            if parsed.is_delete():
+                return [line]
+            if not parsed.is_sweep_override():  # Hydra's spelling, so that 1e-3 names 0.001's job
+                return [f"{parsed.get_key_element()}={parsed.get_value_element_as_str()}"]
+            if not parsed.is_discrete_sweep() or parsed.is_hydra_override():
+                raise InputError(f"cannot sweep over {clip(line)}. List a setting's values.")
+            values = itertools.islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)
+            return [f"{parsed.get_key_element()}={value}" for value in values]
 
-    place = protect(f"hydra.sweep.dir={parent}", str, False)
-    arguments, sys.argv = sys.argv, [sys.argv[0], "--multirun", *overrides, place]
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach `main`
-    try:
-        with command.explained():
-            hydra.main(f"pkg://{CONF}", command.name, version_base="1.3")(task)()
-    except (RuntimeError, ValueError) as error:
-        if not any(key_of(line) == "hydra/launcher" for line in overrides):
-            raise
-        raise AzeroError(f"the launcher failed: {clip(str(error), 300)}") from None
-    finally:
-        sys.argv = arguments
-    if command.name == "train":
-        runs = wording.override("runs", [str(parent)])
-        console.say(
-            f"\nAll {count} jobs are finished. Compare them:\n  {wording.command('report', runs)}"
-        )
+    def name(self, job: Job) -> str:
+        """Name a job by what sets it apart from the others."""
+        return job_name([line for line in job.overrides if key_of(line) in self._swept])
 
-
-def _values(override: Any) -> list[str]:
-    return list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
-
-
-def _names_job(override: str, swept: Collection[str], command: Command[Any]) -> bool:
-    """Leave out what a resumed job may change, so that a larger budget finds the same folder."""
-    key = key_of(override)
-    return key in swept or not (
-        key == command.folder_key or key.startswith("hydra") or is_free(key)
-    )
-
-
-def _digest(parts: list[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
-
-
-def job_name(overrides: list[str]) -> str:
-    """Name a job's folder by its overrides, in characters that any file system and shell takes."""
-    ordered = sorted(overrides, key=lambda line: ("." in key_of(line), key_of(line)))
-    plain = [re.sub(r"""['"\[\]]|^\++""", "", line) for line in ordered]
-    exact = "_".join(plain).replace(",", "+")
-    name = re.sub(r"[^\w.=+-]", "-", exact)[:120]
-    return (name if name == exact else f"{name}-{_digest(plain)}") or "default"
-
-
-@dataclass(frozen=True)
-class _Job:
-    """Runs one job, in this process or in one that the launcher started."""
-
-    command: Command[Any]
-    parent: Path
-    swept: frozenset[str]
-    count: int
-    cores: int
-    sweep_pid: int
-
-    def __call__(self, composed: DictConfig) -> None:
-        launch = HydraConfig.get()
-        overrides = list(launch.overrides.task)
-        naming = [line for line in overrides if _names_job(line, self.swept, self.command)]
-        name = job_name(naming)
-        values = self.command.values(composed)
-        values[self.command.folder_key] = str(self.parent / name)
-        values["wandb"]["group"] = values["wandb"]["group"] or self.parent.name
-        if "Joblib" in launch.launcher._target_ and os.getppid() == self.sweep_pid:
-            threading.Thread(target=self._end_with_sweep, daemon=True).start()
-        if (together := self._side_by_side(launch.launcher)) > 1:
-            os.environ[CORES] = str(max(1, self.cores // together))
-            console.prefix = f"[{launch.job.num + 1}] "
-        console.say(f"\nJob {launch.job.num + 1} of {self.count}: {name}")
+    def run(self, perform: Callable[[Given], None]) -> list[Path]:
+        """Launch all jobs. Return the sweep's folder, or the jobs' if they lie elsewhere."""
+        parent, folders = self._folders()
+        given = [self._placed(*pair, parent) for pair in zip(self.jobs, folders, strict=True)]
+        places = [str(folder.absolute()) for folder in folders]
+        OmegaConf.register_new_resolver("job_folder", lambda number: places[number], replace=True)
+        lines = [
+            f"{own[0].partition('=')[0]}={','.join(line.partition('=')[2] for line in own)}"
+            if len(own) > 1
+            else own[0]
+            for own in self._choices
+        ]
+        lines += [place_override("hydra.sweep.dir", parent), *settled("MULTIRUN")]
+        lines += [
+            "hydra.sweep.subdir='${job_folder:${hydra.job.num}}'",
+            "hydra.sweeper.params=null",
+        ]
+        if len(self.jobs) > 1:
+            drop_inherited_id()
+        task = SweepTask(perform, given, [folder.name for folder in folders])
         try:
-            self.command.action(self.command.check(values, overrides))
-        except AzeroError as error:  # the other jobs go on, and Hydra raises it again at the end
-            console.warn(f"the job {name} failed: {error}")
-            raise
+            with self._composer.explained():
+                Hydra(self._composer.name, self._composer.loader).multirun(PRIMARY, task, lines)
+        except (RuntimeError, ValueError) as error:
+            if "hydra.launcher._target_" not in self.jobs[0].composed.hydra.values:
+                raise
+            raise AzeroError(f"the launcher failed: {clip(str(error), 300)}") from None
+        return [parent] if all(folder.parent == parent for folder in folders) else folders
 
-    def _end_with_sweep(self) -> None:
-        """Joblib's processes would outlive a killed sweep, and hold their folders."""
-        while os.getppid() == self.sweep_pid:
-            time.sleep(0.5)
-        os._exit(1)
+    def _placed(self, job: Job, folder: Path, parent: Path) -> Given:
+        given = job.given.overlaid({self._folder_key: str(folder.absolute())}, Origin.TYPED)
+        if given.values.get("wandb.group"):
+            return given
+        return given.overlaid({"wandb.group": parent.absolute().name}, Origin.SHIPPED)
 
-    def _side_by_side(self, launcher: Any) -> int:
-        """Count the jobs that share this machine. A cluster's scheduler deals out its own cores."""
-        if "Joblib" in launcher._target_:
-            limit = launcher.n_jobs if launcher.n_jobs > 0 else self.cores + 1 + launcher.n_jobs
-            return min(self.count, limit)
-        return self.count if launcher._target_.endswith("LocalLauncher") else 1
+    def _folders(self) -> tuple[Path, list[Path]]:
+        """Return the sweep's folder and each job's."""
+        named = {job.folder for job in self.jobs}
+        # Without a folder, the command names one, so that repeating it resumes the sweep.
+        label = digest(sorted(line.replace("++", "+", 1) for line in self._naming(self._lines)))
+        shared = self.jobs[0].folder if len(named) == 1 else None
+        parent = user_path(shared or f"runs/sweep-{label}")
+        if len(named) > 1 or self.jobs[0].subfolder:
+            folders = [self._own_folder(job, parent) for job in self.jobs]
+            _require_distinct([str(folder.resolve()) for folder in folders])
+            return make_folder(parent, self._folder_key), folders
+        full = [job_name(self._naming(job.overrides)) for job in self.jobs]
+        _require_distinct(full)
+        short = map(self.name, self.jobs) if self._swept else full
+        make_folder(parent, self._folder_key)
+        return parent, claim_folders(parent, list(zip(full, short, strict=True)))
+
+    def _own_folder(self, job: Job, parent: Path) -> Path:
+        """Return the folder that the user named for a job, or one inside it if it is shared."""
+        folder = user_path(job.folder) if job.folder else parent
+        if job.subfolder:
+            return folder / job.subfolder
+        alone = job.folder and sum(other.folder == job.folder for other in self.jobs) == 1
+        return folder if alone else folder / self.name(job)
+
+    def _naming(self, lines: Sequence[str]) -> list[str]:
+        """Leave out what a resumed job may change, so that a larger budget finds its folder."""
+
+        def names_job(key: str) -> bool:
+            return not (key == self._folder_key or key.startswith("hydra") or is_free(key))
+
+        return [line for line in lines if key_of(line) in self._swept or names_job(key_of(line))]
+
+
+def _params(sweeper: DictConfig) -> dict[str, str]:
+    written = sweeper.get("params")
+    return dict(written.items_ex(resolve=False)) if written else {}
+
+
+def _require_distinct(folders: list[str]) -> None:
+    for folder in folders:
+        if folders.count(folder) > 1:
+            raise InputError(
+                f"two jobs would share the folder {clip(folder, 200)}. List each value once, "
+                "and name the jobs' folders by every key that differs."
+            )

@@ -1,6 +1,7 @@
 """Build environments from the names that the command line uses too."""
 
-from azero.agents.specs import PlayerSettings, Roster, Spec, read_spec
+from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.base.plugins import target_of
 from azero.envs.gym_env import OpponentEnv
 from azero.envs.rewards import Rewards
 from azero.envs.zoo_env import TwoPlayerEnv
@@ -22,9 +23,9 @@ def gymnasium_env(
     None to draw it for each episode. `rewards` are for a win, a draw and a loss.
     """
     spec = read_spec(opponent)
-    roster = _roster(game, board, [spec])
-    rules = roster.games[0]
-    agent = roster.agent(spec, rules)
+    factory = _factory(game, board, [spec])
+    rules = factory.games[0]
+    agent = factory.agent(spec, rules)
     return OpponentEnv(rules, agent, Rewards(*rewards), seat, render_mode)
 
 
@@ -38,12 +39,14 @@ def pettingzoo_env(
     render_mode: str | None = None,
 ) -> TwoPlayerEnv:
     """Return a PettingZoo AEC environment in which two learners meet."""
-    return TwoPlayerEnv(_roster(game, board, []).games[0], Rewards(*rewards), render_mode)
+    return TwoPlayerEnv(_factory(game, board, []).games[0], Rewards(*rewards), render_mode)
 
 
-def _roster(game: str | Game, board: str | None, specs: list[Spec]) -> Roster:
+def _factory(game: str | Game, board: str | None, specs: list[Spec]) -> AgentFactory:
     if isinstance(game, str):
-        return Roster(specs, PlayerSettings(game=GameConfig(name=game)), [board] if board else [])
-    own = GameConfig(_target_=f"{type(game).__module__}.{type(game).__qualname__}")
+        return AgentFactory(
+            specs, PlayerSettings(game=GameConfig(name=game)), [board] if board else []
+        )
+    own = GameConfig(_target_=target_of(type(game)))
     config = GameConfig(name=game.name) if game.name in BUILT_IN else own
-    return Roster(specs, PlayerSettings(game=config), [game])
+    return AgentFactory(specs, PlayerSettings(game=config), [game])

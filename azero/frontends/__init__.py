@@ -1,1 +1,1 @@
-"""Ways to meet a player: the terminal, a web page, and the Gomocup protocol."""
+"""Ways to meet a player, a folder each. `common` holds what the terminal and the page share."""

@@ -1,6 +1,7 @@
 """A board's size, and how it is spelled."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from azero.base.errors import InputError, clip
@@ -51,3 +52,8 @@ class Board:
 
     def __str__(self) -> str:
         return f"{self.width}x{self.height}" + ("" if self.k is None else f"k{self.k}")
+
+
+def largest_board(boards: Sequence[str]) -> str:
+    """Return the board with the most cells, and the last of equals."""
+    return max(reversed(boards), key=lambda board: Board.parse(board).cells)

@@ -1,26 +1,30 @@
 """From settings to a Game."""
 
-from collections.abc import Callable, Sequence
+import inspect
+import pkgutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
+from azero.base.catalog import GAMES
 from azero.base.errors import InputError, clip
 from azero.base.plugins import instantiate
-from azero.base.settings import Pluggable
+from azero.base.settings import Auto, Pluggable
 from azero.games.board import Board
-from azero.games.connect4 import Connect4
+from azero.games.checker import check_once
+from azero.games.connect4.rules import Connect4
 from azero.games.game import Game
-from azero.games.in_a_row import InARow
-from azero.games.line_solver import LineSolver
-from azero.games.othello import Othello
-from azero.games.solver import EXACT, Solver
+from azero.games.go.rules import Go
+from azero.games.go.solver import GoSolver
+from azero.games.in_a_row.rules import InARow
+from azero.games.in_a_row.solver import LineSolver
+from azero.games.minimax import EXACT, Solver
+from azero.games.records.reader import named_transcripts
 
 DEFAULT_GAME = "in_a_row"
 MAX_BOARDS = 32
-BUILT_IN: dict[str, tuple[Callable[[Board], Game], str]] = {
-    "in_a_row": (InARow, "3x3"),
-    "connect4": (Connect4, "7x6"),
-    "othello": (Othello, "8x8"),
-}
-"""Each game's class and its usual board."""
+BUILT_IN: dict[str, type[Game]] = {name: pkgutil.resolve_name(at) for name, at in GAMES.items()}
 
 
 class GameConfig(Pluggable):
@@ -28,6 +32,13 @@ class GameConfig(Pluggable):
 
     name: str | None = None
     """A built-in game. `game=NAME` sets it."""
+    komi: Auto[float] = None
+    """Go: the points that White is given. auto: a checkpoint's or a record's, else 7.5."""
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments for the game's class."""
+        return super().arguments | self.model_dump(include={"komi"}, exclude_none=True)
 
     @property
     def chosen(self) -> bool:
@@ -43,7 +54,7 @@ class GameConfig(Pluggable):
 def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
     """Return the game on each of `boards`, or on its usual board if there are none.
 
-    A Game in place of a board stands for itself.
+    A Game in place of a board stands for itself. A user's game is checked on first use.
     """
     if config.target is None and config.label not in BUILT_IN:
         raise InputError(f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}.")
@@ -55,18 +66,60 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
         raise InputError(f"{len(boards)} boards are too many. The limit is {MAX_BOARDS}.")
     games = [
         board if isinstance(board, Game) else _make(config, Board.parse(board))
-        for board in boards or [BUILT_IN[config.label][1]]
+        for board in boards or BUILT_IN[config.label].usual_boards[:1]
     ]
     names = [str(game.board) for game in games]
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"the board {name} is listed twice. List each board once.")
+    for game in games:
+        if type(game) not in BUILT_IN.values():
+            check_once(game)
     return games
+
+
+def named_by(path: Path, config: GameConfig) -> tuple[GameConfig, list[str]]:
+    """Return a file's game, unless `config` chooses one, and the file's boards of that game."""
+    named = boards_in(path, config)
+    name = next((name for name, _ in named if name), None)
+    if name and not config.chosen:
+        if name not in BUILT_IN:
+            raise InputError(
+                f"{path} holds games of {clip(name)}, and azero never imports code on a file's "
+                f"word. Name its class, as in game=MODULE.{clip(name)}"
+            )
+        config = config.changed(name=name)
+    if name and name == config.name and settings_of(name):
+        first = next(
+            told for told in named_transcripts(path, [BUILT_IN[name]]) if told.game == name
+        )
+        config = config.changed(**{**first.settings, **config.arguments})
+    boards = [board for name, board in named if config.target or name in (None, config.label)]
+    return config, list(dict.fromkeys(boards))
+
+
+def boards_in(path: Path, config: GameConfig | None = None) -> Counter[tuple[str | None, str]]:
+    """Count a file's games by the game's name, where it is known, and the board, in their order.
+
+    A list of positions names neither, and gives no counts.
+    """
+    chosen = config.name if config else None
+    kinds = [kind for name, kind in BUILT_IN.items() if chosen in (None, name)]
+    transcripts = named_transcripts(path, kinds)
+    return Counter((told.game, str(told.board)) for told in transcripts if told.board)
+
+
+def settings_of(name: str) -> set[str]:
+    """Return the keys of `game` that a built-in game takes."""
+    return inspect.signature(BUILT_IN[name]).parameters.keys() - {"board"}
 
 
 def _make(config: GameConfig, board: Board) -> Game:
     if config.target is None:
-        return BUILT_IN[config.label][0](board)
+        kind = BUILT_IN[config.label]
+        for key in config.arguments.keys() - settings_of(config.label):
+            raise InputError(f"{config.label} has no {key}. Leave game.{key} out.")
+        return kind(board, **config.arguments)
     game = instantiate(config.target, board, keywords=config.arguments)
     if not isinstance(game, Game):
         raise InputError(f"{config.target} is not a game. Derive it from azero.Game.")
@@ -79,4 +132,6 @@ def make_solver(game: Game, depth: int = EXACT) -> Solver:
     """Return the fastest solver for `game`. A subclass may change the rules, so it gets none."""
     if isinstance(game, InARow) and type(game) in (InARow, Connect4):
         return LineSolver(game, depth)
+    if type(game) is Go and depth != EXACT:
+        return GoSolver(game, depth)
     return Solver(game, depth)

@@ -1,17 +1,16 @@
 """`check_game`: play random games, and explain each promise of the Game contract that breaks."""
 
-import re
-from collections.abc import Callable
-from typing import Any
+import contextlib
+import math
 
-import numpy as np
-
-from azero.base.arrays import Array
 from azero.base.errors import InputError
-from azero.base.plugins import blame
-from azero.base.seeds import Rng, stream
-from azero.games.game import Game, Symmetry
-from azero.games.playouts import MAX_PLIES
+from azero.base.seeds import stream
+from azero.games.game import Game
+from azero.games.promises import CannotGoOnError, Checker
+
+_BRIEF_MOVES = 300
+"""A brief check starts no further game after so many moves."""
+_CHECKED: set[tuple[type[Game], str]] = set()
 
 
 class BrokenGameError(InputError):
@@ -20,177 +19,25 @@ class BrokenGameError(InputError):
 
 def check_game(game: Game, games: int = 30, seed: int = 0) -> None:
     """Play `games` random games. Raise BrokenGameError if `game` breaks any promise."""
-    checker = _Checker(game)
-    for index in range(games):
-        try:
-            checker.play(stream(seed, "check", index))
-        except _CannotGoOnError:
-            break
+    _check(game, games, seed, most_moves=math.inf)
+
+
+def check_once(game: Game) -> None:
+    """Check a game briefly, unless this process has done so for the same class and settings."""
+    key = type(game), repr(game.made_with)
+    if key not in _CHECKED:
+        _check(game, games=30, seed=0, most_moves=_BRIEF_MOVES)
+        _CHECKED.add(key)
+
+
+def _check(game: Game, games: int, seed: int, most_moves: float) -> None:
+    checker = Checker(game)
+    with contextlib.suppress(CannotGoOnError):
+        checker.check_actions()
+        for index in range(games):
+            if checker.played < most_moves:
+                checker.play(stream(seed, "check", index))
+        checker.look_for_cycles(stream(seed, "cycles"))
     if checker.problems:
         listed = "".join(f"\n  - {problem}" for problem in checker.problems.values())
         raise BrokenGameError(f"{game.name} on {game.board} breaks the Game contract:{listed}")
-
-
-class _CannotGoOnError(Exception):
-    """The problem just noted makes further play pointless."""
-
-
-class _Checker:
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self.problems: dict[str, str] = {}
-        """The first breach of each promise."""
-        self.moves: list[str] = []
-        self.planes: tuple[int, ...] | None = None
-
-    def expect(self, kept: Any, promise: str, fatal: bool = False) -> bool:
-        """Note a broken promise, with the moves that lead to it."""
-        if not kept:
-            shown = " ".join(self.moves[:30]) + " ..." * (len(self.moves) > 30)
-            self.problems.setdefault(promise, f"{promise} (position: {shown or '-'})")
-            if fatal:
-                raise _CannotGoOnError
-        return bool(kept)
-
-    def call(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        """Call a method of the game on copies, and see that it neither fails nor changes them."""
-        name = method.__name__
-        given = [a.copy() if isinstance(a, np.ndarray) else a for a in arguments]
-        try:
-            answer = method(*given)
-        except Exception as error:
-            self.expect(False, f"{name}() raised {blame(error)}", fatal=True)
-        unchanged = all(
-            a is b or np.array_equal(a, b) for a, b in zip(given, arguments, strict=True)
-        )
-        self.expect(unchanged, f"{name}() changes its input; it must work on state.copy()")
-        return answer
-
-    def play(self, rng: Rng) -> None:
-        """Play one game, and check every state on the way."""
-        game, self.moves = self.game, []
-        state = self.call(game.start)
-        proper = isinstance(state, np.ndarray) and state.ndim == 1 and state.dtype.kind in "iu"
-        self.expect(proper, "start() must return a one-dimensional integer array", fatal=True)
-        self.expect(np.array_equal(state, self.call(game.start)), "start() must not vary")
-        self.expect(self.result(state) is None, "the game is over at the start", fatal=True)
-        symmetries, seen = self.symmetries(state), set[bytes]()
-        while self.result(state) is None:
-            endless = "the game never ends: a position came back. Put a move count in the state"
-            self.expect(state.tobytes() not in seen, endless, fatal=True)
-            self.expect(len(seen) < MAX_PLIES, f"the game never ends in {MAX_PLIES} moves", True)
-            seen.add(state.tobytes())
-            legal = self.legal(state)
-            action = int(rng.choice(np.flatnonzero(legal)))
-            after = self.step(state, action)
-            self.check_inputs(state, legal)
-            self.check_batches(state, legal, action, after)
-            for index, symmetry in enumerate(symmetries):
-                self.check_symmetry(index, symmetry, state, action, after)
-            self.moves.append(str(self.call(game.move_name, action)))
-            state = after
-
-    def result(self, state: Array) -> Any:
-        player, result = self.call(self.game.to_move, state), self.call(self.game.result, state)
-        self.expect(np.ndim(player) == 0 and player in (0, 1), "to_move() must return 0 or 1", True)
-        known = np.ndim(result) == 0 and result in (None, 1, 0, -1) and not isinstance(result, bool)
-        self.expect(known, "result() must return None, or 1, 0 or -1 for the first player", True)
-        return result
-
-    def legal(self, state: Array) -> Array:
-        legal, actions = self.call(self.game.legal, state), self.game.actions
-        proper = isinstance(legal, np.ndarray) and legal.shape == (actions,) and legal.dtype == bool
-        self.expect(proper, f"legal() must return a boolean array of length {actions}", fatal=True)
-        stuck = "an open position has no legal move; result() must end the game, or add a pass"
-        self.expect(legal.any(), stuck, fatal=True)
-        return legal
-
-    def step(self, state: Array, action: int) -> Array:
-        after = self.call(self.game.step, state, action)
-        alike = isinstance(after, np.ndarray) and (after.shape, after.dtype) == (
-            state.shape,
-            state.dtype,
-        )
-        self.expect(alike, "step() must return a state of the start's length and dtype", True)
-        same = np.array_equal(after, self.call(self.game.step, state, action))
-        self.expect(
-            same, "step() must give the same state every time; chance is not supported", True
-        )
-        return after
-
-    def check_inputs(self, state: Array, legal: Array) -> None:
-        """Check what the network and the user see of a state."""
-        game, board = self.game, self.game.board
-        planes = np.asarray(self.call(game.encode, state))
-        self.planes = self.planes or planes.shape
-        shaped = planes.shape == self.planes and planes.shape[1:] == (board.height, board.width)
-        wanted = f"encode() must always return one shape, [planes, {board.height}, {board.width}]"
-        if self.expect(shaped, wanted):
-            numbers = planes.dtype.kind in "biuf" and np.isfinite(planes).all()
-            self.expect(numbers, "encode() must return finite numbers")
-        names = [str(self.call(game.move_name, int(a))).lower() for a in np.flatnonzero(legal)]
-        readable = all(re.fullmatch(r"[^\s,;]+", name) for name in names)
-        self.expect(readable, "move_name() must not be empty or hold a space, comma or semicolon")
-        self.expect(len(set(names)) == len(names), "move_name() gives two legal moves one name")
-
-    def check_batches(self, state: Array, legal: Array, action: int, after: Array) -> None:
-        game, states = self.game, state[None]
-        stepped = self.call(game.step_batch, states, np.array([action]))
-        self.expect(np.array_equal(stepped, after[None]), "step_batch() disagrees with step()")
-        pair = np.stack([state, after])
-        survey, tactics = self.call(game.survey, pair), self.call(game.tactics, states)
-        agrees = all(
-            np.array_equal(own, plain, equal_nan=True)
-            for own, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
-        )
-        self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
-        if type(game).encode_batch is not Game.encode_batch:
-            planes = self.call(game.encode_batch, pair, False)
-            agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
-            self.expect(agrees, "encode_batch() disagrees with encode()")
-        score = self.call(game.heuristic, state)
-        whole = isinstance(score, int | np.integer) and abs(int(score)) <= 10**6
-        self.expect(whole, "heuristic() must return an integer within a million")
-        for name, moves in (("tactics", tactics.moves), ("rule_moves", self.rule_moves(states))):
-            offered = moves.any() and not (moves & ~legal).any()
-            self.expect(offered, f"{name}() must offer at least one move, and only legal ones")
-
-    def rule_moves(self, states: Array) -> Array:
-        own = type(self.game).rule_moves is not Game.rule_moves  # the inherited one is slow
-        return self.call(self.game.rule_moves, states) if own else self.game.survey(states).moves
-
-    def symmetries(self, state: Array) -> list[Symmetry]:
-        found = list(self.call(self.game.symmetries))
-        sizes = len(state), self.game.actions
-        proper = all(
-            isinstance(symmetry, Symmetry)
-            and all(
-                np.array_equal(np.sort(p), range(n)) for p, n in zip(symmetry, sizes, strict=True)
-            )
-            for symmetry in found
-        )
-        wanted = (
-            "symmetries() must list Symmetry(state, action) permutations, the identity included"
-        )
-        identity = proper and any(np.array_equal(s.state, range(len(state))) for s in found)
-        return found if self.expect(identity, wanted) else []
-
-    def check_symmetry(
-        self, index: int, symmetry: Symmetry, state: Array, action: int, after: Array
-    ) -> None:
-        """Stepping and transforming must commute, and the result must stay the same."""
-        game, twin, twin_after = self.game, state[symmetry.state], after[symmetry.state]
-        twin_action = int(np.argsort(symmetry.action)[action])
-        if (self.result(twin), self.result(twin_after)) != (None, game.result(after)):
-            fault = "it changes the result"
-        elif game.to_move(twin) != game.to_move(state):
-            fault = "it changes the player to move"
-        elif not np.array_equal(
-            self.call(game.legal, twin), game.legal(state.copy())[symmetry.action]
-        ):
-            fault = "it changes which moves are legal"
-        elif not np.array_equal(self.call(game.step, twin, twin_action), twin_after):
-            fault = "a move and its mirror image lead to different states"
-        else:
-            return
-        self.expect(False, f"symmetry {index} is wrong: {fault}")

@@ -1,6 +1,8 @@
 """Read and write moves and positions, and draw boards as text."""
 
+import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from azero.games.game import Game
 from azero.games.positions import Positions
 
 START = "-"
+_CELL = re.compile(r"pass|[a-z]\d+", re.IGNORECASE)
 
 
 class Notation:
@@ -30,26 +33,55 @@ class Notation:
         """Tell whether `name` is a move on this board at all."""
         return name.lower() in self._actions
 
-    def read_move(self, state: Array, name: str) -> int:
-        """Return the legal action called `name`, or explain why there is none."""
-        survey = self.game.survey(state[None])
-        if not survey.open[0]:
-            raise InputError("the game is already over")
+    def resembles(self, name: str) -> bool:
+        """Tell whether `name` is built like a move's, as `z9` is like `a1`."""
+        return _shape(name) in self._shapes
+
+    @cached_property
+    def _shapes(self) -> set[str]:
+        return set(map(_shape, self.names))
+
+    def split(self, text: str) -> list[str]:
+        """Return the names of a position's moves. Cells may be joined, as in `h8g8i8`."""
+        if text.strip() == START:
+            return []
+        names: list[str] = []
+        for word in self.game.split_moves(text):
+            cells = [] if self.knows(word) else _CELL.findall(word)
+            joined = cells and "".join(cells) == word and self.resembles(cells[0])
+            names += cells if joined else [word]
+        return names
+
+    def find(self, legal: Array, name: str) -> int | None:
+        """Return the action called `name` among those of the mask `legal`, if there is one."""
         for action in self._actions.get(name.lower(), ()):
-            if survey.moves[0, action]:
+            if legal[action]:
                 return action
-        legal = [self.names[action] for action in np.flatnonzero(survey.moves[0])]
+        return None
+
+    def objection(self, legal: Array, name: str) -> str:
+        """Explain why `name` is not among the `legal` moves."""
+        if not legal.any():
+            return "the game is already over"
+        names = [self.names[action] for action in np.flatnonzero(legal)]
         reason = (
             "it is not legal there" if self.knows(name) else f"{self.game.board} has no such move"
         )
-        more = " ..." if len(legal) > 9 else ""
-        raise InputError(f"{reason} (legal: {' '.join(legal[:9])}{more})")
+        more = " ..." if len(names) > 9 else ""
+        return f"{reason} (legal: {' '.join(names[:9])}{more})"
+
+    def read_move(self, state: Array, name: str) -> int:
+        """Return the legal action called `name`, or explain why there is none."""
+        legal = self.game.survey(state[None]).moves[0]
+        action = self.find(legal, name)
+        if action is None:
+            raise InputError(self.objection(legal, name))
+        return action
 
     def read(self, text: str) -> Positions:
-        """Play out a written position. Return it as a batch of one."""
+        """Play out a position that names all its moves. Return it as a batch of one."""
         state, actions = self.game.start(), []
-        names = [] if text.strip() == START else self.game.split_moves(text)
-        for number, name in enumerate(names, 1):
+        for number, name in enumerate(self.split(text), 1):
             try:
                 actions.append(self.read_move(state, name))
             except InputError as error:
@@ -73,3 +105,7 @@ class Notation:
             f"{label:>2} " + "".join(mark.rjust(width) for mark in row)
             for label, row in [*zip(rows, grid, strict=True), ("", columns)]
         )
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", re.sub("[a-z]", "a", name.lower()))

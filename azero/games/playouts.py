@@ -52,13 +52,18 @@ def random_positions(game: Game, plies: Array, rng: Rng) -> Positions:
 
 
 def random_results(game: Game, states: Array, rng: Rng) -> Array:
-    """Finish each game at random. Return float32[B], the results for the first player."""
+    """Finish each game at random. Return float32[B], the results for the first player.
+
+    A game that does not end within MAX_PLIES counts as a draw.
+    """
     results = np.zeros(len(states), np.float32)
     rows = np.arange(len(states))
-    while len(rows):
+    for _ in range(MAX_PLIES):
+        if not len(rows):
+            break
         survey = game.survey(states)
         going = survey.open
-        results[rows] = survey.result
+        results[rows[~going]] = survey.result[~going]
         rows = rows[going]
         states = game.step_batch(states[going], pick(survey.moves[going], rng))
     return results

@@ -8,6 +8,9 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.games.game import Game
 
+RESIGN = -2
+"""In place of an action: the mover gave up. It is no move, and it ends a history."""
+
 
 @dataclass(frozen=True)
 class Positions:
@@ -44,6 +47,11 @@ class Positions:
     def plies(self) -> Array:
         """The number of moves that led to each position."""
         return (self.history >= 0).sum(axis=1)
+
+    @property
+    def resigned(self) -> Array:
+        """bool[B]: where the player to move has given up."""
+        return (self.history == RESIGN).any(axis=1)
 
     def moves(self, row: int) -> list[int]:
         """Return the actions that led to one position."""

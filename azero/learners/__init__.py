@@ -1,1 +1,1 @@
-"""The classic learners, one file each, and the choice between them and AlphaZero."""
+"""The learning algorithms, one folder each, with its settings and its player."""

@@ -1,30 +1,40 @@
-"""From `learner=NAME` to a Learner."""
+"""From `learner=NAME` or `learner=module.Class` to a Learner."""
 
-import importlib.util
 import pkgutil
-from pathlib import Path
+from collections.abc import Mapping
+from typing import Any
 
-from azero.arena.panel import Panel
 from azero.base.errors import InputError
-from azero.training import train as training
-from azero.training.config import TrainConfig
-from azero.training.learner import Learner
-
-_LEARNERS = {
-    "alphazero": "azero.training.alphazero:AlphaZero",
-    "q_learning": "azero.learners.q_learning:QLearning",
-    "reinforce": "azero.learners.reinforce:Reinforce",
-    "ppo": "azero.learners.ppo:Ppo",
-}
+from azero.base.plugins import instantiate, load_target
+from azero.learners.kind import learner_kinds
+from azero.learners.learner import Learner, Setup
 
 
-def train(config: TrainConfig) -> Path:
-    """Train with the learner that the settings, or the stored run, name. Return its folder."""
-    return training.train(config, _make_learner)
+def make_learner(name: str, arguments: Mapping[str, Any], setup: Setup) -> Learner:
+    """Build a run's learner. `arguments` are for the user's own class."""
+    kind = learner_kinds().get(name)
+    if kind is None:
+        _own_class(name)
+        return instantiate(name, setup, keywords=arguments)
+    try:
+        return pkgutil.resolve_name(kind.learner)(setup)
+    except ImportError:
+        if not kind.extra:
+            raise
+        raise InputError(
+            f"learner={name} needs the {kind.extra} extra. "
+            f'In a clone of azero: pip install ".[{kind.extra}]"'
+        ) from None
 
 
-def _make_learner(config: TrainConfig, panel: Panel) -> Learner:
-    needs = ["gymnasium", "sb3_contrib"] + ["tensorboard"] * config.ppo.tensorboard
-    if config.learner == "ppo" and not all(map(importlib.util.find_spec, needs)):
-        raise InputError('learner=ppo needs the rl extra. In a clone of azero: pip install ".[rl]"')
-    return pkgutil.resolve_name(_LEARNERS[config.learner])(config, panel)
+def has_own_player(name: str) -> bool:
+    """Tell whether a learner's weights are no `net`, so that only its own player can play them."""
+    kind = learner_kinds().get(name) or _own_class(name)
+    return kind.player is not None
+
+
+def _own_class(name: str) -> type[Learner]:
+    own = load_target(name)
+    if not (isinstance(own, type) and issubclass(own, Learner)):
+        raise InputError(f"{name} is not a learner. Derive it from azero.Learner.")
+    return own

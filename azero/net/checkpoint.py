@@ -1,14 +1,15 @@
 """The checkpoint file: weights, and all that is needed to play them."""
 
-from collections.abc import Mapping
+import pkgutil
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from azero.base.arrays import Array
+from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError, clip
 from azero.base.settings import Settings
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
@@ -16,7 +17,7 @@ from azero.games.catalog import GameConfig
 from azero.games.game import Game
 from azero.net.config import NetConfig
 
-FORMAT, VERSION = "checkpoint", 1
+FORMAT, VERSION = "checkpoint", 2
 BEST = "best.safetensors"
 MAX_BYTES = 2**31
 
@@ -24,12 +25,15 @@ MAX_BYTES = 2**31
 class Description(Settings):
     """What a checkpoint says about itself."""
 
-    learner: Literal["alphazero", "q_learning", "reinforce", "ppo"] = "alphazero"
+    learner: str = "alphazero"
+    """A built-in learner, or the user's `module.Class`."""
     game: GameConfig
     boards: list[str] = Field(min_length=1)
     network: NetConfig | None
-    """None for the classic learners, whose weights speak for themselves."""
+    """None where the learner has a player of its own."""
     iteration: int = Field(default=0, ge=0)
+    records: list[str] = Field(default=[])
+    """The files of game records that it learned from. Empty: self-play alone."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,13 @@ class Checkpoint:
     weights: dict[str, Array]
 
     def save(self, path: Path) -> None:
-        """Write the file atomically."""
-        write_tensors(path, FORMAT, VERSION, self.about.model_dump(), self.weights)
+        """Write the file atomically, in the oldest version that can hold it."""
+        header, version = self.about.model_dump(), VERSION
+        if self.about.learner in LEARNERS and not self.about.records:
+            header, version = self.about.model_dump(exclude={"records"}), 1
+        if header["game"]["komi"] is None:
+            del header["game"]["komi"]
+        write_tensors(path, FORMAT, version, header, self.weights)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -60,8 +69,10 @@ class Checkpoint:
             about = Description.parse(header)
         except InputError as error:
             raise DamagedFileError(path, FORMAT, str(error).split(". ")[0]) from None
-        if (about.network is None) == (about.learner == "alphazero"):
-            raise DamagedFileError(path, FORMAT, "its network does not fit its learner")
+        if about.learner in LEARNERS:
+            has_own_player = pkgutil.resolve_name(LEARNERS[about.learner]).player is not None
+            if has_own_player != (about.network is None):
+                raise DamagedFileError(path, FORMAT, "its network does not fit its learner")
         if not weights or not all(np.isfinite(array).all() for array in weights.values()):
             raise DamagedFileError(path, FORMAT, "its weights are missing or not finite")
         return cls(about, weights)
@@ -74,11 +85,13 @@ class Checkpoint:
                 f"{source} plays a custom game, and azero never imports code on a file's word. "
                 f"If you trust it, add game._target_={clip(own.target)}"
             )
-        if own.target and own.target == chosen.target:  # its arguments are only data
-            return own.changed(**chosen.arguments)
-        return chosen if chosen.chosen else own
+        if chosen.chosen and chosen.label != own.label:
+            return chosen
+        return own.changed(**chosen.arguments)  # stored arguments are only data
 
-    def require(self, source: str, game: GameConfig, net: NetConfig) -> None:
+    def require(
+        self, source: str, game: GameConfig, net: NetConfig, trusted: Collection[str] = ()
+    ) -> None:
         """Refuse another game, and code that the checkpoint names but the user has not."""
         if self.about.game.label != game.label:
             raise InputError(
@@ -86,7 +99,7 @@ class Checkpoint:
                 "Use a checkpoint of the same game."
             )
         target = self.about.network.target if self.about.network else None
-        if target is not None and target != net.target:
+        if target is not None and target != net.target and target not in trusted:
             raise InputError(
                 f"{source} holds a custom network, and azero never imports code on a file's word. "
                 f"If you trust it, add net._target_={clip(target)}"

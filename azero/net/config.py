@@ -17,6 +17,11 @@ class NetConfig(Pluggable):
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
 
+    @property
+    def label(self) -> str:
+        """What messages call this network."""
+        return self.target or "the built-in network"
+
 
 def _known_device(name: str) -> str:
     kind, _, index = name.partition(":")

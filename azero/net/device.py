@@ -1,27 +1,38 @@
 """Choose where networks run, and how worker processes share a GPU."""
 
+import logging
 import os
 
-from azero.base.errors import InputError
-from azero.base.machine import WORKER_INDEX, core_count
+from azero.base.errors import InputError, clip
+from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count
 
 WORKERS_PER_GPU = 4
 """Enough to keep a GPU fed while each walks its trees. Every worker costs a GPU context."""
+_OLDEST_TORCH_FOR_MPS = "2.6"
 
 
 def resolve_device(name: str) -> str:
-    """Turn `auto` into CUDA, MPS or the CPU, in that order. Refuse a device that is absent."""
+    """Turn `auto` into CUDA if that works, else the CPU. Refuse a device that cannot be used.
+
+    MPS must be asked for: networks this small can train far more slowly there than on the CPU.
+    """
     if name == "cpu":
         return name
+    if name == "mps":
+        _require_mps()
+        return name
+    device = _best_device() if name == "auto" else _required_gpu(name)
+    if device != "cpu":
+        switch_off_tf32()
+    return device
+
+
+def switch_off_tf32() -> None:
+    """Make fp32 mean fp32 in this process. By default, CUDA's convolutions keep only 10 bits."""
     import torch
 
-    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    offered = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    if name == "auto":
-        return offered[0]
-    if name not in offered + [f"cuda:{index}" for index in range(gpus)]:
-        raise InputError(f"device={name} is not available here. Use device=auto or device=cpu.")
-    return name
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.matmul.allow_tf32 = False
 
 
 def default_workers(device: str) -> int:
@@ -33,6 +44,8 @@ def default_workers(device: str) -> int:
 
 def own_device(device: str) -> str:
     """Return this process's device. Plain `cuda` deals a pool's workers out over all GPUs."""
+    if os.environ.get(RAY_TASK) and device.startswith("cuda"):
+        return "cuda:0"  # a Ray task sees only the GPU that it was given
     worker = int(os.environ.get(WORKER_INDEX, 0))
     return f"cuda:{worker % _gpu_count(device)}" if device == "cuda" else device
 
@@ -41,3 +54,62 @@ def _gpu_count(device: str) -> int:
     import torch
 
     return torch.cuda.device_count() if device == "cuda" else 1
+
+
+def _gpus() -> list[str]:
+    import torch
+
+    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    return [f"cuda:{index}" for index in range(count)]
+
+
+def _best_device() -> str:
+    faults = {gpu: _fault(gpu) for gpu in _gpus()}
+    working = [gpu for gpu, fault in faults.items() if not fault]
+    if working and len(working) == len(faults):
+        return "cuda"
+    device = working[0] if working else "cpu"
+    for fault in filter(None, faults.values()):
+        logging.getLogger(__name__).warning("warning: %s Using device=%s.", fault, device)
+    return device
+
+
+def _required_gpu(name: str) -> str:
+    wanted = [gpu for gpu in _gpus() if name in ("cuda", gpu)]
+    if not wanted:
+        raise _absent(name)
+    for gpu in wanted:
+        if fault := _fault(gpu):
+            raise InputError(f"{fault} Or use device=auto.")
+    return name
+
+
+def _fault(gpu: str) -> str | None:
+    """Try one operation. torch lists a GPU even if it has no kernels for it."""
+    import torch
+
+    try:
+        torch.ones(1, device=gpu).add(1).item()
+    except RuntimeError as error:
+        reason = clip(str(error).strip().partition("\n")[0], 100)
+        return (
+            f"{gpu} does not work with torch {torch.__version__} ({reason}). "
+            "If the GPU is free, install a torch that was built for it."
+        )
+    return None
+
+
+def _require_mps() -> None:
+    import torch
+
+    if not torch.backends.mps.is_available():
+        raise _absent("mps")
+    if torch.torch_version.TorchVersion(torch.__version__) < _OLDEST_TORCH_FOR_MPS:
+        raise InputError(
+            f"device=mps needs torch {_OLDEST_TORCH_FOR_MPS} or later, and this is "
+            f"{torch.__version__}. Upgrade torch, or use device=cpu."
+        )
+
+
+def _absent(name: str) -> InputError:
+    return InputError(f"device={name} is not available here. Use device=auto or device=cpu.")

@@ -1,18 +1,30 @@
 """The settings of a search."""
 
-from typing import Literal
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from azero.base.settings import Auto, Settings
+from azero.base.catalog import RULES
+from azero.base.settings import Auto, Pluggable
+from azero.games.game import Game
 
 MAX_SIMULATIONS = 100_000
+SCORE_WEIGHT = 0.2
 
 
-class SearchRules(Settings):
+def _known_rule(name: str) -> str:
+    if name not in RULES:
+        raise ValueError(f"it should be one of {', '.join(RULES)}")
+    return name
+
+
+RuleName = Annotated[str, AfterValidator(_known_rule)]
+
+
+class SearchRules(Pluggable):
     """How a search spends its simulations."""
 
-    name: Literal["gumbel", "puct", "uct"] = "gumbel"
+    name: RuleName = "gumbel"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
     solver: bool = True
     """Back proven wins, losses and draws up the tree, and search them no further."""
@@ -24,6 +36,9 @@ class SearchRules(Settings):
     """Leaves per game and network call, kept apart by virtual loss. It speeds up single games."""
     softening: float = Field(default=1.0, ge=0.1, le=100)
     """The network's logits are divided by this, so that search also tries moves that it doubts."""
+    score_weight: Auto[float] = Field(default=None, ge=0, le=1)
+    """In a game with a final count, such as Go: the share of a value that is the size of the lead.
+    auto: 0.2, and 0 under recipe=alphazero."""
     candidates: int = Field(default=8, ge=1, le=10_000)
     """Gumbel: the root moves that enter sequential halving."""
     c_visit: float = Field(default=50.0, ge=0)
@@ -35,11 +50,17 @@ class SearchRules(Settings):
     fpu_reduction: float = Field(default=0.2, ge=0, le=2)
     """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
 
+    def score_weight_in(self, game: Game) -> float:
+        """Return the weight that the score has in a game."""
+        if not game.has_final_count:
+            return 0.0
+        return SCORE_WEIGHT if self.score_weight is None else self.score_weight
+
 
 class PlayRules(SearchRules):
     """The defaults in play. Training sharpens a policy until search would hardly question it."""
 
-    name: Literal["gumbel", "puct", "uct"] = "puct"
+    name: RuleName = "puct"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
     softening: float = Field(default=2.0, ge=0.1, le=100)
     """The network's logits are divided by this, so that search also tries moves that it doubts."""

@@ -1,7 +1,7 @@
-"""Search trees as a struct of arrays, and how results enter them.
+"""Search trees as arrays, with an edge for each move on offer and a value for each seat.
 
-The kernels take arrays only and never call the game, so every game shares them. All values are
-from the first player's side and each node stores its mover, so turns need not alternate.
+The kernels take arrays only and never call a model, so all games share them. Each node stores its
+mover, so turns need not alternate.
 """
 
 from typing import NamedTuple
@@ -10,100 +10,124 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import kernel
+from azero.search.model import CHANCE, Expansion
+
+NODE = np.dtype(
+    [
+        ("parent", np.int32),  # -1 at a root
+        ("action", np.int32),  # the move that led here
+        ("mover", np.int32),
+        ("visits", np.int32),  # finished simulations through it
+        ("pending", np.int32),  # simulations through it that wait for the model
+        ("first_edge", np.int32),
+        ("edge_count", np.int32),
+        ("settled", np.bool_),  # the model gave its exact values, so it has no children
+        ("proven", np.bool_),  # its values are exact: it is settled, or its children prove them
+    ],
+    align=True,
+)
+EDGE = np.dtype([("action", np.int32), ("prior", np.float32), ("child", np.int32)])
+UNTRIED = 0
+"""In place of a child. Node 0 is a root, and so nobody's child."""
+MOVE = np.dtype(
+    [
+        ("action", np.int32),
+        ("visits", np.int32),  # pending ones too
+        ("prior", np.float64),
+        ("value", np.float64),  # for the mover. An untried move has the node's mixed value
+        ("logit", np.float64),  # at the root: what `Rule.prepare` gave it
+        ("memo", np.float64),  # the rule's own note. At the root it is kept, and starts at 0
+        ("edge", np.int64),
+    ]
+)
+"""An edge as a rule sees it."""
 
 
 class Forest(NamedTuple):
-    """B trees of up to N nodes, over A actions. Tree b owns the nodes from b * N, its root, on."""
+    """B trees. Each owns an equal stretch of the nodes, which starts with its root."""
 
-    parent: Array  # int32[B * N]: -1 at a root
-    sign: Array  # float32[B * N]: 1 where the first player moves, else -1
-    visits: Array  # int32[B * N]: finished simulations through the node
-    pending: Array  # int32[B * N]: simulations through it that wait for the network
-    total: Array  # float32[B * N]: the sum of the values of its visits
-    estimate: Array  # float32[B * N]: the evaluator's own value
-    proven: Array  # float32[B * N]: the sure result, or NaN
-    prior: Array  # float32[B * N, A]: above 0 for the moves on offer, else 0
-    child: Array  # int32[B * N, A]: the node after each move, or 0 while it is untried
-    size: Array  # int32[B]: nodes in use
-    budget: Array  # int32[B]: simulations to make
-    root_logit: Array  # float32[B, A]: the log of the root's prior, plus any Gumbel noise
-    contender: Array  # bool[B, A]: the root moves still in sequential halving
+    roots: Array  # int64[B]
+    sizes: Array  # int32[B]: nodes in use
+    budgets: Array  # int32[B]: simulations to make
+    nodes: Array  # NODE[N]
+    values: Array  # float32[N, seats]: the model's values, or the proven ones
+    totals: Array  # float32[N, seats]: the sum of the returns of a node's visits
+    rewards: Array  # float32[N, seats]: for the step into a node
+    edges: Array  # EDGE[E]: each node has a run of them, and the roots' come first
+    root_notes: Array  # float64[the roots' edges, 2]: the logit and the memo of a MOVE
+    edges_used: int
+    most_moves: int
+    discount: np.float32
+    solver: bool
 
 
-def new_forest(trees: int, simulations: int, actions: int) -> Forest:
-    """Return trees that hold only their roots, not yet expanded."""
-    nodes = trees * (simulations + 1)
+def new_forest(
+    roots: Expansion, budgets: Array, room: int, discount: float, solver: bool
+) -> Forest:
+    """Return trees with `room` for so many simulations each. Their roots are not yet expanded."""
+    (trees, width), seats = roots.actions.shape, roots.values.shape[1]
+    count = trees * (room + 1)
+    nodes = np.zeros(count, NODE)
+    nodes["parent"][:: room + 1] = -1
     return Forest(
-        parent=np.full(nodes, -1, np.int32),
-        sign=np.ones(nodes, np.float32),
-        visits=np.zeros(nodes, np.int32),
-        pending=np.zeros(nodes, np.int32),
-        total=np.zeros(nodes, np.float32),
-        estimate=np.zeros(nodes, np.float32),
-        proven=np.full(nodes, np.nan, np.float32),
-        prior=np.empty((nodes, actions), np.float32),
-        child=np.empty((nodes, actions), np.int32),
-        size=np.ones(trees, np.int32),
-        budget=np.full(trees, simulations, np.int32),
-        root_logit=np.zeros((trees, actions), np.float32),
-        contender=np.zeros((trees, actions), np.bool_),
+        roots=np.arange(trees) * (room + 1),
+        sizes=np.ones(trees, np.int32),
+        budgets=budgets.astype(np.int32),
+        nodes=nodes,
+        values=np.zeros((count, seats), np.float32),
+        totals=np.zeros((count, seats), np.float32),
+        rewards=np.zeros((count, seats), np.float32),
+        edges=np.empty(count * width, EDGE),
+        root_notes=np.zeros((np.count_nonzero(roots.actions >= 0), 2)),
+        edges_used=0,
+        most_moves=0,
+        discount=np.float32(discount),
+        solver=solver,
     )
 
 
-@kernel
-def expand(
-    f: Forest, nodes: Array, player: Array, moves: Array, result: Array, logits: Array, value: Array
-) -> None:
-    """Fill new nodes from their Survey, and from the evaluator's answers for the open ones."""
-    row = 0
-    for i, node in enumerate(nodes):
-        f.sign[node], f.proven[node] = 1 - 2 * player[i], result[i]
-        for action in range(moves.shape[1]):
-            f.child[node, action], f.prior[node, action] = 0, moves[i, action]
-        if not np.isnan(result[i]):
-            f.estimate[node] = result[i]
-            continue
-        f.estimate[node] = f.sign[node] * value[row]
-        # The softmax covers the moves on offer alone, so mass on illegal ones does no harm.
-        top, mass = np.float32(-np.inf), np.float32(0)
-        for action in range(moves.shape[1]):
-            if moves[i, action]:
-                top = max(top, logits[row, action])
-        for action in range(moves.shape[1]):
-            if moves[i, action]:
-                f.prior[node, action] = np.exp(max(logits[row, action] - top, np.float32(-30)))
-                mass += f.prior[node, action]
-        for action in range(moves.shape[1]):
-            f.prior[node, action] /= mass
-        row += 1
+def expand(forest: Forest, leaves: Array, found: Expansion, softening: float) -> Forest:
+    """Fill new nodes with what the model says. Return the forest, which may have had to grow."""
+    needed = forest.edges_used + found.actions.size
+    if needed > len(forest.edges):
+        edges = np.empty(2 * needed, EDGE)
+        edges[: forest.edges_used] = forest.edges[: forest.edges_used]
+        forest = forest._replace(edges=edges)
+    forest.values[leaves], forest.rewards[leaves] = found.values, found.rewards
+    facts = found.mover, found.actions, found.logits, found.exact
+    used = _add_edges(forest, leaves, *facts, np.float32(softening))
+    most_moves = max(forest.most_moves, found.actions.shape[1])
+    return forest._replace(edges_used=used, most_moves=most_moves)
 
 
 @kernel
-def back_up(f: Forest, leaves: Array, solver: bool) -> None:
-    """Add each leaf's value to its path. With `solver`, carry proofs as far up as they hold."""
-    for leaf in leaves:
-        node, value = leaf, f.estimate[leaf]
-        proving = solver and not np.isnan(f.proven[leaf])
-        while node >= 0:
-            if proving and node != leaf:
-                f.proven[node] = _proof(f, node)
-                proving = not np.isnan(f.proven[node])
-                value = f.proven[node] if proving else value
-            f.visits[node] += 1
-            f.pending[node] = max(0, f.pending[node] - 1)
-            f.total[node] += value
-            node = f.parent[node]
-
-
-@kernel
-def _proof(f: Forest, node: int) -> float:
-    """Return the node's sure result: a win if one move wins, else the best once all are sure."""
-    best, complete = -1.0, True
-    for action in range(f.prior.shape[1]):
-        if f.prior[node, action] > 0:
-            child = f.child[node, action]
-            if child == 0 or np.isnan(f.proven[child]):
-                complete = False
-            else:
-                best = max(best, f.sign[node] * f.proven[child])
-    return f.sign[node] * best if complete or best == 1 else np.nan
+def _add_edges(
+    forest: Forest,
+    leaves: Array,
+    movers: Array,
+    actions: Array,
+    logits: Array,
+    exact: Array,
+    softening: np.float32,
+) -> int:
+    """Give each leaf its edges, with the softmax of their logits. Return the edges now in use."""
+    edges, used = forest.edges, forest.edges_used
+    for row in range(len(leaves)):
+        divisor = np.float32(1) if movers[row] == CHANCE else softening
+        count, top = 0, np.float32(-np.inf)
+        while count < actions.shape[1] and actions[row, count] >= 0:
+            top = max(top, logits[row, count] / divisor)
+            count += 1
+        mass = np.float32(0)
+        for i in range(count):
+            edge = edges[used + i]
+            edge.action, edge.child = actions[row, i], UNTRIED
+            edge.prior = np.exp(max(logits[row, i] / divisor - top, np.float32(-30)))
+            mass += edge.prior
+        for i in range(count):
+            edges[used + i].prior /= mass
+        node = forest.nodes[leaves[row]]
+        node.mover, node.first_edge, node.edge_count = movers[row], used, count
+        node.settled = node.proven = exact[row]
+        used += count
+    return used

@@ -16,12 +16,16 @@ import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-from azero.base.errors import AzeroError, InputError
+from azero.base.errors import AzeroError
 from azero.base.machine import WORKER_INDEX
-from azero.workers.workers import Job, T, Workers
+from azero.workers.parcel import Parcel, pack, unpack
+from azero.workers.workers import Job, T, Workers, map_ahead
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+_KILLED = -9
+"""The status after SIGKILL, which is how Linux ends a process when memory runs out."""
 
 
 class Pool(Workers):
@@ -36,11 +40,15 @@ class Pool(Workers):
         self._threads = ThreadPoolExecutor(count)
 
     def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
-        return self._threads.map(self._run, [_pack(job) for job in jobs])  # type: ignore[arg-type]
+        return map_ahead(self.submit, jobs, len(self._workers))
 
     def submit(self, job: Job[T]) -> Future[T]:
         """Start one job, for a caller that can wait only so long."""
-        return self._threads.submit(self._run, _pack(job))  # type: ignore[arg-type]
+        return self._threads.submit(self._run, pack(job))
+
+    def on_each(self, job: Job[object]) -> None:
+        parcel = pack(job)
+        list(self._threads.map(lambda worker: worker.run(parcel), self._workers))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -48,46 +56,34 @@ class Pool(Workers):
             worker.stop()
         self._threads.shutdown()
 
-    def _run(self, job: bytes) -> object:
+    def _run(self, parcel: Parcel) -> Any:
         worker = self._free.get()
         try:
-            return worker.run(job)
+            return worker.run(parcel)
         finally:
             self._free.put(worker)
-
-
-def _pack(job: Job[T]) -> bytes:
-    try:
-        return pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, AttributeError, TypeError) as error:
-        raise InputError(
-            f"cannot send a job to the workers: {error}. "
-            "Define your classes at the top of a module, or use workers=1."
-        ) from None
 
 
 class _Worker:
     def __init__(self, index: int, niceness: int) -> None:
         self._index, self._niceness, self._stopped = index, niceness, False
         self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
+        self._lock, self._busy = threading.Lock(), threading.Lock()
 
-    def run(self, job: bytes) -> object:
+    def run(self, parcel: Parcel) -> Any:
         process = self._started()
         assert process.stdin and process.stdout
         try:
-            pickle.dump(job, process.stdin)
-            process.stdin.flush()
-            succeeded, outcome = pickle.load(process.stdout)
+            with self._busy:
+                pickle.dump(parcel, process.stdin, pickle.HIGHEST_PROTOCOL)
+                process.stdin.flush()
+                answered = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(timeout=2)  # for its own status
             process.kill()
-            raise AzeroError(
-                f"a worker process died (status {process.wait()}), perhaps for lack of memory. "
-                "Repeat the command, with fewer workers if it happens again."
-            ) from None
-        if not succeeded:
-            raise outcome
-        return outcome
+            raise _death(process.wait()) from None
+        return unpack(answered)
 
     def stop(self) -> None:
         with self._lock:
@@ -113,6 +109,21 @@ class _Worker:
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env=os.environ | _ONE_THREAD | own,
-                    process_group=0,  # Ctrl-C reaches only the parent, which then stops it
+                    # In a group of its own, Ctrl-C reaches only the parent, which then stops it.
+                    process_group=0,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Windows
                 )
             return self._process
+
+
+def _death(status: int) -> AzeroError:
+    died = f"a worker process died (status {status})"
+    if status == _KILLED:
+        return AzeroError(
+            f"{died}, perhaps for lack of memory. "
+            "Repeat the command, with fewer workers if it happens again."
+        )
+    return AzeroError(
+        f"{died}: it was stopped, or code in it crashed or ended the process. Repeat the command. "
+        "If it happens again, PYTHONFAULTHANDLER=1 in the environment shows where it crashes."
+    )

@@ -2,16 +2,19 @@
 
 import logging
 import os
+import pickle
 import signal
-import sys
+import threading
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from azero.base.errors import AzeroError, InputError
-from azero.base.machine import core_count
+from azero.base.machine import RAY_TASK, core_count
 from azero.net.device import WORKERS_PER_GPU
-from azero.workers.workers import Job, T, Workers
+from azero.workers.own_modules import Sources, install_sources, own_sources
+from azero.workers.parcel import Parcel, answer, pack, unpack
+from azero.workers.workers import Job, T, Workers, map_ahead
 
 _RETRIES = 10
 
@@ -34,12 +37,44 @@ class RayWorkers(Workers):
         self._ray: Any = ray
         self._owner = not ray.is_initialized()
         address = address or os.environ.get("RAY_ADDRESS") or "local"
+        if self._owner:
+            self._join(address, workers)
+        self._closed = threading.Event()
+        self._threads, self._places = ThreadPoolExecutor(1), 0
+        self._sources: Sources = ()
+        self._stored_sources = ray.put(self._sources)
+        self._gpus = 1 / WORKERS_PER_GPU if device.startswith("cuda") else 0
+        remote_mps = device == "mps" and address != "local"
+        if remote_mps or (self._gpus and not self._ray.cluster_resources().get("GPU")):
+            self.close()
+            raise InputError(f"the Ray cluster offers no {device} device. Use device=cpu.")
+        # Without max_calls=0, Ray starts a new process for each task that asks for a GPU.
+        options = {"num_cpus": 1, "num_gpus": self._gpus, "max_retries": _RETRIES, "max_calls": 0}
+        self._task = self._ray.remote(**options)(_run)
+
+    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
+        if (sources := own_sources(self._sources)) != self._sources:
+            self._sources, self._stored_sources = sources, self._ray.put(sources)
+        if (places := self._count_places()) > self._places:  # nodes may join at any time
+            self._threads, self._places = ThreadPoolExecutor(2 * places), places
+        return map_ahead(self._submit, jobs, self._places)
+
+    def on_each(self, job: Job[object]) -> None:
+        """Ray chooses the processes, so one may get the job twice and another not at all."""
+        list(self.map([job] * self._count_places()))
+
+    def close(self) -> None:
+        self._closed.set()
+        self._threads.shutdown(cancel_futures=True)
+        if self._owner:
+            self._ray.shutdown()
+
+    def _join(self, address: str, workers: int | None) -> None:
         own = {"num_cpus": workers or core_count(), "include_dashboard": False}
+        options = own if address == "local" else {}
         on_terminate = signal.getsignal(signal.SIGTERM)
         try:
-            if self._owner:
-                options: dict[str, Any] = own if address == "local" else {}
-                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+            self._ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"cannot join the Ray cluster at {address}: {str(error).splitlines()[0]} "
@@ -47,42 +82,38 @@ class RayWorkers(Workers):
             ) from None
         if signal.getsignal(signal.SIGTERM) is not on_terminate:  # Ray's own would just exit
             signal.signal(signal.SIGTERM, on_terminate)
-        gpus = 1 / WORKERS_PER_GPU if device.startswith("cuda") else 0
-        remote_mps = device == "mps" and address != "local"
-        if remote_mps or (gpus and not self._ray.cluster_resources().get("GPU")):
-            self.close()
-            raise InputError(f"the Ray cluster offers no {device} device. Use device=cpu.")
-        self._task = self._ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES)(_run)
 
-    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
-        self._send_user_modules()
-        return self._results([self._task.remote(job) for job in jobs])
+    def _count_places(self) -> int:
+        """Count the jobs that the cluster can run at once."""
+        resources = self._ray.cluster_resources()
+        places = resources.get("CPU", 0)
+        if self._gpus:
+            places = min(places, resources.get("GPU", 0) / self._gpus)
+        return max(1, int(places))
 
-    def close(self) -> None:
-        if self._owner:
-            self._ray.shutdown()
+    def _submit(self, job: Job[T]) -> Future[T]:
+        return self._threads.submit(self._call, pack(job))
 
-    def _results(self, pending: list[Any]) -> Iterator[Any]:
-        errors = self._ray.exceptions
-        while pending:
-            try:
-                yield self._ray.get(pending.pop(0))
-            except errors.RayError as error:
-                if isinstance(cause := getattr(error, "cause", None), AzeroError):
-                    raise cause from None
-                if isinstance(error, errors.RayTaskError):
-                    raise
-                raise AzeroError(
-                    f"the Ray cluster lost a job for good ({type(error).__name__}). "
-                    "Check its nodes, then repeat the command."
-                ) from None
-
-    def _send_user_modules(self) -> None:
-        for name, module in list(sys.modules.items()):
-            file = vars(module).get("__file__") if hasattr(module, "__dict__") else None
-            if isinstance(file, str) and name != "__main__" and Path(file).parent == Path.cwd():
-                self._ray.cloudpickle.register_pickle_by_value(module)
+    def _call(self, parcel: Parcel) -> Any:
+        """Run one task to its end. The number of threads limits the copies of the weights."""
+        pickled = pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL)
+        task = self._task.remote(self._stored_sources, pickled)
+        while not self._ray.wait([task], timeout=0.2)[0]:
+            if self._closed.is_set():
+                self._ray.cancel(task, force=True)
+                raise AzeroError("the workers were stopped.")
+        try:
+            return unpack(self._ray.get(task))
+        except self._ray.exceptions.RayTaskError:
+            raise
+        except self._ray.exceptions.RayError as error:
+            raise AzeroError(
+                f"the Ray cluster lost a job for good ({type(error).__name__}). "
+                "Check its nodes, then repeat the command."
+            ) from error
 
 
-def _run(job: Job[T]) -> T:
-    return job()
+def _run(sources: Sources, parcel: bytes) -> bytes:
+    os.environ[RAY_TASK] = "1"
+    install_sources(sources)
+    return answer(pickle.loads(parcel))

@@ -7,10 +7,9 @@ import queue
 import signal
 import sys
 import threading
-import traceback
 from typing import BinaryIO
 
-from azero.base.errors import OUT_OF_MEMORY, AzeroError, is_out_of_memory
+from azero.workers.parcel import Parcel, answer
 
 
 def main() -> None:
@@ -20,16 +19,16 @@ def main() -> None:
     os.dup2(2, 1)
     if sys.platform != "win32":
         os.nice(int(sys.argv[1]))
-    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    jobs: queue.SimpleQueue[Parcel] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):
         while True:
-            answers.write(_answer(jobs.get()))
+            pickle.dump(answer(jobs.get()), answers)
             answers.flush()
     _leave()
 
 
-def _receive(requests: BinaryIO, jobs: queue.SimpleQueue[bytes]) -> None:
+def _receive(requests: BinaryIO, jobs: queue.SimpleQueue[Parcel]) -> None:
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             jobs.put(pickle.load(requests))
@@ -41,17 +40,6 @@ def _leave() -> None:
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
     os._exit(0)
-
-
-def _answer(job: bytes) -> bytes:
-    try:
-        return pickle.dumps((True, pickle.loads(job)()), pickle.HIGHEST_PROTOCOL)
-    except AzeroError as error:
-        return pickle.dumps((False, error))
-    except Exception as error:
-        if is_out_of_memory(error):
-            return pickle.dumps((False, AzeroError(OUT_OF_MEMORY)))
-        return pickle.dumps((False, RuntimeError(f"a job failed:\n{traceback.format_exc()}")))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,6 @@
-# @package _global_
 # Connect Four on the standard board, which the first player wins.
-# After its 20 minutes on two cores, it errs in 1.2 to 1.4% of Pons's positions at 600 simulations.
-defaults:
-  - override /game: connect4
-
-experiment: connect4
+# Its settings were tuned on Pons's solved positions. docs/results.md has its mistake rates.
+game: connect4
 boards: [7x6k4]
 budget: {minutes: 20}
 net: {blocks: 3, channels: 64}

@@ -1,6 +1,5 @@
-# @package _global_
 # One network for the boards of the classic tables, where a line must span the whole side.
 # After its 10 minutes on two cores, it is perfect on 3x3, and draws with rules and minimax on the rest.
-experiment: full_lines
+game: in_a_row
 boards: [3x3, 5x5, 9x9, 10x10]
 budget: {minutes: 10}

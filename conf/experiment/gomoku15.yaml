@@ -1,8 +1,7 @@
-# @package _global_
 # Freestyle gomoku on 15x15, which the first player wins.
 # It learns on 11x11 first. On smaller boards, most games are soon drawn and teach little.
-# After its 60 minutes on two cores, it scores about 0.6 against Rapfi held to 10,000 nodes.
-experiment: gomoku15
+# After its 60 minutes on two cores, with all aids, it scores about 0.6 against Rapfi at 10,000 nodes.
+game: in_a_row
 boards: [15x15k5, 11x11k5]
 budget: {minutes: 60}
 net: {blocks: 3, channels: 64}

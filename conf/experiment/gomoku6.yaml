@@ -1,7 +1,6 @@
-# @package _global_
 # Four in a row on 6x6, which the first player wins.
 # After its minute on two cores, it scores about 0.9 against rules and 0.6 against minimax:2.
-experiment: gomoku6
+game: in_a_row
 boards: [6x6k4]
 budget: {minutes: 1}
 # With any search, the probe's scores level off within seconds here. The network alone shows more.

@@ -1,7 +1,5 @@
-# @package _global_
-# Five in a row on 8x8, which is a draw.
-# After 2 of its 6 minutes on two cores, it scores about 0.8 against AlphaZero_Gomoku's network.
-experiment: gomoku8
+# Five in a row on 8x8, which is a draw. docs/results.md has what two minutes reach.
+game: in_a_row
 boards: [8x8k5]
 budget: {minutes: 6}
 search: {candidates: 16, c_scale: 0.2}

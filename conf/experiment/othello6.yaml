@@ -1,9 +1,5 @@
-# @package _global_
 # Othello on 6x6.
 # After its 3 minutes on two cores, it wins nearly every game against rules and untrained:64.
-defaults:
-  - override /game: othello
-
-experiment: othello6
+game: othello
 boards: [6x6]
 budget: {minutes: 3}

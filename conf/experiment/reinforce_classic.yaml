@@ -1,11 +1,8 @@
-# @package _global_
 # The textbook recipe: the likeliest legal move, 1% random moves, plain SGD after each game.
 # After a minute on two cores, it plays about as well as random.
 # `learner=reinforce` is the tuned version.
-defaults:
-  - override /learner: reinforce
-
-experiment: reinforce_classic
+learner: reinforce
+game: in_a_row
 boards: [3x3]
 budget: {iterations: 50}
 gate: {enabled: false}  # the recipe has none, and keeps its last network

@@ -1,3 +1,2 @@
-# @package _global_
 # PPO's budget is counted in steps.
 budget: {iterations: null, evaluations: 100000}

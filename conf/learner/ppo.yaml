@@ -1,4 +1,3 @@
-# @package _global_
 # Masked PPO against a fixed opponent. It needs the rl extra, and its settings are under ppo.
 learner: ppo
 checkpoints: {every: 5}  # every 25,000 steps

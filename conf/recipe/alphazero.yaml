@@ -1,7 +1,5 @@
-# @package _global_
 # The algorithm of Silver et al. (2018), as a baseline to ablate from. The network, the number of
 # simulations and the budget stay those of the experiment, and the optimizer is AdamW.
-recipe: alphazero
 search: {name: puct, solver: false, forced_moves: false}
 net: {features: false}
 selfplay: {td_lambda: 1.0, opening_plies: 0, curriculum: 0.0, evaluator: onnx}

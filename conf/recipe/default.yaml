@@ -1,3 +1,1 @@
-# @package _global_
-# Every aid that has earned its place. docs/benchmarks.md has their measured gains.
-recipe: default
+# Every aid that has earned its place. docs/results.md has their measured gains.

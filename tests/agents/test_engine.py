@@ -1,15 +1,21 @@
 import re
 import shlex
 import sys
+import threading
 
+import numpy as np
 import pytest
 
-from tests.helpers import json_lines, results, yardstick
+from azero.agents import program
+from azero.agents.engine import EngineAgent, EngineConfig
+from azero.base import cancel
+from tests.helpers import game_of, json_lines, results, yardstick
 
 ENGINE = """
 import sys, time
 fault, after, log = sys.argv[1], int(sys.argv[2]), open(sys.argv[3], "a", buffering=1)
-def say(text): sys.stdout.write(text + "\\r\\n"); sys.stdout.flush()
+end = "\\r" if fault == "cr" else "\\r\\n"
+def say(text): sys.stdout.buffer.write((text + end).encode()); sys.stdout.flush()
 print("Error loading the book, going on", file=sys.stderr, flush=True)
 taken, moves = set(), 0
 for line in sys.stdin:
@@ -20,6 +26,8 @@ for line in sys.stdin:
         say("MESSAGE hello"); say("ERROR too small" if fault == "refuse" else "OK")
     elif word == "RESTART":
         taken.clear(); say("UNKNOWN" if fault == "forgetful" else "OK")
+    elif word == "PLAY":
+        taken.add(rest); say(rest)
     elif word == "END":
         break
     elif word == "TURN" or "," in word:
@@ -32,6 +40,7 @@ for line in sys.stdin:
             if fault == "illegal": say("9,9"); continue
         cells = (f"{x},{y}" for y in range(size[-1]) for x in range(size[0]))
         move = next(cell for cell in cells if cell not in taken)
+        if fault == "suggest": say("SUGGEST " + move); continue
         taken.add(move); say("DEBUG 1,1"); say(move)
 """
 
@@ -43,7 +52,7 @@ def engine(tmp_path):
     return lambda fault, after=0: f"engine:{command} {fault} {after} log"
 
 
-@pytest.mark.parametrize("kind", ["sound", "forgetful"])
+@pytest.mark.parametrize("kind", ["sound", "forgetful", "cr", "suggest"])
 def test_an_engine_plays_within_its_limits(azero, engine, tmp_path, kind):
     limits = ["engine.turn_ms=70", "engine.nodes=500", "workers=1", "opening_plies=3"]
     azero("arena", f"players=[{engine(kind)},random]", "boards=[4x3]", "games=4", "out=o", *limits)
@@ -76,6 +85,48 @@ def test_a_refusal_and_a_missing_program(azero, engine):
     assert "nowhere does not exist" in azero("arena", "players=[engine:nowhere]", status=2).err
     other = azero("arena", f"players=[{engine('sound')}]", "game=connect4", status=2)
     assert "cannot play connect4" in other.err
+
+
+def test_an_abandoned_engine_is_ended_and_starts_afresh(engine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    agent = EngineAgent(engine("hang", after=1).removeprefix("engine:"), EngineConfig())
+    game, stop = game_of("3x3"), threading.Event()
+    question = game, game.start_batch(1), np.random.default_rng(0), np.empty((1, 0), int)
+    assert agent.act(*question) == [0]
+    stop.set()
+    with cancel.when(stop), pytest.raises(cancel.Cancelled):
+        agent.act(*question)
+    assert agent.act(*question) == [0]
+    agent.close()
+    assert (tmp_path / "log").read_text().count("START 3") == 2
+
+
+def test_an_engine_is_told_a_board_that_was_set_up(engine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    agent, game = (
+        EngineAgent(engine("sound").removeprefix("engine:"), EngineConfig()),
+        game_of("3x3"),
+    )
+    state = game.step(game.set_up(np.array([[2, 0, 0], [0, 0, 0], [0, 1, 0]]), 0), 4)
+    assert agent.act(game, state[None], np.random.default_rng(0), np.array([[4]])) == [1]
+    agent.close()
+    assert "BOARD\n0,0,1\n1,2,2\n1,1,2\nDONE" in (tmp_path / "log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r'"C:\Program Files\pbrain.exe" -t 1', [r"C:\Program Files\pbrain.exe", "-t", "1"]),
+        (r"'C:\My Engines\a.exe' b", [r"C:\My Engines\a.exe", "b"]),
+        ('C:\\O\'Neil\\a.exe --book="my book"', [r"C:\O'Neil\a.exe", "--book=my book"]),
+    ],
+)
+def test_on_windows_a_command_loses_its_quotes_and_keeps_its_backslashes(
+    monkeypatch, command, words
+):
+    monkeypatch.setattr(program, "_WINDOWS", True)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    assert program.split_command(command) == words
 
 
 def test_a_checkpoint_meets_alphazero_gomoku(azero, trained):

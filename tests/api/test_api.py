@@ -13,7 +13,7 @@ import azero as api
 from azero.base.settings import unflatten
 from tests.helpers import EXAMPLES, ROOT, TINY, results
 
-PAGE = (ROOT / "docs/api.md").read_text("utf-8")
+PAGE = (ROOT / "docs/reference/api.md").read_text("utf-8")
 
 
 class Answering(api.Agent):
@@ -35,7 +35,7 @@ def test_the_public_names_are_those_of_the_manual():
     cells = re.findall(r"^\| (`.*?) \|", PAGE.split("## All names")[1], re.M)
     assert sorted(re.findall(r"`(\w+)`", " ".join(cells))) == sorted(api.__all__) == dir(api)
     assert [getattr(api, name).__name__ for name in api.__all__] == api.__all__
-    assert not hasattr(api, "Roster")
+    assert not hasattr(api, "AgentFactory")
 
 
 def test_importing_and_help_load_nothing_heavy(tmp_path):
@@ -92,13 +92,14 @@ def test_a_config_changes_key_by_key(tmp_path):
     assert (values["boards"], values["run_dir"]) == (["5x4"], str(tmp_path))
     assert config.to_dict()["net"]["channels"] != 4
     own = config.changed(game="hex.Hex")
-    assert own.to_dict()["game"] == {"_target_": "hex.Hex", "name": None}
-    assert own.changed(game="othello").to_dict()["game"] == {"_target_": None, "name": "othello"}
+    assert own.to_dict()["game"] == {"_target_": "hex.Hex", "name": None, "komi": None}
+    built_in = own.changed(game="othello").to_dict()["game"]
+    assert built_in == {"_target_": None, "name": "othello", "komi": None}
 
 
 def test_a_plain_script_trains_and_plays_its_own_game(tmp_path):
     pairs = (key.split("=") for key in [*TINY, "budget.iterations=1", "probe.every=0"])
-    keys = unflatten({k: int(v) if v.isdigit() else v for k, v in pairs if k != "workers"})
+    keys = unflatten({k: int(v) if v.isdigit() else v for k, v in pairs})
     code = f"""{(EXAMPLES / "hex.py").read_text()}
 import azero, pytest
 config = azero.TrainConfig(game=Hex, boards=["4x4"], gate={{"enabled": False}}).changed(**{keys})
@@ -109,8 +110,6 @@ player = azero.load_player(f"{{folder}}:2", game=Hex)
 assert player.move() in player.evaluate().policy
 assert azero.play_match(player, "random", games=2).draws == 0
 assert azero.play_match("random", "random", game=Hex(azero.Board(3, 5))).board == "3x5"
-with pytest.raises(azero.InputError, match="module of its own"):
-    config.changed(workers=2)
 """
     script(code, tmp_path)
 

@@ -1,13 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
+import azero
 from azero.agents.simple import RandomAgent, RulesAgent
-from azero.arena.match import Match, play_matches
-from azero.arena.openings import openings
+from azero.agents.spec import Entrant
+from azero.arena.matches.match import Match, play_matches
+from azero.arena.matches.results import MatchResult, Tally
+from azero.arena.matches.scoreboard import Scoreboard
+from azero.arena.openings.random_moves import random_openings
 from azero.arena.ratings import rate
-from azero.arena.results import MatchResult, Tally, summarize
-from azero.arena.statistics import score_interval, sign_test
+from azero.arena.statistics.intervals import score_interval, sign_test
 from azero.workers.workers import InProcess
 from tests.helpers import game_of
 
@@ -23,14 +28,17 @@ def test_all_draws_leave_room_for_doubt():
     assert score_interval(np.full(100, 0.5)) == pytest.approx((0.4815, 0.5185), abs=1e-3)
 
 
-def test_the_sign_test_is_the_binomial_test():
-    assert sign_test(3, 11) == pytest.approx(stats.binomtest(11, 14, alternative="greater").pvalue)
+@pytest.mark.parametrize(("better", "worse"), [(3, 11), (0, 5), (5, 0), (2000, 2100)])
+def test_the_sign_test_is_the_binomial_test(better, worse):
+    expected = stats.binomtest(worse, better + worse, alternative="greater").pvalue
+    assert sign_test(better, worse) == pytest.approx(expected)
 
 
 def result_of(game, agents, games, plies, seed):
-    starts = openings(game, plies, games // 2, np.random.default_rng(seed))
-    match = Match(game, agents, starts, seed)
-    return summarize(match, ("a", "b"), next(play_matches([match], InProcess())))
+    starts = random_openings(game, plies, games // 2, np.random.default_rng(seed))
+    match = Match(game, agents, starts, seed, games)
+    (played,) = play_matches([match], InProcess())
+    return Scoreboard(match, (Entrant("a"), Entrant("b"))).add(played).result()
 
 
 @pytest.mark.parametrize(
@@ -63,18 +71,43 @@ def invented(first, second, scores):
     )
 
 
-def test_elo_recovers_true_strengths_and_its_errors_are_honest():
+@pytest.mark.parametrize("anchor", [None, "c"])
+def test_elo_recovers_true_strengths_and_its_errors_are_honest(anchor):
     rng, truth, misses = np.random.default_rng(0), {"a": 150, "b": 0, "c": -150}, []
     for _ in range(100):
         matches = [
             invented(x, y, 1.0 * (rng.random(200) < 1 / (1 + 10 ** ((truth[y] - truth[x]) / 400))))
             for x, y in ("ab", "ac", "bc")
         ]
-        misses += [(rating.elo - truth[rating.player]) / rating.error for rating in rate(matches)]
-    assert np.std(misses) == pytest.approx(1, abs=0.15)
+        for rating in azero.rate(matches, anchor):
+            if rating.player == anchor:
+                assert (rating.elo, rating.error) == (0, 0)
+            else:
+                due = truth[rating.player] - truth.get(anchor, 0)
+                misses.append((rating.elo - due) / rating.error)
+    assert np.std(misses) == pytest.approx(1, abs=0.15) and abs(np.mean(misses)) < 0.3
 
 
 def test_elo_is_finite_after_a_clean_sweep():
     best, worst = rate([invented("a", "b", np.ones(100))])
     assert best.player == "a" and best.elo - worst.elo == pytest.approx(921, abs=1)
     assert 0 < best.error < 1000
+
+
+@pytest.mark.parametrize(
+    ("pairs", "anchor", "message"),
+    [
+        (["ab", "cd"], None, "links c to a"),
+        (["ab", "cd"], "d", "links a to d"),
+        (["ab"], "z", "Choose from a, b"),
+        (["aa"], None, "at least one match"),
+    ],
+)
+def test_ratings_that_would_mean_nothing_are_refused(pairs, anchor, message):
+    with pytest.raises(azero.InputError, match=message):
+        azero.rate([invented(*pair, np.ones(10)) for pair in pairs], anchor)
+
+
+def test_one_spec_with_two_searches_is_two_players():
+    match = replace(invented("a", "a", np.ones(10)), searches=("aids", "no aids"))
+    assert [rating.player for rating in azero.rate([match])] == ["a (aids)", "a (no aids)"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from azero.games.line_solver import LineSolver
+from azero.games.in_a_row.solver import LineSolver
 from tests.helpers import json_lines
 
 
@@ -50,3 +50,51 @@ def test_a_position_out_of_reach_is_named_by_its_line(azero, monkeypatch):
     Path("p.txt").write_text("a1 b1 a2 b2 a3 b3 a4 b4\n\nd4\n")
     error = azero("analyze", "player=minimax", "board=8x8k5", "positions=p.txt", status=2).err
     assert "p.txt, line 3: minimax cannot solve" in error and "minimax:D" in error
+
+
+def test_a_record_names_its_board_and_gives_its_last_position_or_all(azero):
+    Path("g.sgf").write_text("(;GM[4]SZ[7];B[aa];W[ba];B[ab];W[bb];B[ac];W[bc];B[ad];W[bd])")
+    last = json.loads(azero("analyze", "player=rules", "positions=g.sgf").out)
+    assert (last["board"], last["move"], last["place"]) == ("7x7k5", "a3", "game 1")
+    lines = azero("analyze", "player=rules", "positions=g.sgf", "every_move=true").out.splitlines()
+    positions = [json.loads(line)["position"] for line in lines]
+    assert (len(positions), positions[:2], positions[-1]) == (9, ["-", "a7"], last["position"])
+
+
+def test_an_arenas_games_get_one_answer_each_on_their_own_boards(azero):
+    arena = "players=[rules,random]", "games=2", "workers=1", "verdict=false", "out=o"
+    azero("arena", "boards=[3x3,4x3k3]", *arena)
+    said = azero("analyze", "player=rules", "positions=o", "out=a.jsonl").err
+    assert "The game is over in 4 of 4 positions" in said
+    for answer, game in zip(json_lines("a.jsonl"), json_lines("o/games.jsonl"), strict=True):
+        assert (answer["position"], answer["board"]) == (game["moves"], game["board"])
+        assert (answer["move"], answer["result"]) == (None, game["result"])
+        assert answer["value"] == -abs(game["result"])  # the last to move has won
+    one = azero("analyze", "player=rules", "positions=o", "board=3x3", "every_move=true")
+    assert "2 games of o are on other boards" in one.err
+    assert {json.loads(line)["board"] for line in one.out.splitlines()} == {"3x3k3"}
+
+
+def test_a_board_is_answered_in_a_form_that_reads_back(azero):
+    azero("analyze", "player=minimax", "position='x,x,b,o,o,b,b,b,b'", "out=a.jsonl")
+    again = json.loads(azero("analyze", "player=minimax", "positions=a.jsonl").out)
+    assert (again["position"], again["move"]) == ("XX-OO---- X", "c3")
+
+
+def test_out_replaces_earlier_answers_and_nothing_else(azero):
+    Path("metrics.jsonl").write_text('{"iteration": 1}\n')
+    azero("analyze", "player=rules", "out=metrics.jsonl", status=2)
+    assert json_lines("metrics.jsonl") == [{"iteration": 1}]
+    Path("a.jsonl").write_text('{"position": "-", "move": "b2", "policy": {}, "value": null}\n')
+    for position in ("a1", "c3"):
+        azero("analyze", "player=rules", f"position={position}", "out=a.jsonl")
+        assert [answer["position"] for answer in json_lines("a.jsonl")] == [position]
+
+
+def test_answers_name_their_search_and_the_plain_recipe_has_no_aids(azero):
+    command = "analyze", "player=untrained:1", "position=a1 b1 a2 b2", "out=a.jsonl"
+    assert "1 simulation of puct with the solver, forced moves" in azero(*command).out
+    assert json_lines("a.jsonl")[0]["value"] == 1
+    azero(*command, "recipe=alphazero")
+    (plain,) = json_lines("a.jsonl")
+    assert plain["search"] == "1 simulation of puct with no aids" and plain["value"] < 1

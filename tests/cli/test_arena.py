@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from azero.games.notation import Notation
-from azero.tracking.console import Bar
+from azero.run.tracking.console import Bar
 from tests.helpers import TINY, game_of, json_lines, results
 
 # Percent won, percent drawn and mean moves, on 3x3, 5x5, 9x9 and 10x10.

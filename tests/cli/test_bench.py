@@ -29,6 +29,14 @@ def test_forced_and_proven_moves_do_not_count_as_searched(azero):
     assert not Path("runs").exists()
 
 
+def test_only_a_benchs_figures_are_replaced(azero):
+    azero(*BENCH)
+    azero(*BENCH)
+    Path("deep/b.json").write_text('{"iteration": 1}')
+    azero(*BENCH, status=2)
+    assert figures() == {"iteration": 1}
+
+
 @pytest.mark.parametrize(
     ("bad", "named"),
     [("seconds=0", "seconds"), ("learner=ppo", "learner=ppo"), ("out=.", "no plain file")],

@@ -12,13 +12,13 @@ from azero.games.catalog import GameConfig
 from azero.games.playouts import random_positions
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import NetConfig
-from azero.net.model import load_weights, new_network, weights_of
-from azero.net.onnx_evaluator import onnxruntime
+from azero.net.resnet import load_weights, new_network, weights_of
+from azero.net.runtimes.session import onnxruntime
 from tests.helpers import EXAMPLES, ROOT, game_of
 
 OWN = """
 import torch
-from azero.net.model import ResidualNet
+from azero.net.resnet import ResidualNet
 
 class AnySize(ResidualNet): pass
 
@@ -74,7 +74,7 @@ def test_it_matches_torch_on_any_batch_and_board(azero, name, boards, features):
 
 def test_the_documented_encoding_is_the_games(azero):
     azero("export", "player=gomoku8", "out=gomoku.onnx")
-    page, example = (ROOT / "docs/export.md").read_text("utf-8"), {}
+    page, example = (ROOT / "docs/guides/export.md").read_text("utf-8"), {}
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], example)
     assert example["grid"][example["row"], example["column"]] == 0
     for game in map(game_of, ["3x3", "9x7k5", "8x8k7"]):
@@ -100,6 +100,14 @@ def test_own_networks(azero, monkeypatch):
     save(game, target="export_own.Branching")
     refusal = azero(*command, "net=export_own.Branching", "out=no.onnx", status=2)
     assert "cannot be exported" in refusal.err and not Path("no.onnx").exists()
+
+
+def test_it_replaces_only_an_export(azero):
+    for _ in range(2):
+        azero("export", "player=tictactoe", "out=net.onnx")
+    Path("notes.txt").write_text("azero")
+    assert "will not replace" in azero("export", "player=tictactoe", "out=notes.txt", status=2).err
+    assert Path("notes.txt").read_text() == "azero"
 
 
 @pytest.mark.parametrize(

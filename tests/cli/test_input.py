@@ -1,13 +1,20 @@
 """Bad input exits 2 with a short message. Awkward input that is good just works."""
 
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
+from azero.agents.spec import read_spec
+from azero.base.files import user_path
 from azero.cli.main import COMMANDS
+from azero.run import advice, commands
+from azero.run.config import RunConfig
 from tests.helpers import ROOT, TINY, results
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -48,8 +55,16 @@ pytestmark = pytest.mark.usefixtures("no_reports")
         ("train probe.opponents=[nobody]", "'nobody' is unknown"),
         ("train learner=q_learning boards=[3x3,4x4]", "one board"),
         ("train -m seed=0,-1", "seed=-1"),
+        ("train -m seed=1,1", "would share the folder"),
+        ("train -m seed=0,1 hydra.sweep.subdir=${experiment}", "would share the folder"),
+        ("train -m seed=range(5000)", "1 to 1000 jobs"),
+        ("train -m seed=interval(0,1)", "cannot sweep"),
+        ("train learner.lr=1", "starts with a +"),
+        ("train hydra.typo=1", "hydra.typo"),
+        ("bench -m seed=0,1", "no flag -m"),
         ("train -m boards=[3x3],[3x3k9]", "does not fit"),
         ("arena", "name the players"),
+        ("arena experiment=gomoku8", "unknown key experiment"),
         ("arena players=[gone.safetensors,random]", "no checkpoint or run folder exists"),
         ("arena players=[minmax]", "Did you mean minimax?"),
         ("arena players=[mcts:-3]", "whole number from 1"),
@@ -93,6 +108,32 @@ def test_awkward_paths_and_the_suggested_commands(azero, monkeypatch, tmp_path, 
     assert results(folder / "o")["matches"][0]["players"][0] == str(folder)
     assert "best line" in azero(*analyze).out
     assert play == ["play", *analyze[1:]]
+
+
+AWKWARD = ["rules", "minimax:2", "gomoku8", "null", "~", "${seed}", "a\\${b}", "'q'", '"q"', "it's"]
+AWKWARD += ["a b ", "a,b", "[x]", "???", "end\\", "{x}"]
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_printed_commands_name_any_folder(azero, capfd, trained, name):
+    folder, config = Path(name), RunConfig(boards=["3x3"])
+    folder.mkdir()
+    shutil.copy(trained / "best.safetensors", folder)
+    advice.say_what_to_try(folder, config)
+    advice.say_how_to_go_on(folder, config)
+    lines = re.findall(r"azero .*", "".join(capfd.readouterr()))
+    arena, analyze, _, train = (shlex.split(line)[1:] for line in lines)
+    shown = [yaml.safe_load(azero(*words, "--cfg").out) for words in (arena, analyze, train)]
+    for spec in (*shown[0]["players"], shown[1]["player"]):
+        assert folder.resolve() in (read_spec(spec).path.resolve() / "x").parents
+    assert user_path(shown[2]["run_dir"]).resolve() == folder.resolve()
+
+
+def test_printed_commands_use_double_quotes_on_windows(monkeypatch):
+    monkeypatch.setattr(commands.sys, "platform", "win32")
+    words = [commands.override("players", ["C:\\a b", "x,y"]), "player=a b\\", "out=C:\\r"]
+    expected = r"""azero arena "players=[C:\a b,'x,y']" "player=a b\\" out=C:\r"""
+    assert commands.command("arena", *words) == expected
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -84,7 +84,7 @@ def test_mistakes_in_own_code_are_explained(azero, override, message):
 def test_toy_games_train_to_their_known_values(azero, toy, value):
     game = f"game=tests.toys.{toy}"
     size = ["net.channels=24", "search.simulations=16", "selfplay.games=24", "probe.every=0"]
-    size += ["trainer.reuse=5"]
+    size += ["trainer.reuse=5", "selfplay.opening_plies=3"]
     azero(
         "train", *TINY, *size, game, "boards=[3x3]", "budget.iterations=14", "gate=off", "run_dir=r"
     )

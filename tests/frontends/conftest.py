@@ -2,10 +2,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from azero.cli.play import PlayConfig
-from azero.frontends.lineup import Lineup
-from azero.frontends.saved_games import read_matches
-from azero.frontends.web import make_app
+from azero.cli.play import PlayConfig, open_session
+from azero.frontends.web.app import make_app
+from azero.frontends.web.review import open_review
 
 
 @pytest.fixture
@@ -13,10 +12,10 @@ def app_for():
     """Build the web application as `azero play ui=web` would."""
     with ExitStack() as stack:
 
-        def build(player="rules:ordered", against=None, board=None, review=None, **settings):
-            config = PlayConfig.parse({"device": "cpu", "seed": 0, **settings})
-            lineup = stack.enter_context(closing(Lineup(config, player, against, board)))
-            matches = read_matches(review, lineup) if review else []
-            return make_app(lineup, lineup.seats(you_first=True), matches)
+        def build(player="rules:ordered", review=None, **settings):
+            given = {"player": player, "review": review and str(review), **settings}
+            config = PlayConfig.parse({"device": "cpu", "seed": 0, **given})
+            session = stack.enter_context(closing(open_session(config)))
+            return make_app(session, session.seats(you_first=True), open_review(review, session))
 
         yield build

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import azero as api
-from azero.frontends.gomocup import Session
-from azero.frontends.gomocup_clock import Clock
-from azero.frontends.gomocup_grid import Grid
-from azero.frontends.gomocup_player import EnginePlayer, EngineSettings
-from azero.frontends.gomocup_thinker import Thinker
+from azero.frontends.gomocup.clock import Clock
+from azero.frontends.gomocup.grid import Grid
+from azero.frontends.gomocup.player import EnginePlayer, EngineSettings
+from azero.frontends.gomocup.player_process import PlayerProcess
+from azero.frontends.gomocup.protocol import Engine
 from azero.games.playouts import random_positions
 from tests.helpers import AZERO, fresh_checkpoint, game_of, results
 
@@ -55,13 +55,13 @@ def client(network, monkeypatch):
 
     def connect(player=f"{network}:8", timed=False, answers=math.inf, **keys):
         settings, heard = EngineSettings(player=player, **keys), []
-        thinker = Thinker(Here(answers), lambda: EnginePlayer.install(settings), timed)
-        session = Session(thinker, heard.append)
+        process = PlayerProcess(Here(answers), lambda: EnginePlayer.install(settings), timed)
+        engine = Engine(process, heard.append)
 
         def send(*lines):
             heard.clear()
             for line in lines:
-                session.hear(line)
+                engine.hear(line)
             return heard.copy()
 
         return send
@@ -100,8 +100,8 @@ def test_start_waits_for_the_player_where_the_client_allows_it(network, monkeypa
     monkeypatch.setenv("AZERO_START_SECONDS", "180")
     settings, loaded = EngineSettings(player=str(network)), []
     with ThreadPoolExecutor(1) as pool:
-        thinker = Thinker(pool, lambda: EnginePlayer.install(settings), timed=True)
-        Session(thinker, lambda _: loaded.append(EnginePlayer.installed._seat)).hear("START 6")
+        process = PlayerProcess(pool, lambda: EnginePlayer.install(settings), timed=True)
+        Engine(process, lambda _: loaded.append(EnginePlayer.installed._seat)).hear("START 6")
     assert str(loaded[0][0].board) == "6x6k4"
 
 

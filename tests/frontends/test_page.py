@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
-from azero.frontends.server import listen
+from azero.frontends.web.server import listen
+from tests.frontends import brittle
 from tests.helpers import json_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -56,6 +57,11 @@ def test_a_whole_game_is_won_with_the_mouse(open_tab):
     page = open_tab()
     click(page, "a3", "c1", "b3")
     expect(page.locator("#status")).to_have_text("rules:ordered wins as O.")
+    for second_seat in ("", "player"):  # the names stay with those who played
+        page.click("#swap")
+        expect(page.locator("#seat1")).to_have_value(second_seat)
+        expect(page.locator("#status")).to_have_text("rules:ordered wins as O.")
+        expect(page.locator(".seat b")).to_have_text(["You", "rules:ordered"])
     page.click("#undo")
     click(page, "a1", "b1")
     expect(page.locator("#status")).to_have_text("You win!")
@@ -172,13 +178,20 @@ def test_an_arena_game_is_stepped_through_and_taken_over_at_a_pass(open_tab, aze
     page.select_option("#saved-game", str(index))
     expect_moves(page, games[index]["moves"])
     page.click("#forward")
-    expect(page.locator("#status")).to_contain_text(f"{games[index]['first']} played {moves[0]}.")
+    expect(page.locator("#status")).to_contain_text(f"{moves[0]} is part of the given opening.")
+    page.locator("#moves button").nth(2).click()
+    expect(page.locator("#status")).to_contain_text(f"{games[index]['first']} played {moves[2]}.")
     ply = moves.index("pass")
     page.locator("#moves button").nth(ply - 1).click()
     expect(page.locator("#status")).to_contain_text(f"Move {ply} of")
     page.click("#take-over")
     page.click("#choices button")
     expect(page.locator("#moves button").nth(ply)).to_have_text("pass")
+    page.reload()
+    expect(page.locator("#saved-game")).to_have_value(str(index))
+    page.click("#resume-review")
+    expect(page.locator("#status")).to_contain_text(f"Move {ply} of {len(moves)}.")
+    expect_moves(page, games[index]["moves"])
 
 
 def test_users_text_stays_text(open_tab, tmp_path):
@@ -190,3 +203,160 @@ def test_users_text_stays_text(open_tab, tmp_path):
     page.select_option("#saved-game", "1")
     expect(page.locator("#problem")).to_contain_text("move 2, '<img>'")
     assert not page.locator("main img").count()
+
+
+def test_a_review_lists_steps_and_names_its_games(open_tab, tmp_path):
+    sweep = [f"runs/sweep-20260101-120000/net.blocks=3,seed={seed}" for seed in (1, 2)]
+    game = {"match": 0, "game": "in_a_row", "board": "3x3", "first": "minimax", "second": "b"}
+    won = {"result": 1, "moves": "a1 a2 b1 b2 c1"}
+    lines = [game | won, game | {"result": -1, "moves": "b2 a1"}]
+    lines += [game | won | {"match": 1 + index, "first": name} for index, name in enumerate(sweep)]
+    (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    page = open_tab(review=tmp_path)
+    titles = ["1. X wins in 5 moves · minimax", "2. O wins in 2 moves · b"]
+    expect(page.locator("#saved-game option")).to_have_text(titles)
+    expect(page.locator("#match option")).to_contain_text(["…seed=1 v b", "…seed=2 v b"])
+    expect(page.locator("#adviser")).to_have_value("saved:0")
+
+    page.route("**/api/saved/1", lambda route: route.abort(), times=1)
+    page.select_option("#match", "1")
+    expect(page.locator("#problem")).to_be_visible()
+    expect(page.locator("#match")).to_have_value("0")
+    page.focus("#saved-game")
+    page.select_option("#saved-game", "1")
+    expect_moves(page, "b2 a1")
+    for key in (".", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator("#status")).to_contain_text("The record ends here: b wins as O.")
+
+    page.select_option("#saved-game", "0")
+    expect_moves(page, won["moves"])
+    page.keyboard.press("End")
+    page.select_option("#seat0", "random")
+    expect(page.locator("#resume-review")).to_be_visible()
+    expect(page.locator("#status")).to_have_text("minimax wins as X.")
+
+
+def test_keys_browse_a_menu_and_no_choice_loses_the_game(open_tab):
+    page = open_tab()
+    click(page, "a3")
+    expect_moves(page, "a3 b2")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    for menu, key in [
+        ("#game", "ArrowDown"),
+        ("#game", "o"),
+        ("#size", "PageDown"),
+        ("#seat0", "r"),
+    ]:
+        before = page.input_value(menu)
+        page.press(menu, key)
+        assert page.input_value(menu) != before
+        page.keyboard.press("Tab")
+        expect(page.locator(menu)).to_have_value(before)
+    assert not asked
+    page.press("#game", "ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cell")).to_have_count(42)
+    page.select_option("#game", "in_a_row")
+    expect_moves(page, "a3 b2")
+
+
+def test_a_failed_request_changes_nothing_and_can_be_repeated(open_tab):
+    page = open_tab(player="minimax")
+    page.route("**/api/table", lambda route: route.abort(), times=1)
+    page.select_option("#size", index=1)
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+    expect(page.locator("#size")).to_have_value("3x3k3")
+    page.click("#dismiss")
+    page.route("**/api/analysis", lambda route: route.abort(), times=2)
+    page.check("#seeing")
+    expect(page.locator("#overlay-note")).to_contain_text("does not answer")
+    page.click("#hint")
+    expect(page.locator("#status")).to_contain_text("No hint")
+    page.click("#look-again")
+    expect(page.locator("#chance")).to_have_text("50%")
+
+
+def test_the_table_starts_with_the_best_lines_move_among_ties(open_tab):
+    page = open_tab()
+    line = [{"name": "c1", "from": 8, "to": 8, "side": 0}]
+    tied = {"prior": None, "visits": {"policy": [1 / 9] * 9, "value": 0}, "line": line}
+    page.route("**/api/analysis", lambda route: route.fulfill(json=tied))
+    page.check("#seeing")
+    expect(page.locator("#candidates th").first).to_have_text("c1")
+
+
+def test_a_double_click_and_a_held_key_drop_one_stone(open_tab):
+    page = open_tab(game={"name": "connect4"})
+    page.select_option("#seat1", "")
+    cell(page, "column 2").first.hover()
+    expect(page.locator("#status")).to_have_text("Red to move.")
+    for clicks in (1, 2):  # the second comes once the first stone is down
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(page.locator("#status")).to_have_text("Red played 2. Yellow to move.")
+    page.keyboard.press("ArrowRight")
+    for _ in range(2):
+        page.keyboard.down("Enter")
+        expect(page.locator("#status")).to_have_text("Yellow played 3. Red to move.")
+    page.keyboard.up("Enter")
+    cell(page, "column 7").first.click()
+    expect_moves(page, "2 3 7")
+
+
+def test_a_long_wait_is_explained_and_dropped_for_another_player(open_tab):
+    page = open_tab()
+    page.route("**/api/move", lambda route: None, times=1)  # it never answers
+    page.route("**/api/delay", lambda route: route.fulfill(json={"delay": "Compiling."}))
+    click(page, "a3")
+    expect(page.locator("#delay")).to_have_text("Compiling.")
+    with page.expect_event("requestfailed") as dropped:
+        page.select_option("#seat1", "minimax")
+    assert dropped.value.url.endswith("/api/move")
+    expect_moves(page, "a3 b2")
+    expect(page.locator("#delay")).to_be_hidden()
+
+
+def test_a_fault_in_the_users_game_leaves_undo_working(open_tab, monkeypatch):
+    page = open_tab(**brittle.GAME)
+    monkeypatch.setattr(brittle.Brittle, "fails_at", 6)
+    click(page, "c3", "a3")
+    expect(page.locator("#problem")).to_contain_text("(brittle.py, line 19)")
+    expect_moves(page, "c3")
+    page.click("#undo")
+    expect_moves(page, "")
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+def test_moves_without_a_cell_are_buttons(open_tab):
+    page = open_tab(game={"_target_": "tests.frontends.brittle.Buttons"}, board="3x3")
+    expect(page.locator("#choices button")).to_have_text(["pass", "extra1", "extra2"])
+    page.click("#choices button >> text=extra2")
+    expect_moves(page, "extra2")
+
+
+def test_a_whole_game_of_go_is_played_counted_and_saved(open_tab):
+    page = open_tab(player="untrained:2", game={"name": "go", "komi": 0.5}, board="7x7")
+    page.select_option("#seat1", "")
+    moves = "a2 a1 b1 e1 d1 e2 d2 e3 d3 e4 d4 e5 d5 e6 d6 e7 d7 b4"
+    for number, move in enumerate(moves.split(), 1):
+        click(page, move)
+        expect(page.locator("#moves button")).to_have_count(number)
+    expect(cell(page, "a1")).to_have_accessible_name("a1, empty")
+    expect(page.locator(".seat small").first).to_contain_text("Captures: 1")
+    page.check("#seeing")
+    page.check("[value=owners]")
+    expect(page.locator("#overlay-note")).to_contain_text("Whose each point")
+    for number in (19, 20):
+        page.click("#choices button")
+        expect(page.locator("#moves button")).to_have_count(number)
+    expect(page.locator("#status")).to_contain_text("Black wins. The count is Black +6.5 without 1")
+    assert page.locator(".dead").count() == 1 and page.locator(".owner.side1").count() == 14
+    with page.expect_download() as saved:
+        page.click("#save-sgf")
+    assert "RE[B+6.5];B[af];W[ag]" in saved.value.path().read_text()
+    page.click("#undo")
+    expect(page.locator("#status")).to_contain_text("White to move")
+    page.click("#resign")
+    expect(page.locator("#status")).to_have_text("Black wins. White resigned.")

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from azero.games.notation import Notation
+from tests.frontends.brittle import Brittle
 from tests.helpers import ROOT, fresh_checkpoint, game_of, start
 
 ORDERED = "player=rules:ordered"
@@ -16,10 +17,10 @@ ORDERED = "player=rules:ordered"
 def play(azero, monkeypatch):
     """Run `azero play` on typed lines, and return what it prints."""
 
-    def call(typed, *overrides):
+    def call(typed, *overrides, status=0):
         data = typed if isinstance(typed, bytes) else typed.encode()
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), "utf-8"))
-        return azero("play", "device=cpu", *overrides).out
+        return azero("play", "device=cpu", *overrides, status=status).out
 
     return call
 
@@ -90,6 +91,33 @@ def test_a_hint_comes_from_the_opponent_or_else_the_shipped_network(play):
     assert re.search(r"minimax would play \w+, .* score 50%", play("hint\n", "player=minimax"))
 
 
+def test_simulations_and_aids_are_named(play):
+    assert "tictactoe uses 64 simulations of puct with the solver, forced" in play("")
+    plain = play("hint\n", "player=tictactoe:8", "recipe=alphazero")
+    assert plain.count("8 simulations of puct with no aids.") == 2
+
+
+def test_a_fault_in_the_users_game_keeps_the_game_so_far(play, monkeypatch):
+    game = ["game=tests.frontends.brittle.Brittle", "board=3x3", ORDERED]
+    play("", *game)  # it passes its check now
+    monkeypatch.setattr(Brittle, "fails_at", 6)
+    out = play("c3\na3\nundo\n", *game)  # taking three earns another turn
+    assert "Cannot play 'a3': Brittle.step failed: KeyError" in out and "Took back c3." in out
+    monkeypatch.setattr(Brittle, "fails_at", 8)
+    out = play("a3\n\nundo\nc3\n", *game)
+    assert out.count("(brittle.py, line 19)") == 2 and moves_of(out) == "c3"
+    assert moves_of(play("a3\n", *game, status=2)) == "a3"
+
+
+def test_a_users_game_is_checked_first(azero, tmp_path):
+    (tmp_path / "halves.py").write_text(
+        "from tests.toys import Pile\n"
+        "class Halves(Pile):\n"
+        "    def result(self, state): return None if state[0] else 0.5\n"
+    )
+    assert "Game contract" in azero("play", "game=halves.Halves", "board=3x3", status=2).err
+
+
 def test_digits_are_columns_in_connect4(play):
     out = play("5\n1\n", "game=connect4", "board=3x3k3", ORDERED)
     assert "Cannot play '5'" in out and moves_of(out) == "1 2"
@@ -153,3 +181,20 @@ def test_an_outside_engine_plays_and_is_ended(play, tmp_path):
 def test_bad_input_gets_a_short_error(azero, tmp_path, overrides, complaint):
     fresh_checkpoint(game_of("3x3")).save(tmp_path / "own.safetensors")
     assert complaint in azero("play", *overrides, status=2).err
+
+
+def test_go_is_counted_without_dead_stones(play, monkeypatch):
+    white = iter([f"e{row}" for row in range(1, 8)] + ["b4", "pass"])
+    notation = Notation(game_of("7x7", "go"))
+    monkeypatch.setattr(
+        "azero.agents.simple.RulesAgent.act", lambda *asked: [notation.names.index(next(white))]
+    )
+    black = "".join(f"d{row}\n" for row in range(1, 8))
+    out = play(f"{black}pass\npass\n", "game=go", "game.komi=0.5", "board=7x7", "player=rules")
+    assert "Taken off as dead: b4.\nWith them alive, O leads by 15.5." in out
+    assert "In the end, X leads by 6.5.\nYou win!" in out and "KM[0.5]RE[B+6.5];B[dg]" in out
+
+
+def test_a_person_sees_the_owners_and_resigns(play):
+    out = play("c3\nowners\nresign\n", "game=go", "board=5x5", "player=untrained:2")
+    assert "likely owners" in out and "untrained:2 (O) wins by resignation." in out

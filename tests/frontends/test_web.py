@@ -1,22 +1,26 @@
 """The server, without a browser."""
 
 import http.client
+import itertools
 import json
 import re
 import signal
 import socket
 import subprocess
 import sys
-from pathlib import Path
+import threading
 
+import numba
 import pytest
 
-from azero.frontends import saved_games
-from azero.frontends.server import listen
+from azero.agents.mcts import MctsAgent
+from azero.base.cancel import Cancelled
+from azero.frontends.web.labels import short_labels
+from azero.frontends.web.server import listen
+from tests.frontends import brittle
 from tests.helpers import ROOT, fresh_checkpoint, game_of, start
 
 START = {"game": "in_a_row", "board": "3x3"}
-SAVED = START | {"match": 0, "first": "a", "second": "b", "result": 0, "moves": "b2"}
 
 
 @pytest.fixture
@@ -137,26 +141,77 @@ def test_a_player_shows_only_what_it_has(client):
     assert "already over" in over["error"]
 
 
-def test_a_long_match_lists_its_first_games(app_for, tmp_path, monkeypatch):
-    monkeypatch.setattr(saved_games, "MAX_GAMES", 2)
-    (tmp_path / "games.jsonl").write_text(f"{json.dumps(SAVED)}\n\n" * 3)
-    client = app_for(review=tmp_path).test_client()
-    assert client.get("/api/offer").json["matches"][0]["played"] == 3
-    assert client.get("/api/saved/0").json == [SAVED] * 2
-    assert client.get("/api/saved/1").status_code == 404
-
-
 @pytest.mark.parametrize(
-    ("content", "complaint"),
-    [
-        (None, "there is no file"),
-        ("", "holds no games"),
-        (json.dumps(SAVED) + "\n{", "line 2 is not a saved game"),
-        (json.dumps(SAVED | {"game": "Hex"}), "game=MODULE.Hex board=3x3"),
-    ],
-    ids=["missing", "empty", "cut", "custom"],
+    ("settings", "words"),
+    [({}, "the solver, forced moves and softening 2"), ({"recipe": "alphazero"}, "no aids")],
 )
-def test_a_bad_file_of_games_gets_a_short_error(azero, content, complaint):
-    if content is not None:
-        Path("games.jsonl").write_text(content)
-    assert complaint in azero("play", "ui=web", "player=random", "review=.", status=2).err
+def test_a_player_searches_as_the_page_says(app_for, settings, words):
+    client = app_for("tictactoe:8", **settings).test_client()
+    players = {player["id"]: player for player in post(client, "table")["players"]}
+    assert players["player"]["search"] == f"8 simulations of puct with {words}"
+    assert players["tictactoe"]["search"] == f"64 simulations of puct with {words}"
+    seen = post(client, "analysis", position="a1 b2 c3 a3", player="player")  # c1 blocks and forks
+    assert (seen["visits"]["value"] == 1) == (not settings)  # only a proof gives exactly 1
+
+
+@pytest.mark.parametrize("exits", [False, True])
+def test_a_fault_in_the_users_game_names_its_line(app_for, monkeypatch, exits):
+    client = app_for(**brittle.GAME).test_client()
+    monkeypatch.setattr(brittle.Brittle, "fails_at", 8)
+    monkeypatch.setattr(brittle.Brittle, "exits", exits)
+    game = {"game": brittle.GAME["game"]["_target_"], "player": "mcts:400"}
+    line = "brittle.py, line 18" if exits else "KeyError: 'no such stone' (brittle.py, line 19)"
+    for route, position in [("position", "a3 a3"), ("move", "a3"), ("analysis", "a3")]:
+        error = post(client, route, 400, position=position, **game)["error"]
+        assert error.startswith("Brittle.step") and line in error
+    assert post(client, "position", position="a3", **game)["mover"] == 1
+
+
+def test_a_search_holds_up_nobody_and_ends_when_its_asker_leaves(app_for, monkeypatch):
+    started, abandoned, act = threading.Event(), threading.Event(), MctsAgent.act
+
+    def watched(*arguments):
+        started.set()
+        try:
+            return act(*arguments)
+        except Cancelled:
+            abandoned.set()
+            raise
+
+    monkeypatch.setattr(MctsAgent, "act", watched)
+    app, question = app_for("mcts:100000", board="26x26k5"), START | {"board": "26x26k5"}
+    with listen(app, 0) as server:
+        threading.Thread(target=server.handle_request).start()
+        slow = http.client.HTTPConnection("127.0.0.1", server.port)
+        body = json.dumps(question | {"player": "player"})
+        slow.request("POST", "/api/move", body, {"Content-Type": "application/json"})
+        assert started.wait(180)
+        assert post(app.test_client(), "move", player="random", **question)["move"]
+        assert not abandoned.is_set()
+        slow.close()
+        assert abandoned.wait(180)
+
+
+def test_the_page_can_learn_that_kernels_are_compiling(client):
+    heard = []
+
+    class Asker(numba.core.event.Listener):
+        def on_start(self, event):
+            heard.append(client.get("/api/delay").json["delay"])
+
+        def on_end(self, event):
+            pass
+
+    with numba.core.event.install_listener("numba:compile", Asker()):
+        numba.njit(lambda: 1)()
+    assert "Compiling" in heard[0]
+
+
+def test_long_names_keep_what_tells_them_apart():
+    grid = itertools.product(
+        ["sweep-20260101-120000", "sweep-20260101-120001"], [0.01, 0.001], [1, 10]
+    )
+    names = [f"runs/{at}/trainer.learning_rate={rate},seed={seed}:64" for at, rate, seed in grid]
+    assert len(set(short_labels(names).values())) == 8
+    assert [*short_labels([*names[:2], "rules"]).values()] == ["…seed=1:64", "…seed=10:64", "rules"]
+    assert short_labels(names[::2][:2])[names[0]] == "…rate=0.01…"

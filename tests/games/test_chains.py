@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from azero import check_game
-from azero.games import in_a_row
 from azero.games.catalog import make_solver
+from azero.games.in_a_row import rules as in_a_row
 from azero.games.playouts import pick, random_positions
 from tests.helpers import game_of, state_of
 

@@ -91,6 +91,7 @@ BROKEN = [
     (Hex, "survey", flipped, "survey.. disagrees"),
     (Hex, "encode_batch", lambda s, states, _: np.zeros((2, 4, 4, 4)), "disagrees with encode"),
     (Hex, "heuristic", lambda s, state: 0.5, "must return an integer"),
+    (Hex, "result", lambda s, state: (None, 0.5, -0.5)[state[-1]], "1, 0 or -1"),
     (Hex, "rule_moves", lambda s, states: np.ones((1, 16), bool), "only legal ones"),
 ]
 

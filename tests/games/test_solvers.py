@@ -5,10 +5,10 @@ import pytest
 
 from azero import Board
 from azero.games.catalog import make_solver
-from azero.games.line_solver import LineSolver
+from azero.games.in_a_row.solver import LineSolver, _negamax
+from azero.games.minimax import EXACT, OutOfReachError, Solver
 from azero.games.notation import Notation
 from azero.games.playouts import all_positions, random_positions
-from azero.games.solver import EXACT, OutOfReachError, Solver
 from tests.helpers import game_of, yardstick
 from tests.toys import Hexapawn, Pile, move_scores
 
@@ -102,3 +102,9 @@ def test_no_mistake_in_the_end_easy_positions_of_connect_four():
     assert np.sign(scores).tolist() == [int(row["value"]) for row in rows]
     for row, moves in zip(rows, best, strict=True):
         assert {game.move_name(a) for a in np.flatnonzero(moves)} <= set(row["best_moves"])
+
+
+def test_the_recursive_kernel_is_compiled_once_so_that_other_processes_can_load_it():
+    game = game_of("3x3")
+    make_solver(game).best_moves(game.start_batch(1))
+    assert len(_negamax.signatures) <= 1

@@ -1,10 +1,11 @@
-import importlib.util
+import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from azero.net.checkpoint import Checkpoint
-from azero.training import loop
+from azero.run import loop
 from tests.helpers import TINY, assert_same_run, json_lines, results
 
 SMALL = [*TINY, "q_learning.games=50", "reinforce.games=50", "ppo.steps=1000", "ppo.layers=[32,32]"]
@@ -63,10 +64,8 @@ def test_ppo_learns_both_seats_logs_and_stops_early(azero):
 
 
 def test_without_the_extra_ppo_prints_the_install_command(azero, monkeypatch):
-    find = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda n, *a: n != "sb3_contrib" and find(n, *a)
-    )
+    monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    monkeypatch.delitem(sys.modules, "azero.learners.classic.ppo.learner", raising=False)
     assert 'pip install ".[rl]"' in azero("train", "learner=ppo", status=2).err
 
 
@@ -93,5 +92,5 @@ def test_each_resumes_exactly_and_plays_any_game(azero, monkeypatch, learner):
 def test_divergence_stops_the_run(azero, recipe):
     wild = ["reinforce.lr=1e30", "ppo.lr=1e37", "budget.iterations=3", "run_dir=r"]
     error = azero("train", *SMALL, recipe, *wild, status=1).err
-    assert "no longer a finite number" in error and "net.channels=8 has no effect" in error
+    assert "no longer a finite number" in error and re.search("net.channels=8.* no effect", error)
     assert Checkpoint.load(Path("r/latest.safetensors")).weights

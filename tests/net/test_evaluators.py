@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
-from azero.base.errors import InputError
-from azero.base.machine import WORKER_INDEX
+from azero.base.errors import AzeroError, InputError
 from azero.games.playouts import random_positions
 from azero.net import device
-from azero.net.cache import CachedEvaluator
-from azero.net.evaluator import load_evaluator
+from azero.net.runtimes.evaluator import load_evaluator
 from tests.helpers import TINY, fresh_checkpoint, game_of, json_lines
+from tests.net.networks import OnlyExtras, checkpoint_of
 
 
 def some_states(game, count, seed=0):
@@ -29,34 +27,6 @@ def test_one_network_evaluates_every_size(board):
     logits, values = evaluator(states)
     assert logits.shape == (50, game.actions) and (abs(values) <= 1).all()
     assert np.allclose(evaluator(states[-1:])[0], logits[-1:], atol=1e-5)
-
-
-@pytest.mark.parametrize(("max_bytes", "asks_once"), [(1, False), (500, False), (2**25, True)])
-def test_the_cache_never_changes_an_answer(max_bytes, asks_once):
-    game, asked = game_of("3x3"), []
-
-    def exact(states):
-        return states[:, :9].astype(np.float32), (states @ 3 ** np.arange(11)).astype(np.float32)
-
-    def counting(states):
-        asked.extend(state.tobytes() for state in states)
-        return exact(states)
-
-    cache = CachedEvaluator(counting, game, max_bytes)
-    for seed in range(8):
-        states = some_states(game, 60, seed)
-        assert all(map(np.array_equal, cache(states), exact(states)))
-    assert (len(asked) <= len(set(asked)) + 2) == asks_once
-
-
-def test_workers_share_the_gpus(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(device, "core_count", lambda: 64)
-    monkeypatch.setenv(WORKER_INDEX, "3")
-    assert device.resolve_device("auto") == "cuda"
-    assert [device.default_workers(name) for name in ("cuda", "cuda:1", "cpu")] == [8, 4, 64]
-    assert [device.own_device(name) for name in ("cuda", "cuda:0")] == ["cuda:1", "cuda:0"]
 
 
 def lively(game):
@@ -109,12 +79,44 @@ def test_weights_of_another_shape_are_refused(runtime):
         load_evaluator(checkpoint, game, "cpu", runtime)
 
 
+@pytest.mark.parametrize("runtime", ["onnx", "int8", "torch"])
+@pytest.mark.parametrize("output", ["logits", "value"])
+def test_a_network_that_gives_nan_does_not_play(runtime, output):
+    game = game_of("4x4")
+    checkpoint, states = checkpoint_of("NanLater", game, output=output), some_states(game, 64)
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+    assert np.isfinite(evaluator(game.start_batch(1))[0]).all()
+    with pytest.raises(AzeroError, match="NanLater gives NaN or infinite outputs on 4x4"):
+        evaluator(states)
+
+
+def test_a_network_may_mask_illegal_moves():
+    game = game_of("4x4")
+    states = some_states(game, 64)
+    evaluator = load_evaluator(checkpoint_of("Masking", game), game, "cpu", "int8", states)
+    logits = evaluator(states)[0]
+    assert evaluator.runtime == "int8" and np.isfinite(logits).all()
+    assert np.array_equal(logits > -1e9, game.survey(states).moves)
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "int8"])
+def test_a_game_may_have_only_extra_actions(runtime):
+    game = OnlyExtras(game_of("3x3").board)
+    checkpoint, states = checkpoint_of(None, game), some_states(game, 64)
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+    logits = evaluator(states)[0]
+    assert evaluator.runtime == runtime and logits.shape == (64, 2)
+    assert np.allclose(
+        logits, load_evaluator(checkpoint, game, "cpu", "torch")(states)[0], atol=0.05
+    )
+
+
 def test_onnx_runtime_loads_with_its_telemetry_off(tmp_path):
     env = {k: v for k, v in os.environ.items() if k != "ORT_DISABLE_TELEMETRY"}
     (tmp_path / "onnxruntime.py").write_text(  # a stand-in, so that a failure reports nothing
         "import os, sys\nsys.exit(42 * (os.environ.get('ORT_DISABLE_TELEMETRY') == '1'))"
     )
-    command = [sys.executable, "-c", "import azero.net.onnx_evaluator"]
+    command = [sys.executable, "-c", "import azero.net.runtimes.onnx_evaluator"]
     assert subprocess.run(command, cwd=tmp_path, env=env).returncode == 42
 
 
@@ -128,7 +130,8 @@ def test_a_gpu_agrees_with_the_cpu(runtime):
     checkpoint, states = lively(game), some_states(game, 64)
     on_cpu = load_evaluator(checkpoint, game, "cpu")(states)
     on_gpu = load_evaluator(checkpoint, game, device.resolve_device("auto"), runtime)(states)
-    assert all(np.allclose(a, b, atol=2e-2) for a, b in zip(on_cpu, on_gpu, strict=True))
+    error = 2e-2 if runtime == "mixed" else 1e-4
+    assert all(np.allclose(a, b, atol=error) for a, b in zip(on_cpu, on_gpu, strict=True))
 
 
 @needs_gpu

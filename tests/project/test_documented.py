@@ -14,7 +14,7 @@ from werkzeug.serving import BaseWSGIServer
 
 from tests.helpers import EXAMPLES, ROOT, TINY
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 SMALL = {
     "train": [
         *(key for key in TINY if "jobs" not in key),
@@ -72,7 +72,18 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize(("page", "file"), [("own-game", "hex"), ("own-network", "transformer")])
 def test_a_tutorial_shows_the_file_that_the_tests_run(page, file):
     code = (EXAMPLES / f"{file}.py").read_text()
-    assert code in blocks(ROOT / f"docs/{page}.md", "python") and len(code.splitlines()) < 100
+    assert (
+        code in blocks(ROOT / f"docs/tutorials/{page}.md", "python")
+        and len(code.splitlines()) < 100
+    )
+
+
+def test_the_way_to_a_gradient_step_is_as_short_as_the_docs_say():
+    page = ROOT / "docs/reference/architecture.md"
+    way = page.read_text().partition("## Packages")[0]
+    files = [ROOT / "azero" / name for name in re.findall(r"\| `(\S+\.py)` \|", way)]
+    assert len(files) == 15 and sum(len(f.read_text().splitlines()) for f in files) < 1600
+    assert all(line in files[0].read_text() for line in blocks(page, "text")[0].splitlines())
 
 
 def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
@@ -80,7 +91,7 @@ def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
     for name in ("azero", "checkpoints", "conf"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     files = [path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()]
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "setup.py", "README.md"):
         shutil.copy(ROOT / name, source)
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
     subprocess.run(build, cwd=source, check=True, capture_output=True)
@@ -88,11 +99,11 @@ def test_the_wheel_is_complete_and_runs_the_tutorials(tmp_path):
         packed = {name for name in wheel.namelist() if ".dist-info" not in name}
         wheel.extractall(site)
     assert packed == {re.sub("^(conf|checkpoints)/", r"azero/_\1/", name) for name in files}
-    for kernel in ROOT.glob("azero/*/__pycache__/*.nb?"):  # so as not to compile them all again
+    for kernel in ROOT.glob("azero/**/__pycache__/*.nb?"):  # so as not to compile them all again
         copy = site / kernel.relative_to(ROOT)
         copy.parent.mkdir(exist_ok=True)
         shutil.copy(kernel, copy)
-    for file in ROOT.glob("azero/*/*.py"):
+    for file in ROOT.glob("azero/**/*.py"):
         shutil.copystat(file, site / file.relative_to(ROOT))
 
     shutil.copytree(EXAMPLES, work)

@@ -5,10 +5,11 @@ import shutil
 
 import pytest
 
-from azero.training.replay import read_shard
+from azero.learners.alphazero.replay_file import read_replay_file
+from azero.net.checkpoint import Checkpoint
 from tests.helpers import ROOT, json_lines, row_count
 
-STORED = ROOT / "tests/fixtures/format1"
+STORED, FORMAT2 = ROOT / "tests/fixtures/format1", ROOT / "tests/fixtures/format2"
 
 
 @pytest.mark.parametrize("name", ["run", "q_learning", "reinforce", "ppo"])
@@ -27,8 +28,24 @@ def test_a_stored_run_resumes_and_reports(azero):
     assert "probe/score" in azero("report", f"runs=[r,{STORED / 'run'}]").out
 
 
-def test_a_stored_replay_file_opens_whole():
-    shards = [read_shard(path)["3x3k3"] for path in sorted(STORED.glob("run/replay/*.npz"))]
-    stored = json_lines(STORED / "run/metrics.jsonl")[-1]["replay/samples"]
-    assert sum(shard.size for shard in shards) == stored
-    assert all(shard.policy.sum(axis=1) == pytest.approx(1, abs=0.01) for shard in shards)
+@pytest.mark.parametrize("run", [STORED / "run", FORMAT2 / "run"], ids=["1", "2"])
+def test_a_stored_replay_file_opens_whole(run):
+    files = [read_replay_file(path)["3x3k3"] for path in sorted(run.glob("replay/*.npz"))]
+    stored = json_lines(run / "metrics.jsonl")[-1]["replay/samples"]
+    assert sum(samples.size for samples in files) == stored
+    assert all(samples.policy(9).sum(axis=1) == pytest.approx(1, abs=0.01) for samples in files)
+
+
+@pytest.mark.usefixtures("no_reports")
+@pytest.mark.parametrize("run", [STORED / "run", FORMAT2 / "run"], ids=["1", "2"])
+def test_a_stored_run_goes_on_with_its_whole_window(azero, run):
+    shutil.copytree(run, "r")
+    before = json_lines("r/metrics.jsonl")[-1]
+    budget = f"budget.iterations={before['iteration'] + 1}"
+    assert not azero("train", "run_dir=r", budget, "workers=1", "device=cpu").err
+    after = json_lines("r/metrics.jsonl")[-1]
+    assert after["replay/window"] == after["replay/samples"] > before["replay/samples"]
+
+
+def test_a_stored_checkpoint_names_the_records_that_it_learned_from():
+    assert Checkpoint.load(FORMAT2 / "run").about.records == ["games.jsonl"]

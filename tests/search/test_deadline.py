@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from azero.search import search
+from azero.search import clocked, search
 from azero.search.config import SearchConfig
+from azero.search.game_model import GameModel
 from tests.helpers import game_of, state_of
 
 
@@ -28,9 +29,10 @@ def think(monkeypatch):
     def run(board, moves, deadline, name="puct"):
         game = game_of(board)
         meter = Metered(game)
-        monkeypatch.setattr(search, "time", meter)
-        searcher = search.Search(game, meter, SearchConfig(name=name, cache=False))
-        action = searcher.best_by(deadline, state_of(game, moves)).actions[0]
+        monkeypatch.setattr(clocked, "time", meter)
+        config = SearchConfig(name=name, cache=False)
+        searcher = search.Search(GameModel(game, meter, config), config)
+        action = clocked.search_until(searcher, deadline, state_of(game, moves)).actions[0]
         return game.move_name(action), meter
 
     return run
@@ -56,5 +58,5 @@ def test_a_proof_or_an_only_move_ends_it_early(think):
 
 
 def test_a_full_tree_ends_it(think, monkeypatch):
-    monkeypatch.setattr(search, "_CLOCKED_EDGES", 81 * 200)
+    monkeypatch.setattr(clocked, "MAX_EDGES", 80 * 200)
     assert think("9x9k5", "e5", 10**6)[1].now == 200

@@ -1,0 +1,153 @@
+"""`gtp:COMMAND`: an outside program, spoken to over the Go Text Protocol."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from azero.agents.agent import Agent
+from azero.agents.engine import EngineConfig, EngineError
+from azero.agents.program import Program, split_command
+from azero.base.arrays import Array
+from azero.base.cancel import Cancelled
+from azero.base.errors import clip
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.games.notation import Notation
+from azero.games.positions import RESIGN
+
+COLOURS = ("black", "white")
+_START_SECONDS = 60
+"""Added to the patience for its first answers, as a program may load a network first."""
+
+
+class _Move(NamedTuple):
+    seat: int
+    name: str
+    forced: bool = False
+    """Whether it was a pass for want of any move. Some Othello engines refuse to hear of those."""
+
+
+class GtpAgent(Agent):
+    """Runs the command, and relays moves to it under the game's own names for them."""
+
+    repeatable = False
+    one_game_at_a_time = True
+    _program: Program
+    """It exists while `_notation` is set."""
+
+    def __init__(self, command: str, config: EngineConfig) -> None:
+        self.command, self.config = command, config
+        self._arguments = split_command(command, "gtp")
+        self._notation: Notation | None = None
+        self._known: list[_Move] = []
+        """The moves on the engine's own board."""
+
+    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        actions = self.act_or_resign(game, states, rng, history)
+        if (actions == RESIGN).any():
+            raise self._fault("resigned where a move is needed. Switch its resigning off")
+        return actions
+
+    def act_or_resign(
+        self, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Array:
+        if history is None:
+            history = np.empty((len(states), 0), np.int16)
+        lines = [moves[moves >= 0].tolist() for moves in history]
+        try:
+            notation = self._started(game)
+            return np.array(
+                [self._move(notation, *pair) for pair in zip(states, lines, strict=True)]
+            )
+        except Cancelled:
+            self.close()  # its late answer would pass for the next one
+            raise
+
+    def close(self) -> None:
+        if self._notation is not None:
+            self._notation = None
+            self._program.end("quit")
+            del self._program
+
+    def _started(self, game: Game) -> Notation:
+        if self._notation is not None and self._notation.game is game:
+            return self._notation
+        self.close()
+        try:
+            self._program = Program(self._arguments, {})
+        except OSError as error:
+            raise self._fault(f"could not be started: {error.strerror}") from None
+        self._notation, self._known = Notation(game), []
+        width, height = game.board.width, game.board.height
+        size = f"boardsize {width}" if width == height else f"boardsize {width} {height}"
+        self._ask(size, _START_SECONDS)
+        self._ask("clear_board", _START_SECONDS)
+        if (komi := game.rule_settings().get("komi")) is not None:
+            self._ask(f"komi {komi:g}")
+        return self._notation
+
+    def _move(self, notation: Notation, state: Array, actions: list[int]) -> int:
+        game = notation.game
+        legal, seat = game.legal(state), game.to_move(state)
+        if (only_pass := notation.find(legal, "pass")) is not None and legal.sum() == 1:
+            return only_pass
+        self._send_position(_way_to(notation, state, actions))
+        answer = self._ask(f"genmove {COLOURS[seat]}").lower()
+        if answer == "resign":
+            return RESIGN
+        action = notation.find(legal, answer)
+        if action is None:
+            hint = ". Set it to azero's rules, which the manual lists"
+            raise self._fault(f"played the illegal move '{clip(answer, 20)}' on {game.board}{hint}")
+        self._known.append(_Move(seat, notation.names[action]))
+        return action
+
+    def _send_position(self, moves: list[_Move]) -> None:
+        if moves[: len(self._known)] != self._known:
+            self._ask("clear_board")
+            self._known = []
+        for move in moves[len(self._known) :]:
+            self._ask(f"play {COLOURS[move.seat]} {move.name}", may_fail=move.forced)
+        self._known = moves
+
+    def _ask(self, command: str, extra_seconds: float = 0, may_fail: bool = False) -> str:
+        """Send a command whose answer is one line, and return that. Other output is skipped."""
+        patience = self.config.turn_ms / 1000 + self.config.grace_seconds + extra_seconds
+        program, deadline, line = self._program, time.monotonic() + patience, ""
+        program.send(command)
+        while not line.startswith(("=", "?")):
+            try:
+                line = program.receive(deadline)
+            except EOFError:
+                raise self._fault(f"crashed or quit on {command}{program.last_words()}") from None
+            except TimeoutError:
+                raise self._fault(
+                    f"hung: no answer to {command} within {patience:g} s{program.last_words()}. "
+                    "If it is only slow, raise engine.grace_seconds"
+                ) from None
+        if line.startswith("?") and not may_fail:
+            raise self._fault(f"refused {command}: {clip(line[1:].strip(), 120)}")
+        return line[1:].strip()
+
+    def _fault(self, what: str) -> EngineError:
+        self.close()
+        return EngineError(f"gtp:{self.command} {what}.")
+
+
+def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]:
+    """List the moves to a state. Of a board that was set up, list the stones instead."""
+    game, states = notation.game, [notation.game.start()]
+    for action in actions:
+        states.append(game.step(states[-1], action))
+    if not np.array_equal(states[-1], state):
+        stones = game.stones(state).ravel().tolist()
+        return [
+            _Move(stone - 1, notation.names[cell]) for cell, stone in enumerate(stones) if stone
+        ]
+    survey = game.survey(np.stack(states))
+    names = [notation.names[action] for action in actions]
+    return [
+        _Move(int(seat), name, forced=name == "pass" and moves.sum() == 1)
+        for seat, moves, name in zip(survey.player, survey.moves, names, strict=False)
+    ]

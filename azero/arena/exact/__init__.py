@@ -1,0 +1,1 @@
+"""Judge a player against perfect play."""

@@ -1,0 +1,1 @@
+"""Measure a run's networks, and decide which is the best."""

@@ -1,0 +1,1 @@
+"""Play matches, and add up their games."""

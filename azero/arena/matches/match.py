@@ -1,0 +1,121 @@
+"""Play matches: many games in lockstep, cut into jobs."""
+
+import copy
+import itertools
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from azero.agents.agent import Agent
+from azero.agents.playing import Pair, play_games, results_of
+from azero.arena.openings.random_moves import Openings
+from azero.base.arrays import Array
+from azero.base.errors import AzeroError
+from azero.base.seeds import Rng, stream
+from azero.games.game import Game
+from azero.games.positions import Positions
+from azero.workers.workers import Job, Workers
+
+
+@dataclass(frozen=True)
+class Played:
+    """G finished games. Games 2i and 2i + 1 are a pair: the first-named player starts the first."""
+
+    ends: Positions
+    """The final positions, with every move from the start."""
+    scores: Array
+    """float64[G]: 1, 0.5 or 0 for the first-named player."""
+    numbers: Array
+    """int64[G]: each game's number in its match."""
+    seconds: float
+    """Time spent playing, summed over the workers."""
+    error: AzeroError | None = None
+    """What cut a job short."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Played"]) -> "Played":
+        """Return several runs of games as one."""
+        return cls(
+            Positions.join([part.ends for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.numbers for part in parts]),
+            sum(part.seconds for part in parts),
+        )
+
+
+def pair_scores(scores: Array) -> Array:
+    """Return the mean score of each complete pair of games."""
+    return scores[: len(scores) // 2 * 2].reshape(-1, 2).mean(axis=1)
+
+
+def games_per_job(games: int) -> int:
+    """Return how many games of a match run in lockstep."""
+    return 2 * min(512, max(25, math.ceil(games / 16)))
+
+
+@dataclass(frozen=True)
+class Match:
+    """Two players meet on each opening from both seats."""
+
+    game: Game
+    players: tuple[Agent, Agent]
+    openings: Openings
+    seed: int
+    games: int | None = None
+    """By default twice the openings. None comes again before all have come."""
+
+    def opening_rows(self, numbers: Array) -> Array:
+        """Return which opening each of these games starts from."""
+        return numbers // 2 % len(self.openings.positions)
+
+    def jobs(self) -> Iterator[Job[Played]]:
+        """Cut the match into jobs, whose sizes depend on the match alone."""
+        games = self.games or 2 * len(self.openings.positions)
+        serial = any(player.one_game_at_a_time for player in self.players)
+        size = 8 if serial else games_per_job(games)
+        for first in range(0, games, size):
+            numbers = np.arange(first, min(games, first + size))
+            starts = self.openings.positions[self.opening_rows(numbers)]
+            yield partial(_job, self.game, self.players, starts, numbers, stream(self.seed, first))
+
+
+def play_parts(matches: Sequence[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
+    """Play all matches at once. Yield each job's games in order, with the index of their match.
+
+    The games that a failing job had finished are yielded before its error is raised.
+    """
+    index = -1
+    for part in workers.map(job for match in matches for job in match.jobs()):
+        if len(part.numbers):
+            if part.numbers[0] == 0:
+                index += 1
+            yield index, part
+        if part.error:
+            raise part.error
+
+
+def play_matches(matches: Sequence[Match], workers: Workers) -> list[Played]:
+    """Play matches whose games all fit in memory."""
+    by_match = itertools.groupby(play_parts(matches, workers), lambda item: item[0])
+    return [Played.join([part for _, part in parts]) for _, parts in by_match]
+
+
+def _job(game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng) -> Played:
+    players = copy.copy(players[0]), copy.copy(players[1])  # nothing carries over between jobs
+    began, finished, error = time.perf_counter(), [starts[:0]], None
+    try:
+        for ends in play_games(game, players, starts, numbers % 2, rng):
+            finished.append(ends)
+    except AzeroError as fault:
+        error = fault
+    finally:
+        for player in players:
+            player.close()
+    ends = Positions.join(finished)
+    numbers = numbers[: len(ends)]
+    scores = (1 + results_of(game, ends) * (1 - 2 * (numbers % 2))) / 2
+    return Played(ends, scores, numbers, time.perf_counter() - began, error)

@@ -1,0 +1,94 @@
+"""Add a match's games up as they come, without keeping their moves."""
+
+import hashlib
+
+import numpy as np
+
+from azero.agents.spec import Entrant
+from azero.arena.matches.match import Match, Played, pair_scores
+from azero.arena.matches.results import MatchResult, Tally
+from azero.arena.statistics.intervals import score_interval
+from azero.base.arrays import Array
+from azero.games.positions import Positions
+
+_GAME = np.dtype([("score", np.float32), ("length", np.int32), ("digest", np.int64)])
+
+
+class Scoreboard:
+    """Keeps three numbers for each game of one match."""
+
+    def __init__(self, match: Match, entrants: tuple[Entrant, Entrant]) -> None:
+        self.match, self.entrants = match, entrants
+        self._parts: list[Array] = []
+        self._seconds = 0.0
+
+    @property
+    def has_games(self) -> bool:
+        """Whether there is anything to add up."""
+        return bool(self._parts)
+
+    def add(self, played: Played) -> "Scoreboard":
+        """Count the match's next games."""
+        games = np.empty(len(played.scores), _GAME)
+        games["score"], games["length"] = played.scores, played.ends.plies
+        games["digest"] = _digests(played.ends)
+        self._parts.append(games)
+        self._seconds += played.seconds
+        return self
+
+    def result(self, opening_values: Array | None = None) -> MatchResult:
+        """Add up at least one game. `opening_values` are true results for the first player."""
+        games, (first, second) = np.concatenate(self._parts), self.entrants
+        scores, lengths = games["score"].astype(float), games["length"]
+        numbers = np.arange(len(games))
+        seats, openings = numbers % 2, self.match.opening_rows(numbers)
+        independent = _independent_pairs(openings, games["digest"])
+        low, high = score_interval(pair_scores(scores), independent)
+        score, below = float(scores.mean()), None
+        if opening_values is not None:
+            due = (1 + opening_values[openings] * (1 - 2 * seats)) / 2
+            below = int((scores < due).sum()), int((scores > due).sum())
+        return MatchResult(
+            board=str(self.match.game.board),
+            players=(first.name, second.name),
+            games=len(games),
+            **vars(Tally.of(scores)),
+            score=score,
+            score_interval=(min(low, score), max(high, score)),
+            as_first=Tally.of(scores[seats == 0]),
+            as_second=Tally.of(scores[seats == 1]),
+            moves={
+                "mean": float(lengths.mean()),
+                "min": int(lengths.min()),
+                "max": int(lengths.max()),
+            },
+            distinct_games=len(np.unique(games["digest"])),
+            independent_pairs=independent,
+            seconds=round(self._seconds, 3),
+            below_value=below,
+            openings=self.match.openings.description,
+            searches=(first.search, second.search),
+            from_records=(first.from_records, second.from_records),
+        )
+
+
+def _digests(ends: Positions) -> Array:
+    """Return a number for each game, which only the same game shares."""
+    games = (
+        moves[moves >= 0].tobytes() + state.tobytes()
+        for moves, state in zip(ends.history, ends.states, strict=True)
+    )
+    digests = b"".join(hashlib.blake2b(game, digest_size=8).digest() for game in games)
+    return np.frombuffer(digests, np.int64)
+
+
+def _independent_pairs(openings: Array, digests: Array) -> int:
+    """Count pairs as evidence. Where an opening always gave the same two games, they count once.
+
+    That covers players without randomness, and those whose choices were all forced.
+    """
+    end = len(digests) // 2 * 2
+    pairs = np.column_stack([openings[0:end:2], digests[0:end:2], digests[1:end:2]])
+    times_played = np.bincount(pairs[:, 0])
+    variants = np.bincount(np.unique(pairs, axis=0)[:, 0])
+    return int(np.where(variants > 1, times_played, variants).sum())

@@ -1,0 +1,27 @@
+"""The built-in games, search rules and learners. A new one needs one line here.
+
+They are found by name, as a user's own are, so nothing is imported before it is used.
+"""
+
+GAMES = {
+    "in_a_row": "azero.games.in_a_row.rules:InARow",
+    "connect4": "azero.games.connect4.rules:Connect4",
+    "othello": "azero.games.othello.rules:Othello",
+    "go": "azero.games.go.rules:Go",
+}
+"""Each is a Game."""
+
+RULES = {
+    "gumbel": "azero.search.rules.gumbel:Gumbel",
+    "puct": "azero.search.rules.puct:Puct",
+    "uct": "azero.search.rules.uct:Uct",
+}
+"""Each is a Rule."""
+
+LEARNERS = {
+    "alphazero": "azero.learners.alphazero:KIND",
+    "q_learning": "azero.learners.classic.q_learning:KIND",
+    "reinforce": "azero.learners.classic.reinforce:KIND",
+    "ppo": "azero.learners.classic.ppo:KIND",
+}
+"""Each is a LearnerKind."""

@@ -1,0 +1,104 @@
+"""What the replaceable parts of an algorithm share: how they are built, and how they are blamed."""
+
+import inspect
+from collections.abc import Sequence
+from pathlib import Path
+from types import CodeType
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+
+from azero.base.attributes import store_attributes
+from azero.base.errors import InputError, suggest
+from azero.base.plugins import instantiate
+from azero.base.settings import Pluggable
+
+
+class Part:
+    """A search rule, or a way to play, to make targets or to replay. Its attributes are stored."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        """The run's settings. A search rule gets those of `search` alone."""
+
+
+class WorkerPart(Part):
+    """A part of which each self-play job gets a copy."""
+
+    def gather(self, copies: Sequence[Self]) -> None:
+        """Take in what the copies learned. They return after each iteration, in a fixed order."""
+        own = store_attributes(self)
+        for theirs in map(store_attributes, copies):
+            same = own.keys() == theirs.keys() and all(
+                np.array_equal(own[key], theirs[key], equal_nan=True) for key in own
+            )
+            if not same:
+                raise InputError(
+                    f"{type(self).__name__} changes its attributes in self-play, where each job "
+                    "has its own copy. Define gather(self, copies) to merge them, or start the "
+                    "name of a scratch attribute with an underscore."
+                )
+
+
+P = TypeVar("P", bound=Part)
+
+
+def make_part(
+    group: Pluggable, built_in: type[P], config: Any, base: type[Part] | None = None
+) -> P:
+    """Build the class that a `group` of settings names as its `_target_`, or else `built_in`."""
+    if group.target is None:
+        return built_in(config)
+    base = base or built_in
+    part: Any = instantiate(group.target, config, keywords=group.arguments)
+    if not isinstance(part, base):
+        raise InputError(f"{group.target} must derive from azero.{base.__name__}.")
+    if not hasattr(part, "config"):
+        raise InputError(f"{group.target}.__init__ must call super().__init__(config).")
+    refuse_misspelt_methods(type(part), base)
+    return cast(P, part)
+
+
+def refuse_misspelt_methods(own: type, base: type) -> None:
+    """Refuse a method that nothing calls, if its name is nearly that of one that azero would."""
+    methods = {name: method for name, method in vars(own).items() if inspect.isfunction(method)}
+    called = {name for method in methods.values() for name in _names_in(method.__code__)}
+    hooks = [name for name in dir(base) if name not in methods and callable(getattr(base, name))]
+    for name in sorted(methods.keys() - called - set(dir(base))):
+        if not name.startswith("_") and (hint := suggest(name, hooks)):
+            raise InputError(
+                f"azero never calls {own.__name__}.{name} ({_place(methods[name])}).{hint} "
+                f"If it is a helper, call it _{name}."
+            )
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = [_names_in(own) for own in code.co_consts if isinstance(own, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def _place(function: Any) -> str:
+    code = inspect.unwrap(getattr(function, "py_func", function)).__code__
+    return f"{Path(code.co_filename).name}, line {code.co_firstlineno}"
+
+
+def require(kept: object, owner: object, method: str, promise: str) -> None:
+    """Refuse what a part's method returned unless `kept`, and name the line where it stands."""
+    if kept:
+        return
+    place = _place(getattr(owner, method))
+    raise InputError(f"{type(owner).__name__}.{method} ({place}) must {promise}.")
+
+
+def require_array(answer: Any, shape: tuple[int, ...], owner: object, method: str) -> Any:
+    """Return a method's `answer` as an array, if it is one of finite numbers with that shape."""
+    try:
+        array = np.asarray(answer)
+    except ValueError:  # its rows differ in length
+        array = np.array(None)
+    found = list(array.shape) if array.dtype.kind in "biuf" else type(answer).__name__
+    require(
+        found == list(shape), owner, method, f"return numbers of shape {list(shape)}, not {found}"
+    )
+    require(np.isfinite(array).all(), owner, method, "return finite numbers")
+    return array

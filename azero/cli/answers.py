@@ -1,0 +1,104 @@
+"""How `azero analyze` words a player's answers: as JSON lines, a picture and a mistake rate."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from azero.agents.agent import Analysis
+from azero.base.errors import clip
+from azero.base.files import FileKind
+from azero.games.notation import Notation
+from azero.games.records.record import Record
+from azero.run.tracking import console
+
+ANSWERS = FileKind("an analysis", rb'\A\{"position": "[^\n]*", "move": [^\n]*, "policy": \{')
+
+
+class Answers:
+    """One answer for each of `records`. A finished game's is its result."""
+
+    def __init__(self, records: list[Record], player: str, search: str) -> None:
+        self.records, self.player, self.search = records, player, search
+        self.by = f"{player} ({search})" if search else player
+        """The player with its simulations and aids."""
+        games = {record.game.board: record.game for record in records}
+        self._notations = {board: Notation(game) for board, game in games.items()}
+        self._found: dict[int, tuple[Analysis, int]] = {}
+
+    def add(self, rows: list[int], analysis: Analysis) -> None:
+        """Take the player's view of the records at `rows`."""
+        self._found |= {row: (analysis, index) for index, row in enumerate(rows)}
+
+    def lines(self) -> Iterator[str]:
+        """Yield a line of JSON for each record."""
+        return (json.dumps(self._answer(row)) for row in range(len(self.records)))
+
+    def _answer(self, row: int) -> dict[str, Any]:
+        record = self.records[row]
+        notation = self._notations[record.game.board]
+        return {
+            "position": record.write(notation),
+            **(_outcome(record) if record.over else _view(record, notation, *self._found[row])),
+            "game": record.game.name,
+            "board": str(record.game.board),
+            "place": record.told.place or None,
+            "player": self.player,
+            "search": self.search or None,
+        }
+
+    def picture(self) -> str:
+        """Draw the first position, with the policy on the board."""
+        record, (analysis, _) = self.records[0], self._found[0]
+        game, notation, policy = record.game, self._notations[record.game.board], analysis.policy[0]
+        likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
+        notes = {a: f"{policy[a]:.0%}" for a in likely} if game.action_planes == 1 else {}
+        mover, value = "XO"[game.to_move(record.state)], "none"
+        if analysis.values is not None:
+            value = f"{float(analysis.values[0]) + 0.0:+.2f} for {mover}"
+        shares = ", ".join(f"{notation.names[a]} {policy[a]:.0%}" for a in likely[:9])
+        return "\n".join(
+            [
+                f"{game.name} {game.board}, {mover} to move\n",
+                notation.draw(record.state, notes) + "\n",
+                f"player     {self.by}",
+                f"move       {notation.names[analysis.actions[0]]}",
+                f"value      {value}",
+                f"policy     {shares}",
+                f"best line  {notation.write(analysis.line or analysis.actions[:1])}",
+            ]
+        )
+
+    def mistakes(self) -> str:
+        """Return a table of the moves that were none of the best, by set."""
+        sets, everything = defaultdict(list), []
+        for row, (analysis, index) in self._found.items():
+            record = self.records[row]
+            if record.best_moves:
+                everything.append(analysis.actions[index] not in record.best_moves)
+                if record.told.group is not None:
+                    sets[clip(record.told.group) or "(none)"].append(everything[-1])
+        rows = [
+            (name, len(wrong), sum(wrong), f"{np.mean(wrong):.2%}")
+            for name, wrong in [*sets.items(), ("all", everything)]
+        ]
+        table = console.table(["set", "positions", "mistakes", "mistake rate"], rows)
+        return f"Mistakes of {self.by}\n{table}"
+
+
+def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
+    policy, values, names = analysis.policy[index], analysis.values, notation.names
+    legal = np.flatnonzero(record.game.legal(record.state))
+    return {
+        "move": names[analysis.actions[index]],
+        "policy": {names[action]: round(float(policy[action]), 8) for action in legal},
+        "value": None if values is None else round(float(values[index]), 6) + 0.0,
+    }
+
+
+def _outcome(record: Record) -> dict[str, Any]:
+    survey = record.game.survey(record.state[None])
+    value = float(survey.result[0] * survey.sign[0]) + 0.0
+    return {"move": None, "policy": {}, "value": value, "result": record.result}

@@ -1,0 +1,128 @@
+"""Run a job as Hydra would, with its callbacks, its folders and its other keys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra._internal.hydra import Hydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+
+from azero.base.errors import InputError, clip
+from azero.base.files import user_path
+from azero.base.plugins import load_target
+from azero.run.commands import enclose, override
+from azero.run.composing.composer import Composed, Composer
+from azero.run.composing.sources import PRIMARY
+from azero.run.given import Given, Origin
+from azero.run.idle import no_effect
+
+_SWEEP_ONLY = ("hydra.sweep.", "hydra.sweeper.", "hydra.launcher.")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a command."""
+
+    overrides: Sequence[str]
+    composed: Composed
+    given: Given
+    folder: str | None
+    """The folder that the user named, by the command's key or by Hydra's."""
+    subfolder: str | None
+    """The `hydra.sweep.subdir` that the user gave."""
+    warnings: list[str]
+
+
+def prepare(
+    composer: Composer,
+    overrides: Sequence[str],
+    composed: Composed,
+    folder_key: str | None,
+    number: int | None = None,
+) -> Job:
+    """Resolve a job's settings. In a sweep, it has a `number`."""
+    config, hydra = composed.config, composed.hydra
+    hydra_key = "hydra.run.dir" if number is None else "hydra.sweep.dir"
+    if number is not None:
+        config.hydra.job.num, config.hydra.job.id = number, str(number)
+    config.hydra.runtime.output_dir = _output_dir(composed, folder_key, number)
+    given = composer.resolved(composed)
+    with composer.interpolating(config):
+        places = {
+            key: OmegaConf.select(config, key)
+            for key in (hydra_key, "hydra.sweep.subdir")
+            if hydra.values.get(key, ".") != "."  # Hydra's users write a dot for "make none"
+        }
+    for key, name in hydra.values.items():
+        if key.startswith("hydra.callbacks.") and key.endswith("._target_"):
+            load_target(name)  # it looks in the working folder too, as Hydra then does
+    idle = _idle_keys(hydra, sweep=number is not None)
+    folder, hydras = given.values.get(folder_key or ""), places.get(hydra_key)
+    if hydras and not folder_key:
+        idle[hydra_key] = f"on {composer.name}, which makes no folder"
+    elif hydras and folder_key:
+        if not folder or hydra.origins[hydra_key] > given.origins[folder_key]:
+            folder, given = hydras, given.overlaid({folder_key: hydras}, Origin.TYPED)
+        elif user_path(folder).absolute() != user_path(hydras).absolute():
+            idle[hydra_key] = f"beside {folder_key}"
+    warnings = [no_effect([key], condition) for key, condition in idle.items()]
+    return Job(overrides, composed, given, folder, places.get("hydra.sweep.subdir"), warnings)
+
+
+def _output_dir(composed: Composed, folder_key: str | None, number: int | None) -> str:
+    """Say what `${hydra:runtime.output_dir}` stands for, as an interpolation."""
+    if number is not None:
+        return "${hydra.sweep.dir}/${hydra.sweep.subdir}"
+    folder = composed.given.values.get(folder_key or "")
+    return (
+        f"${{{folder_key}}}" if folder and "output_dir" not in str(folder) else "${hydra.run.dir}"
+    )
+
+
+def _idle_keys(hydra: Given, sweep: bool) -> dict[str, str]:
+    idle = {}
+    for key, value in hydra.values.items():
+        if key == "hydra.job.chdir" and value:
+            idle[key] = "in azero, where paths start from the working folder"
+        elif key.startswith(("hydra.help.", "hydra.hydra_help.")):
+            idle[key] = "on azero's help"
+        elif sweep and key == "hydra.run.dir":
+            idle[key] = "in a sweep"
+        elif not sweep and key.startswith(_SWEEP_ONLY):
+            idle[key.removesuffix("._target_")] = "without -m"
+    return idle
+
+
+def run_once(composer: Composer, job: Job, perform: Callable[[Given], None]) -> None:
+    """Perform a job. Hydra takes part only if the user gave some of its keys."""
+    if not job.composed.hydra.values:
+        perform(job.given)
+        return
+    place = place_override("hydra.run.dir", user_path(job.folder or "."))
+    with composer.explained():
+        Hydra(composer.name, composer.loader).run(
+            PRIMARY, lambda _: perform(job.given), [*job.overrides, place, *settled("RUN")]
+        )
+
+
+def settled(mode: str) -> list[str]:
+    """Return the overrides of Hydra's keys that azero decides."""
+    return [f"hydra.mode={mode}", "hydra.job.chdir=false"]
+
+
+def place_override(key: str, folder: Path) -> str:
+    """Spell the override that gives Hydra exactly this folder."""
+    text = override(key, str(folder.absolute())).partition("=")[2]
+    return f"{key}=" + enclose(text, "'")
+
+
+def require_single(composer: Composer, overrides: Sequence[str]) -> None:
+    """Refuse overrides that list several values."""
+    parser = OverridesParser.create(composer.loader)
+    for own in parser.parse_overrides(list(overrides)):
+        if own.is_sweep_override():
+            raise InputError(
+                f"{clip(own.input_line or '')} lists several values. "
+                "Give one, or add -m for a sweep."
+            )

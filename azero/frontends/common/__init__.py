@@ -1,0 +1,1 @@
+"""What the terminal and the page share. Read `session.py` first."""

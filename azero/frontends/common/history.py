@@ -1,0 +1,121 @@
+"""One game in progress."""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.errors import AzeroError, InputError, clip
+from azero.frontends.common.counting import agreed_count
+from azero.games.notation import START, Notation
+from azero.games.playouts import MAX_PLIES
+from azero.games.positions import RESIGN
+from azero.games.records.sgf import game_tree, sgf_of
+
+RESIGNATION = "resign"
+
+
+class History:
+    """The moves so far, and every state that they passed through."""
+
+    def __init__(
+        self, notation: Notation, position: str = START, set_up: Array | None = None
+    ) -> None:
+        """Play the moves of `position`, from the start or from a board that was `set_up`."""
+        self.notation, self.game, self.from_start = notation, notation.game, set_up is None
+        self.states = [self.game.start() if set_up is None else set_up]
+        self.actions: list[int] = []
+        self.resigned = False
+        """Whether the player to move has given up."""
+        self._surveys = [self.game.survey(self.state[None])]
+        for number, name in enumerate(notation.split(position), 1):
+            try:
+                action = self.find(name)
+            except InputError as error:
+                raise InputError(f"move {number}, '{clip(name, 20)}': {error}.") from None
+            self.play(action)
+
+    @property
+    def state(self) -> Array:
+        """The present state."""
+        return self.states[-1]
+
+    @property
+    def moves(self) -> Array | None:
+        """The actions as a player takes them, a batch of one. None where the board was set up."""
+        return np.array([self.actions], np.int16) if self.from_start else None
+
+    @property
+    def mover(self) -> int:
+        """0 if the first player moves, 1 if the second does."""
+        return int(self._surveys[-1].player[0])
+
+    @property
+    def movers(self) -> list[int]:
+        """Who made each move. Turns need not alternate."""
+        return [int(survey.player[0]) for survey in self._surveys[:-1]]
+
+    @property
+    def result(self) -> int | None:
+        """1, 0 or -1 for the first player, or None while the game is open."""
+        survey = self._surveys[-1]
+        if self.resigned:
+            return -int(survey.sign[0])
+        if survey.open[0]:
+            return None
+        if self.game.has_final_count:
+            return int(np.sign(agreed_count(self.game, self.state).score))
+        return int(survey.result[0])
+
+    @property
+    def legal(self) -> list[int]:
+        """The actions on offer. None in a finished game."""
+        return [] if self.resigned else np.flatnonzero(self._surveys[-1].moves[0]).tolist()
+
+    def name(self, action: int) -> str:
+        """Name a move, or a resignation."""
+        return RESIGNATION if action == RESIGN else self.notation.names[action]
+
+    def find(self, name: str) -> int:
+        """Return the legal action called `name`, or explain why there is none."""
+        legal = self._surveys[-1].moves[0] & (not self.resigned)
+        action = self.notation.find(legal, name)
+        if action is None and name.lower() == RESIGNATION and legal.any():
+            return RESIGN
+        if action is None:
+            raise InputError(self.notation.objection(legal, name))
+        return action
+
+    def play(self, action: int) -> None:
+        """Make a legal move. If the game's rules fail on it, nothing changes."""
+        if action == RESIGN:
+            self.resigned = True
+            return
+        if len(self.actions) >= MAX_PLIES:
+            raise AzeroError(f"a game of {self.game.name} did not end within {MAX_PLIES} moves.")
+        state = self.game.step(self.state, action)
+        self._surveys.append(self.game.survey(state[None]))
+        self.states.append(state)
+        self.actions.append(action)
+
+    def captures(self) -> list[int]:
+        """Return how many of the opponent's stones each side has taken off the board."""
+        boards = np.stack([self.game.stones(state) for state in self.states])
+        return [int(((boards[:-1] == stone) & (boards[1:] == 0)).sum()) for stone in (2, 1)]
+
+    def sgf(self, black: str, white: str) -> str | None:
+        """Return the game as SGF, if it is counted, has such a form, and was not set up."""
+        if not (self.game.has_final_count and self.from_start and sgf_of(self.game)):
+            return None
+        margin = "R"
+        if self.result is not None and not self.resigned:
+            margin = f"{abs(agreed_count(self.game, self.state).score):g}"
+        return game_tree(self.game, self.actions, black, white, self.result, margin)
+
+    def take_back(self, side: int) -> list[int]:
+        """Undo the last move of `side` and all that followed. Return the moves undone."""
+        own = [ply for ply, mover in enumerate(self.movers) if mover == side]
+        if not own:
+            return []
+        ply = own[-1]
+        undone = self.actions[ply:]
+        del self.actions[ply:], self.states[ply + 1 :], self._surveys[ply + 1 :]
+        return undone

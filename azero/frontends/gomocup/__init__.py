@@ -1,0 +1,1 @@
+"""azero as an engine that speaks the Gomocup protocol."""

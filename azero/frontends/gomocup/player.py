@@ -1,0 +1,95 @@
+"""The player behind `azero engine`: its settings, and its moves on whatever board is asked for."""
+
+import math
+from dataclasses import replace
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from azero.agents.agent import Agent
+from azero.agents.specs import AgentFactory, PlayerSettings, read_spec
+from azero.base.errors import InputError
+from azero.base.seeds import stream
+from azero.base.settings import Auto
+from azero.frontends.gomocup.grid import OWN, Grid
+from azero.frontends.gomocup.player_process import GOMOKU
+from azero.games.board import MAX_SIDE, Board
+from azero.games.in_a_row.kernels import PLAYER
+from azero.games.in_a_row.rules import InARow
+from azero.net.config import Device
+
+
+class EngineSettings(PlayerSettings):
+    """Who plays, and to what line length."""
+
+    protocol: Literal["gomocup", "gtp"] = "gomocup"
+    """gomocup or gtp. Each has keys of its own."""
+    player: str = "gomoku15"
+    """A player spec. It searches by the clock, unless it ends in a number, as gomoku15:400 does."""
+    k: Auto[int] = Field(default=None, ge=2, le=MAX_SIDE)
+    """The stones in a row that win. auto: the checkpoint's for the board's size, else 5."""
+    device: Device = "cpu"
+    """Where the network runs: cpu, auto, mps, cuda or cuda:N. A single game seldom fills a GPU."""
+
+
+class EnginePlayer:
+    """A player that keeps its network, and what that has evaluated, from move to move."""
+
+    installed: ClassVar["EnginePlayer | None"] = None
+    """The one of this process."""
+
+    def __init__(self, settings: EngineSettings) -> None:
+        if settings.protocol == "gtp":
+            raise InputError("the protocol is needed before any file is read. Type protocol=gtp")
+        self._settings, self._spec = settings, read_spec(settings.player)
+        if self._spec.kind == "engine":
+            raise InputError(f"{self._spec.text} is an engine already. Run its command directly.")
+        self._factory = AgentFactory([self._spec], settings, [])
+        if self._factory.game.label != InARow.name:
+            raise InputError(
+                f"the Gomocup protocol is for in_a_row, not {self._factory.game.label}. "
+                "Use a player of that game, as in player=gomoku15, or add protocol=gtp"
+            )
+        self._seat: tuple[InARow, Agent] | None = None
+
+    @classmethod
+    def install(cls, settings: EngineSettings) -> None:
+        """Load the player of this process."""
+        cls.installed = cls(settings)
+
+    def line_length(self, size: Board) -> int:
+        """Return `k` for a board size. Refuse a size that cannot be played."""
+        trained = [game.board for game in self._factory.games] if self._spec.checkpoint else []
+        own = next((board.k for board in trained if replace(board, k=None) == size), None)
+        k = self._settings.k or own or GOMOKU
+        if k > max(size.width, size.height):
+            raise InputError(
+                f"a line of {k} does not fit on {size}. Use a larger board, or start azero with "
+                f"k={max(size.width, size.height)}"
+            )
+        return k
+
+    def warm_up(self, size: Board) -> None:
+        """Load and compile all that a move on this board size needs."""
+        board = replace(size, k=self.line_length(size))
+        cell = self.move(Grid(board, {}), -math.inf)
+        game, _ = self._seated(board)
+        game.step(game.start(), cell)
+
+    def move(self, grid: Grid, deadline: float | None) -> int:
+        """Return the cell to play in an unfinished game. Whoever has fewer stones moved second."""
+        game, agent = self._seated(grid.board)
+        states, own = game.start_batch(1), np.array(list(grid.stones.values())) == OWN
+        second = states[0, PLAYER] = int(2 * own.sum() < len(own))
+        states[0, list(grid.stones)] = np.where(own, 1 + second, 2 - second)
+        rng = stream(self._settings.seed, states.tobytes().hex())
+        if deadline is None:
+            return int(agent.act(game, states, rng)[0])
+        return int(agent.act_by(deadline, game, states, rng)[0])
+
+    def _seated(self, board: Board) -> tuple[InARow, Agent]:
+        if self._seat is None or self._seat[0].board != board:
+            game = InARow(board)
+            self._seat = game, self._factory.agent(self._spec, game)
+        return self._seat

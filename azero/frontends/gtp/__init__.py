@@ -1,0 +1,1 @@
+"""azero as an engine, over the Go Text Protocol."""

@@ -1,0 +1,43 @@
+"""A search's tree as a line of Leela Zero's `lz-analyze`, which Sabaki and Lizzie read."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from azero.agents.network import NetworkAgent
+from azero.base.arrays import Array
+from azero.games.notation import Notation
+from azero.search.node import Node
+
+_MOST_MOVES, _WHOLE = 20, 10_000
+_TICK = 0.02
+
+
+def reports(agent: NetworkAgent, notation: Notation, state: Array, seconds: float) -> Iterator[str]:
+    """Search a state, and yield its most visited moves every so many `seconds`.
+
+    Between reports it yields empty lines, so that the caller can stop it at once.
+    """
+    game, due = notation.game, time.monotonic() + seconds
+    for root in agent.deepen(game, state, _TICK):
+        if time.monotonic() >= due:
+            yield _report(agent, notation, root)
+            due = time.monotonic() + seconds
+        yield ""
+    yield _report(agent, notation, root)
+
+
+def _report(agent: NetworkAgent, notation: Notation, root: Node) -> str:
+    game = notation.game
+    moves = root.moves[root.moves.visits > 0]
+    ranked = moves[np.argsort(-moves.visits, kind="stable")[:_MOST_MOVES]]
+    parts = []
+    for order, move in enumerate(ranked):
+        line = notation.write(agent.line_after(game, root, int(move.action))).upper()
+        line, chance = line.replace("PASS", "pass"), round(_WHOLE * (1 + move.value) / 2)
+        parts.append(
+            f"info move {line.split()[0]} visits {move.visits} winrate {chance} "
+            f"prior {round(_WHOLE * move.prior)} order {order} pv {line}"
+        )
+    return " ".join(parts)

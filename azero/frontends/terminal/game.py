@@ -1,0 +1,188 @@
+"""A game in the terminal."""
+
+import os
+import re
+import sys
+import textwrap
+import time
+
+from azero.base.errors import AzeroError, clip
+from azero.base.jit import on_first_compile
+from azero.base.plugins import naming_own_code
+from azero.frontends.common.compiling import NOTICE
+from azero.frontends.common.history import History
+from azero.frontends.common.player import Player
+from azero.frontends.common.session import Seats, Session
+from azero.frontends.terminal import counting
+from azero.frontends.terminal.keyboard import Keyboard
+from azero.run.tracking import console
+
+_MARKS = "XO"
+_COLOURS = {"X": "\x1b[1;34m", "O": "\x1b[1;33m"}
+_PAUSE = 0.4
+"""Seconds between the moves of two players, so that a person can follow them."""
+_COMMANDS = "undo, hint, moves, help or quit"
+
+
+class _Quit(BaseException):
+    """The person leaves the game."""
+
+
+class Terminal:
+    """Shows the board, reads moves from stdin, and lets the other player answer."""
+
+    def __init__(self, session: Session, seats: Seats) -> None:
+        self.session, self.setup = session, session.first
+        self.game, self.notation = self.setup.game, self.setup.notation
+        self.history, self.keyboard = History(self.notation), Keyboard(self.notation)
+        self.players = [self.setup.player(key) if key else None for key in seats]
+        self.names = [clip(player.name, 200) if player else "you" for player in self.players]
+        self.watching = None not in seats
+
+    def play(self) -> None:
+        """Play until the game ends or the person quits. Whatever ends it, list its moves."""
+        self._introduce()
+        try:
+            with on_first_compile(_explain_wait):
+                while self.history.result is None:
+                    self._turn()
+            self._draw()
+        except _Quit:
+            pass
+        finally:
+            console.say(f"{self._outcome()}\nMoves: {self.notation.write(self.history.actions)}")
+            if sgf := self.history.sgf(*self.names):
+                console.say(f"SGF: {sgf.strip()}")
+
+    def _introduce(self) -> None:
+        console.say(f"{self.game.name} {self.game.board}. X: {self.names[0]}. O: {self.names[1]}.")
+        for player, name in zip(self.players, self.names, strict=True):
+            if player and player.search:
+                console.say(f"{name} uses {player.search}.")
+        if not self.watching:
+            self._help()
+
+    def _turn(self) -> None:
+        try:
+            with naming_own_code():
+                if player := self.players[self.history.mover]:
+                    self._answer(player)
+                else:
+                    self._your_turn()
+        except AzeroError as error:
+            if self.watching:
+                raise
+            self._recover(error)
+
+    def _recover(self, error: AzeroError) -> None:
+        """Let the person step back from a turn that failed, try it again, or leave with it."""
+        console.say(f"The game cannot go on from here: {error}")
+        _, command = self.keyboard.ask("Type undo or quit, or press Enter to try again: ")
+        if command == "quit":
+            raise error
+        if command == "undo":
+            self._undo()
+
+    def _answer(self, player: Player) -> None:
+        side, action = self.history.mover, self.session.move(player, self.history)
+        self.history.play(action)
+        if not self.history.resigned:
+            console.say(f"{self.names[side]} ({_MARKS[side]}) plays {self.notation.names[action]}")
+        if self.watching and self.history.result is None:
+            self._draw()
+            if sys.stdout.isatty():
+                time.sleep(_PAUSE)
+
+    def _your_turn(self) -> None:
+        """Ask until the position changes."""
+        self._draw()
+        empty = [i for i, mark in enumerate(self.notation.marks(self.history.state)) if mark == "."]
+        if self.history.legal != empty and not self.game.has_final_count:  # the board may not tell
+            self._list_moves()
+        commands = {
+            "undo": self._undo,
+            "hint": self._hint,
+            "moves": self._list_moves,
+            "help": self._help,
+        }
+        if self.game.has_final_count:
+            commands["owners"] = self._owners
+        plies = len(self.history.actions)
+        while len(self.history.actions) == plies and not self.history.resigned:
+            typed, command = self.keyboard.ask(f"Your move ({_MARKS[self.history.mover]}): ")
+            if command == "quit":
+                raise _Quit
+            if command in commands:
+                commands[command]()
+            elif typed:
+                self._try(typed)
+
+    def _try(self, typed: str) -> None:
+        try:
+            with naming_own_code():
+                self.history.play(self.keyboard.read_move(typed, self.history))
+        except AzeroError as error:
+            console.say(f"Cannot play '{clip(typed, 20)}': {str(error).rstrip('.')}.")
+
+    def _undo(self) -> None:
+        undone = self.history.take_back(self.players.index(None))
+        console.say(f"Took back {self.notation.write(undone)}." if undone else "Nothing to undo.")
+
+    def _hint(self) -> None:
+        adviser = self.setup.player(self.setup.adviser)
+        try:
+            with naming_own_code():
+                analysis = self.session.analyze(adviser, self.history)
+        except AzeroError as error:
+            console.say(f"No hint: {error}")
+            return
+        move = self.notation.names[analysis.actions[0]]
+        hint = f"Hint: {clip(adviser.name, 200)} would play {move}"
+        if analysis.values is not None:
+            hint += f", and expects you to score {(1 + float(analysis.values[0])) / 2:.0%}"
+        console.say(f"{hint}.\nIt used {adviser.search}." if adviser.search else f"{hint}.")
+
+    def _owners(self) -> None:
+        adviser = self.setup.player(self.setup.adviser)
+        count = self.session.analyze(adviser, self.history).count
+        if count is None:
+            console.say(f"{clip(adviser.name, 200)} has no network that foresees the count.")
+        else:
+            console.say(counting.forecast(self.history, count))
+
+    def _list_moves(self) -> None:
+        names = [self.notation.names[action] for action in self.history.legal]
+        in_order = sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(4), name))
+        console.say(textwrap.fill(f"Legal: {' '.join(in_order)}", 80, break_on_hyphens=False))
+
+    def _help(self) -> None:
+        legal = self.history.legal
+        example = f" such as {self.notation.names[legal[len(legal) // 2]]}" if legal else ""
+        digits = " (or 1 to 9 from the top left)" if self.keyboard.digits else ""
+        more = "pass, resign, owners, " if self.game.has_final_count else ""
+        console.say(f"Type a move{example}{digits}, or {more}{_COMMANDS}.")
+
+    def _draw(self) -> None:
+        picture = self.notation.draw(self.history.state)
+        if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt":
+            picture = re.sub(r"\b[XO]\b", lambda m: f"{_COLOURS[m[0]]}{m[0]}\x1b[0m", picture)
+        console.say(f"\n{picture}\n")
+        if self.game.has_final_count:
+            console.say(counting.standing(self.history))
+
+    def _outcome(self) -> str:
+        result = self.history.result
+        if result is None:
+            return "Game left unfinished."
+        if result == 0:
+            return "It is a draw."
+        side = 0 if result > 0 else 1
+        how = " by resignation" if self.history.resigned else ""
+        if self.players[side]:
+            return f"{self.names[side]} ({_MARKS[side]}) wins{how}."
+        return f"You win{how}!"
+
+
+def _explain_wait() -> None:
+    if sys.stdout.isatty():
+        console.say(NOTICE)

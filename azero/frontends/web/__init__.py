@@ -1,0 +1,1 @@
+"""Play on a local web page."""

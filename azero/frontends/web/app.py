@@ -1,0 +1,147 @@
+"""The page's routes. They keep no game: each request brings its moves, so tabs never mix."""
+
+import mimetypes
+import secrets
+from collections.abc import Callable
+from functools import wraps
+
+from flask import Flask, Response, abort, request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from werkzeug.exceptions import HTTPException, InternalServerError
+
+from azero.base.cancel import Cancelled
+from azero.base.errors import OUT_OF_MEMORY, AzeroError, InputError, is_out_of_memory
+from azero.base.plugins import blame, naming_own_code
+from azero.frontends.common.history import History
+from azero.frontends.common.session import Seats, Session
+from azero.frontends.common.setup import Setup
+from azero.frontends.web import review_views, views
+from azero.frontends.web.disconnect import cancel_on_disconnect
+from azero.frontends.web.guard import guard
+from azero.frontends.web.labels import short_labels
+from azero.frontends.web.review import Place, Review
+from azero.frontends.web.views import Json
+from azero.games.notation import START
+
+
+class _Question(BaseModel):
+    """The body of every POST. `game` and `player` are looked up, and never read as specs."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    game: str = Field(max_length=500)
+    board: str = Field(max_length=100)
+    position: str = START
+    player: str = Field(default="", max_length=100)
+    saved: Place | None = None
+    """A saved game whose players are wanted too."""
+    start: Place | None = None
+    """The saved game whose set-up board `position` starts from."""
+
+
+def make_app(session: Session, seats: Seats, review: Review) -> Flask:
+    """Return the application. The page opens with `seats` in the session's first setup."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain
+    app = Flask(__name__)
+    guard(app)
+    _word_errors(app)
+    first = session.first
+    labels = short_labels([*(player.name for player in first.own.values()), *review.ids])
+    offer = {
+        "launch": secrets.token_hex(8),  # a reloaded tab resumes only a game of this launch
+        "games": views.games_view(session),
+        "matches": [review_views.match_view(match) for match in review.matches],
+        "labels": [pair for pair in labels.items() if pair[0] != pair[1]],
+        "start": {"game": first.label, "board": str(first.game.board), "seats": seats},
+    }
+
+    def answer(route: Callable[[_Question, Setup], Json]) -> Callable[[], Json]:
+        """Read the question for a route, and drop its work if the asker goes away."""
+
+        @wraps(route)
+        @naming_own_code()
+        def view() -> Json:
+            question = _read_question()
+            try:
+                with cancel_on_disconnect(request.environ.get("werkzeug.socket")):
+                    return route(question, session.setup(question.game, question.board))
+            except Cancelled:
+                raise InputError("the question was withdrawn.") from None
+
+        return view
+
+    def history_of(question: _Question, setup: Setup) -> History:
+        set_up = review.start(setup, question.start) if question.start else None
+        return History(setup.notation, question.position, set_up)
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/api/offer")
+    def offered() -> Json:
+        return offer
+
+    @app.get("/api/delay")
+    def delay() -> Json:
+        return {"delay": session.delay()}
+
+    @app.get("/api/saved/<int:match>")
+    @naming_own_code()
+    def saved(match: int) -> list[Json]:
+        if match >= len(review.matches):
+            abort(404)
+        return review_views.games_view(review.matches[match])
+
+    @app.post("/api/table")
+    @answer
+    def table(question: _Question, setup: Setup) -> Json:
+        view = views.setup_view(setup, labels)
+        if question.saved is None:
+            return view
+        return review_views.with_saved_game(view, setup, review, question.saved, labels)
+
+    @app.post("/api/position")
+    @answer
+    def position(question: _Question, setup: Setup) -> Json:
+        return views.position_view(history_of(question, setup))
+
+    @app.post("/api/move")
+    @answer
+    def move(question: _Question, setup: Setup) -> Json:
+        history = history_of(question, setup)
+        return {"move": history.name(session.move(review.find(setup, question.player), history))}
+
+    @app.post("/api/analysis")
+    @answer
+    def analysis(question: _Question, setup: Setup) -> Json:
+        player = review.find(setup, question.player)
+        return views.analysis_view(session, player, history_of(question, setup))
+
+    return app
+
+
+def _read_question() -> _Question:
+    try:
+        return _Question.model_validate_json(request.get_data())
+    except ValidationError:
+        raise InputError("the request cannot be read. Reload the page.") from None
+
+
+def _word_errors(app: Flask) -> None:
+    """Answer every failure with a sentence that the page can show."""
+
+    @app.errorhandler(AzeroError)
+    def explain(error: AzeroError) -> tuple[Json, int]:
+        return {"error": str(error)}, 400
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> tuple[Json, int]:
+        return {"error": error.description}, error.code or 500
+
+    @app.errorhandler(InternalServerError)
+    def admit(error: InternalServerError) -> tuple[Json, int]:
+        cause = error.original_exception or error
+        if is_out_of_memory(cause):
+            return {"error": OUT_OF_MEMORY}, 500
+        return {"error": f"{blame(cause)}. The terminal has the traceback."}, 500

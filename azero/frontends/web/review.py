@@ -1,0 +1,115 @@
+"""What `review=` opened: its matches, and their players as far as they can be had here."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.base.arrays import Array
+from azero.base.errors import InputError, clip
+from azero.frontends.common.player import Player
+from azero.frontends.common.session import Session
+from azero.frontends.common.setup import Setup
+from azero.frontends.web.run_games import is_run, read_run
+from azero.frontends.web.saved_games import SavedMatch, read_matches
+from azero.games.records.record import Record
+from azero.search.config import PlayRules
+
+Place = tuple[int, int]
+"""A match's index, and a game's index in it."""
+
+_KEPT_PLAYERS = 8
+
+
+class Review:
+    """A saved game's player has an id such as `saved:3`, which counts the names in the file."""
+
+    def __init__(self, matches: Sequence[SavedMatch], path: Path) -> None:
+        self.matches = matches
+        self._folder = (path if path.is_dir() else path.parent).resolve()
+        self._opponents: dict[str, str | None] = {}
+        """Whom each player met first. `untrained` took its architecture from that one."""
+        for told in (told for match in matches for told in match.games):
+            for name, opponent in ((told.first, told.second), (told.second, told.first)):
+                if name:
+                    self._opponents.setdefault(name, opponent)
+        self.ids = {name: f"saved:{index}" for index, name in enumerate(self._opponents)}
+        """By name."""
+        self._names = {key: name for name, key in self.ids.items()}
+        self.player = lru_cache(_KEPT_PLAYERS)(self._load_player)
+
+    def record(self, place: Place) -> Record:
+        """Return one game, or explain why it cannot be shown."""
+        match, index = place
+        if not (0 <= match < len(self.matches) and 0 <= index < len(self.matches[match].games)):
+            raise InputError("there is no such saved game. Reload the page.")
+        record = self.matches[match].records[index]
+        if isinstance(record, InputError):
+            raise InputError(str(record))
+        return record
+
+    def start(self, setup: Setup, place: Place) -> Array | None:
+        """Return the board that was set up for a game, if any."""
+        record = self.record(place)
+        if (record.game.name, record.game.board) != (setup.game.name, setup.game.board):
+            raise InputError("that saved game is on another board. Reload the page.")
+        return record.set_up
+
+    def find(self, setup: Setup, key: str) -> Player:
+        """Look a player up among those of the saved games, and then those of `setup`."""
+        return self.player(setup, self._names[key]) if key in self._names else setup.player(key)
+
+    def _load_player(self, setup: Setup, name: str) -> Player:
+        """Return who played as `name`. A file may name a checkpoint, but no command or class."""
+        spec = self._read_spec(name)
+        if spec.kind == "engine":
+            raise InputError(f"{clip(name)} is left out, as a file may start no program.")
+        opponent = None
+        if spec.kind == "untrained" and (met := self._opponents[name]):
+            opponent = self._read_spec(met)
+        specs = [spec, opponent] if opponent else [spec]
+        factory = AgentFactory(specs, self._as_in_arena(setup.factory.settings), [setup.game])
+        player = Player(spec, "reviewed", setup.game, factory, opponent)
+        player.new_agent()  # refuses one that cannot play here
+        return player
+
+    def _read_spec(self, name: str) -> Spec:
+        """Read a spec. The arena may have run in any folder above its own."""
+        for text in (name, *(str(folder / name) for folder in self._folder.parents)):
+            with suppress(InputError):
+                return replace(read_spec(text), text=name)
+        raise InputError(f"{clip(name, 200)} is no player or checkpoint that loads here.")
+
+    def _as_in_arena(self, settings: PlayerSettings) -> PlayerSettings:
+        """Take the seed and the search from `results.json`, unless the user chose a search."""
+        try:
+            stored = _Results.model_validate_json((self._folder / "results.json").read_bytes())
+            search = PlayRules.parse(stored.settings.search)
+        except (OSError, ValueError, InputError):
+            return settings
+        if settings.search != PlayRules():
+            search = settings.search
+        elif search.target and search.target not in settings.trusted:
+            raise InputError(f"The arena searched by your rule. Add trust={clip(search.target)}")
+        return settings.model_copy(update={"search": search, "seed": stored.settings.seed})
+
+
+def open_review(path: Path | None, session: Session) -> Review:
+    """Read a file of games, or an arena's or a run's folder. Without one there are no matches."""
+    if path is None:
+        return Review([], Path())
+    read = read_run if is_run(path) else read_matches
+    return Review(read(path, session), path)
+
+
+class _ArenaSettings(BaseModel):
+    search: dict[str, object]
+    seed: int
+
+
+class _Results(BaseModel):
+    settings: _ArenaSettings

@@ -1,0 +1,152 @@
+// The board: it draws a position with its overlays, and turns clicks and keys into moves.
+
+import { $, element, once, stone } from "./dom.js";
+import { sideName } from "./names.js";
+
+const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+export class Board {
+  #cells = [];
+  #offered = [];
+  #picked = null; // the cell that a from-to move starts on
+  #setup;
+  #position;
+  #play;
+
+  constructor(play) {
+    this.#play = play;
+    $("board").addEventListener("keydown", (event) => this.#key(event));
+  }
+
+  // Lay out the cells of a new board.
+  build(setup) {
+    const [width, height] = [setup.columns.length, setup.rows.length];
+    this.#setup = setup;
+    this.#cells = Array.from({ length: width * height }, (_, index) => {
+      const cell = element("div", { className: "cell", role: "gridcell", tabIndex: -1 });
+      cell.addEventListener("click", once(() => this.#press(index)));
+      cell.addEventListener("focus", () => this.#rove(index));
+      return cell;
+    });
+    const row = (_, y) => element("div", { role: "row" }, ...this.#cells.slice(y * width, (y + 1) * width));
+    const labels = (texts) => texts.map((text) => element("span", {}, text));
+    $("board").replaceChildren(...setup.rows.map(row));
+    $("row-labels").replaceChildren(...labels(setup.rows));
+    $("column-labels").replaceChildren(...labels(setup.columns));
+    $("stage").style.setProperty("--width", width);
+    $("stage").style.setProperty("--height", height);
+    document.body.dataset.look = setup.look;
+    this.#rove(Math.floor((height - 1) / 2) * width + Math.floor((width - 1) / 2));
+  }
+
+  // Draw a position. Its moves can be played only if it is `yours`.
+  show(position, yours) {
+    this.#position = position;
+    this.#cells.forEach((cell, index) => {
+      const owner = position.stones[index];
+      if (cell.dataset.owner !== String(owner)) cell.replaceChildren(...(owner ? [stone(owner - 1)] : []));
+      cell.dataset.owner = owner;
+      cell.classList.toggle("last", position.last?.to === index && owner > 0);
+      cell.classList.toggle("winning", position.winning.includes(index));
+      cell.classList.toggle("dead", position.count?.dead.includes(index) ?? false);
+    });
+    $("board").dataset.mover = position.mover;
+    this.overlay();
+    this.hint(null);
+    this.offer(yours ? position.legal : []);
+  }
+
+  offer(moves, picked = null) {
+    if (!this.#setup) return;
+    this.#offered = moves;
+    this.#picked = picked;
+    const begun = moves.filter((move) => picked !== null && move.from === picked);
+    const width = this.#setup.columns.length;
+    this.#cells.forEach((cell, index) => {
+      const target = begun.some((move) => move.to === index);
+      const open = target || this.#movesAt(index).length > 0;
+      const owner = Number(cell.dataset.owner ?? 0);
+      const [column, row] = [this.#setup.columns[index % width], this.#setup.rows[Math.floor(index / width)]];
+      const name = row ? column + row : `column ${column}`;
+      cell.ariaLabel = `${name}, ${owner ? sideName(this.#setup, owner - 1) : "empty"}`;
+      cell.ariaDisabled = String(!open);
+      cell.ariaSelected = index === picked ? "true" : null;
+      cell.classList.toggle("legal", target || moves.some((move) => move.from === index));
+    });
+    const buttons = [...begun, ...moves.filter((move) => move.from === null)];
+    const hadFocus = $("choices").contains(document.activeElement);
+    $("choices").replaceChildren(
+      ...buttons.map(({ name }) => element("button", { className: "primary", onclick: once(() => this.#play(name)) }, name)),
+    );
+    if (hadFocus) this.#cells.find((cell) => cell.tabIndex === 0).focus({ preventScroll: true });
+  }
+
+  // Lay a policy over the legal moves as a heat map, a line as numbered stones, owners as squares, or nothing.
+  overlay({ policy = [], line = [], owners = this.#position.count?.owners ?? [] } = {}) {
+    $("board").querySelectorAll(".heat, .ghost, .owner").forEach((mark) => mark.remove());
+    owners.forEach((share, index) => {
+      const side = share > 0 ? 0 : 1;
+      if (Math.abs(share) < 0.1 || this.#position.stones[index] === side + 1) return;
+      const mark = element("span", { className: `owner side${side}` });
+      mark.style.setProperty("--strength", Math.abs(share));
+      this.#cells[index].append(mark);
+    });
+    const shares = new Map();
+    policy.forEach((share, index) => {
+      const { from } = this.#position.legal[index];
+      if (from !== null) shares.set(from, share + (shares.get(from) ?? 0));
+    });
+    const most = Math.max(...shares.values());
+    for (const [index, share] of shares) {
+      if (share < 0.002) continue;
+      const strength = Math.sqrt(share / most);
+      const heat = element("span", { className: "heat" }, share < 0.01 ? "" : Math.round(100 * share));
+      heat.style.setProperty("--strength", strength.toFixed(3));
+      heat.classList.toggle("strong", strength > 0.6);
+      this.#cells[index].append(heat);
+    }
+    line.forEach(({ to, side }, index) => {
+      const cell = this.#cells[to];
+      if (!cell || cell.querySelector(".ghost")) return;
+      cell.append(element("span", { className: "ghost" }, stone(side), element("b", {}, index + 1)));
+    });
+  }
+
+  hint(move) {
+    this.#cells.forEach((cell, index) => cell.classList.toggle("hinted", [move?.from, move?.to].includes(index)));
+  }
+
+  // Where stones fall, any cell of a column means that column.
+  #movesAt(index) {
+    const span = this.#setup.look === "falling" ? this.#setup.columns.length : Infinity;
+    return this.#offered.filter(({ from }) => from !== null && from % span === index % span);
+  }
+
+  #press(index) {
+    const ended = this.#offered.filter((move) => this.#picked !== null && move.from === this.#picked && move.to === index);
+    const moves = this.#movesAt(index);
+    if (ended.length === 1) this.#play(ended[0].name);
+    else if (moves.length === 1 && moves[0].from === moves[0].to) this.#play(moves[0].name);
+    else if (!ended.length) this.offer(this.#offered, moves.length && index !== this.#picked ? index : null);
+  }
+
+  #key(event) {
+    const index = this.#cells.indexOf(event.target);
+    if (index < 0 || event.altKey || event.ctrlKey || event.metaKey) return;
+    const [width, height] = [this.#setup.columns.length, this.#setup.rows.length];
+    if (event.key in STEPS) {
+      const within = (value, size) => Math.min(size - 1, Math.max(0, value));
+      const [right, down] = STEPS[event.key];
+      this.#cells[within(Math.floor(index / width) + down, height) * width + within((index % width) + right, width)].focus();
+    } else if (event.key === "Enter" || event.key === " ") {
+      if (!event.repeat) this.#press(index);
+    } else if (event.key === "Escape") this.offer(this.#offered);
+    else return;
+    event.preventDefault();
+  }
+
+  // The board is one stop for the Tab key.
+  #rove(index) {
+    this.#cells.forEach((cell, other) => (cell.tabIndex = other === index ? 0 : -1));
+  }
+}

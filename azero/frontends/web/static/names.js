@@ -1,0 +1,40 @@
+// Who is who. Each move remembers its author, so names stay true when the seats change.
+// An author is {name, fullName, about, search}, with `you` for the only person at the board.
+
+const MAX_NAME = 36;
+const SIDES = { marks: ["X", "O"], falling: ["Red", "Yellow"] };
+
+export const sideName = (setup, side) => (SIDES[setup.look] ?? ["Black", "White"])[side];
+
+export const lead = (setup, score) => (score ? `${sideName(setup, score > 0 ? 0 : 1)} +${Math.abs(score)}` : "level");
+
+const nameless = (setup, side) => ({ name: sideName(setup, side), about: ["moves first", "moves second"][side] });
+
+export const named = ({ name, label, about, search }) => ({ name: name.length > MAX_NAME ? label : name, fullName: name, about, search });
+
+// Whoever sits on a side now.
+export function seated({ state, setup }, side) {
+  const player = setup.players.find(({ id }) => id === state.seats[side]);
+  if (player) return named(player);
+  return state.seats[1 - side] === null ? nameless(setup, side) : { name: "You", you: true };
+}
+
+// Who made a move, or null for one of the opening that a saved game started from.
+export function authorOf(play, ply) {
+  const author = play.state.authors[ply];
+  return typeof author === "string" ? recorded(play, play.end.movers[ply]) : author;
+}
+
+// Who stands for a side: those who played it in a game that is finished or saved, else the seat.
+export function playerOf(play, side) {
+  const { state, end } = play;
+  if (state.reviewing) return recorded(play, side);
+  if (end.result === null) return seated(play, side);
+  const ply = end.movers.findLastIndex((mover, index) => mover === side && state.authors[index]);
+  return ply < 0 ? nameless(play.setup, side) : authorOf(play, ply);
+}
+
+function recorded({ setup }, side) {
+  const player = setup.saved.players[side];
+  return player.name ? named(player) : nameless(setup, side);
+}

@@ -1,0 +1,139 @@
+"""What the page is told, as JSON: the offer, a board, a position, and a player's view of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from azero.agents.agent import Analysis
+from azero.agents.specs import Spec
+from azero.frontends.common.counting import agreed_count
+from azero.frontends.common.history import History
+from azero.frontends.common.player import Player
+from azero.frontends.common.session import Session
+from azero.frontends.common.setup import Setup
+from azero.games.catalog import BUILT_IN
+
+Json = dict[str, Any]
+
+_LINE_PLIES = 12
+
+
+def games_view(session: Session) -> list[Json]:
+    """List the games, each with the boards that the menu suggests."""
+    games = []
+    for key in session.games:
+        kind = BUILT_IN.get(key, type(session.first.game))
+        title, usual = kind.title or session.first.game.name, list(kind.usual_boards)
+        named = [board for board in session.boards if board not in usual]
+        boards = named + usual if key == session.first.label else usual
+        games.append({"id": key, "title": title, "boards": boards})
+    return games
+
+
+def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
+    """Describe a board, and the players on offer there."""
+    columns, rows = setup.game.labels()
+    return {
+        "board": str(setup.game.board),
+        "look": setup.game.look,
+        "counted": setup.game.has_final_count,
+        "rules": setup.game.rule_settings(),
+        "columns": columns,
+        "rows": rows,
+        "players": [player_view(key, player, labels) for key, player in setup.players.items()],
+        "favourite": setup.adviser,
+    }
+
+
+def player_view(key: str, player: Player, labels: Mapping[str, str]) -> Json:
+    """Describe a player. `labels` has short forms of long names."""
+    return {
+        "id": key,
+        "name": player.name,
+        "label": labels.get(player.name, player.name),
+        "group": player.group,
+        "about": _about(player.spec),
+        "search": player.search,
+        "advises": player.advises,
+    }
+
+
+def position_view(history: History) -> Json:
+    """Describe the present position, and the moves on offer."""
+    plies = len(history.actions)
+    return {
+        "stones": [".XO".index(mark) for mark in history.notation.marks(history.state)],
+        "mover": history.mover,
+        "movers": [*history.movers, history.mover] if history.resigned else history.movers,
+        "result": history.result,
+        "legal": [_move(history, plies, action) for action in history.legal],
+        "last": _move(history, plies - 1, history.actions[-1]) if plies else None,
+        "winning": history.game.winning_cells(history.state) if history.result else [],
+        "resigned": history.resigned,
+    } | (_count_view(history) if history.game.has_final_count else {})
+
+
+def _count_view(history: History) -> Json:
+    """Describe the captures, and the count of a game that was played to its end."""
+    view: Json = {"captures": history.captures(), "sgf": history.sgf("Black", "White")}
+    if history.result is not None and not history.resigned:
+        count = agreed_count(history.game, history.state)
+        view["count"] = count._asdict() | {"owners": count.owners.tolist()}
+    return view
+
+
+def analysis_view(session: Session, player: Player, history: History) -> Json:
+    """Ask a player. Values are for the first player. Its best line is played out on `history`."""
+    analysis = session.analyze(player, history)
+    spec, legal, sign = player.spec, history.legal, 1 - 2 * history.mover
+    searches = spec.number > 0 and (spec.uses_network or not spec.checkpoint)
+    raw = None if searches else analysis
+    if searches and spec.uses_network:
+        raw = session.analyze(player.without_search, history)
+
+    def opinion(source: Analysis | None) -> Json | None:
+        if source is None:
+            return None
+        return {
+            "policy": source.policy[0, legal].astype(float).round(5).tolist(),
+            "value": None if source.values is None else sign * float(source.values[0]),
+        }
+
+    line = []
+    for action in (analysis.line or [int(analysis.actions[0])])[:_LINE_PLIES]:
+        line.append(_move(history, -1, action) | {"side": history.mover})
+        history.play(action)
+    view = {"prior": opinion(raw), "visits": opinion(analysis if searches else None), "line": line}
+    if count := analysis.count:
+        owners = count.ownership[0].ravel().astype(float).round(2).tolist()
+        return view | {"owners": owners, "score": float(count.score[0])}
+    return view
+
+
+def _move(history: History, ply: int, action: int) -> Json:
+    """Place the move made from `states[ply]`: the cell it is filed under, and the one it fills."""
+    game, state = history.game, history.states[ply]
+    plane, cell = divmod(action, game.board.cells)
+    source = target = cell if plane < game.action_planes else None
+    if source is not None and game.action_planes > 1:
+        own = 1 + game.to_move(state)
+        before, after = game.stones(state), game.stones(game.step(state, action))
+        filled = np.flatnonzero((after == own) & (before != own)).tolist()
+        target = filled[0] if len(filled) == 1 else cell
+    return {"name": history.notation.names[action], "from": source, "to": target}
+
+
+def _about(spec: Spec) -> str:
+    if spec.uses_network:
+        return f"{spec.number:,} simulations" if spec.number else "no search"
+    if spec.checkpoint:
+        return spec.checkpoint.about.learner
+    if spec.kind == "minimax":
+        return f"{spec.number} plies deep" if ":" in spec.text else "perfect play"
+    return {
+        "random": "any legal move",
+        "rules": "rules of thumb",
+        "mcts": "random rollouts",
+        "engine": "outside engine",
+    }[spec.kind]

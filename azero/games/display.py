@@ -1,0 +1,63 @@
+"""How a game is written and drawn. The defaults suit stones on a grid."""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.games.formats import FileFormat, LineFormat
+from azero.games.rules import GameRules
+
+
+class Display(GameRules):
+    """Names for moves, and what the terminal and the page show."""
+
+    title = ""
+    """What the page's menu calls it, if that is not its name."""
+    usual_boards: tuple[str, ...] = ()
+    """The boards that the page's menu suggests. The first is the default."""
+    speaks_gomocup = False
+    """Whether outside gomoku engines can play it."""
+    file_formats: tuple[FileFormat, ...] = ()
+    """The kinds of game records that its players keep."""
+    line_formats: tuple[LineFormat, ...] = ()
+    """Their ways to write a position on one line, beyond moves and cells."""
+
+    @property
+    def look(self) -> str:
+        """How the page draws it: squares, marks, lines, discs or falling."""
+        return "squares"
+
+    def move_name(self, action: int) -> str:
+        """Name a move, without spaces or commas. The legal moves of a state differ in name."""
+        plane, cell = divmod(action, self.board.cells)
+        if plane >= self.action_planes:
+            extra = action - self.action_planes * self.board.cells
+            return f"extra{extra}" if extra else "pass"
+        name = self.board.cell_name(cell)
+        return name if self.action_planes == 1 else f"{name}/{plane + 1}"
+
+    def split_moves(self, text: str) -> list[str]:
+        """Split a written position into the names of its moves."""
+        return text.replace(",", " ").replace(";", " ").split()
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        """Return the labels of the columns from the left and of the rows from the top."""
+        columns = [chr(ord("a") + column) for column in range(self.board.width)]
+        return columns, [str(row) for row in range(self.board.height, 0, -1)]
+
+    def stones(self, state: Array) -> Array:
+        """Return [height, width] to draw: 0 if empty, 1 for the first player, 2 for the second."""
+        cells = state[: self.board.cells]
+        padded = np.append(cells, np.zeros(self.board.cells - len(cells), state.dtype))
+        return padded.reshape(self.board.height, self.board.width)
+
+    def set_up(self, stones: Array, to_move: int | None) -> Array:
+        """Return the state that shows `stones`. `to_move` is None where a file does not say."""
+        raise InputError(
+            f"{self.name} cannot be set up from its cells. Give the moves from the start, "
+            "or write its set_up(stones, to_move)."
+        )
+
+    def winning_cells(self, state: Array) -> list[int]:
+        """Return the cells that show why a finished game is won."""
+        return []

@@ -1,0 +1,68 @@
+"""The network's input. The manual's page on Go lists the planes."""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import kernel
+from azero.games.go import kernels
+from azero.games.go.chains import BLACK, EMPTY, area, liberty_counts, other
+from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYED, PLAYER
+from azero.games.go.ladders import laddered
+
+_OWN, _OTHER, _FORBIDDEN, _ONES, _KOMI, _AFTER_PASS, _HISTORY = range(7)
+_MOVES_SHOWN, _MOST_LIBERTIES = 4, 3
+_LIBERTIES = _HISTORY + _MOVES_SHOWN
+_LADDER, _AREA, _LEAD, _ALL = range(_LIBERTIES + _MOST_LIBERTIES, _LIBERTIES + _MOST_LIBERTIES + 4)
+
+
+@kernel
+def encode(states: Array, around: Array, features: bool) -> Array:
+    """Return float32[B, points, planes], as the player to move sees each state."""
+    planes = np.zeros((len(states), len(around), _ALL if features else _LIBERTIES), np.float32)
+    for b in range(len(states)):
+        liberties = liberty_counts(states[b, : len(around)], around)
+        _write_position(planes[b], states[b], liberties, around)
+        _write_history(planes[b], states[b])
+        if features:
+            _write_features(planes[b], states[b], liberties, around)
+    return planes
+
+
+@kernel
+def _write_position(planes: Array, state: Array, liberties: Array, around: Array) -> None:
+    colour, legal = BLACK + state[PLAYER], kernels.legal_points(state, liberties, around)
+    own_komi = (2 * state[PLAYER] - 1) * state[HALF_KOMI] / 2
+    for point in range(len(around)):
+        planes[point, _OWN] = state[point] == colour
+        planes[point, _OTHER] = state[point] == other(colour)
+        planes[point, _FORBIDDEN] = state[point] == EMPTY and not legal[point]
+        planes[point, _ONES] = 1
+        planes[point, _KOMI] = 2 * own_komi / len(around)
+        planes[point, _AFTER_PASS] = state[PASSES] > 0
+
+
+@kernel
+def _write_history(planes: Array, state: Array) -> None:
+    where, age = kernels.points_by_label(state, len(planes)), 0
+    for entry in kernels.log_of(state, len(planes))[::-1]:
+        if entry % KINDS == PLAYED:
+            planes[where[entry // KINDS], _HISTORY + age] = 1
+            age += 1
+        elif entry % KINDS == PASSED:
+            age += 1
+        if age == _MOVES_SHOWN:
+            return
+
+
+@kernel
+def _write_features(planes: Array, state: Array, liberties: Array, around: Array) -> None:
+    stones, sign = state[: len(around)], 1 - 2 * state[PLAYER]
+    caught, owners = laddered(stones, liberties, around), area(stones, around)
+    lead = np.tanh(sign * kernels.lead(state, owners) / 4)
+    for point in range(len(around)):
+        if 1 <= liberties[point] <= _MOST_LIBERTIES:
+            planes[point, _LIBERTIES + liberties[point] - 1] = 1
+        planes[point, _LADDER] = caught[point]
+        if stones[point] == EMPTY:
+            planes[point, _AREA] = sign * owners[point]
+        planes[point, _LEAD] = lead

@@ -1,0 +1,114 @@
+"""What a game may know beyond its rules. Each hint has a default that suits any game."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.seeds import stream
+from azero.games.cycles import find_cycle
+from azero.games.rules import GameRules, Survey
+
+SMALL_GAME = 6000
+
+
+class Symmetry(NamedTuple):
+    """A relabelling that changes nothing: `state[self.state]` has the policy `p[self.action]`."""
+
+    state: Array
+    action: Array
+
+
+class Count(NamedTuple):
+    """Who has what in B positions, for the first player."""
+
+    ownership: Array
+    """float32[B, height, width]: 1 for the first player's cells, -1 for the second's, else 0."""
+    score: Array
+    """float32[B]: the first player's lead, in cells."""
+
+
+class Hints(GameRules):
+    """Symmetries for training, tactics for search, and rules of thumb for the baselines."""
+
+    has_final_count = False
+    """Whether it has a `final_count`. The network then learns to foresee that."""
+
+    def final_count(self, states: Array) -> Count:
+        """Count the boards as they stand, as if their games had ended."""
+        raise NotImplementedError("write final_count(), or leave has_final_count out")
+
+    def without_dead(self, state: Array) -> Array:
+        """Return a finished game as people would count it, with any dead stones taken off."""
+        return state
+
+    def symmetries(self) -> list[Symmetry]:
+        """Return the relabellings that training may apply, the identity included."""
+        return [self.symmetry(lambda grid: grid)]
+
+    def symmetry(self, transform: Callable[[Array], Array]) -> Symmetry:
+        """Build a Symmetry from a function that turns or flips a [height, width] grid.
+
+        It moves the state's cells and each plane of actions, and leaves the rest in place.
+        """
+        cells = self.board.cells
+        order = transform(np.arange(cells).reshape(self.board.height, self.board.width)).ravel()
+        state, action = np.arange(len(self.start())), np.arange(self.actions)
+        state[:cells] = order[: len(state)]
+        for plane in range(self.action_planes):
+            action[plane * cells : (plane + 1) * cells] = plane * cells + order
+        return Symmetry(state, action)
+
+    @cached_property
+    def solvable(self) -> bool:
+        """Whether exact search is so quick that the gate and the arena may use it unasked.
+
+        By default, that is a game of at most SMALL_GAME states, none of which can come back.
+        """
+        waiting, seen = [self.start()], set[bytes]()
+        while waiting and len(seen) <= SMALL_GAME:
+            state = waiting.pop()
+            if state.tobytes() not in seen and self.result(state) is None:
+                waiting += [self.step(state, a) for a in np.flatnonzero(self.legal(state)).tolist()]
+            seen.add(state.tobytes())
+        return not waiting and find_cycle(self, math.inf, stream(0)) is None
+
+    def tactics(self, states: Array) -> Survey:
+        """Like `survey`, but moves may be narrowed to forced ones and sure results told early.
+
+        The moves left must include a best one. Where a result is told, all of them achieve it.
+        """
+        return self.survey(states)
+
+    def rule_moves(self, states: Array) -> Array:
+        """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""
+        legal = self.survey(states).moves
+        ranks = np.full(legal.shape, -2, np.int8)
+        for row, action in np.argwhere(legal).tolist():
+            ranks[row, action] = self._outlook(states[row], action)
+        return ranks == ranks.max(axis=1, keepdims=True)
+
+    def _outlook(self, state: Array, action: int) -> int:
+        """Return 1 if a move wins, -1 if it loses or lets the opponent win at once, else 0."""
+        mover, child = self.to_move(state), self.step(state, action)
+        sign, result = 1 - 2 * mover, self.result(child)
+        if result is not None:
+            return result * sign
+        replies = np.flatnonzero(self.legal(child)).tolist() if self.to_move(child) != mover else []
+        loses = any(self.result(self.step(child, reply)) == -sign for reply in replies)
+        return -1 if loses else 0
+
+    def heuristic(self, state: Array) -> int:
+        """Score an unfinished state for its mover, within a million, where `minimax:D` stops."""
+        return 0
+
+
+def grid_symmetries(game: Hints) -> list[Symmetry]:
+    """Return all turns and flips of the board: eight of a square, four of a rectangle."""
+    transforms: list[Callable[[Array], Array]] = [np.asarray, np.fliplr, np.flipud, np.flip]
+    if game.board.width == game.board.height:
+        transforms += [np.transpose, np.rot90, lambda g: np.rot90(g, 3), lambda g: np.flip(g).T]
+    return [game.symmetry(transform) for transform in transforms]

@@ -1,0 +1,1 @@
+"""k in a row: its rules, their kernels, and its solver."""

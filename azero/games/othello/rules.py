@@ -1,0 +1,110 @@
+"""Othello."""
+
+import itertools
+import re
+from functools import cached_property
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.games.board import Board
+from azero.games.game import BatchGame
+from azero.games.hints import Symmetry, grid_symmetries
+from azero.games.othello import formats, kernels
+from azero.games.rules import Survey
+
+_PASS = re.compile(r"(?<![a-z])(?:pass|pa|ps)|(?<=\d)--|(?<!\S)--(?!\S)", re.IGNORECASE)
+
+
+class Othello(BatchGame):
+    """Black moves first, a player without a move passes, and the one with more discs wins.
+
+    Moves have Othello's own notation, in which `a1` is at the top left.
+    """
+
+    name = "othello"
+    title = "Othello"
+    usual_boards = ("8x8", "6x6", "4x4")
+    look = "discs"
+    extra_actions = 1
+    file_formats = formats.FILE_FORMATS
+
+    def __init__(self, board: Board) -> None:
+        if board.k or not {board.width, board.height} <= {4, 6, 8, 10}:
+            raise InputError(f"board {board}: Othello takes sides of 4, 6, 8 or 10, and no k.")
+        super().__init__(board)
+        self._rays = _all_rays(board.width, board.height)
+        self._corners = [0, board.width - 1, board.cells - board.width, board.cells - 1]
+
+    @cached_property
+    def solvable(self) -> bool:
+        return self.board.cells <= 16
+
+    def start(self) -> Array:
+        state, width = np.zeros(self.board.cells + 2, np.int8), self.board.width
+        middle = (self.board.height // 2 - 1) * width + width // 2 - 1
+        state[[middle, middle + 1, middle + width, middle + width + 1]] = 2, 1, 1, 2
+        return state
+
+    def set_up(self, stones: Array, to_move: int | None) -> Array:
+        if to_move is None:
+            raise InputError(
+                "the side to move cannot be told from the discs. Write X or O after the cells."
+            )
+        before = self.start()
+        before[: self.board.cells], before[kernels.PLAYER] = stones.ravel(), 1 - to_move
+        return self.step(before, self.board.cells)  # a pass, after which the rules see any end
+
+    def to_move(self, state: Array) -> int:
+        return int(state[kernels.PLAYER])
+
+    def result(self, state: Array) -> int | None:
+        return (None, 1, -1, 0)[state[kernels.STATUS]]
+
+    def symmetries(self) -> list[Symmetry]:
+        return grid_symmetries(self)
+
+    def move_name(self, action: int) -> str:
+        return "pass" if action == self.board.cells else formats.cell_name(self.board, action)
+
+    def split_moves(self, text: str) -> list[str]:
+        """Also read the passes of other programs, `pa`, `ps` and `--`, wherever they stand."""
+        return super().split_moves(_PASS.sub(" pass ", text))
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        columns, rows = super().labels()
+        return columns, rows[::-1]
+
+    def step_batch(self, states: Array, actions: Array) -> Array:
+        return kernels.step(states, np.ascontiguousarray(actions, np.int64), self._rays)
+
+    def survey(self, states: Array) -> Survey:
+        return Survey(*kernels.survey(states, self._rays))
+
+    def encode_batch(self, states: Array, features: bool) -> Array:
+        return self._as_planes(kernels.encode(states, self._rays, features))
+
+    def rule_moves(self, states: Array) -> Array:
+        """Take a corner if there is one, and then turn the most discs."""
+        rank = np.pad(kernels.flip_counts(states, self._rays, False), ((0, 0), (0, 1)))
+        rank[:, self._corners] += self.board.cells * (rank[:, self._corners] > 0)
+        return self.survey(states).moves & (rank == rank.max(axis=1, keepdims=True))
+
+    def heuristic(self, state: Array) -> int:
+        """Count 100 for each corner and 10 for each legal move, less the opponent's."""
+        own, other = (kernels.flip_counts(state[None], self._rays, side) for side in (False, True))
+        corners, disc = state[self._corners].tolist(), 1 + self.to_move(state)
+        mobility = int(np.count_nonzero(own) - np.count_nonzero(other))
+        return 100 * (corners.count(disc) - corners.count(3 - disc)) + 10 * mobility
+
+
+def _all_rays(width: int, height: int) -> Array:
+    rays = np.full((width * height, 8, max(width, height)), -1, np.int32)
+    ways = [way for way in itertools.product((-1, 0, 1), repeat=2) if way != (0, 0)]
+    for cell, (index, (down, right)) in itertools.product(range(len(rays)), enumerate(ways)):
+        for distance in range(1, rays.shape[2]):
+            y, x = cell // width + distance * down, cell % width + distance * right
+            if 0 <= y < height and 0 <= x < width:
+                rays[cell, index, distance - 1] = y * width + x
+    return rays

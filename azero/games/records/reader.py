@@ -1,0 +1,164 @@
+"""The one reader of positions and game records. Each game lists the formats of its own field."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from azero.base.errors import InputError, clip
+from azero.base.text import decode
+from azero.games.formats import Transcript
+from azero.games.game import Game
+from azero.games.notation import Notation
+from azero.games.records import saved_games
+from azero.games.records.lines import read_line, read_lines
+from azero.games.records.record import Record
+from azero.games.records.replay import replay
+from azero.games.records.table import plain
+
+MAX_BYTES = 20_000_000
+"""For any file but the arena's, which is read line by line."""
+MAX_SAVED_BYTES, MAX_GAMES = 2_000_000_000, 1_000_000
+_MAX_LINE = 2**18
+_ARCHIVES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+
+
+def read_games(path: Path, game: Game, *other_boards: Game) -> list[Record]:
+    """Return the games and positions of a file, or of an arena's folder, in their order.
+
+    A file may hold several boards. Games on boards that are not given are passed over, and
+    `left_out` says so. At least one Record is returned.
+    """
+    games = game, *other_boards
+    chosen: list[tuple[int, Transcript]] = []
+    others: dict[str, None] = {}
+    for told in transcripts_in(path, game):
+        index = next((i for i, own in enumerate(games) if fits(told, own)), None)
+        if index is None:
+            others[f"{clip(told.game or game.name)} on {told.board or game.board}"] = None
+        else:
+            chosen.append((index, told))
+        if len(chosen) > MAX_GAMES:
+            raise InputError(f"{path} has over {MAX_GAMES:,} games. Split it.")
+    if others and not chosen:
+        raise InputError(
+            f"{path} holds games of {', '.join(itertools.islice(others, 5))}, but none of "
+            f"{game.name} on {game.board}. Check game and board."
+        )
+    if not chosen:
+        raise InputError(f"{path} has 0 positions. It needs at least one.")
+    records = [
+        replay([told for at, told in chosen if at == index], Notation(own))
+        for index, own in enumerate(games)
+    ]
+    with _naming(path):
+        return [next(records[index]) for index, _ in chosen]
+
+
+def left_out(path: Path, records: list[Record]) -> list[str]:
+    """Say what `read_games` passed over, in sentences for the user."""
+    notes = []
+    if unread := records[0].told.unread:
+        needed = (
+            "" if records[0].told.best_moves else " A mistake rate needs one called best_moves."
+        )
+        notes.append(f"These columns of {path} were not read: {clip(', '.join(unread))}.{needed}")
+    for key, used in records[0].game.rule_settings().items():
+        if others := sum(record.told.settings.get(key, used) != used for record in records):
+            notes.append(
+                f"{others:,} games of {path} had another {key}. All are judged with "
+                f"game.{key}={used:g}."
+            )
+    if records[0].told.board:
+        others = sum(1 for _ in transcripts_in(path, records[0].game)) - len(records)
+        if others:
+            notes.append(f"{others:,} games of {path} are on other boards, and were left out.")
+    return notes
+
+
+def read_position(text: str, notation: Notation) -> Record:
+    """Read one position that was typed, in any form that fits a line."""
+    return next(replay([read_line(plain(text), notation)], notation))
+
+
+def require_open(record: Record) -> Record:
+    """Refuse a position in which there is no move to make."""
+    if not record.over:
+        return record
+    if not record.played:
+        raise InputError("the game is over on that board, so there is nothing to analyze.")
+    raise InputError(
+        f"move {len(record.played)}, '{record.game.move_name(record.played[-1])}', ends the game, "
+        "so there is nothing to analyze. Leave it out."
+    )
+
+
+def transcripts_in(path: Path, game: Game) -> Iterator[Transcript]:
+    """Yield all that a file holds, on any board, without checking its moves."""
+    path = _file_of(path)
+    with _naming(path):
+        text, records = _open(path, [type(game)])
+        yield from read_lines(text, Notation(game)) if records is None else records
+
+
+def named_transcripts(path: Path, kinds: Iterable[type[Game]]) -> Iterator[Transcript]:
+    """Yield the games of a file that names its boards. A mere list of positions yields nothing."""
+    path = _file_of(path)
+    with _naming(path):
+        yield from _open(path, kinds)[1] or ()
+
+
+def fits(told: Transcript, game: Game) -> bool:
+    """Tell whether a transcript may be one of `game`, by the game and the board that it names."""
+    named, board = told.board or game.board, game.board
+    same_k = told.any_k or named.k in (None, board.k)
+    same_size = (named.width, named.height) == (board.width, board.height)
+    return told.game in (None, game.name) and same_size and same_k
+
+
+def _file_of(path: Path) -> Path:
+    return path / "games.jsonl" if path.is_dir() else path
+
+
+def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transcript] | None]:
+    """Return a file's text, and its games if it has a format for whole games."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if data.startswith(_ARCHIVES):
+        raise InputError("it is a workbook or an archive. Save it as CSV or plain text.")
+    if len(data) > MAX_BYTES:
+        if not data.startswith(b'{"') or path.stat().st_size > MAX_SAVED_BYTES:
+            raise InputError(
+                f"it is too large. The limit is {MAX_BYTES // 10**6} MB, "
+                f"and {MAX_SAVED_BYTES // 10**9} GB for a games.jsonl. Split it."
+            )
+        return "", saved_games.read(_lines_of(path))
+    text = re.sub(r"(?m)^```\w*$", "", decode(data))  # the fence around text pasted from Markdown
+    if saved_games.recognises(text):
+        return text, saved_games.read(text.split("\n"))
+    found = [(kind, form) for kind in kinds for form in kind.file_formats if form.recognises(text)]
+    if not found:
+        return text, None
+    kind, form = found[0]
+    name = kind.name if len(found) == 1 and isinstance(kind.name, str) else None
+    return text, (replace(told, game=name) for told in form.read(text))
+
+
+def _lines_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.readline, _MAX_LINE), b"")
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put the file's name before any complaint about it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    except InputError as error:
+        has_place = str(error).startswith(("line ", "game "))
+        raise InputError(f"{path}, {error}" if has_place else f"{path}: {error}") from None

@@ -1,0 +1,72 @@
+"""The arena's `games.jsonl`: one game a line. The answers of `azero analyze` read alike."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
+
+from azero.base.errors import InputError
+from azero.games.board import Board
+from azero.games.formats import Transcript
+from azero.games.records.cells import WRITTEN, read_cells
+
+DESCRIPTION = "the arena's games.jsonl"
+_board = functools.lru_cache(Board.parse)
+
+
+class _Line(BaseModel):
+    moves: str | list[str | int] = Field(validation_alias=AliasChoices("moves", "position"))
+    set_up: str = ""
+    """The board that the moves start from, if it is not the game's own start."""
+    game: str | None = None
+    board: str | None = None
+    komi: float | None = None
+    result: Literal[1, 0, -1] | None = None
+    first: str | None = None
+    second: str | None = None
+    match: int | None = None
+    opening_plies: int = Field(default=0, ge=0)
+
+
+def recognises(text: str) -> bool:
+    """Tell whether a file starts with an object."""
+    return text.lstrip().startswith("{") and text.lstrip()[1:].lstrip().startswith('"')
+
+
+def read(lines: Iterable[str | bytes]) -> Iterator[Transcript]:
+    """Yield the game of each line."""
+    for number, text in enumerate(lines, 1):
+        if not text.strip():
+            continue
+        try:
+            yield _transcript(_Line.model_validate_json(text), f"line {number}")
+        except (ValidationError, InputError):
+            raise InputError(
+                f"line {number} is not a saved game. Name a games.jsonl that azero arena wrote, "
+                "or mend that line."
+            ) from None
+
+
+def _transcript(line: _Line, place: str) -> Transcript:
+    moves = line.moves if isinstance(line.moves, str) else " ".join(map(str, line.moves))
+    set_up = line.set_up
+    if WRITTEN.fullmatch(moves):
+        set_up, moves = moves, ""
+    cells = read_cells(set_up) if set_up else Transcript()
+    if cells is None:
+        raise InputError("set_up is no board.")
+    return Transcript(
+        moves,
+        place,
+        stones=cells.stones,
+        to_move=cells.to_move,
+        game=line.game,
+        board=_board(line.board) if line.board else None,
+        settings={} if line.komi is None else {"komi": line.komi},
+        result=line.result,
+        first=line.first,
+        second=line.second,
+        match=line.match,
+        opening_plies=line.opening_plies,
+    )

@@ -1,0 +1,140 @@
+"""An actor: it plays many games against itself in lockstep, and hands over those that end."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.base.arrays import Array, join_rows
+from azero.base.parts import require_array
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.games.playouts import MAX_PLIES, random_positions
+from azero.learners.alphazero import checks
+from azero.learners.alphazero.samples import Samples, policy_columns
+from azero.learners.alphazero.selfplay import SelfPlay, Turn
+from azero.learners.alphazero.trajectory import Trajectory
+from azero.search.search import Search
+
+NOBODY = -1
+
+
+@dataclass
+class OpenGames:
+    """G games in progress. They carry over, as dropping them would favour short games."""
+
+    states: Array
+    plies: Array
+    openings: Array
+    """int16[G, P]: the random moves that each began with, padded with -1."""
+    resigners: Array
+    """int8[G]: the seat that would have resigned, had this game not been picked as a check."""
+    played: Samples
+    """Their searched positions so far, if any. The column `game` is a row of the others."""
+
+
+class Actor:
+    """Advances one job's games."""
+
+    def __init__(self, game: Game, selfplay: SelfPlay, games: OpenGames | None, rng: Rng) -> None:
+        self.game, self.selfplay, self.rng = game, selfplay, rng
+        self.config = selfplay.config
+        self.games = games or self._new_games(self.config.selfplay.games or 1)
+        self.counts = Counter[str]()
+        self._ids = np.arange(len(self.games.states))
+        """Tells the games apart. One that replaces a finished game gets the next number."""
+        self._turns = [self.games.played] if self.games.played else []
+        self._ends: dict[int, tuple[Array, float]] = {}
+
+    def play(self, search: Search, iteration: int, progress: float) -> list[Trajectory]:
+        """Make `selfplay.moves` moves in every game, and more until one has ended."""
+        moves = 0
+        while moves < self.config.selfplay.moves or not self._ends:
+            games = self.games
+            self._move(
+                Turn(self.game, games.states.copy(), games.plies, progress, search, self.rng)
+            )
+            moves += 1
+        return self._hand_over(iteration)
+
+    def _move(self, turn: Turn) -> None:
+        games, selfplay, count = self.games, self.selfplay, len(turn.states)
+        movers, legal, _ = self.game.survey(games.states)
+        simulations = checks.budgets(selfplay.simulations(turn), count, selfplay, "simulations")
+        found = turn.search.run(games.states, simulations, self.rng)
+        actions = checks.legal_actions(selfplay.move(turn, found), legal, selfplay, "move")
+        resigning = require_array(selfplay.resign(turn, found), (count,), selfplay, "resign")
+        record = Samples(
+            game=self._ids.copy(),
+            ply=games.plies.astype(np.int16),
+            opening=games.openings,
+            states=games.states,
+            mover=movers,
+            action=actions.astype(np.int16),
+            search_value=found.values,
+            **policy_columns(found.policy_actions, found.policy),
+        )
+        record.update(checks.columns(selfplay.record(turn, found), count, selfplay, "record"))
+        self._turns.append(record)
+        self.counts["moves"] += count
+
+        games.states, games.plies = self.game.step_batch(games.states, actions), games.plies + 1
+        results = self._results(movers, resigning.astype(bool))
+        if len(ended := np.flatnonzero(~np.isnan(results))):
+            self._replace(ended, results)
+
+    def _results(self, movers: Array, resigning: Array) -> Array:
+        """Return each game's result for the first player, or NaN if it goes on."""
+        games = self.games
+        results = self.game.survey(games.states).result
+        results[np.isnan(results) & (games.plies >= MAX_PLIES)] = 0  # it goes round in circles
+        if self.config.search.forced_moves:  # a board that nobody can win has nothing to teach
+            results[self.game.tactics(games.states).result == 0] = 0
+        for row in np.flatnonzero(resigning & np.isnan(results) & (games.resigners == NOBODY)):
+            if self.rng.random() < self.config.selfplay.resign_check:
+                games.resigners[row] = movers[row]
+            else:
+                results[row] = 1 if movers[row] else -1
+                self.counts["resigned"] += 1
+        return results
+
+    def _replace(self, rows: Array, results: Array) -> None:
+        """Note how the games in `rows` ended, and start new ones in their place."""
+        games, new = self.games, self._new_games(len(rows))
+        for row in rows.tolist():
+            self._ends[int(self._ids[row])] = games.states[row].copy(), float(results[row])
+            self.counts["plies"] += int(games.plies[row])
+            if games.resigners[row] != NOBODY:
+                resigner_lost = results[row] == (1 if games.resigners[row] else -1)
+                self.counts["true_resignations" if resigner_lost else "false_resignations"] += 1
+        self._ids[rows] = self._ids.max() + 1 + np.arange(len(rows))
+        games.openings = games.openings.copy()  # the turns so far refer to the old array
+        games.states[rows], games.plies[rows] = new.states, new.plies
+        games.openings[rows], games.resigners[rows] = new.openings, new.resigners
+
+    def _new_games(self, count: int) -> OpenGames:
+        """Begin with short random openings, so that the network meets positions it would avoid."""
+        game, selfplay, most = self.game, self.selfplay, self.config.selfplay.opening_plies
+        chosen = selfplay.start(game, count, self.rng)
+        states = checks.open_states(chosen, game, count, selfplay, "start")
+        fresh = (states == game.start()).all(axis=1)
+        opened = random_positions(game, self.rng.integers(0, most + 1, count) * fresh, self.rng)
+        states[fresh] = opened.states[fresh]
+        openings = join_rows([opened.history, np.empty((0, most), np.int16)], -1)
+        return OpenGames(states, opened.plies, openings, np.full(count, NOBODY, np.int8), Samples())
+
+    def _hand_over(self, iteration: int) -> list[Trajectory]:
+        """Cut the finished games out of the turns, and leave the others' positions in `games`."""
+        played = Samples.join(self._turns)
+        played = played.take(np.argsort(played["game"], kind="stable"))
+        trajectories = []
+        for number, (final_state, result) in self._ends.items():
+            samples = played.take(slice(*np.searchsorted(played["game"], [number, number + 1])))
+            returns = np.array([result, -result], np.float32)
+            samples["outcome"] = returns[samples["mover"]]
+            trajectories.append(Trajectory(self.game, samples, final_state, returns, iteration))
+        row_of = np.full(self._ids.max() + 1, -1)
+        row_of[self._ids] = np.arange(len(self._ids))
+        played["game"] = row_of[played["game"]]
+        self.games.played = played.take(played["game"] >= 0)
+        return trajectories

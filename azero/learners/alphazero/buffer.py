@@ -1,0 +1,123 @@
+"""The replay buffer: a window of the newest samples, with a file for each iteration."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.parts import make_part, require, require_array
+from azero.base.seeds import Rng
+from azero.base.tensorfile import DamagedFileError
+from azero.learners.alphazero.replay import Replay
+from azero.learners.alphazero.replay_file import read_replay_file, write_replay_file
+from azero.learners.alphazero.samples import Samples
+from azero.learners.alphazero.settings import AlphaZeroSettings
+
+
+class ReplayBuffer:
+    """The window grows with the run, so early play is soon forgotten."""
+
+    def __init__(self, folder: Path, config: AlphaZeroSettings) -> None:
+        self.folder, self.config = folder, config
+        self.replay = make_part(config.replay, Replay, config)
+        self.samples: dict[str, Samples] = {}
+        """By board, oldest first. `recency` is a sample's iteration plus its place within that."""
+        self.total = self.games = self.newest = 0
+        """The samples and the games ever added, and the drawable samples last added."""
+        self._files: list[int] = []
+
+    def __len__(self) -> int:
+        return sum(samples.size for samples in self.samples.values())
+
+    def add(self, iteration: int, boards: Mapping[str, Samples]) -> None:
+        """Store an iteration's samples, and forget those that leave the window."""
+        for samples in boards.values():
+            samples["game"] += self.games
+        write_replay_file(self._path(iteration), self.config.game.label, boards)
+        self.games = 1 + max(int(samples["game"].max()) for samples in boards.values())
+        self.total += sum(samples.size for samples in boards.values())
+        self._extend({iteration: boards})
+
+    def draw(self, count: int, size: int, rng: Rng) -> Iterator[tuple[str, Array, Array]]:
+        """Yield the board, the rows and the weights of `count` batches."""
+        boards = sorted(self.samples)
+        sizes = np.array([self.samples[board].size for board in boards])
+        for index in rng.choice(len(boards), count, p=sizes / sizes.sum()):
+            drawn = self.replay.draw(self.samples[boards[index]], size, rng)
+            rows, weights = require_array(drawn, (2, size), self.replay, "draw")
+            known = (rows % 1 == 0) & (rows >= 0) & (rows < sizes[index])
+            require(known.all(), self.replay, "draw", "return rows of the samples, then weights")
+            yield boards[index], rows.astype(np.int64), weights.astype(np.float32)
+
+    def require_whole(self, samples: Samples, method: str) -> None:
+        """Check the samples after a method of the user's Replay may have changed them."""
+        whole = all(np.shape(own)[:1] == (samples.size,) for own in samples.values())
+        require(whole, self.replay, method, "give each column a row for each sample")
+
+    def prune(self) -> None:
+        """Delete the files that have left the window."""
+        for path in self.folder.glob("*.npz"):
+            if path.stem.isdecimal() and int(path.stem) not in self._files:
+                path.unlink()
+
+    def state(self) -> dict[str, Array]:
+        """Name the window's files. A user's Replay may have changed any sample, so keep those."""
+        counts = {"samples": self.total, "games": self.games, "newest": self.newest}
+        state = {name: np.array(count) for name, count in counts.items()}
+        state["window"] = np.array(self._files, np.int64)
+        if self.config.replay.target:
+            state |= nest("replay", store_attributes(self.replay))
+            for board, samples in self.samples.items():
+                state |= nest(f"rewritten/{board}", samples)
+        return state
+
+    def restore(self, state: Mapping[str, Array]) -> list[str]:
+        """Undo `state`. Return a complaint for each file that is unusable."""
+        self.total, self.games = int(state["samples"]), int(state.get("games", 0))
+        if rewritten := unnest("rewritten", state):
+            restore_attributes(self.replay, unnest("replay", state))
+            boards = {name.partition("/")[0] for name in rewritten}
+            self.samples = {board: Samples(unnest(board, rewritten)) for board in sorted(boards)}
+            self._files, self.newest = state["window"].tolist(), int(state["newest"])
+            return []
+        files, complaints = {}, []
+        for iteration in state["window"].tolist():
+            try:
+                files[iteration] = read_replay_file(self._path(iteration))
+            except DamagedFileError:
+                path = self._path(iteration)
+                complaints.append(f"{path} is missing or damaged; training goes on without it.")
+        if files:
+            self._extend(files)
+        return complaints
+
+    def _extend(self, files: Mapping[int, Mapping[str, Samples]]) -> None:
+        parts = {board: [samples] for board, samples in self.samples.items()}
+        for iteration, boards in files.items():
+            for board, samples in boards.items():
+                samples["recency"] = iteration + np.arange(samples.size) / samples.size
+                self.replay.add(samples)
+                self.require_whole(samples, "add")
+                parts.setdefault(board, []).append(samples)
+            self.newest = sum(samples.drawable for samples in boards.values())
+        self.samples = {board: Samples.join(parts[board]) for board in sorted(parts)}
+        self._files += files
+        self._trim()
+
+    def _trim(self) -> None:
+        """Keep the newest samples. Within an iteration, all boards lose the same share."""
+        window = self.config.replay
+        size = min(window.capacity, window.start + int(window.growth * self.total), len(self))
+        recency = np.concatenate([samples["recency"] for samples in self.samples.values()])
+        oldest = np.partition(recency, -size)[-size]
+        for board, samples in list(self.samples.items()):
+            first = int(np.searchsorted(samples["recency"], oldest))
+            self.samples[board] = samples.take(slice(first, None))
+            if first == samples.size:
+                del self.samples[board]
+        self._files = [iteration for iteration in self._files if iteration >= int(oldest)]
+
+    def _path(self, iteration: int) -> Path:
+        return self.folder / f"{iteration:06d}.npz"

@@ -1,0 +1,76 @@
+"""Check what a plug-in returned, so that its mistake is named before it does any harm."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.parts import require, require_array
+from azero.games.game import Game
+from azero.learners.alphazero.samples import RECORD, sparse_policy
+from azero.learners.alphazero.trajectory import Trajectory
+
+
+def open_states(answer: Any, game: Game, count: int, owner: object, method: str) -> Array:
+    """Return `count` unfinished states."""
+    start = game.start()
+    states = require_array(answer, (count, len(start)), owner, method).astype(start.dtype)
+    require(game.survey(states).open.all(), owner, method, "return unfinished positions")
+    return states
+
+
+def budgets(answer: Any, count: int, owner: object, method: str) -> Array:
+    """Return the simulations of each of `count` games."""
+    numbers = require_array(answer, (count,) if np.ndim(answer) else (), owner, method)
+    whole = numbers.dtype.kind in "iu" and (numbers >= 1).all()
+    require(whole, owner, method, "return whole numbers of at least 1")
+    return np.broadcast_to(numbers, count)
+
+
+def legal_actions(answer: Any, legal: Array, owner: object, method: str) -> Array:
+    """Return one action for each row of the mask `legal`."""
+    actions = require_array(answer, legal.shape[:1], owner, method)
+    require(actions.dtype.kind in "iu", owner, method, "return integers")
+    known = (actions >= 0) & (actions < legal.shape[1])
+    illegal = actions[~(known & legal[np.arange(len(legal)), actions * known])]
+    require(not len(illegal), owner, method, f"return legal actions, and {illegal[:1]} is illegal")
+    return actions.astype(np.int64)
+
+
+def columns(answer: Any, rows: int, owner: object, method: str) -> dict[str, Array]:
+    """Return named arrays of numbers, each with so many `rows`."""
+    require(isinstance(answer, Mapping), owner, method, "return a dict of arrays")
+    checked = {}
+    for name, column in answer.items():
+        free = isinstance(name, str) and name.isidentifier() and name not in (*RECORD, "recency")
+        require(free, owner, method, f"not call an array {name!r}")
+        array = np.asarray(column)
+        shaped = array.shape[:1] == (rows,) and array.dtype.kind in "biuf"
+        promise = f"give {name} {rows} rows of numbers, not shape {list(array.shape)}"
+        require(shaped, owner, method, promise)
+        require(np.isfinite(array).all(), owner, method, f"give {name} finite numbers")
+        checked[name] = array.astype(np.float32) if array.dtype == np.float64 else array
+    return checked
+
+
+def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Array]:
+    """Return a game's targets as columns of its samples."""
+    game, rows = trajectory.game, len(trajectory)
+    named = columns(answer, rows, owner, "__call__")
+    for name in sorted({"value", "policy", "weight"} - named.keys()):
+        require(f"{name}s" not in named, owner, "__call__", f"call it {name}, and not {name}s")
+    has_value = "value" in named and named["value"].ndim == 1
+    require(has_value, owner, "__call__", f"give value, of shape [{rows}]")
+    named["value"] = named["value"].astype(np.float32)
+    if "weight" in named:
+        usable = named["weight"].ndim == 1 and (named["weight"] >= 0).all()
+        require(usable, owner, "__call__", f"give weight shape [{rows}], and nothing below 0")
+    if "policy" in named:
+        policy, legal = named.pop("policy"), game.survey(trajectory["states"]).moves
+        shaped = policy.shape == legal.shape
+        require(shaped, owner, "__call__", f"give policy shape {list(legal.shape)}")
+        proper = (policy >= 0).all() and policy.any(axis=1).all() and not policy[~legal].any()
+        require(proper, owner, "__call__", "give policy weight on legal moves, and only there")
+        named |= sparse_policy(policy / policy.sum(axis=1, keepdims=True))
+    return named

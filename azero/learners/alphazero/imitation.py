@@ -1,0 +1,80 @@
+"""The supervised warm-up: learn the moves and the results of recorded games."""
+
+import numpy as np
+
+from azero.base.errors import InputError
+from azero.base.files import user_path
+from azero.games.records.reader import left_out, read_games
+from azero.games.records.record import Record
+from azero.learners.alphazero.buffer import ReplayBuffer
+from azero.learners.alphazero.samples import Samples, policy_columns
+from azero.learners.alphazero.targets import Targets, make_samples
+from azero.learners.alphazero.trainer import Trainer
+from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.learner import Iteration, Metrics, Setup
+
+MAX_POSITIONS = 5_000_000
+
+
+class Imitation:
+    """Takes the place of self-play in a run's first iteration. Its samples join no window."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup, self.paths = setup, [user_path(text) for text in setup.config.warmup.records]
+        self.names = [path.name for path in self.paths]
+        self._records: list[Record] = []
+
+    def read(self) -> list[str]:
+        """Read the files. Return a warning for each that has games which cannot be used."""
+        warnings = []
+        for path in self.paths:
+            records = read_games(path, *self.setup.games)
+            usable = [record for record in records if _teaches(record)]
+            if not usable:
+                raise InputError(
+                    f"warmup.records: {path} has no game with both moves and a result. "
+                    "Give finished games, such as an arena's games.jsonl."
+                )
+            warnings += left_out(path, records)
+            if useless := len(records) - len(usable):
+                warnings.append(f"{useless:,} games in {path} lack a result or moves to learn.")
+            self._records += usable
+        if sum(len(record.played) for record in self._records) > MAX_POSITIONS:
+            raise InputError(f"warmup.records holds over {MAX_POSITIONS:,} moves. Give fewer.")
+        return warnings
+
+    def train(self, trainer: Trainer, targets: Targets, iteration: Iteration) -> Metrics:
+        """Draw each position `warmup.epochs` times, on average."""
+        config = self.setup.config
+        buffer = ReplayBuffer(self.setup.folder, config.changed(replay={}))
+        buffer.samples = make_samples(targets, [_trajectory(record) for record in self._records])
+        counts = {"warmup/games": len(self._records), "warmup/positions": len(buffer)}
+        self._records = []
+        draws = config.warmup.epochs * len(buffer)
+        return trainer.fit(buffer, draws, iteration.progress, iteration.rng("train")) | counts
+
+
+def _teaches(record: Record) -> bool:
+    return record.result is not None and len(record.played) > record.told.opening_plies
+
+
+def _trajectory(record: Record) -> Trajectory:
+    """Treat each move after the opening as a search's sure choice, and the result as its value."""
+    assert record.result is not None
+    game, states, first = record.game, record.states(), record.told.opening_plies
+    played, returns = (
+        np.array(record.played, np.int16),
+        np.array([1, -1], np.float32) * record.result,
+    )
+    actions, movers = played[first:], game.survey(states[first:-1]).player
+    samples = Samples(
+        ply=np.arange(first, len(played), dtype=np.int16),
+        opening=np.tile(played[:first], (len(actions), 1)),
+        states=states[first:-1],
+        mover=movers,
+        action=actions,
+        search_value=returns[movers],
+        outcome=returns[movers],
+        **policy_columns(actions[:, None], np.ones((len(actions), 1))),
+    )
+    return Trajectory(game, samples, states[-1], returns, iteration=1)

@@ -1,0 +1,83 @@
+"""One job of self-play, as a worker runs it."""
+
+import copy
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.seeds import Rng, stream
+from azero.games.game import Game
+from azero.games.playouts import random_positions
+from azero.learners.alphazero.actor import Actor, OpenGames
+from azero.learners.alphazero.selfplay import SelfPlay
+from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.learner import Iteration
+from azero.net.checkpoint import Checkpoint
+from azero.net.runtimes.evaluator import load_evaluator
+from azero.search.game_model import GameModel
+from azero.search.rules.rule import Rule
+from azero.search.search import Search
+
+_TYPICAL = 512
+"""States to pick int8's sample from."""
+
+
+@dataclass
+class Job:
+    """What a job starts from. It returns another Job, as things stand after it."""
+
+    game: Game
+    selfplay: SelfPlay
+    rule: Rule
+    games: OpenGames | None
+
+
+def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory], Counter[str]]:
+    """Advance the job's games. Also return those that ended, and the counts of its work."""
+    began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
+    selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
+    actor = Actor(game, selfplay, games, rng)
+    typical = _typical_states(game, actor.games, config.search.forced_moves, rng)
+    runtime = config.selfplay.evaluator or "onnx"
+    evaluator = load_evaluator(now.network, game, config.device, runtime, typical)
+    search = Search(GameModel(game, evaluator, config.search), config.search, rule)
+
+    trajectories = actor.play(search, now.number, now.progress)
+
+    actor.counts.update(
+        simulations=search.simulations,
+        searched=search.searched,
+        evaluations=evaluator.evaluations,
+        fp32=evaluator.evaluations if evaluator.runtime in ("onnx", "torch") else 0,
+        network_ns=evaluator.nanoseconds,
+        search_ns=search.nanoseconds,
+        job_ns=time.perf_counter_ns() - began,
+    )
+    return Job(game, selfplay, rule, actor.games), trajectories, actor.counts
+
+
+def warm_up(job: Job, network: Checkpoint) -> None:
+    """Import, load and compile what the job needs, with a tiny search that changes nothing."""
+    game, config, rng = job.game, job.selfplay.config, stream("warm-up")
+    evaluator = load_evaluator(network, game, config.device, config.selfplay.evaluator or "onnx")
+    model = GameModel(game, evaluator, config.search)
+    states = random_positions(game, np.arange(2), rng).states
+    Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
+
+
+def _typical_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -> Array | None:
+    """Return states like those that search asks the network about. Openings alone are not.
+
+    Forced and decided ones are left out: their activations are several times larger, and would
+    take up most of int8's range.
+    """
+    if not games.played:
+        return None
+    states = rng.permutation(np.concatenate([games.played["states"], games.states]))[:_TYPICAL]
+    if not forced_moves:
+        return states
+    tactics = game.tactics(states)
+    return states[tactics.open & (tactics.moves.sum(axis=1) > 1)]

@@ -1,0 +1,76 @@
+"""Estimate the memory that a run needs, so that one that cannot fit is refused before it starts."""
+
+from collections.abc import Sequence
+
+from azero.base.errors import InputError
+from azero.base.machine import core_count, memory_bytes
+from azero.games.game import Game
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.net.checkpoint import MAX_BYTES
+from azero.net.resnet import new_network
+from azero.search.search import MAX_EDGES
+
+_PROCESS = 150 * 2**20
+"""What Python and the libraries take in each worker."""
+_WEIGHT_COPIES, _WEIGHT_COPIES_PER_WORKER = 22, 6
+"""The trainer's weights, gradients and moments, their stored state, and the runtimes' copies."""
+_SAMPLE_COPIES = 3
+_NODE_BYTES, _EDGE_BYTES, _SAMPLE_BYTES = 56, 12, 50
+
+
+def require_memory(config: AlphaZeroSettings, games: Sequence[Game]) -> None:
+    """Refuse sizes that together exceed this machine's memory, and name the largest part."""
+    game = max(games, key=lambda game: game.actions)
+    weights = 4 * _parameters(config, game)
+    if weights > MAX_BYTES:
+        raise InputError(
+            f"this network has {weights / 2**30:,.1f} GB of weights, and a checkpoint may hold "
+            "2 GB. Lower net.blocks or net.channels."
+        )
+    busy = min(core_count(), config.selfplay.jobs or 1)
+    parts = {
+        "net.blocks or net.channels": weights * (_WEIGHT_COPIES + _WEIGHT_COPIES_PER_WORKER * busy),
+        "trainer.batch_size or the network's size": _activations(config, game),
+        "selfplay.jobs, selfplay.games or selfplay.moves": _samples(config, game),
+        "selfplay.games or search.simulations": busy * (_PROCESS + _trees(config, game)),
+    }
+    needed, available = sum(parts.values()), memory_bytes()
+    if needed > available:
+        raise InputError(
+            f"this run needs about {needed / 2**30:,.1f} GB of memory, and the machine has "
+            f"{available / 2**30:,.1f}. Lower {max(parts, key=parts.__getitem__)}."
+        )
+
+
+def _parameters(config: AlphaZeroSettings, game: Game) -> int:
+    net = config.net
+    if net.target:
+        return sum(weight.numel() for weight in new_network(net, game, 0).parameters())
+    return (18 * net.blocks + 4) * net.channels**2  # building it might take all the memory
+
+
+def _activations(config: AlphaZeroSettings, game: Game) -> int:
+    """Return the bytes that a training step keeps for its backward pass, unless a GPU does."""
+    if config.device != "cpu":
+        return 0
+    net, layers = config.net, 2 * config.net.blocks + 4
+    tower = 0 if net.target else layers * net.channels * game.board.cells
+    return 4 * config.trainer.batch_size * (tower + 6 * game.actions)
+
+
+def _samples(config: AlphaZeroSettings, game: Game) -> int:
+    """Return the bytes of an iteration's samples, and of the games in progress."""
+    selfplay, plies_so_far = config.selfplay, min(game.board.cells // 4, 30)
+    count = (selfplay.jobs or 1) * (selfplay.games or 1) * (selfplay.moves + plies_so_far)
+    return _SAMPLE_COPIES * count * (_SAMPLE_BYTES + game.start().nbytes + 4 * _moves(game))
+
+
+def _trees(config: AlphaZeroSettings, game: Game) -> int:
+    """Return the bytes of one job's trees."""
+    simulations = max(config.schedule.simulations or [config.search.simulations])
+    nodes = min((config.selfplay.games or 1) * (simulations + 1), MAX_EDGES // _moves(game))
+    return nodes * (_NODE_BYTES + game.start().nbytes + _EDGE_BYTES * _moves(game))
+
+
+def _moves(game: Game) -> int:
+    return int(game.legal(game.start()).sum())

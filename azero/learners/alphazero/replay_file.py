@@ -1,0 +1,49 @@
+"""A replay file: one iteration's samples, by board, as `.npz`."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import nest, unnest
+from azero.base.files import write_atomically
+from azero.base.tensorfile import DamagedFileError, check_version
+from azero.learners.alphazero.samples import RECORD, Samples
+from azero.learners.alphazero.upgrade import samples_of_version_1
+
+VERSION = 2
+_KIND = "replay file"
+_DAMAGE = (
+    *(OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error),
+)
+
+
+def write_replay_file(path: Path, game: str, boards: Mapping[str, Samples]) -> None:
+    """Write the file atomically."""
+    arrays = {"format_version": np.array(VERSION), "game": np.array(game)}
+    arrays["boards"] = np.array(list(boards))
+    for board, samples in boards.items():
+        arrays |= nest(board, samples)
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **arrays)
+    write_atomically(path, content.getvalue())
+
+
+def read_replay_file(path: Path) -> dict[str, Samples]:
+    """Read a file of any version."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        version = arrays["format_version"].item()
+        check_version(path, _KIND, version, VERSION)
+        read = samples_of_version_1 if version == 1 else Samples
+        boards = {board: read(unnest(board, arrays)) for board in arrays["boards"].tolist()}
+    except _DAMAGE as error:
+        raise DamagedFileError(path, _KIND, type(error).__name__) from None
+    if not all({*RECORD, "value"} <= samples.keys() for samples in boards.values()):
+        raise DamagedFileError(path, _KIND, "it lacks an array")
+    return boards

@@ -1,0 +1,73 @@
+"""The choices of self-play: where games start, how long to think, what to play, when to resign."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.parts import WorkerPart
+from azero.base.seeds import Rng
+from azero.games.game import Game
+from azero.games.playouts import pick
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.schedule import scheduled
+from azero.search.result import SearchResult
+from azero.search.search import Search
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One move in each of B games."""
+
+    game: Game
+    states: Array
+    """[B, state length]."""
+    plies: Array
+    """int64[B]: the moves so far."""
+    progress: float
+    """The share of the run's budget that is spent."""
+    search: Search
+    rng: Rng
+
+
+class SelfPlay(WorkerPart):
+    """Each method decides for all of a job's games at once."""
+
+    config: AlphaZeroSettings
+
+    def start(self, game: Game, count: int, rng: Rng) -> Array:
+        """Return the states of `count` new games. Those at the start get a random opening."""
+        return game.start_batch(count)
+
+    def simulations(self, turn: Turn) -> int | Array:
+        """Return the simulations for this move: one number, or one for each game."""
+        if schedule := self.config.schedule.simulations:
+            return round(scheduled(schedule, turn.progress))
+        return self.config.search.simulations
+
+    def temperature(self, turn: Turn) -> float | Array:
+        """Return how freely to draw the move from the search's policy. 0: the rule's own move."""
+        temperature = self.config.selfplay.temperature
+        if schedule := self.config.schedule.temperature:
+            temperature = scheduled(schedule, turn.progress)
+        elif temperature is None:
+            temperature = 0.0 if turn.search.rule.draws_moves else 1.0
+        return np.where(turn.plies < self.config.search.sample_plies, temperature, 0.0)
+
+    def move(self, turn: Turn, found: SearchResult) -> Array:
+        """Return the action to play in each game."""
+        temperatures = np.broadcast_to(self.temperature(turn), turn.plies.shape)
+        actions, rows = found.actions.copy(), np.flatnonzero(temperatures > 0)
+        odds = found.policy[rows] / found.policy[rows].max(axis=1, keepdims=True)
+        columns = pick(odds ** (1 / temperatures[rows, None]), turn.rng)
+        actions[rows] = found.policy_actions[rows, columns]
+        return actions
+
+    def resign(self, turn: Turn, found: SearchResult) -> Array:
+        """Return bool[B]: where the mover gives up."""
+        threshold = self.config.selfplay.resign_below
+        return found.values < (-np.inf if threshold is None else threshold)
+
+    def record(self, turn: Turn, found: SearchResult) -> dict[str, Array]:
+        """Return more columns for the trajectories, each with a row per game."""
+        return {}

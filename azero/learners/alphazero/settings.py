@@ -1,0 +1,178 @@
+"""The settings of the AlphaZero learner."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from azero.base.errors import InputError
+from azero.base.machine import core_count
+from azero.base.settings import Auto, Pluggable, Settings, Texts, flatten
+from azero.games.game import Game
+from azero.learners.kind import LearnerSettings
+from azero.net.config import Runtime
+from azero.net.runtimes.evaluator import fastest_runtime
+from azero.search.config import MAX_SIMULATIONS, SCORE_WEIGHT, SearchConfig
+
+_ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
+
+
+class SelfPlayConfig(Pluggable):
+    """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
+
+    jobs: Auto[int] = Field(default=None, ge=1, le=4096)
+    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2."""
+    games: Auto[int] = Field(default=None, ge=1, le=16_384)
+    """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 1024,
+    but so few that the window can hold four iterations."""
+    moves: int = Field(default=8, ge=1, le=1000)
+    """Moves per game and iteration. Unfinished games carry over to the next iteration."""
+    opening_plies: int = Field(default=6, ge=0, le=200)
+    """Each game starts with up to this many random moves."""
+    td_lambda: float = Field(default=0.9, ge=0, le=1)
+    """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
+    curriculum: float = Field(default=0.0, ge=0, lt=1)
+    """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
+    0: play all boards all the time."""
+    temperature: Auto[float] = Field(default=None, ge=0, le=100)
+    """Up to search.sample_plies, draw moves from the search's policy to the power 1 / this.
+    auto: play the move that the search rule chose."""
+    resign_below: Auto[float] = Field(default=None, ge=-1, le=0)
+    """A player resigns when its search's value is below this, such as -0.9. auto: never."""
+    resign_check: float = Field(default=0.1, ge=0, le=1)
+    """The share of games that are played out all the same, to count false resignations."""
+    evaluator: Auto[Runtime] = None
+    """int8 or onnx (ONNX Runtime, on a CPU), mixed or torch. auto: int8, and mixed on CUDA."""
+
+
+class TargetsConfig(Pluggable):
+    """What the network learns from a finished game: the search's policy, and a value."""
+
+
+class ReplayConfig(Pluggable):
+    """The window of samples that training draws from."""
+
+    start: int = Field(default=4000, ge=1)
+    """The window holds this many samples plus a share of all samples so far."""
+    growth: float = Field(default=0.4, ge=0, le=1)
+    """That share."""
+    capacity: int = Field(default=200_000, ge=1, le=10**8)
+    """The window's upper bound, in memory and on disk."""
+
+
+class TrainerConfig(Settings):
+    """How samples become gradient steps."""
+
+    batch_size: int = Field(default=128, ge=1, le=65_536)
+    """Samples per step, all from one board."""
+    reuse: float = Field(default=2.0, gt=0, le=1000)
+    """How often a sample is drawn, on average."""
+    symmetries: bool = True
+    """Turn and flip each sample at random."""
+    decay_from: float = Field(default=0.5, ge=0, le=1)
+    """From this share of the budget on, the learning rate falls linearly to a twentieth."""
+    average: int = Field(default=32, ge=0)
+    """The player is a moving average of the weights over about this many steps. 0: the last."""
+    max_grad_norm: float = Field(default=5.0, gt=0)
+    """Longer gradients are scaled down to this norm."""
+    bf16: Auto[bool] = None
+    """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
+    auto: only beside the mixed evaluator on CUDA."""
+    threads: Auto[int] = Field(default=None, ge=1, le=1024)
+    """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
+
+
+class OptimizerConfig(Pluggable):
+    """AdamW, or any torch optimizer."""
+
+    lr: float = Field(default=4e-3, gt=0)
+    """The learning rate, before its decay."""
+    weight_decay: float = Field(default=0.01, ge=0)
+    """The optimizer's weight decay."""
+
+
+class LossConfig(Pluggable):
+    """Cross-entropy on the policy plus squared error on the value, or the user's own loss."""
+
+    value_weight: float = Field(default=1.0, ge=0)
+    """The weight of the built-in loss's value term."""
+    ownership_weight: Auto[float] = Field(default=None, ge=0)
+    """In a game with a final count, such as Go: the weight of foreseeing each cell's owner.
+    auto: 3, and 0 under recipe=alphazero."""
+    score_weight: Auto[float] = Field(default=None, ge=0)
+    """The same for the final lead. auto: 2, and 0 under recipe=alphazero."""
+
+
+class ScheduleConfig(Settings):
+    """Values that are spread evenly over the budget, and joined by straight lines."""
+
+    simulations: list[Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)]] = Field(default=[])
+    """Such as [8,32], in place of search.simulations."""
+    temperature: list[Annotated[float, Field(ge=0, le=100)]] = Field(default=[])
+    """Such as [1,1,0.25], in place of selfplay.temperature."""
+    lr: list[Annotated[float, Field(ge=0)]] = Field(default=[])
+    """Such as [0.004,0.0004], in place of optimizer.lr and its decay."""
+
+
+class WarmupConfig(Settings):
+    """Supervised learning from game records. It takes the run's first iteration."""
+
+    records: Texts = Field(default=[])
+    """Files of finished games, such as an arena's games.jsonl. Empty: self-play alone."""
+    epochs: float = Field(default=4.0, gt=0, le=1000)
+    """How often each of their positions is drawn, on average."""
+
+
+class AlphaZeroSettings(LearnerSettings):
+    """The groups of keys that AlphaZero reads."""
+
+    search: SearchConfig = SearchConfig()
+    selfplay: SelfPlayConfig = SelfPlayConfig()
+    targets: TargetsConfig = TargetsConfig()
+    replay: ReplayConfig = ReplayConfig()
+    trainer: TrainerConfig = TrainerConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+    loss: LossConfig = LossConfig()
+    schedule: ScheduleConfig = ScheduleConfig()
+    warmup: WarmupConfig = WarmupConfig()
+
+
+def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
+    """Return the values that follow from the machine, unless the user gave them."""
+    selfplay, device = config.selfplay, config.device
+    at_once = 1 if selfplay.curriculum else len(games)
+    jobs = selfplay.jobs or -(-max(2, core_count()) // at_once) * at_once
+    if jobs < at_once:
+        raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
+    fitting = config.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
+    batch = min(128 if device == "cpu" else 1024, max(_SMALLEST_BATCH, fitting))
+    return {
+        "selfplay.jobs": jobs,
+        "selfplay.games": selfplay.games or batch,
+        "selfplay.evaluator": selfplay.evaluator or fastest_runtime(config.net, device),
+        "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
+    } | (_count_weights(config) if games[0].has_final_count else {})
+
+
+def _count_weights(config: Any) -> dict[str, float]:
+    """The recipe's file cannot hold these: it would contradict runs from before they existed."""
+    usual = {
+        "search.score_weight": SCORE_WEIGHT,
+        "loss.ownership_weight": 3.0,
+        "loss.score_weight": 2.0,
+    }
+    values = flatten(config.model_dump())
+    open_keys = [key for key in usual if values[key] is None]
+    return {key: 0.0 if config.recipe == "alphazero" else usual[key] for key in open_keys}
+
+
+def overflow(config: AlphaZeroSettings) -> list[str]:
+    """Warn if an iteration plays more moves than the window can ever hold."""
+    selfplay, capacity = config.selfplay, config.replay.capacity
+    moves = (selfplay.jobs or 1) * (selfplay.games or 1) * selfplay.moves
+    if moves <= capacity:
+        return []
+    return [
+        f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
+        "trained on. Raise it, or lower selfplay.games or selfplay.moves."
+    ]

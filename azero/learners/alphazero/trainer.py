@@ -1,0 +1,120 @@
+"""The trainer: gradient steps on batches from the replay buffer."""
+
+import copy
+import math
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.seeds import Rng, derive_seed
+from azero.games.game import Game
+from azero.learners.alphazero.batch import Batch, Batches
+from azero.learners.alphazero.buffer import ReplayBuffer
+from azero.learners.alphazero.final_count import count_losses
+from azero.learners.alphazero.loss import METRIC, log_policy, sample_errors
+from azero.learners.alphazero.optimizer import has_bf16, learning_rate, make_optimizer
+from azero.learners.alphazero.own_loss import make_loss
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.learner import Metrics
+from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
+from azero.net.resnet import ResidualNet, load_weights, weights_of
+
+_WARM_UP_STEPS = 30
+
+
+class Trainer:
+    """Owns the network that is being trained, and its optimizer."""
+
+    def __init__(
+        self, network: nn.Module, games: Sequence[Game], config: AlphaZeroSettings
+    ) -> None:
+        self.network, self.config, self.steps = network.to(config.device), config, 0
+        self.batches = {str(game.board): Batches(game, config) for game in games}
+        self._kind, bf16 = torch.device(config.device).type, config.trainer.bf16
+        if bf16 is None:
+            bf16 = self._kind == "cuda" and config.selfplay.evaluator == "mixed"
+        self._mixed = bf16 and has_bf16(self._kind)
+        if isinstance(network, ResidualNet) and self._kind != "mps":  # there it is far slower
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.average = copy.deepcopy(network) if config.trainer.average else network
+        """The network that plays."""
+        self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
+        self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
+        self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
+        self.optimizer = make_optimizer(config.optimizer, self._trained, config.device)
+
+    def fit(self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng) -> Metrics:
+        """Train on about `draws` samples. Return the mean losses, by name."""
+        began, settings = time.perf_counter(), self.config.trainer
+        torch.set_num_threads(settings.threads or 1)
+        torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
+        self.network.train()
+        count, rate = math.ceil(draws / settings.batch_size), learning_rate(self.config, progress)
+        sums: dict[str, Tensor | float] = defaultdict(float)
+        for board, rows, weights in buffer.draw(count, settings.batch_size, rng):
+            samples = buffer.samples[board]
+            batch = self.batches[board].make(samples.take(rows), weights, rng)
+            outputs, terms = self._step(batch, rate)
+            with torch.no_grad():
+                logs = log_policy(outputs, batch)
+                terms["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
+                for name, term in terms.items():
+                    sums[name] += term.detach()
+                if buffer.config.replay.target:
+                    buffer.replay.update(samples, rows, sample_errors(outputs, batch).cpu().numpy())
+        means = {name: float(total) / count for name, total in sums.items()}
+        means["time/train_seconds"] = time.perf_counter() - began
+        return means | {"train/learning_rate": rate, "train/steps": self.steps}
+
+    def _step(self, batch: Batch, rate: float) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """Take one gradient step. Return the network's outputs, and the terms to log."""
+        self.steps += 1
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate * min(1.0, self.steps / _WARM_UP_STEPS)
+        with torch.autocast(self._kind, torch.bfloat16) if self._mixed else nullcontext():
+            outputs = self.network(batch.planes)
+        if self._mixed:
+            outputs = {name: output.float() for name, output in outputs.items()}
+        terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
+        terms = count_losses(outputs, batch, self.config.loss) | terms
+        metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
+        losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
+        total = torch.stack(list(losses.values())).sum()
+        self.optimizer.zero_grad()
+        total.backward()
+        nn.utils.clip_grad_norm_(self._trained, self.config.trainer.max_grad_norm)
+        self.optimizer.step()
+        if self.average is not self.network:
+            self._follow()
+        return outputs, losses | {"loss/total": total} | metrics
+
+    @torch.no_grad()
+    def _follow(self) -> None:
+        """Move the average towards the network. Early on it spans a tenth of the steps so far."""
+        share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
+        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, share)
+        for own, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            own.copy_(buffer)
+
+    def state(self) -> dict[str, Array]:
+        """Return all but the weights that play."""
+        state = {"steps": np.array(self.steps)} | nest("loss", weights_of(self._loss_module))
+        if self.average is not self.network:
+            state |= nest("trained", weights_of(self.network))
+        return state | nest("optimizer", optimizer_arrays(self.optimizer))
+
+    def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> None:
+        """Undo `state`, which may be empty."""
+        load_weights(self.average, weights)
+        load_weights(self.network, unnest("trained", state) or weights)
+        if own := unnest("loss", state):
+            load_weights(self._loss_module, own)
+        restore_optimizer(self.optimizer, unnest("optimizer", state))
+        self.steps = int(state.get("steps", 0))

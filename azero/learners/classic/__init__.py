@@ -1,0 +1,1 @@
+"""The classic learners, which lead up to AlphaZero."""

@@ -1,0 +1,148 @@
+"""The Learner contract: what the training loop knows about a learning algorithm."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from azero.agents.agent import Agent
+from azero.agents.specs import AgentFactory
+from azero.base.arrays import Array
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.errors import AzeroError
+from azero.base.parts import require
+from azero.base.seeds import Rng, derive_seed, stream
+from azero.games.game import Game
+from azero.net.checkpoint import Checkpoint
+from azero.workers.workers import Workers
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Metrics = dict[str, float]
+
+
+class DivergedError(AzeroError):
+    """The loss or the weights are no longer finite."""
+
+    def __str__(self) -> str:
+        return (
+            "the loss is no longer a finite number. The last good checkpoint is kept. Start a new "
+            "run from it with init_from, and a lower optimizer.lr (or reinforce.lr, or ppo.lr)."
+        )
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a learner is given when a run starts."""
+
+    config: Any
+    """The run's settings, with every `auto` resolved."""
+    games: list[Game]
+    """The game on each of the run's boards."""
+    workers: Workers
+    folder: Path
+    factory: AgentFactory
+    """Makes the opponents that player specs name."""
+
+    def new_network(self) -> "nn.Module":
+        """Return the network that `net` describes, with first weights that the seed decides."""
+        from azero.net.resnet import check_outputs, new_network
+
+        config = self.config
+        network = new_network(config.net, self.games[0], derive_seed(config.seed, "network"))
+        for game in self.games:
+            check_outputs(network, config.net, game)
+        return network
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """Where a run stands as an iteration begins."""
+
+    number: int
+    """It counts from 1."""
+    progress: float
+    """The share of the budget that is spent."""
+    network: Checkpoint
+    """What self-play should use: the latest player, or under `gate=strict` the best."""
+    seed: int
+    """The run's."""
+
+    def rng(self, *purpose: int | str) -> Rng:
+        """Return a random stream that depends only on the run, this iteration and `purpose`."""
+        return stream(self.seed, *purpose, self.number)
+
+
+class Learner(ABC):
+    """Learns one iteration at a time. Its randomness derives from the seed and the iteration."""
+
+    network: "nn.Module"
+    """The module that `weights` and `restore` work on, unless a learner overrides both."""
+    player: ClassVar[Callable[[Mapping[str, Array]], Agent] | None] = None
+    """For a user's learner whose weights are no `net`: makes the Agent that plays them."""
+    goal_reached = False
+    """Whether it has met a goal of its own, which `budget.until_perfect` accepts too."""
+    records: Sequence[str] = ()
+    """The files of game records that it learns from. Its checkpoints name them."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def learn(self, iteration: Iteration) -> Metrics:
+        """Play and learn. Return the metrics, with the positions evaluated as `evaluations`."""
+
+    def warm_up(self, network: Checkpoint) -> list[str]:
+        """Load and compile what it needs, before the clock starts. Return any warnings."""
+        return []
+
+    def weights(self) -> dict[str, Array]:
+        """Return a copy of what a checkpoint needs in order to play."""
+        from azero.net.resnet import weights_of
+
+        return weights_of(self.network)
+
+    def state(self) -> dict[str, Array]:
+        """Return all else that it needs in order to go on exactly: by default, its attributes."""
+        return store_attributes(self)
+
+    def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
+        """Go on from `weights` and `state`, which is empty in a new run. Return any warnings."""
+        if hasattr(self, "network"):
+            from azero.net.resnet import load_weights
+
+            load_weights(self.network, weights)
+        restore_attributes(self, state)
+        return []
+
+    def window(self) -> dict[str, Mapping[str, Array]]:
+        """Return the samples that it trains on, by board, for callbacks to look at."""
+        return {}
+
+    def tidy(self) -> None:  # noqa: B027
+        """Delete its files that the stored `state` no longer needs."""
+
+
+def checked_metrics(answer: Any, learner: Learner) -> Metrics:
+    """Return what `learn` returned, as plain numbers by name."""
+    require(isinstance(answer, Mapping), learner, "learn", "return a dict of metrics")
+    metrics = {}
+    for name, value in answer.items():
+        number = value.item() if getattr(value, "ndim", None) == 0 else value
+        require(isinstance(number, int | float), learner, "learn", f"give {name} one number")
+        metrics[str(name)] = number
+    return metrics
+
+
+def game_metrics(results: Sequence[float], plies: int) -> Metrics:
+    """Sum up an iteration's games, from their results for the first player and all their moves."""
+    seats = {"first_wins": 1, "draws": 0, "second_wins": -1}
+    return {
+        "selfplay/games": len(results),
+        "selfplay/game_length": plies / len(results),
+        **{
+            f"selfplay/{key}": results.count(result) / len(results) for key, result in seats.items()
+        },
+    }

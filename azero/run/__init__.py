@@ -1,0 +1,1 @@
+"""The loop around any learner, with the run's settings, folder and state."""

@@ -1,0 +1,92 @@
+"""Callbacks: the user's own code, called after each iteration with a view of the run."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from azero.agents.agent import Agent
+from azero.base.arrays import Array, nest, unnest
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.errors import InputError
+from azero.base.parts import Part, make_part, require
+from azero.base.seeds import stream
+from azero.learners.learner import Learner
+from azero.run.state import State
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class LiveRun:
+    """A run whose latest iteration is learned and judged, and about to be stored."""
+
+    def __init__(self, state: State, learner: Learner) -> None:
+        self._state, self._learner = state, learner
+        self.folder: Path = learner.setup.folder
+        self.games = learner.setup.games
+        """The game on each of the run's boards."""
+        self.iteration = state.progress.iteration
+        self.progress = min(1.0, state.progress.spent(state.config))
+        """The share of the budget that is spent. It is 1 after the last iteration."""
+        self.rng = stream(state.config.seed, "callbacks", self.iteration)
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """This iteration's metrics so far."""
+        return dict(self._state.progress.row)
+
+    @property
+    def network(self) -> "nn.Module":
+        """The torch module that plays."""
+        return self._learner.network
+
+    @property
+    def replay(self) -> dict[str, Mapping[str, Array]]:
+        """The samples in the window, by board, as columns that can only be read."""
+        return self._learner.window()
+
+    def player(self, simulations: int = 0) -> Agent:
+        """Return the latest player, for `play_match` and `load_player`."""
+        return self._learner.setup.factory.playing(self._state.latest, simulations)
+
+    def log(self, metrics: Mapping[str, Any] | str, value: Any = None) -> None:
+        """Add numbers to this iteration's metrics: `log("name", 1.5)`, or a dict of several."""
+        row = self._state.progress.row
+        for name, number in ({metrics: value} if isinstance(metrics, str) else metrics).items():
+            if name in row:
+                raise InputError(f"a callback logs {name}, which is logged already. Rename it.")
+            number = number.item() if getattr(number, "ndim", None) == 0 else number
+            if not (isinstance(number, numbers.Real) and math.isfinite(number)):
+                raise InputError(f"a callback logs {name}={number!r:.40}. Log finite numbers.")
+            row[str(name)] = number
+
+
+class Callback(Part):
+    """Looks at a run as it goes. Its attributes are stored with the run."""
+
+    def after_iteration(self, run: LiveRun) -> None:
+        """Measure, log or save something."""
+
+
+class Callbacks:
+    """All of a run's callbacks."""
+
+    def __init__(self, state: State) -> None:
+        config = state.config
+        self.callbacks = [make_part(own, Callback, config) for own in config.callbacks]
+        for index, callback in enumerate(self.callbacks):
+            overridden = type(callback).after_iteration is not Callback.after_iteration
+            require(overridden, callback, "after_iteration", "be overridden")
+            restore_attributes(callback, unnest(str(index), state.callback_state))
+
+    def call(self, state: State, learner: Learner) -> None:
+        """Call each in turn, and put all that they may have changed into `state`."""
+        run = LiveRun(state, learner)
+        state.callback_state = {}
+        for index, callback in enumerate(self.callbacks):
+            callback.after_iteration(run)
+            state.callback_state |= nest(str(index), store_attributes(callback))
+        if self.callbacks:
+            state.latest_weights, state.learner_state = learner.weights(), learner.state()

@@ -1,0 +1,1 @@
+"""What `azero report` makes of several runs, or of an arena's ratings."""

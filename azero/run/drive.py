@@ -1,0 +1,85 @@
+"""Drive a run whose settings are resolved: set its parts up, loop, and measure the result."""
+
+import contextlib
+from pathlib import Path
+
+from azero.base.errors import AzeroError, InputError
+from azero.base.jit import on_first_compile
+from azero.base.plugins import naming_own_code
+from azero.learners.catalog import make_learner
+from azero.learners.learner import DivergedError, Learner, Setup
+from azero.net.checkpoint import Checkpoint
+from azero.run import advice
+from azero.run.closing import measure_best
+from azero.run.config import RunConfig
+from azero.run.folder import open_folder, record_start
+from azero.run.judge import Judge
+from azero.run.loop import run_iterations
+from azero.run.state import Progress, State
+from azero.run.tracking import console
+from azero.run.tracking.report import write_report
+from azero.run.tracking.summary import Summary
+from azero.run.tracking.tracker import Tracker
+from azero.run.tracking.wandb_run import new_run_id
+
+
+def drive(
+    folder: Path, config: RunConfig, stored: State | None, origin: Checkpoint | None
+) -> tuple[State, Summary]:
+    """Go on from `stored`, or else begin, with the weights of `origin` if there is one."""
+    with config.start_workers(config.device) as workers:
+        judge = Judge(config, workers)
+        setup = Setup(config, judge.factory.games, workers, folder, judge.factory)
+        learner = make_learner(config.learner, config.learner_arguments, setup)
+        state = stored or _first_state(config, learner, origin)
+        state.config = config
+        warnings = learner.restore(state.latest_weights, state.learner_state)
+        for warning in [*warnings, *open_folder(folder, state)]:
+            console.warn(warning)
+        try:
+            with naming_own_code():
+                summary = _finish(folder, state, learner, judge)
+        except (KeyboardInterrupt, AzeroError) as error:
+            if not isinstance(error, DivergedError | InputError):  # those would only come again
+                advice.say_how_to_go_on(folder, config)
+            with contextlib.suppress(AzeroError):
+                write_report(folder)
+            raise
+    write_report(folder)
+    return state, summary
+
+
+def _first_state(config: RunConfig, learner: Learner, origin: Checkpoint | None) -> State:
+    weights = origin.weights if origin else learner.weights()
+    records = [*(origin.about.records if origin else []), *learner.records]
+    return State(config, Progress(new_run_id(), records=records), weights, weights, {}, {})
+
+
+def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summary:
+    config, progress = state.config, state.progress
+    spent, summary = progress.spent(config), Summary.load(folder)
+    if spent >= 1 and summary and summary.iteration == progress.iteration:
+        console.say(f"The run in {folder} is finished. A larger budget extends it.")
+        return summary
+    verb = f"Resuming after iteration {progress.iteration}" if progress.iteration else "Training"
+    console.say(
+        f"{verb}: {config.learner} on {config.game.label} {', '.join(config.boards)}, "
+        f"on {config.device}, in {folder}"
+    )
+    console.say(f"Budget: {config.budget.describe(judge.can_prove)}")
+    record_start(folder, state)
+    _warm_up(state, learner, judge)
+    with Tracker(folder, config.wandb, progress.wandb_id, config.model_dump(), spent) as tracker:
+        run_iterations(folder, state, learner, judge, tracker)
+        summary = measure_best(state, judge)
+        summary.save(folder)  # first, as W&B may keep us waiting
+        tracker.conclude(summary)
+    return summary
+
+
+def _warm_up(state: State, learner: Learner, judge: Judge) -> None:
+    """Load, compile and start everything before the clock runs, so that runs compare fairly."""
+    with on_first_compile(lambda: console.say("Compiling. This is not charged to the budget.")):
+        for warning in learner.warm_up(state.latest):
+            console.warn(warning)
+        judge.warm_up()

@@ -1,0 +1,148 @@
+"""The run folder: its lock, and the files that users read."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+import yaml
+
+from azero.base.errors import InputError
+from azero.base.files import PARTIAL, make_folder, write_atomically, writing
+from azero.base.settings import flatten
+from azero.net.checkpoint import BEST, Checkpoint
+from azero.run import control
+from azero.run.config import CheckpointsConfig
+from azero.run.provenance import provenance
+from azero.run.state import State, holds_run
+from azero.run.tracking import metrics
+from azero.run.tracking.run_data import RunData
+
+LATEST = "latest.safetensors"
+_OWN_NAMES = (
+    "config.yaml",
+    metrics.NAME,
+    BEST,
+    LATEST,
+    control.FILE,
+    "checkpoints",
+    "replay",
+    "report.html",
+    "summary.json",
+)
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out. The system frees the lock when this one ends, however it ends."""
+    lock = filelock.FileLock(make_folder(folder, "run_dir") / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(
+            f"another process is training in {folder}. Wait for it, or use another run_dir."
+        ) from None
+    try:
+        yield
+    finally:
+        unused = not holds_run(folder)  # the run was refused before it began: leave no litter
+        with contextlib.suppress(OSError):
+            if unused:
+                Path(lock.lock_file).unlink()
+                folder.rmdir()
+        lock.release()
+
+
+def refuse_foreign(folder: Path) -> None:
+    """Never write over files that look like a run's but cannot be resumed."""
+    if (folder / "multirun.yaml").exists():
+        raise InputError(
+            f"{folder} holds a sweep. Repeat its command with -m, or name one job in it."
+        )
+    taken = [name for name in _OWN_NAMES if (folder / name).exists()]
+    if taken and not holds_run(folder):
+        raise InputError(
+            f"{folder} holds {taken[0]} but no run that can be resumed. Use another run_dir."
+        )
+
+
+def damaged_files(folder: Path, stored: State) -> list[str]:
+    """Name the files that are not intact. `open_folder` makes again those that it can."""
+    warnings = []
+    for path in (folder / LATEST, folder / BEST):
+        try:
+            Checkpoint.load(path)
+        except InputError:
+            warnings.append(f"{path} was missing or damaged, and is written again.")
+    for path in sorted((folder / "checkpoints").glob("*.safetensors")):
+        try:
+            Checkpoint.load(path)
+        except InputError:
+            aside = path.replace(path.with_suffix(".damaged"))
+            warnings.append(f"{path} is damaged, and is set aside as {aside.name}.")
+    try:
+        intact = (
+            RunData.read(folder).settings.items() <= flatten(stored.config.model_dump()).items()
+        )
+    except InputError:
+        intact = False
+    if not intact:
+        warnings.append(
+            f"{folder / 'config.yaml'} was damaged or edited, and is written again. "
+            "Settings change by overrides only."
+        )
+    return warnings
+
+
+def open_folder(folder: Path, state: State) -> list[str]:
+    """Make every file agree with `state`, after a crash too. Return any warnings."""
+    make_folder(folder / "resume", "run_dir")
+    state.save(folder)
+    for name in ("checkpoints", "replay"):
+        make_folder(folder / name, "run_dir")
+        for leftover in (folder / name).glob(f".*{PARTIAL}"):  # the others get written over
+            leftover.unlink()
+    settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
+    write_atomically(folder / "config.yaml", settings)
+    _write_checkpoints(folder, state, new_best=True)
+    missing = metrics.repair(folder, state.progress.row)
+    return [f"{folder / metrics.NAME} was damaged and lacks {missing} rows."] * (missing > 0)
+
+
+def record_start(folder: Path, state: State) -> None:
+    """Add a line to `provenance.jsonl`. A run has one for each time it was started."""
+    path = folder / "provenance.jsonl"
+    record = {"from_iteration": state.progress.iteration, **provenance(state.config.device)}
+    with writing(path), path.open("a", encoding="utf-8") as file:
+        file.write(json.dumps(record) + "\n")
+
+
+def commit(folder: Path, state: State) -> None:
+    """Store a finished iteration. The state goes first; all else can be made again from it."""
+    state.save(folder)
+    _write_checkpoints(folder, state, state.progress.best_iteration == state.progress.iteration)
+    metrics.append_row(folder, state.progress.row)
+
+
+def _write_checkpoints(folder: Path, state: State, new_best: bool) -> None:
+    iteration = state.progress.iteration
+    kept = kept_iterations(iteration, state.config.checkpoints)
+    state.latest.save(folder / LATEST)
+    if new_best:
+        state.best.save(folder / BEST)
+    if iteration in kept:
+        state.latest.save(folder / "checkpoints" / f"{iteration:06d}.safetensors")
+    for path in (folder / "checkpoints").glob("*.safetensors"):
+        if path.stem.isdecimal() and int(path.stem) not in kept:
+            path.unlink()
+
+
+def kept_iterations(iteration: int, config: CheckpointsConfig) -> set[int]:
+    """Return the newest iteration and the multiples of a stride, which doubles as the run grows."""
+    if config.keep == 0 or iteration == 0:
+        return set()
+    stride = config.every
+    while config.keep and -(-iteration // stride) > config.keep:
+        stride *= 2
+    return {*range(stride, iteration, stride), iteration}

@@ -1,0 +1,178 @@
+"""What happens to the latest player after each iteration: the exam, the probe and the gate."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from azero.agents.search_options import describe_search
+from azero.agents.specs import AgentFactory, PlayerSettings
+from azero.arena.gate.decision import Decision, decide
+from azero.arena.gate.gauntlet import Gauntlet
+from azero.arena.gate.trials import NetworkTrials, evaluations_for
+from azero.arena.statistics.intervals import elo_of
+from azero.base.errors import InputError
+from azero.base.seeds import stream
+from azero.games.board import largest_board
+from azero.games.playouts import random_positions
+from azero.learners.catalog import has_own_player
+from azero.run.config import RunConfig
+from azero.run.control import keep_initial
+from azero.run.state import State
+from azero.run.tracking.metrics import Row
+from azero.search.config import PlayRules
+from azero.workers.workers import Workers
+
+NOT_DUE = "not due"
+_PROBE_SEED, _PROBE_PLIES = 0, 2
+_WARM_UP_PLIES = 8
+
+
+def judging_rules(training: Mapping[str, Any]) -> PlayRules:
+    """Return the search that measures a run: always PUCT, with the aids of its `search` keys."""
+    names = "solver", "forced_moves", "score_weight"
+    aids = {aid: training[aid] for aid in names if aid in training}
+    return PlayRules(softening=1.0, **aids)  # these searches are too short to spread wider
+
+
+class Judge:
+    """Measures the latest player, and promotes it. Nothing it finds becomes a training target."""
+
+    def __init__(self, config: RunConfig, workers: Workers) -> None:
+        players = PlayerSettings(
+            game=config.game,
+            net=config.net,
+            learner=config.learner,
+            search=judging_rules(config.model_dump()["search"]),
+            device=config.device,
+        )
+        self.factory = judged = AgentFactory([], players, config.boards)
+        """Makes players for all of the run's boards."""
+        if config.model_dump()["selfplay"]["curriculum"]:  # only the last board counts
+            judged = AgentFactory([], players, [largest_board(config.boards)])
+        gauntlet = Gauntlet(judged, workers)
+        self.config, self.gauntlet = config, gauntlet
+        for text in config.probe.opponents:
+            spec = gauntlet.spec(text)
+            if spec.checkpoint:
+                spec.checkpoint.require(text, config.game, config.net)
+            for game in gauntlet.games:
+                gauntlet.factory.agent(spec, game)
+                if text == "minimax" and not game.solvable:
+                    raise InputError(f"probe.opponents: {game.board} is too large for minimax.")
+        waits = config.budget.until_perfect
+        self.can_prove = waits and all(game in gauntlet.exams for game in gauntlet.games)
+        """Whether `budget.until_perfect` is on and can be checked on every position."""
+
+    def describe(self, simulations: int) -> str:
+        """Name the simulations and the aids with which the run's player is measured."""
+        rules, game = self.factory.settings.search, self.factory.games[0]
+        return describe_search(rules, self._searched(simulations), game)
+
+    def _searched(self, simulations: int) -> int:
+        return 0 if has_own_player(self.config.learner) else simulations
+
+    def warm_up(self) -> None:
+        """Compile and load, in this process, what the probe and the gate will need."""
+        config, gauntlet = self.config, self.gauntlet
+        texts = list(config.probe.opponents) if config.probe.every else []
+        if config.gate.enabled:
+            texts += ["rules", "minimax:2"]  # exact minimax runs on the same kernels
+        if texts and not has_own_player(config.learner):
+            texts.append("untrained:2")
+        rng = stream("warm up")
+        for game in gauntlet.games:
+            sample = random_positions(game, np.full(2, _WARM_UP_PLIES), rng)
+            for spec in map(gauntlet.spec, texts):
+                if spec.kind != "engine":
+                    agent = gauntlet.factory.agent(spec, game)
+                    agent.act(game, sample.states, rng, sample.history)
+                    agent.close()
+
+    def assess(self, state: State) -> Row:
+        """Return the measurements that are due. A promotion changes `state`."""
+        progress, row = state.progress, Row()
+        keep_initial(state)
+        if self.can_prove:
+            alone = self.gauntlet.factory.playing(state.latest, 0)
+            row["exam/mistake_rate"] = self.gauntlet.mistake_rate(alone)
+        flawless = row.get("exam/mistake_rate") == 0
+        last = progress.spent(self.config) >= 1
+        if not self.config.gate.enabled:
+            row |= self._record(state, Decision(True, "the gate is off"), flawless)
+            state.best_baselines = {}
+        elif last or flawless or self._gate_is_due(state):
+            row |= self._record(state, self._gate(state), flawless)
+            row["gate/search"] = self.describe(self.config.gate.simulations)
+        else:
+            row["gate/verdict"] = NOT_DUE
+        every = self.config.probe.every
+        edge = progress.iteration == 1 or progress.spent(self.config) >= 1
+        if every and (edge or progress.iteration % every == 0):
+            row |= self._probe(state)
+        return row | {"gate/best_iteration": progress.best_iteration}
+
+    def _gate_is_due(self, state: State) -> bool:
+        """Meet if this gate and the closing one fit in the gate's share of the run so far."""
+        gate, progress = self.config.gate, state.progress
+        if gate.every:
+            return progress.iteration % gate.every == 0
+        seconds = progress.gate_seconds + 2 * progress.last_gate_seconds
+        if self.config.budget.minutes and seconds > gate.share * progress.seconds:
+            return False  # only a timed run may read the clock
+        cost = progress.last_gate_evaluations or self._first_gate_cost()
+        return progress.gate_evaluations + cost <= gate.share * progress.evaluations
+
+    def _first_gate_cost(self) -> int:
+        """Guess: two players meet two baselines on each board, and make eight moves a game."""
+        gate = self.config.gate
+        moves = 4 * len(self.gauntlet.games) * 2 * gate.baseline_pairs * 8
+        return evaluations_for(moves, self._searched(gate.simulations))
+
+    def _gate(self, state: State) -> Decision:
+        progress, began = state.progress, time.perf_counter()
+        trials = NetworkTrials(
+            self.config.gate,
+            self.gauntlet,
+            {"candidate": state.latest, "best": state.best},
+            state.best_baselines,
+            self.config.seed,
+        )
+        decision = decide(self.config.gate, trials)
+        state.best_baselines = trials.baselines("candidate" if decision.promoted else "best")
+        progress.last_gate_evaluations = trials.evaluations
+        progress.last_gate_seconds = time.perf_counter() - began
+        progress.gate_evaluations += progress.last_gate_evaluations
+        progress.gate_seconds += progress.last_gate_seconds
+        return decision
+
+    def _record(self, state: State, decision: Decision, flawless: bool) -> Row:
+        if decision.promoted:
+            state.best_weights = state.latest_weights
+            state.progress.best_iteration = state.progress.iteration
+            state.progress.perfect = flawless
+        return {
+            "gate/verdict": "promoted" if decision.promoted else "refused",
+            "gate/reason": decision.reason,
+            "gate/promoted": int(decision.promoted),
+            **{f"gate/{key}": score for key, score in decision.scores.items()},
+        }
+
+    def _probe(self, state: State) -> Row:
+        probe, gauntlet = self.config.probe, self.gauntlet
+        agent = gauntlet.factory.playing(state.latest, probe.simulations)
+        openings = gauntlet.random_openings(probe.games // 2, _PROBE_PLIES, _PROBE_SEED)
+        matches = gauntlet.matches(agent, lambda _: probe.opponents, openings, _PROBE_SEED)
+        scores = {key: played.scores for key, played in gauntlet.play(matches).items()}
+        row = {f"probe/{key}": float(own.mean()) for key, own in scores.items()}
+        for game in self.gauntlet.games:
+            own = np.concatenate([scores[f"{game.board}/{spec}"] for spec in probe.opponents])
+            row[f"elo/{game.board}"] = elo_of(float(own.mean()), len(own))
+        everything = np.concatenate(list(scores.values()))
+        score = float(everything.mean())
+        return row | {
+            "probe/score": score,
+            "probe/elo": elo_of(score, len(everything)),
+            "probe/search": self.describe(probe.simulations),
+        }

@@ -1,0 +1,148 @@
+"""Turn the settings that a user gave into the complete settings of a new or a resumed run."""
+
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from azero.base.catalog import LEARNERS
+from azero.base.errors import InputError
+from azero.base.files import user_path
+from azero.base.settings import flatten, unflatten
+from azero.games.catalog import make_games
+from azero.games.checker import check_game
+from azero.learners.kind import learner_kinds
+from azero.net.checkpoint import Checkpoint
+from azero.net.device import resolve_device
+from azero.net.shipped import find_checkpoint
+from azero.run import resuming
+from azero.run.config import RunConfig
+from azero.run.given import Given, Origin
+from azero.run.idle import idle_warnings
+from azero.run.state import State
+
+C = TypeVar("C", bound=RunConfig)
+
+DEFAULT_MINUTES = 10
+_SUBJECT = {"game.name", "game._target_", "boards", "init_from"}
+"""With any of these, the user says what to learn, so the default experiment does not."""
+_NET_SIZE = ("net.blocks", "net.channels", "net.features")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """How a run starts."""
+
+    config: RunConfig
+    warnings: list[str]
+    stored: State | None = None
+    """The state to go on from."""
+    origin: Checkpoint | None = None
+    """Else the weights to begin with, if not fresh ones."""
+
+
+def resolve(given: Given, stored: State | None) -> Resolved:
+    """Settle every key of a run. What was `given` beats what is `stored`, or is refused."""
+    if stored is None:
+        return _begin(given, requested(given, RunConfig))
+    chosen = given.at_least(Origin.SHIPPED)
+    asked = _less_net_size(chosen, stored.config.init_from).parse(RunConfig)
+    if stored.progress.iteration == 0 and resuming.contradictions(asked, stored.config):
+        return _begin_again(given, asked, stored.config)
+    config, warnings = resuming.for_resumed_run(asked, stored.config)
+    return Resolved(config, warnings + warnings_about(given, config), stored)
+
+
+def requested(given: Given, settings: type[C]) -> C:
+    """Return the settings of a new run, with each `auto` still open."""
+    chosen = given.at_least(Origin.SHIPPED).values
+    subject = any(chosen.get(key) for key in _SUBJECT)
+    yielding = {"game.name", "experiment", "boards"} if subject else {"game.name"}
+    given = given.without(lambda key: key in yielding and key not in chosen)
+    return _less_net_size(given, None).parse(settings)
+
+
+def warnings_about(given: Given, config: RunConfig) -> list[str]:
+    """Name what the user wrote, and `config` does not heed."""
+    values, overruled = flatten(config.model_dump()), {}
+    if config.init_from:
+        keys = [key for key in _NET_SIZE if given.values.get(key, values[key]) != values[key]]
+        overruled = dict.fromkeys(keys, "beside init_from, which brings its network's size")
+    wants_proof = given.at_least(Origin.FILE).values.get("budget.until_perfect")
+    if wants_proof and _cannot_prove(config):
+        overruled["budget.until_perfect"] = "on a board that is too large to solve"
+    return idle_warnings(given, config, overruled)
+
+
+def _cannot_prove(config: RunConfig) -> bool:
+    if config.learner not in LEARNERS or config.learner == "ppo":  # they set their own goal
+        return False
+    return not all(game.solvable for game in make_games(config.game, config.boards))
+
+
+def _begin(given: Given, asked: RunConfig) -> Resolved:
+    config, origin = for_new_run(asked)
+    return Resolved(config, warnings_about(given, config), origin=origin)
+
+
+def _begin_again(given: Given, asked: RunConfig, stored: RunConfig) -> Resolved:
+    """A run without a finished iteration has nothing to lose, so any key may change."""
+    if resuming.is_another_run(asked, stored):
+        start, settings = resolve(given, None), "only the settings given now"
+    else:
+        start, settings = _begin(given, resuming.laid_over(asked, stored)), "these changes"
+    notice = (
+        f"the run in {asked.run_dir} had no finished iteration. It starts anew with {settings}."
+    )
+    return replace(start, warnings=[notice, *start.warnings])
+
+
+def _less_net_size(given: Given, stored_source: str | None) -> Given:
+    """Let the checkpoint of `init_from` overrule the size in an experiment, but no typed one."""
+    if not given.values.get("init_from", stored_source):
+        return given
+    from_files = {key for key in _NET_SIZE if given.origins.get(key) is not Origin.TYPED}
+    if given.origins.get("net.features") is Origin.SHIPPED:  # a recipe must hold
+        from_files.remove("net.features")
+    return given.without(from_files.__contains__)
+
+
+def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
+    """Replace each `auto` by its value. Also return the checkpoint that `init_from` names."""
+    source = config.init_from
+    origin = Checkpoint.load(find_checkpoint(source) or user_path(source)) if source else None
+    if origin:
+        config = _inherit(config, origin)
+    values = flatten(config.model_dump())
+    games, device = make_games(config.game, config.boards), resolve_device(config.device)
+    for game in games if config.game.target else []:
+        check_game(game)
+    if origin:
+        origin.require_board(f"init_from={config.init_from}", games[0])
+    kind = learner_kinds().get(config.learner)
+    if kind and kind.player and len(games) > 1:
+        raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
+    for own in learner_kinds().values():
+        values |= own.automatic(config.changed(device=device), games)
+    values |= {
+        "game.name": None if config.game.target else config.game.label,
+        "boards": [str(game.board) for game in games],
+        "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
+        "device": device,
+    }
+    return RunConfig.parse(unflatten(values)), origin
+
+
+def _inherit(config: RunConfig, origin: Checkpoint) -> RunConfig:
+    """Take the checkpoint's network, and its game and boards unless others are given."""
+    source, about = f"init_from={config.init_from}", origin.about
+    game = origin.game_for(source, config.game)
+    origin.require(source, game, config.net)
+    if about.learner != config.learner:
+        raise InputError(
+            f"{source} was trained by {about.learner}, not {config.learner}. "
+            f"Add learner={about.learner}, or use another checkpoint."
+        )
+    network = (about.network or config.net).model_dump()
+    asked, fixed = flatten(config.model_dump(exclude_unset=True)), flatten({"net": network})
+    changes = {key: (asked[key], own) for key, own in fixed.items() if asked.get(key, own) != own}
+    resuming.refuse(changes, source)
+    return config.changed(game=game.model_dump(), boards=config.boards or about.boards, net=network)

@@ -1,0 +1,155 @@
+"""Which settings a resumed run may change, and which it takes only from the user."""
+
+from typing import Any
+
+from azero.agents.spec import PROTOCOLS, read_spec
+from azero.base.catalog import LEARNERS
+from azero.base.errors import InputError, clip
+from azero.base.settings import flatten, unflatten
+from azero.games.catalog import make_games
+from azero.net.device import resolve_device
+from azero.net.runtimes.evaluator import fastest_runtime
+from azero.run import commands
+from azero.run.config import RunConfig
+from azero.run.given import LIMITS
+
+Changes = dict[str, tuple[Any, Any]]
+"""By key, the given value and the stored one."""
+
+FREE = (
+    *("budget", "run_dir", "workers", "cluster", "ray_address", "device", "trainer.threads"),
+    *("wandb", "checkpoints", "summary_games"),
+)
+"""Keys, and groups of keys, that may change when a run is resumed."""
+_SETTLED = ("game.name", "boards", "selfplay.jobs", "selfplay.games", "selfplay.evaluator")
+"""A new run replaces their `auto` by a value. On resuming, `auto` stands for that value."""
+_OPPONENTS = ("probe.opponents", "ppo.opponent")
+_IDENTITY = {"experiment", "recipe", "game.name", "game._target_", "learner", "init_from"}
+
+
+def is_free(key: str) -> bool:
+    """Tell whether a resumed run may change `key`."""
+    return any(key == free or key.startswith(f"{free}.") for free in FREE)
+
+
+def for_resumed_run(asked: RunConfig, stored: RunConfig) -> tuple[RunConfig, list[str]]:
+    """Return the stored settings with the free ones changed, and any warnings."""
+    _require_code(asked, stored)
+    changes, warnings = contradictions(asked, stored), []
+    for key in _OPPONENTS:
+        if gone := _lost_opponent(flatten(stored.model_dump())[key]):
+            if changes.pop(key, None) is None:
+                raise InputError(
+                    f"the run's opponent {clip(gone, 200)} cannot be opened any more. "
+                    f"To go on, give its new place or another player in {key}."
+                )
+            warnings.append(f"{clip(gone, 200)} is gone, so {key} changes from here on.")
+    refuse(changes, f"the run in {asked.run_dir}")
+    return laid_over(asked, stored), warnings
+
+
+def contradictions(asked: RunConfig, stored: RunConfig) -> Changes:
+    """Return the given keys that would make another run of the stored one."""
+    values = flatten(stored.model_dump())
+    return {
+        key: (value, values.get(key))
+        for key, value in _given(asked, stored).items()
+        if not is_free(key) and value != values.get(key)
+    }
+
+
+def is_another_run(asked: RunConfig, stored: RunConfig) -> bool:
+    """Tell whether the given settings are for something else, so that no stored one fits."""
+    return any(
+        key in _IDENTITY or (key.endswith("._target_") and value is None)
+        for key, (value, _) in contradictions(asked, stored).items()
+    )
+
+
+def refuse(changes: Changes, owner: str) -> None:
+    """Name the first few of `changes`, if there are any."""
+    if named := list(changes.items())[:3]:
+        raise InputError(
+            f"{', '.join(f'{key}={new}' for key, (new, _) in named)} contradicts {owner}, which "
+            f"has {', '.join(f'{key}={old}' for key, (_, old) in named)}. "
+            "Drop that override, or start a new run in another run_dir."
+        )
+
+
+def laid_over(asked: RunConfig, stored: RunConfig) -> RunConfig:
+    """Return the stored settings with the given ones on top."""
+    _require_code(asked, stored)
+    values, given = flatten(stored.model_dump()), _given(asked, stored)
+    if asked.budget.limited:  # a new budget replaces the old one as a whole
+        given |= flatten({"budget": asked.budget.model_dump()})
+    else:
+        given = {key: value for key, value in given.items() if key not in LIMITS}
+    # A cluster belongs to this start, not to the run: no file may send azero to a host.
+    place = asked.model_dump(include={"cluster", "ray_address"})
+    try:
+        place["device"] = resolve_device(given.get("device", stored.device))
+    except InputError:  # the run has moved to a machine without its device
+        place["device"] = resolve_device(asked.device)
+    if place["device"].partition(":")[0] != stored.device.partition(":")[0]:
+        place["selfplay.evaluator"] = fastest_runtime(stored.net, place["device"])
+    place["trainer.threads"] = given.get("trainer.threads") or values["trainer.threads"]
+    return RunConfig.parse(unflatten(values | given | place))
+
+
+def to_repeat(config: RunConfig) -> dict[str, Any]:
+    """Return the settings that a resumed run takes only from the user: code and cluster."""
+    return _code(config) | config.model_dump(
+        include={"cluster", "ray_address"}, exclude_defaults=True
+    )
+
+
+def _code(config: RunConfig) -> dict[str, Any]:
+    """Return the settings that name a class to import or a program to start."""
+    values = flatten(config.model_dump())
+    code = {key: value for key, value in values.items() if key.endswith("._target_") and value}
+    if config.learner not in LEARNERS:
+        code["learner"] = config.learner
+    if config.callbacks:
+        code["callbacks"] = [callback.target for callback in config.callbacks]
+    for key in _OPPONENTS:
+        if any(spec.strip().partition(":")[0] in PROTOCOLS for spec in _specs(values[key])):
+            code[key] = values[key]
+    return code
+
+
+def _require_code(asked: RunConfig, stored: RunConfig) -> None:
+    given = flatten(asked.model_dump(exclude_unset=True))
+    missing = [commands.override(k, own) for k, own in _code(stored).items() if k not in given]
+    if missing:
+        raise InputError(
+            f"the run in {asked.run_dir} uses custom code, and azero never runs code on a "
+            f"file's word. If you trust it, add {clip(commands.shell_words(*missing), 600)}"
+        )
+
+
+def _given(asked: RunConfig, stored: RunConfig) -> dict[str, Any]:
+    """Return the keys that were set, spelled as a run stores them."""
+    given = flatten(asked.model_dump(exclude_unset=True))
+    if asked.game.target:
+        given.pop("game.name", None)
+    other_game = asked.game.chosen and asked.game.label != stored.game.label
+    game = asked.game if other_game else stored.game
+    if asked.boards and game.target in (None, asked.game.target):  # import only what was named
+        given["boards"] = [str(own.board) for own in make_games(game, asked.boards)]
+    if [own.target for own in asked.callbacks] == [own.target for own in stored.callbacks]:
+        pairs = zip(stored.callbacks, asked.callbacks, strict=True)
+        given["callbacks"] = [old.model_dump() | new.model_dump() for old, new in pairs]
+    return {key: own for key, own in given.items() if own or key not in _SETTLED}
+
+
+def _specs(opponents: str | list[str]) -> list[str]:
+    return [opponents] if isinstance(opponents, str) else opponents
+
+
+def _lost_opponent(opponents: str | list[str]) -> str | None:
+    for spec in _specs(opponents):
+        try:
+            read_spec(spec)
+        except InputError:
+            return spec
+    return None

@@ -1,0 +1,89 @@
+"""Read whole games of self-play out of a run's replay files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.games.game import Game
+from azero.games.notation import Notation
+from azero.learners.alphazero.replay_file import read_replay_file
+from azero.learners.alphazero.samples import Samples
+from azero.learners.alphazero.upgrade import UNKNOWN
+
+
+@dataclass(frozen=True)
+class SelfPlayGame:
+    """A game of self-play. It stops early at a resignation, or once nobody can win."""
+
+    board: str
+    iteration: int
+    """The iteration in which it ended."""
+    moves: list[str]
+    opening_plies: int
+    """The first so many moves were random. Search chose the others."""
+    result: int
+    """1 if the first player won, -1 if the second did, 0 for a draw."""
+    from_start: bool
+    """False if a plug-in chose its first state. `moves` then go on from `states[0]`."""
+    states: Array = field(repr=False)
+    """The T positions that were searched."""
+    values: Array = field(repr=False)
+    """[T]: the search's value of each, for the player to move."""
+    _samples: Samples = field(repr=False)
+    _names: list[str] = field(repr=False)
+
+    @property
+    def policies(self) -> list[dict[str, float]]:
+        """The search's policy in each of `states`, by move."""
+        policies = self._samples.policy(len(self._names))
+        return [{self._names[a]: float(row[a]) for a in np.flatnonzero(row)} for row in policies]
+
+
+def replay_files(folder: Path) -> dict[int, Path]:
+    """Return a run's replay files by iteration, oldest first."""
+    return by_iteration(folder / "replay", ".npz")
+
+
+def by_iteration(folder: Path, suffix: str) -> dict[int, Path]:
+    """Return the files that are named by their iteration, oldest first."""
+    paths = [path for path in folder.glob(f"*{suffix}") if path.stem.isdecimal()]
+    return dict(sorted((int(path.stem), path) for path in paths))
+
+
+def read_selfplay_games(
+    path: Path, iteration: int, rules: Callable[[str], Game]
+) -> list[SelfPlayGame]:
+    """Return a file's games, given the `rules` of each board. Version 1 kept no whole games."""
+    games = []
+    for board, samples in read_replay_file(path).items():
+        notation = Notation(rules(board))
+        whole = (own for own in _split(samples) if UNKNOWN not in own["action"])
+        games += [_game_of(own, notation, iteration) for own in whole]
+    return games
+
+
+def _split(samples: Samples) -> Iterator[Samples]:
+    ends = [*np.flatnonzero(np.diff(samples["game"])) + 1, samples.size]
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield samples.take(slice(start, end))
+
+
+def _game_of(samples: Samples, notation: Notation, iteration: int) -> SelfPlayGame:
+    game, states = notation.game, samples["states"]
+    opening = [action for action in samples["opening"][0].tolist() if action >= 0]
+    outcome = round(float(samples["outcome"][0]))
+    return SelfPlayGame(
+        board=str(game.board),
+        iteration=iteration,
+        moves=[notation.names[action] for action in opening + samples["action"].tolist()],
+        opening_plies=len(opening),
+        result=-outcome if samples["mover"][0] else outcome,
+        from_start=bool(opening) or np.array_equal(states[0], game.start()),
+        states=states,
+        values=samples["search_value"],
+        _samples=samples,
+        _names=notation.names,
+    )

@@ -1,0 +1,5 @@
+"""What a run tells the world: the metrics file, the terminal and W&B."""
+
+from azero.run.tracking.backend import survive_bad_backend
+
+survive_bad_backend()

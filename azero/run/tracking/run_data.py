@@ -1,0 +1,105 @@
+"""Read what a run folder holds, for reports."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.base.settings import flatten
+from azero.run.commands import command, override, path_text
+from azero.run.tracking.metrics import NAME, Row, read_rows
+from azero.run.tracking.summary import NAME as SUMMARY
+
+_MAX_CONFIG_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class RunData:
+    """A run's settings, by dotted key, and its rows of metrics."""
+
+    folder: Path
+    settings: dict[str, Any]
+    rows: list[Row]
+
+    @classmethod
+    def read(cls, folder: Path) -> "RunData":
+        """Read a run, finished or not."""
+        path = folder / "config.yaml"
+        try:
+            text = path.read_bytes()[:_MAX_CONFIG_BYTES]
+            # azero writes no aliases, and nested ones can blow a tiny file up to gigabytes.
+            aliased = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text))
+            settings = None if aliased else yaml.safe_load(text)
+        except (OSError, yaml.YAMLError, RecursionError):
+            settings = None
+        if not isinstance(settings, dict):
+            again = command("train", override("run_dir", path_text(folder)))
+            raise InputError(f"{path} is missing or damaged. `{again}` writes it again.")
+        return cls(folder, flatten(settings), read_rows(folder))
+
+    @cached_property
+    def summary(self) -> dict[str, Any] | None:
+        """The closing measurements, if they were made after the last iteration."""
+        try:
+            summary = json.loads((self.folder / SUMMARY).read_bytes())
+        except (OSError, ValueError, RecursionError):
+            return None
+        current = isinstance(summary, dict) and summary.get("iteration") == self._last("iteration")
+        return summary if current else None
+
+    @cached_property
+    def finished(self) -> bool:
+        """Whether the budget is spent. A run that was stopped, or is being extended, is not."""
+        if self.settings.get("budget.until_perfect") and self.summary:
+            return True
+        used = {
+            "budget.iterations": self._last("iteration"),
+            "budget.evaluations": self._last("evaluations"),
+            "budget.minutes": self._last("time/seconds") / 60,
+        }
+        limits = {key: self.settings[key] for key in used if _is_number(self.settings.get(key))}
+        return not limits or any(used[key] >= limit for key, limit in limits.items())
+
+    @cached_property
+    def numbers(self) -> dict[str, Array]:
+        """The metrics that are numbers, each with an entry per row. NaN marks a gap."""
+        columns: dict[str, Array] = {}
+        for index, row in enumerate(self.rows):
+            for key in filter(lambda key: _is_number(row[key]), row):
+                if key not in columns:
+                    columns[key] = np.full(len(self.rows), np.nan)
+                columns[key][index] = row[key]
+        return columns
+
+    def keys(self, prefix: str) -> list[str]:
+        """Return the metrics whose names start with `prefix`, in order of appearance."""
+        return list(dict.fromkeys(k for row in self.rows for k in row if k.startswith(prefix)))
+
+    def series(self, key: str, against: str = "iteration") -> tuple[Array, Array]:
+        """Return `against` and `key`, from the rows that have a number for both."""
+        if key not in self.numbers or against not in self.numbers:
+            return np.empty(0), np.empty(0)
+        x, y = self.numbers[against], self.numbers[key]
+        known = ~np.isnan(x) & ~np.isnan(y)
+        return x[known], y[known]
+
+    def _last(self, key: str) -> float:
+        values = self.series(key)[1]
+        return float(values[-1]) if len(values) else 0.0
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and abs(value) < 1e300
+
+
+def find_runs(folder: Path) -> list[Path]:
+    """Return `folder` if it is a run, else the runs up to two levels below it."""
+    if (folder / NAME).is_file():
+        return [folder]
+    return sorted(path.parent for depth in ("*", "*/*") for path in folder.glob(f"{depth}/{NAME}"))

@@ -1,0 +1,59 @@
+"""Tell the terminal and W&B how a training run goes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from azero.arena.matches.results import flat_result
+from azero.net.checkpoint import BEST
+from azero.run.tracking import console, wording
+from azero.run.tracking.metrics import Row
+from azero.run.tracking.summary import Summary
+from azero.run.tracking.wandb_run import WandbConfig, WandbRun
+
+
+class Tracker:
+    """Follows one start of a run, from its first iteration to its summary."""
+
+    def __init__(
+        self,
+        folder: Path,
+        config: WandbConfig,
+        run_id: str,
+        settings: Mapping[str, Any],
+        spent: float,
+    ) -> None:
+        self.folder, self._spent = folder, spent
+        self._wandb = WandbRun(config, folder, "train", run_id, settings)
+        console.say(f"W&B: {self._wandb.status}")
+        self._bar = console.Bar("training", 1, spent)
+
+    def log(self, row: Row, spent: float) -> None:
+        """Show a finished iteration. `spent` is the share of the budget that is gone."""
+        self._bar.advance(spent - self._spent)
+        self._spent = spent
+        self._bar.doing = "measuring" if spent >= 1 else f"in iteration {row['iteration'] + 1}"
+        console.say(wording.iteration_line(row))
+        self._wandb.log(row, last=spent >= 1)
+
+    def conclude(self, summary: Summary) -> None:
+        """Give W&B the closing table, the pictures and the best checkpoint."""
+        if not self._wandb.active:
+            return
+        from azero.run.tracking import plots
+
+        self._wandb.table("arena", [flat_result(result) for result in summary.all_matches])
+        self._wandb.summarize(summary.findings())
+        for opening in summary.openings:
+            self._wandb.picture(f"opening/{opening.board}", plots.pixels(plots.heat_map(opening)))
+        for board, game in {game.board: game for game in summary.games}.items():
+            opening = next(opening for opening in summary.openings if opening.board == board)
+            self._wandb.picture(f"game/{board}", plots.pixels(plots.final_board(game, opening)))
+        self._wandb.model(self.folder / BEST, {"iteration": summary.best_iteration})
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        self._bar.__exit__()
+        self._wandb.finish(0 if kind is None else 1)

@@ -1,0 +1,125 @@
+"""Results as lines and tables of text. `labels` are short names, by the players' specs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from azero.arena.exact.verdict import PlayerVerdict, SeatVerdict
+from azero.arena.matches.results import MatchResult
+from azero.arena.ratings import Rating
+from azero.games.playouts import MAX_PLIES
+from azero.run.tracking.console import table
+
+_MAX_NAMES = 6
+
+
+def clock(seconds: float) -> str:
+    """Spell a duration as M:SS, or H:MM:SS."""
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
+
+
+def iteration_line(row: Mapping[str, Any]) -> str:
+    """Sum up one row of the metrics."""
+    parts = [f"iteration {row['iteration']:>3}", f"{clock(row['time/seconds']):>5}"]
+    terms = {k[5:]: v for k, v in row.items() if k.startswith("loss/") and k != "loss/total"}
+    if terms:
+        parts.append("loss: " + " ".join(f"{name} {value:.3f}" for name, value in terms.items()))
+    if "exam/mistake_rate" in row:
+        parts.append(f"mistakes {row['exam/mistake_rate']:.2%} without search")
+    if "probe/score" in row:
+        search = f" ({row['probe/search']})" if "probe/search" in row else ""
+        parts.append(f"probe {row['probe/score']:.2f}{search}")
+    details = [row[key] for key in ("gate/search", "gate/reason") if key in row]
+    reason = f" ({': '.join(details)})" if details else ""
+    return "  ".join([*parts, f"gate: {row['gate/verdict']}{reason}"])
+
+
+def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -> list[str]:
+    """Say in sentences how the players searched, what they learned from, and where games began."""
+    searches, openings = defaultdict(list), defaultdict(list)
+    taught = []
+    for result in results:
+        for side, name in enumerate(result.players):
+            if result.searches[side]:
+                searches[result.searches[side]].append(labels.get(name, name))
+            if result.from_records[side]:
+                taught.append(labels.get(name, name))
+        if result.openings:
+            openings[result.openings].append(result.board)
+    lines = [f"With {search}: {_some(names)}." for search, names in searches.items()]
+    if taught:
+        lines.append(f"Learned from game records, not from self-play alone: {_some(taught)}.")
+    if any(result.moves["max"] >= MAX_PLIES for result in results):
+        lines.append(f"Warning: games that reached {MAX_PLIES:,} moves were stopped as draws.")
+    return lines + [f"Openings on {_some(boards)}: {words}." for words, boards in openings.items()]
+
+
+def _some(repeated: Sequence[str]) -> str:
+    names = list(dict.fromkeys(repeated))
+    shown = names[:_MAX_NAMES]
+    more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+    return ", ".join(shown) + more
+
+
+def closing_table(results: Sequence[MatchResult]) -> str:
+    """Lay a run's closing matches out briefly, with their conditions."""
+    return "\n".join([matches_table(results, brief=True), *conditions(results)])
+
+
+def matches_table(
+    results: Sequence[MatchResult], labels: Mapping[str, str] = {}, brief: bool = False
+) -> str:
+    """Lay matches out, from the side of the first player. W/D/L is won, drawn, lost."""
+    columns = {
+        "board": [r.board for r in results],
+        "player": [labels.get(r.players[0], r.players[0]) for r in results],
+        "opponent": [labels.get(r.players[1], r.players[1]) for r in results],
+        "W/D/L": [f"{r.wins}/{r.draws}/{r.losses}" for r in results],
+        "score": [f"{r.score:.3f}" for r in results],
+        "95% interval": ["{:.3f}-{:.3f}".format(*r.score_interval) for r in results],
+        "as first": [r.as_first for r in results],
+        "as second": [r.as_second for r in results],
+    }
+    if not brief:
+        columns["moves"] = ["{mean:.2f} ({min}-{max})".format(**r.moves) for r in results]
+        columns["distinct"] = [r.distinct_games for r in results]
+        if any(r.below_value for r in results):
+            below = [r.below_value for r in results]
+            columns["below value"] = ["{}:{}".format(*pair) if pair else "" for pair in below]
+        columns["seconds"] = [f"{r.seconds:.2f}" for r in results]
+    return table(list(columns), list(zip(*columns.values(), strict=True)), left=3)
+
+
+def ratings_table(ratings: Sequence[Rating], labels: Mapping[str, str], anchor: str | None) -> str:
+    """Lay ratings out."""
+    rows = [
+        (r.board, labels[r.player], f"{r.elo:+z.0f}", f"{r.error:.0f}", r.games) for r in ratings
+    ]
+    elo = f"Elo above {labels[anchor]}" if anchor else "Elo"
+    return table(["board", "player", elo, "std. error", "games"], rows, left=2)
+
+
+def verdicts_table(verdicts: Sequence[PlayerVerdict], labels: Mapping[str, str]) -> str:
+    """Lay exact verdicts out."""
+
+    def seat(verdict: SeatVerdict) -> str:
+        if verdict.beatable:
+            return f"loses: {verdict.losing_line}"
+        return "no loss found" if verdict.beatable is None else "unbeatable"
+
+    rows = [
+        (
+            v.board,
+            labels[v.player],
+            f"{v.mistake_rate:.2%} of {'all' if v.all_positions else 'sampled'} {v.positions:,}",
+            seat(v.as_first),
+            seat(v.as_second),
+        )
+        for v in verdicts
+    ]
+    return table(
+        ["board", "player", "mistakes in positions", "as first", "as second"], rows, left=5
+    )

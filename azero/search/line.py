@@ -1,0 +1,35 @@
+"""The play that a search expects."""
+
+import numpy as np
+
+from azero.search.game_model import GameModel
+from azero.search.node import Node
+
+
+def best_line(model: GameModel, root: Node, action: int) -> list[int]:
+    """Follow proven wins, else the most visits, and spell out the only moves between nodes."""
+    line, state, node = [action], root.state[None], root.child(action)
+    while True:
+        state = model.game.step_batch(state, np.array(line[-1:]))
+        survey = model.survey(state)
+        offered = np.flatnonzero(survey.moves[0]).tolist()
+        if not offered or survey.result[0] == 0:
+            return line
+        if not survey.open[0] or (model.forced_moves and len(offered) == 1):
+            line.append(offered[0])
+            continue
+        ranks = _ranks(node, offered) if node else {}
+        if node is None or not ranks:
+            return line
+        line.append(max(ranks, key=ranks.__getitem__))
+        node = node.child(line[-1])
+
+
+def _ranks(node: Node, actions: list[int]) -> dict[int, tuple[float, int]]:
+    """Rank the tried moves by their proven result, and then by their visits."""
+    ranks = {}
+    for action in actions:
+        if child := node.child(action):
+            result = float(child.values[node.mover]) if child.proven else 0.0
+            ranks[action] = result, child.visits
+    return ranks

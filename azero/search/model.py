@@ -1,0 +1,51 @@
+"""The Model contract: what a search walks."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from azero.base.arrays import Array
+
+CHANCE = -1
+"""In place of a mover: the next move is drawn, with the probabilities that the logits give."""
+
+
+class Expansion(NamedTuple):
+    """What a model says about B positions, which have at most W moves each."""
+
+    states: Array
+    """[B, ...]: whatever `step` needs in order to go on from them."""
+    mover: Array
+    """int8[B]: the seat that moves, or CHANCE."""
+    actions: Array
+    """int32[B, W]: the moves on offer, padded with -1."""
+    logits: Array
+    """float32[B, W]: their priors, before the softmax."""
+    values: Array
+    """float32[B, seats]: the return that each seat expects from here on, from -1 to 1."""
+    rewards: Array
+    """float32[B, seats]: what each seat got for the step that led here."""
+    exact: Array
+    """bool[B]: where the values are sure, as in a finished game. Search goes no deeper there."""
+
+
+class Model(ABC):
+    """A game as search sees it: the real rules with an evaluator, or a learned stand-in."""
+
+    actions: int
+    """The most moves that any position can have."""
+    discount = 1.0
+    """What a return is worth one step earlier."""
+    provable = False
+    """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
+
+    @abstractmethod
+    def root(self, states: Array) -> Expansion:
+        """Describe the positions that a search starts from."""
+
+    @abstractmethod
+    def step(self, states: Array, actions: Array) -> Expansion:
+        """Describe where `actions` lead from the `states` of earlier Expansions."""
+
+    def most_moves(self, states: Array) -> int:
+        """Return about how many moves the positions at and below these roots have."""
+        return self.actions

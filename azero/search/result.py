@@ -1,0 +1,88 @@
+"""What a search concludes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.base.arrays import Array, join_rows, spread
+from azero.base.parts import require, require_array
+from azero.base.seeds import Rng
+from azero.games.playouts import pick
+from azero.search.node import Node, root_nodes
+from azero.search.proofs import LOSS
+from azero.search.rules.rule import Rule
+from azero.search.simulation import root_moves
+from azero.search.tree import Forest
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """The conclusions about B positions, which have at most W moves each."""
+
+    actions: Array
+    """int64[B]: the move to play."""
+    values: Array
+    """float32[B]: the value for the player to move."""
+    policy_actions: Array
+    """int32[B, W]: the moves that are worth a thought, padded with -1."""
+    policy: Array
+    """float32[B, W]: their improved policy, which is the training target."""
+    priors: Array
+    """float32[B, W]: the network's own policy for them, without noise."""
+    roots: Sequence[Node]
+    """Each position's tree. A batch that had to be searched in parts keeps none."""
+
+    @classmethod
+    def join(cls, parts: Sequence["SearchResult"]) -> "SearchResult":
+        """Return several results as one."""
+        return cls(
+            actions=np.concatenate([part.actions for part in parts]),
+            values=np.concatenate([part.values for part in parts]),
+            policy_actions=join_rows([part.policy_actions for part in parts], -1),
+            policy=join_rows([part.policy for part in parts]),
+            priors=join_rows([part.priors for part in parts]),
+            roots=(),
+        )
+
+    def dense_policy(self, actions: int) -> Array:
+        """Return the policy as [B, actions]."""
+        return spread(self.policy_actions, self.policy, actions)
+
+
+def conclude(
+    rule: Rule, forest: Forest, states: Array, priors: Array, rng: Rng | None
+) -> SearchResult:
+    """Ask the rule, and overrule it where a proof knows better. `priors` go by root edge."""
+    nodes, rows = forest.nodes[forest.roots], np.arange(len(forest.roots))
+    moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
+    roots = root_nodes(forest, states)
+    offered = moves.action >= 0
+    priors = np.where(offered, priors[moves.edge], 0)
+
+    weights = require_array(rule.policy(moves), moves.shape, rule, "policy") * offered
+    # A root without visits has nothing to conclude from: its result was known, or time ran out.
+    weights = np.where(moves.visits.any(axis=1, keepdims=True), weights, priors)
+    require((weights >= 0).all(), rule, "policy", "return weights of at least 0")
+    require(weights.any(axis=1).all(), rule, "policy", "give some move of each root weight")
+    policy = weights / weights.sum(axis=1, keepdims=True)
+
+    proofs = np.where(nodes["proven"], forest.values[forest.roots, nodes["mover"]], np.nan)
+    values = require_array(rule.value(moves, policy, roots), rows.shape, rule, "value")
+    values = np.where(nodes["proven"], proofs, values)
+
+    columns = require_array(rule.move(moves), rows.shape, rule, "move")
+    within = columns.dtype.kind in "iu" and ((columns >= 0) & (columns < offered.sum(axis=1))).all()
+    require(within, rule, "move", "return the column of one of each root's moves")
+    # When all is lost, the move that took longest to refute resists best.
+    columns = np.where(proofs == LOSS, Rule.move(rule, moves), columns)
+    columns = np.where(nodes["settled"], 0 if rng is None else pick(priors, rng), columns)
+
+    return SearchResult(
+        actions=moves.action[rows, columns].astype(np.int64),
+        values=values.astype(np.float32),
+        policy_actions=np.ascontiguousarray(moves.action),
+        policy=policy.astype(np.float32),
+        priors=priors,
+        roots=roots,
+    )

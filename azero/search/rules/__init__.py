@@ -1,0 +1,1 @@
+"""The selection rules, one file each."""

@@ -1,0 +1,59 @@
+"""PUCT, the rule of AlphaZero (Silver et al., 2018)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import inline_kernel, kernel
+from azero.base.seeds import Rng
+from azero.search.config import SearchConfig
+from azero.search.node import Node
+from azero.search.rules.rule import Rule
+from azero.search.simulation import Visit, descend
+from azero.search.tree import Forest
+
+
+@inline_kernel
+def _select(node: Visit, moves: Array, constants: tuple[float, float]) -> int:
+    """Return the move with the highest value + c_puct * prior * sqrt(N) / (1 + visits)."""
+    c_puct, fpu_reduction = constants
+    prior_tried = 0.0
+    for i in range(len(moves)):
+        if moves[i].visits:
+            prior_tried += moves[i].prior
+    exploration = c_puct * np.sqrt(node.visits)
+    doubt = fpu_reduction * np.sqrt(prior_tried)
+    best, best_bound = 0, -np.inf
+    for i in range(len(moves)):
+        move = moves[i]
+        bound = move.value + exploration * move.prior / (1 + move.visits)
+        if move.visits == 0:
+            bound -= doubt
+        if bound > best_bound:
+            best, best_bound = i, bound
+    return best
+
+
+@kernel
+def _descend(forest: Forest, per_tree: int, constants: tuple[float, float]) -> Array:
+    return descend(forest, per_tree, _select, constants)
+
+
+class Puct(Rule):
+    """Follows upper bounds, and in self-play mixes Dirichlet noise into the root's prior."""
+
+    select_kernel = staticmethod(_select)
+    _cached_descend = staticmethod(_descend)
+
+    def __init__(self, config: SearchConfig) -> None:
+        super().__init__(config)
+        self.constants = (config.c_puct, config.fpu_reduction)
+
+    def prepare(self, priors: Array, roots: Sequence[Node], rng: Rng | None) -> tuple[Array, Array]:
+        if rng is not None:
+            legal, fraction = priors > 0, self.config.noise_fraction
+            alpha = self.config.noise_alpha or 10 / legal.sum(axis=1, keepdims=True)
+            noise = (rng.gamma(alpha, size=priors.shape) + 1e-20) * legal
+            priors = (1 - fraction) * priors + fraction * noise / noise.sum(axis=1, keepdims=True)
+        return super().prepare(priors, roots, rng)

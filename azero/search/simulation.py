@@ -1,0 +1,212 @@
+"""One simulation: descend from a root to a leaf, and back the leaf's values up."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import inline_kernel, kernel
+from azero.search.model import CHANCE
+from azero.search.proofs import is_ruled_out, prove_ancestors
+from azero.search.tree import MOVE, UNTRIED, Forest
+
+_VIRTUAL_LOSS = -1.0
+"""What a pending visit counts as, so that the next descent goes elsewhere."""
+
+
+class Visit(NamedTuple):
+    """What a rule knows about the node where it selects."""
+
+    visits: int
+    """The node's own so far. The first was its evaluation."""
+    value: float
+    """The model's value for the mover."""
+    is_root: bool
+    legal: int
+    """Its moves, those that proofs have ruled out included."""
+    simulations: int
+    """The budget of the whole search."""
+    tree: Any
+    """For `Rule.select`: its Node, with its state and all below it. A kernel gets its number."""
+
+
+Select = Callable[[Visit, Array, Any], int]
+
+
+class NoSuchMoveError(Exception):
+    """A rule selected an index outside its moves."""
+
+
+@inline_kernel
+def descend(forest: Forest, per_tree: int, select: Select, constants: Any) -> Array:
+    """Add up to `per_tree` leaves to each unfinished tree, and return them.
+
+    It is compiled together with `select`, or runs as Python for a rule in plain NumPy.
+    """
+    leaves, count = np.empty(len(forest.roots) * per_tree, np.int64), 0
+    scratch = np.empty(forest.most_moves, MOVE)
+    for tree in range(len(forest.roots)):
+        while _wants_leaf(forest, tree, per_tree):
+            index = forest.roots[tree]
+            while _is_inner(forest, index):
+                moves = scratch[: list_edges(forest, index, scratch, forest.solver)]
+                if forest.nodes[index]["mover"] == CHANCE:
+                    choice = _outcome_due(moves)
+                else:
+                    choice = select(_visit(forest, tree, index), moves, constants)
+                index = _follow(forest, tree, index, moves, choice)
+            if forest.nodes[index]["pending"]:
+                break  # this leaf already waits for the model
+            if _arrive(forest, index):
+                leaves[count] = index
+                count += 1
+    return leaves[:count]
+
+
+@kernel
+def back_up(forest: Forest, leaves: Array) -> None:
+    """Finish the simulations that waited for these leaves to be expanded."""
+    for leaf in leaves:
+        if forest.solver and forest.nodes[leaf].proven:
+            prove_ancestors(forest, leaf)
+        _add_visit(forest, leaf)
+        _add_pending(forest, leaf, -1)
+
+
+@inline_kernel
+def list_edges(forest: Forest, index: int, moves: Array, prune: bool) -> int:
+    """Fill `moves` with a node's edges, and count them. With `prune`, proofs rule some out.
+
+    An untried move gets the mixed value of the Gumbel paper: the model's value of the node,
+    blended with those of the tried moves.
+    """
+    node = forest.nodes[index]
+    seat, is_root = max(node.mover, 0), node.parent < 0
+    estimate = np.float64(forest.values[index, seat])
+    node_result = estimate if node.proven and not node.settled else np.nan
+    count, visits, mass, weighted = 0, 0, 0.0, 0.0
+    for edge in range(node.first_edge, node.first_edge + node.edge_count):
+        move, child, result = moves[count], forest.edges[edge].child, np.nan
+        move.action, move.prior = forest.edges[edge].action, forest.edges[edge].prior
+        move.edge, move.visits = edge, 0
+        if is_root:
+            move.logit, move.memo = forest.root_notes[edge, 0], forest.root_notes[edge, 1]
+        if child != UNTRIED:
+            below = forest.nodes[child]
+            move.visits = below.visits + below.pending
+            mean = (forest.totals[child, seat] + _VIRTUAL_LOSS * below.pending) / move.visits
+            if below.proven:
+                mean = result = forest.values[child, seat]
+            move.value = forest.rewards[child, seat] + forest.discount * mean
+        if prune and is_ruled_out(node_result, result):
+            continue
+        count += 1
+        if move.visits:
+            visits += move.visits
+            mass += move.prior
+            weighted += move.prior * move.value
+    mixed = (estimate + visits * weighted / mass) / (1 + visits) if visits else estimate
+    for i in range(count):
+        if moves[i].visits == 0:
+            moves[i].value = mixed
+    return count
+
+
+@kernel
+def root_moves(forest: Forest, width: int) -> Array:
+    """Return MOVE[B, width]: each root's open moves, padded with action -1 and zeros."""
+    table, scratch = np.zeros((len(forest.roots), width), MOVE), np.zeros(width, MOVE)
+    for tree, root in enumerate(forest.roots):
+        count = list_edges(forest, root, scratch, forest.solver)
+        for i in range(width):
+            if i < count:
+                table[tree, i] = scratch[i]
+            else:
+                table[tree, i].action = -1
+    return table
+
+
+@inline_kernel
+def _wants_leaf(forest: Forest, tree: int, per_tree: int) -> bool:
+    root = forest.nodes[forest.roots[tree]]
+    within_budget = root.visits + root.pending <= forest.budgets[tree]
+    return within_budget and root.pending < per_tree and not root.proven
+
+
+@inline_kernel
+def _is_inner(forest: Forest, index: int) -> bool:
+    return forest.nodes[index].visits > 0 and not forest.nodes[index].proven
+
+
+@inline_kernel
+def _visit(forest: Forest, tree: int, index: int) -> Visit:
+    node = forest.nodes[index]
+    visits, value = node.visits + node.pending, forest.values[index, node.mover]
+    return Visit(visits, value, node.parent < 0, node.edge_count, forest.budgets[tree], index)
+
+
+@kernel
+def _outcome_due(moves: Array) -> int:
+    """At a chance node: return the outcome whose visits lag its probability the most.
+
+    This needs no random numbers, and its means are nearer the truth than those of draws.
+    """
+    visits = 1 + moves["visits"].sum()
+    best, best_lag = 0, -np.inf
+    for i in range(len(moves)):
+        lag = moves[i].prior * visits - moves[i].visits
+        if lag > best_lag:
+            best, best_lag = i, lag
+    return best
+
+
+@inline_kernel
+def _follow(forest: Forest, tree: int, index: int, moves: Array, choice: int) -> int:
+    """Return the node after the chosen move, which is a new one if the move is untried."""
+    if not 0 <= choice < len(moves):
+        raise NoSuchMoveError
+    if forest.nodes[index].parent < 0:
+        for i in range(len(moves)):
+            forest.root_notes[moves[i].edge, 1] = moves[i].memo
+    edge = forest.edges[moves[choice].edge]
+    if edge.child == UNTRIED:
+        edge.child = forest.roots[tree] + forest.sizes[tree]
+        forest.sizes[tree] += 1
+        forest.nodes[edge.child].parent, forest.nodes[edge.child].action = index, edge.action
+    return edge.child
+
+
+@inline_kernel
+def _arrive(forest: Forest, leaf: int) -> bool:
+    """Count a descent, and tell if its leaf needs the model. A proven one is backed up at once."""
+    if forest.nodes[leaf].proven:
+        _add_visit(forest, leaf)
+        return False
+    _add_pending(forest, leaf, 1)
+    return True
+
+
+@kernel
+def _add_visit(forest: Forest, leaf: int) -> None:
+    """Give each node on a leaf's path a visit, and each seat's return from that node on."""
+    for seat in range(forest.values.shape[1]):
+        index, value = leaf, forest.values[leaf, seat]
+        while index >= 0:
+            node = forest.nodes[index]
+            if node.proven:
+                value = forest.values[index, seat]
+            if seat == 0:
+                node.visits += 1
+            forest.totals[index, seat] += value
+            value = forest.rewards[index, seat] + forest.discount * value
+            index = node.parent
+
+
+@inline_kernel
+def _add_pending(forest: Forest, leaf: int, change: int) -> None:
+    index = leaf
+    while index >= 0:
+        node = forest.nodes[index]
+        node.pending = max(0, node.pending + change)
+        index = node.parent

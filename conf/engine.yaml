@@ -1,4 +1,0 @@
-# `azero engine`. The defaults and their help are declared in azero/frontends/gomocup_player.py.
-defaults:
-  - engine_defaults
-  - search: puct

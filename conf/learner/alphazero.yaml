@@ -1,3 +1,0 @@
-# @package _global_
-# A residual network that guides tree search in self-play.
-learner: alphazero

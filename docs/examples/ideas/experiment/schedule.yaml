@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [baseline, _self_]
+experiment: schedule
+selfplay: {_target_: schedule.GrowingSearch}
+callbacks: [schedule.LogSharpness]

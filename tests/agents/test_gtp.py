@@ -1,0 +1,75 @@
+"""`gtp:COMMAND`, against scripted engines and against GNU Go."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from sgfmill import sgf
+
+from tests.helpers import TINY, json_lines
+
+SCRIPT = """
+import sys
+moves = sys.argv[1:]
+for line in sys.stdin:
+    with open("heard.txt", "a") as heard:
+        heard.write(line)
+    word = line.split()[0]
+    answer = moves.pop(0) if word == "genmove" else ""
+    if answer == "crash":
+        sys.exit("out of luck")
+    refuses = line.startswith("boardsize 6") or "pass" in line and "strict" in moves
+    print("thinking...\\r\\n" + ("? no" if refuses else f"= {answer}") + "\\r\\n", flush=True)
+"""
+ARENA = "arena", "workers=1", "opening_plies=0", "out=a"
+
+
+@pytest.fixture
+def scripted(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    return lambda moves: f"gtp:{shlex.quote(sys.executable)} -S script.py {moves}"
+
+
+def test_an_engine_is_told_the_game_and_may_resign(azero, scripted):
+    players = f"players=[{scripted('C3 Resign resign')},rules:ordered]"
+    azero(*ARENA, players, "game=go", "game.komi=0.5", "boards=[5x5]", "games=2")
+    assert Path("heard.txt").read_text().splitlines() == [
+        *("boardsize 5", "clear_board", "komi 0.5", "genmove black", "play white a5"),
+        *("genmove black", "clear_board", "play black a5", "genmove white", "quit"),
+    ]
+    games = [(g["moves"], g["result"], g["resigned"]) for g in json_lines("a/games.jsonl")]
+    assert games == [("c3 a5", -1, True), ("a5", 1, True)]
+    root = sgf.Sgf_game.from_string(Path("a/games.sgf").read_text().splitlines()[0]).get_root()
+    assert (root.get("GM"), root.get("KM"), root.get("RE")) == (1, 0.5, "W+R")
+
+
+@pytest.mark.parametrize(
+    ("moves", "board", "complaint"),
+    [
+        ("c3 c3", "5x5", "illegal move 'c3'"),
+        ("crash", "5x5", "crashed or quit on genmove black (it last said: out of luck)"),
+        ("", "6x6", "refused boardsize 6: no"),
+    ],
+)
+def test_a_faulty_engine_is_named(azero, scripted, moves, board, complaint):
+    players = f"players=[{scripted(moves)},rules]"
+    assert complaint in azero(*ARENA, players, "game=go", f"boards=[{board}]", status=2).err
+
+
+def test_a_probes_engine_is_started_only_on_the_users_word(azero, scripted, no_reports):
+    opponents = f"probe.opponents=[{scripted('resign ' * 4)}]"
+    go = *TINY, "game=go", "boards=[5x5]", "gate=off", "run_dir=r"
+    azero("train", *go, opponents, "budget.iterations=1")
+    assert json_lines("r/metrics.jsonl")[0]["probe/score"] == 1
+    assert "gtp:" in azero("train", "run_dir=r", "budget.iterations=2", status=2).err
+
+
+def test_gnu_go_beats_the_rules_of_thumb(azero):
+    program = shutil.which("gnugo") or shutil.which("/usr/games/gnugo")
+    if not program:
+        pytest.skip("GNU Go is not installed")
+    gnu = f"gtp:{program} --mode gtp --level 0 --chinese-rules --capture-all-dead --seed 1"
+    azero(*ARENA, f"players=[{gnu} --positional-superko,rules]", "game=go", "games=2")
+    assert [game["result"] for game in json_lines("a/games.jsonl")] == [1, -1]

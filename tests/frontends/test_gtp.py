@@ -1,0 +1,123 @@
+"""azero as a GTP engine."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from azero.frontends.gtp.clock import Clock
+from azero.frontends.gtp.engine import Engine
+from azero.frontends.gtp.player import GtpPlayer
+from azero.frontends.gtp.position import RefusalError
+from azero.frontends.gtp.settings import GtpSettings
+from tests.helpers import fresh_checkpoint, game_of, json_lines, start
+
+WALLS = "boardsize 7; komi 0.5; " + "; ".join(f"play b d{n}; play w e{n}" for n in range(1, 8))
+
+
+def engine_of(player="rules", **settings):
+    return Engine(GtpPlayer(GtpSettings.parse({"player": player, **settings})))
+
+
+def last(engine, commands):
+    """Return the answer to the last of some commands. Only that one may fail."""
+    *before, (command, *words) = [line.split() for line in commands.split(";")]
+    for earlier in before:
+        engine.answer(earlier[0], earlier[1:])
+    try:
+        return engine.answer(command, words) or ""
+    except RefusalError as error:
+        return f"? {error}"
+
+
+@pytest.mark.parametrize(
+    ("commands", "answer"),
+    [
+        ("known_command undo", "true"),
+        ("known_command lz-analyze", "false"),
+        ("dance", "? unknown command"),
+        ("boardsize 25", "? unacceptable size"),
+        ("boardsize nine", "? syntax error"),
+        ("komi nan", "? syntax error"),
+        ("play b", "? syntax error"),
+        ("play B J9; play w j9", "? illegal move"),
+        ("play b i5", "? illegal move"),
+        ("play b a2; play b b1; play w a1", "? illegal move"),
+        ("play b a2; play b b1; undo; play w a1", ""),
+        ("play b a2; play b b1; play w b2; play w a3; play w a1; play b a2", "? illegal move"),
+        ("play b pass; play w pass; play b e5; komi 6; final_status_list alive", "E5"),
+        ("fixed_handicap 2; undo", "? cannot undo"),
+        ("fixed_handicap 10", "? invalid number of stones"),
+        ("play b a1; fixed_handicap 2", "? board not empty"),
+        ("set_free_handicap a1 a1", "? bad vertex list"),
+        ("set_free_handicap c3 g7 pass", "? bad vertex list"),
+        ("place_free_handicap 3", "C3 G7 C7"),
+        (f"{WALLS}; play w b4; final_status_list dead", "B4"),
+        (f"{WALLS}; play w b4; final_score", "B+6.5"),
+        (f"{WALLS}; komi 7; final_score", "0"),
+    ],
+)
+def test_a_commands_answer(commands, answer):
+    assert last(engine_of(), commands) == answer
+
+
+@pytest.mark.parametrize(
+    ("side", "points"),
+    [
+        (19, "D4 Q16 D16"),
+        (19, "D4 Q16 D16 Q4 K10"),
+        (19, "D4 Q16 D16 Q4 D10 Q10"),
+        (19, "D4 Q16 D16 Q4 D10 Q10 K4 K16 K10"),
+        (13, "D4 K10"),
+        (7, "C3 E5 C5 E3"),
+    ],
+)
+def test_handicap_stones_go_where_the_specification_puts_them(side, points):
+    assert last(engine_of(), f"boardsize {side}; fixed_handicap {len(points.split())}") == points
+
+
+def test_a_player_that_wants_to_pass_first_captures_what_it_must(monkeypatch):
+    engine = engine_of()
+    last(engine, f"{WALLS}; play w b4")
+    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
+    moves = [last(engine, "play w pass; genmove b") for _ in range(5)]
+    assert sorted(moves) == ["A4", "B3", "B5", "C4", "pass"]
+
+
+@pytest.mark.parametrize("limits", [(10, 0, 0), (5, 10, 5), (0, 1, 1), (0, 30, 25)])
+def test_a_clock_is_used_but_never_overrun(limits):
+    (left, period, stones), clock, due, total = limits, Clock(*limits), 0, 0
+    for _ in range(100):
+        seconds = clock.allowance(moves_ahead=15) + 0.005
+        clock.spend(seconds)
+        left, total = left - seconds, total + seconds
+        if left < 0 and not due:
+            left, due = left + period, stones
+        assert left >= 0
+        if due and not (due := due - 1):
+            left, due = period, stones
+    assert total > 8
+
+
+def test_a_client_sees_only_answers_and_can_stop_an_analysis(tmp_path):
+    fresh_checkpoint(game_of("5x5", "go")).save(tmp_path / "go.safetensors")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with start("engine", "protocol=gtp", f"player={tmp_path}/go.safetensors", **pipes) as engine:
+        engine.stdin.write("# hello\r\n\r\n7\tname # who\r\n8 undo\nlz-analyze W interval 1\n")
+        engine.stdin.flush()
+        lines = [engine.stdout.readline() for _ in range(6)]
+        rest, _ = engine.communicate("time_settings 0 1 1\ntime_left b 0.1 1\ngenmove b\nquit\n")
+    assert lines[:5] == ["=7 azero\n", "\n", "?8 cannot undo\n", "\n", "=\n"]
+    assert re.match(r"info move (\w+) visits \d+ winrate \d+ prior \d+ order 0 pv \1", lines[5])
+    assert re.fullmatch(r"(info .*\n)*\n= \n\n= \n\n= [A-E][1-5]\n\n= \n\n", rest)
+    assert engine.returncode == 0
+
+
+def test_the_arena_plays_othello_against_azeros_own_engine(azero):
+    own = f"gtp:{sys.executable} -m azero engine protocol=gtp game=othello player=rules:ordered"
+    common = "game=othello", "boards=[4x4]", "games=8", "workers=1", "verdict=false"
+    azero("arena", f"players=[{own},rules:ordered]", *common, "out=a")
+    azero("arena", "players=[rules:ordered,rules:ordered]", *common, "out=b")
+    relayed, direct = ([game["moves"] for game in json_lines(f"{out}/games.jsonl")] for out in "ab")
+    assert relayed == direct and "pass" in "".join(direct)

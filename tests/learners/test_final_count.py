@@ -1,0 +1,79 @@
+"""A game with a final count: its targets, its outputs, and the score in search."""
+
+import numpy as np
+import onnx
+import pytest
+import yaml
+
+import azero as api
+from azero.games.go.rules import Go
+from azero.net.checkpoint import Checkpoint
+from azero.net.runtimes.evaluator import load_evaluator
+from azero.net.runtimes.live_traces import some_states
+from azero.search.config import SearchConfig
+from azero.search.game_model import GameModel
+from azero.search.search import Search
+from tests.games.test_go import after, position
+from tests.helpers import TINY, json_lines
+
+GO = [*TINY, "game=go", "boards=[5x5]", "game.komi=2", "gate=off", "probe.every=0"]
+pytestmark = pytest.mark.usefixtures("no_reports")
+
+
+def test_a_run_learns_the_count_and_keeps_its_komi(azero, tmp_path):
+    azero("train", *GO, "budget.iterations=2", "run_dir=r")
+    azero("train", "run_dir=r", "budget.iterations=3")
+    assert {"loss/ownership", "loss/score"} <= json_lines("r/metrics.jsonl")[-1].keys()
+    checkpoint, game = Checkpoint.load(tmp_path / "r"), Go(api.Board(7, 6), komi=2)
+    assert checkpoint.about.game.komi == 2
+
+    states = some_states(game, 128)
+    exact = load_evaluator(checkpoint, game, "cpu", "torch").foreseen_count(states)
+    for runtime, tolerance in ("onnx", 1e-3), ("int8", 0.05):
+        evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+        count = evaluator.foreseen_count(states)
+        assert evaluator.runtime == runtime and count.ownership.shape == (128, 6, 7)
+        assert count.ownership == pytest.approx(exact.ownership, abs=tolerance)
+        assert count.score == pytest.approx(exact.score, abs=42 * tolerance)
+
+    azero("export", "player=r", "out=go.onnx")
+    ports = [port.name for port in onnx.load("go.onnx").graph.output]
+    assert ports == ["logits", "value", "score", "ownership"]
+    said = azero("arena", "players=[r:2,rules]", "games=2", "workers=1", "out=a").out
+    assert "score weight 0.2" in said and json_lines("a/games.jsonl")[0]["komi"] == 2
+
+
+def test_the_targets_are_the_movers_share_of_the_final_board(azero):
+    azero("train", *GO, "budget.iterations=1", "run_dir=r")
+    with np.load("r/replay/000001.npz") as stored:
+        columns = {key.rpartition("/")[2]: stored[key] for key in stored}
+    signs = 1 - 2 * columns["mover"]
+    leads = columns["ownership"].sum((1, 2)) - 2 * signs
+    assert columns["counted"].all()
+    assert 25 * columns["score"] == pytest.approx(leads, abs=1e-4)
+    assert np.array_equal(np.sign(leads), columns["outcome"])
+
+
+def test_the_plain_recipe_uses_no_count(azero, tmp_path):
+    azero("train", *GO, "recipe=alphazero", "budget.iterations=1", "run_dir=r")
+    assert "loss/ownership" not in json_lines("r/metrics.jsonl")[-1]
+    assert yaml.safe_load((tmp_path / "r/config.yaml").read_text())["search"]["score_weight"] == 0
+
+
+def test_search_values_a_finished_game_by_its_margin():
+    game, state = position(".XO.. .XO.. .XO.. .XO.. .XO..", to_move=0, komi=0.5)
+
+    def level(states):
+        return np.zeros((len(states), game.actions), np.float32), np.zeros(len(states), np.float32)
+
+    for weight, due in (0.0, 1), (0.5, 0.5 + 0.5 * np.tanh(5.5 / 25 / 0.3)):
+        config = SearchConfig(name="puct", simulations=64, score_weight=weight)
+        found = Search(GameModel(game, level, config), config).run(after(game, state, "pass")[None])
+        assert found.actions[0] == game.pass_action
+        assert found.roots[0].child(game.pass_action).values[1] == pytest.approx(due)
+
+
+def test_other_games_have_no_komi_and_no_count(azero):
+    assert "no komi" in azero("arena", "players=[rules]", "game.komi=1", status=2).err
+    said = azero("train", "game=othello", "loss.score_weight=1", "--cfg").err
+    assert "no effect in a game without a final count" in said

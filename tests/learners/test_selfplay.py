@@ -1,0 +1,109 @@
+"""Self-play and its targets."""
+
+import numpy as np
+import pytest
+
+from azero.learners.alphazero import job as jobs
+from azero.learners.alphazero.actors import Actors
+from azero.learners.alphazero.metrics import selfplay_metrics
+from azero.learners.alphazero.samples import Samples
+from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, overflow
+from azero.learners.alphazero.targets import td_lambda
+from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.learner import Iteration
+from azero.workers.workers import InProcess
+from tests.helpers import fresh_checkpoint, game_of
+
+
+def play(game, rounds, progress=0.0, **settings):
+    """Return the actors, the games that ended, and the moves that were made."""
+    actors = Actors(AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess())
+    network, games, moves = fresh_checkpoint(game), [], 0
+    for number in range(1, rounds + 1):
+        games += actors.finish(actors.start(Iteration(number, progress, network, 0)))
+        moves += actors.counts["moves"]
+    return actors, games, moves
+
+
+@pytest.mark.parametrize("name", ["gumbel", "puct"])
+def test_each_trajectory_is_a_whole_game_and_no_move_is_dropped(name):
+    game, search = game_of("4x4k3"), {"name": name, "simulations": 4, "forced_moves": False}
+    actors, games, moves = play(game, 6, search=search, selfplay={"games": 5, "moves": 3})
+    assert len(games) > 10 and moves == sum(map(len, games)) + actors.jobs[0].games.played.size
+    for played in games:
+        state, opening = game.start(), [action for action in played["opening"][0] if action >= 0]
+        for action in opening:
+            state = game.step(state, action)
+        assert played["ply"].tolist() == list(range(len(opening), len(opening) + len(played)))
+        for stored, action, policy in zip(
+            played["states"], played["action"], played.policy, strict=True
+        ):
+            assert np.array_equal(stored, state) and game.legal(state)[action]
+            assert policy[game.legal(state)].sum() == pytest.approx(1, abs=0.01)
+            state = game.step(state, action)
+        signs = game.survey(played["states"]).sign
+        assert np.array_equal(state, played.final_state)
+        assert np.array_equal(played["outcome"], signs * game.result(state))
+
+
+def test_a_schedule_sets_the_simulations():
+    search = {"forced_moves": False, "solver": False}
+    settings = {"search": search, "schedule": {"simulations": [2, 10, 4]}}
+    for progress, simulations in [(0, 2), (0.25, 6), (1, 4)]:
+        counts = play(game_of("3x3"), 1, progress, **settings)[0].counts
+        assert counts["simulations"] == simulations * counts["moves"]
+
+
+@pytest.mark.parametrize(("temperature", "several"), [(0.0, False), (1.0, True)])
+def test_the_temperature_varies_the_moves(temperature, several):
+    search = {"name": "puct", "noise_fraction": 0.0}
+    selfplay = {"games": 12, "opening_plies": 0, "temperature": temperature}
+    games = play(game_of("3x3"), 1, search=search, selfplay=selfplay)[1]
+    assert (len({played["action"][0] for played in games}) > 1) == several
+
+
+def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
+    game, settings = game_of("4x4k3"), {"search": {"forced_moves": False, "simulations": 4}}
+    selfplay = {"games": 64, "resign_below": 0.0, "resign_check": 0.0}
+    games = play(game, 1, selfplay=selfplay, **settings)[1]
+    resigned = [played for played in games if game.result(played.final_state) is None]
+    assert resigned
+    for played in resigned:
+        assert played["search_value"][-1] < 0 and played["outcome"][-1] == -1
+
+    actors, games, _ = play(game, 1, selfplay=selfplay | {"resign_check": 1.0}, **settings)
+    doubts = [played["outcome"][:-1][played["search_value"][:-1] < 0] for played in games]
+    false = np.mean([outcomes[0] != -1 for outcomes in doubts if len(outcomes)])
+    metrics = selfplay_metrics(games, actors, type("Empty", (list,), {"total": 0})())
+    assert 0 < false < 1 and metrics["selfplay/false_resignations"] == pytest.approx(false)
+    assert metrics["selfplay/resigned"] == 0
+
+
+@pytest.mark.parametrize("forced_moves", [True, False])
+def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced_moves):
+    game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
+
+    def noting(*arguments):
+        offered.append(arguments[-1])
+        return load(*arguments)
+
+    monkeypatch.setattr(jobs, "load_evaluator", noting)
+    play(game, 2, search={"simulations": 2, "forced_moves": forced_moves}, selfplay={"games": 32})
+    tactics = game.tactics(offered[1])
+    assert offered[0] is None and len(offered[1]) >= 64
+    assert (tactics.open & (tactics.moves.sum(axis=1) > 1)).all() == forced_moves
+
+
+def test_td_lambda_by_hand():
+    samples = Samples(mover=np.array([0, 1]), search_value=np.float32([0.2, -0.6]))
+    trajectory = Trajectory(None, samples, None, np.float32([1, -1]), 1)
+    assert td_lambda(trajectory, 0.5) == pytest.approx([0.5, -0.8])
+    assert td_lambda(trajectory, 1.0).tolist() == [1, -1]
+
+
+def test_an_iteration_on_a_gpu_fits_the_window():
+    keys = {"device": "cuda", "selfplay": {"jobs": 16}, "replay": {"capacity": 100_000}}
+    games = automatic(AlphaZeroSettings.parse(keys), [game_of("15x15k5")])["selfplay.games"]
+    assert 128 < games <= 100_000 / 4 / (16 * 8)
+    too_many = AlphaZeroSettings.parse(keys | {"selfplay": {"jobs": 16, "games": 1024}})
+    assert "131,072 moves" in overflow(too_many)[0]

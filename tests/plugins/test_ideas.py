@@ -1,0 +1,51 @@
+"""The ideas in the docs: each changes the run, and repeats across workers and restarts."""
+
+import contextlib
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import azero as api
+from azero.cli.main import run
+from azero.net.checkpoint import Checkpoint
+from tests.helpers import EXAMPLES, TINY, assert_same_run, stopped_after
+
+IDEAS = EXAMPLES / "ideas"
+NAMES = sorted(path.stem for path in IDEAS.glob("*.py"))
+SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
+MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=8"]}
+IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn"}
+"""Workers are slow to start, so only the ideas that send them state or a network get two."""
+
+
+@pytest.fixture(scope="module")
+def baseline(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("baseline") / "run"
+    with contextlib.chdir(IDEAS):
+        assert run(["train", "experiment=baseline", *SMALL, f"run_dir={folder}"]) == 0
+    return Checkpoint.load(folder / "latest.safetensors").weights
+
+
+@pytest.mark.usefixtures("no_reports")
+@pytest.mark.parametrize("name", NAMES)
+def test_an_idea_changes_the_run_and_repeats_exactly(azero, baseline, name):
+    shutil.copytree(IDEAS, ".", dirs_exist_ok=True)
+    command = ["train", f"experiment={name}", *SMALL, *MORE.get(name, [])]
+    azero(*command, "run_dir=calm")
+    with stopped_after(2):
+        azero(*command, "run_dir=stopped", status=130)
+    azero(*command, "run_dir=stopped", f"workers={2 if name in IN_WORKERS else 1}")
+    assert_same_run("calm", "stopped")
+    weights = Checkpoint.load(Path("calm/latest.safetensors")).weights
+    assert (weights["stem.weight"] != baseline["stem.weight"]).any()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_idea_is_short_and_uses_public_names_only(name):
+    code = (IDEAS / f"{name}.py").read_text()
+    assert len(code.splitlines()) <= (130 if name == "dqn" else 70)
+    assert set(re.findall(r"\bazero\.(\w+)", code)) <= set(api.__all__)
+    assert "from azero" not in code
+    assert not re.findall(r"(?<!self)\._[a-z]\w*", code)

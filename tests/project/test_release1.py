@@ -1,0 +1,80 @@
+"""What release 1 did, stored or documented still holds. Never rewrite these fixtures."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+import azero as api
+from azero.base.settings import flatten
+from tests.helpers import ROOT, json_lines, row_count, untimed_rows
+
+RELEASE = ROOT / "tests/fixtures/release1"
+SETTINGS = yaml.safe_load((RELEASE / "settings.yaml").read_text())
+
+
+def shown(azero, *command):
+    return flatten(yaml.safe_load(azero(*command, "--cfg", "job").out))
+
+
+@pytest.mark.parametrize(
+    "stored", json_lines(RELEASE / "searches.jsonl"), ids=lambda stored: stored["player"]
+)
+def test_the_shipped_networks_give_the_same_answers(stored):
+    player = api.load_player(stored["player"], search=stored["search"], device="cpu")
+    for then in stored["answers"]:
+        now = player.evaluate(then["position"])
+        assert (now.move, " ".join(now.line)) == (then["move"], then["line"])
+        assert now.value == pytest.approx(then["value"], abs=1e-3)
+        weights = {move: now.policy[move] for move in then["policy"]}
+        assert weights == pytest.approx(then["policy"], abs=1e-3)
+
+
+@pytest.mark.parametrize("command", SETTINGS["defaults"])
+def test_every_key_keeps_its_name_and_its_default(azero, command):
+    then = SETTINGS["defaults"][command]
+    now = shown(azero, command, *(["seed=0"] if command == "play" else []))
+    assert {key: now.get(key, "missing") for key in then} == then
+
+
+@pytest.mark.parametrize("overrides", SETTINGS["train"])
+def test_every_choice_sets_what_it_did(azero, overrides):
+    then = SETTINGS["defaults"]["train"] | SETTINGS["train"][overrides]
+    now = shown(azero, "train", *overrides.split())
+    assert {key: now.get(key, "missing") for key in then} == then
+
+
+@pytest.mark.usefixtures("no_reports")
+@pytest.mark.parametrize("name", ["two_boards", "q_learning", "reinforce", "ppo"])
+def test_a_run_folder_resumes_and_keeps_its_metrics(azero, name):
+    shutil.copytree(RELEASE / "runs" / name, "r")
+    before = untimed_rows("r")
+    result = azero("train", "run_dir=r", f"budget.iterations={len(before) + 1}")
+    assert not result.err and row_count("r") == len(before) + 1
+    *earlier, last = untimed_rows("r")
+    assert earlier == before and before[-1].keys() - last.keys() <= {
+        key for key in before[-1] if key.startswith("gate/")
+    }
+
+
+def test_a_script_from_the_manual_runs(tmp_path):
+    for name in ("hex", "transformer"):
+        shutil.copy(RELEASE / f"manual/{name}.txt", tmp_path / f"{name}.py")
+    pages = [(RELEASE / f"manual/{page}.txt").read_text() for page in ("api", "learners")]
+    own_parts = """
+import hex, transformer
+azero.check_game(hex.Hex(azero.Board(4, 4)))
+own = dict(game=hex.Hex, net=transformer.Transformer)
+config = config.changed(loss=transformer.SharpnessLoss, summary_games=0, probe={"every": 0}, **own)
+config = config.changed(selfplay={"games": 8}, gate={"enabled": False}, run_dir="own")
+print("own move:", azero.load_player(azero.train(config), **own).move())
+"""
+    Path(tmp_path, "script.py").write_text("\n".join([*pages, own_parts]))
+    done = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("a3\n") and "own move: " in done.stdout
