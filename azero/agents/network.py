@@ -8,7 +8,7 @@ from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
-from azero.net.runtimes.evaluator import NetworkEvaluator, load_evaluator
+from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
 from azero.search.clocked import keep_searching, search_until
 from azero.search.config import SearchConfig, SearchRules
 from azero.search.game_model import GameModel
@@ -70,7 +70,8 @@ class NetworkAgent(Agent):
 
     def _load(self, game: Game) -> tuple[GameModel, Search, NetworkEvaluator]:
         if self._loaded is None or self._loaded[0].game is not game:
-            evaluator = load_evaluator(self.checkpoint, game, self.device)
+            runtime = exact_runtime(self.checkpoint.about.network, self.device)
+            evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
             config = SearchConfig.of(self.rules, max(1, self.simulations))
             model = GameModel(game, evaluator, config)
             self._loaded = model, Search(model, config), evaluator

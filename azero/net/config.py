@@ -31,4 +31,5 @@ def _known_device(name: str) -> str:
 
 
 Device = Annotated[str, AfterValidator(_known_device)]
-Runtime = Literal["torch", "mixed", "onnx", "int8"]
+Runtime = Literal["torch", "mixed", "onnx", "int8", "winograd"]
+CPU_RUNTIMES = ("onnx", "int8", "winograd")

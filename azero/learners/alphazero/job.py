@@ -40,8 +40,9 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
     selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
     actor = Actor(game, selfplay, games, rng)
-    typical = _typical_states(game, actor.games, config.search.forced_moves, rng)
-    runtime = config.selfplay.evaluator or "onnx"
+    runtime, typical = config.selfplay.evaluator or "onnx", None
+    if runtime == "int8":
+        typical = _typical_states(game, actor.games, config.search.forced_moves, rng)
     evaluator = load_evaluator(now.network, game, config.device, runtime, typical)
     search = Search(GameModel(game, evaluator, config.search), config.search, rule)
 
@@ -51,7 +52,7 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
         simulations=search.simulations,
         searched=search.searched,
         evaluations=evaluator.evaluations,
-        fp32=evaluator.evaluations if evaluator.runtime in ("onnx", "torch") else 0,
+        fp32=0 if evaluator.runtime in ("int8", "mixed") else evaluator.evaluations,
         network_ns=evaluator.nanoseconds,
         search_ns=search.nanoseconds,
         job_ns=time.perf_counter_ns() - began,

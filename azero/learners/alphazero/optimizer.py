@@ -9,6 +9,7 @@ from azero.base.errors import InputError
 from azero.base.plugins import instantiate
 from azero.learners.alphazero.settings import AlphaZeroSettings, OptimizerConfig
 from azero.learners.schedule import rate_factor, scheduled
+from azero.net.runtimes.evaluator import winograd_pays
 
 
 def make_optimizer(
@@ -29,6 +30,13 @@ def learning_rate(config: AlphaZeroSettings, progress: float) -> float:
     if config.schedule.lr:
         return scheduled(config.schedule.lr, progress)
     return config.optimizer.lr * rate_factor(progress, config.trainer.decay_from)
+
+
+def wants_winograd(config: AlphaZeroSettings) -> bool:
+    """Tell whether to train with azero's own convolutions. With more threads, torch is quicker."""
+    if config.trainer.winograd is None:
+        return winograd_pays(config.net) and (config.trainer.threads or 1) <= 2
+    return config.trainer.winograd
 
 
 def has_bf16(device_kind: str) -> bool:

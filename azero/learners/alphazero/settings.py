@@ -42,7 +42,7 @@ class SelfPlayConfig(Pluggable):
     resign_check: float = Field(default=0.1, ge=0, le=1)
     """The share of games that are played out all the same, to count false resignations."""
     evaluator: Auto[Runtime] = None
-    """int8 or onnx (ONNX Runtime, on a CPU), mixed or torch. auto: int8, and mixed on CUDA."""
+    """int8, winograd or onnx on a CPU, mixed or torch. auto: the quickest that the device has."""
 
 
 class TargetsConfig(Pluggable):
@@ -78,6 +78,9 @@ class TrainerConfig(Settings):
     bf16: Auto[bool] = None
     """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
     auto: only beside the mixed evaluator on CUDA."""
+    winograd: Auto[bool] = None
+    """On a CPU and in fp32, use azero's own 3x3 convolutions, which have one thread.
+    auto: on x86, for 24 channels or more, and with at most two threads."""
     threads: Auto[int] = Field(default=None, ge=1, le=1024)
     """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
 

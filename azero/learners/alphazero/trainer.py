@@ -18,12 +18,13 @@ from azero.learners.alphazero.batch import Batch, Batches
 from azero.learners.alphazero.buffer import ReplayBuffer
 from azero.learners.alphazero.final_count import count_losses
 from azero.learners.alphazero.loss import METRIC, log_policy, sample_errors
-from azero.learners.alphazero.optimizer import has_bf16, learning_rate, make_optimizer
+from azero.learners.alphazero.optimizer import has_bf16, learning_rate, make_optimizer, wants_winograd
 from azero.learners.alphazero.own_loss import make_loss
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.net.resnet import ResidualNet, load_weights, weights_of
+from azero.net.winograd.training import use_winograd
 
 _WARM_UP_STEPS = 30
 
@@ -44,6 +45,8 @@ class Trainer:
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(network) if config.trainer.average else network
         """The network that plays."""
+        if self._kind == "cpu" and not self._mixed and wants_winograd(config):
+            use_winograd(network)
         self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
         self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
         self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]

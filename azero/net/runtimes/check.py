@@ -5,7 +5,7 @@ from dataclasses import replace
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import Runtime
+from azero.net.config import CPU_RUNTIMES, Runtime
 from azero.net.resnet import load_weights, new_network
 from azero.net.runtimes.graph import UntraceableError, with_weights
 from azero.net.runtimes.live_traces import forget, some_states
@@ -29,10 +29,10 @@ def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runt
     trial = replace(checkpoint, weights=stirred_weights(network))
     planes = game.encode_batch(some_states(game, 16), config.features)
     due = answers(load_weights(network, trial.weights), planes, game)
-    if device == "cpu" and runtime in ("onnx", "int8"):
+    if device == "cpu" and runtime in CPU_RUNTIMES:
         return _check_onnx(trial, game, runtime) + _check_stored(trial, game, planes, due)
     warnings = []
-    if runtime in ("onnx", "int8"):
+    if runtime in CPU_RUNTIMES:
         warnings.append(f"selfplay.evaluator={runtime} needs a CPU, so {device} uses torch.")
     evaluator = TorchEvaluator(trial, game, device, mixed=runtime == "mixed")
     tolerance = _MIXED_TOLERANCE if runtime == "mixed" else _GPU_TOLERANCE
@@ -57,6 +57,11 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
         return [
             f"{name} runs in torch, which is slower, because it cannot be traced on {game.board}: "
             f"{error}. selfplay.evaluator=torch hides this warning."
+        ]
+    if runtime == "winograd" and (reason := evaluator.use_winograd()):
+        return [
+            f"{name} runs in ONNX Runtime alone on {game.board}: {reason}. "
+            "selfplay.evaluator=onnx hides this warning."
         ]
     if runtime == "int8" and (reason := evaluator.quantize(some_states(game, 128))):
         return [

@@ -6,10 +6,15 @@ from typing import Protocol
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import NetConfig, Runtime
+from azero.net.config import CPU_RUNTIMES, NetConfig, Runtime
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
+from azero.net.winograd.simd import cpu_has
 
 __all__ = ["Evaluator", "NetworkEvaluator", "fastest_runtime", "load_evaluator"]
+
+_WINOGRAD_CHANNELS = 24
+_VNNI = ("avx512vnni", "avxvnni")
+"""With these instructions, 8 bits are quicker still."""
 
 
 class Evaluator(Protocol):
@@ -22,10 +27,21 @@ class Evaluator(Protocol):
 def fastest_runtime(network: NetConfig, device: str) -> Runtime:
     """Choose by what the machine offers. Timing the choices would make runs unrepeatable."""
     if device == "cpu":
-        return "int8"
+        return "winograd" if winograd_pays(network) and not any(map(cpu_has, _VNNI)) else "int8"
     if device == "mps" or network.target:  # no job checks 16 bits, as each checks int8
         return "torch"
     return "mixed"
+
+
+def exact_runtime(network: NetConfig | None, device: str) -> Runtime:
+    """Choose the quickest runtime that stays in fp32, for players."""
+    return "winograd" if network and device == "cpu" and winograd_pays(network) else "onnx"
+
+
+def winograd_pays(network: NetConfig) -> bool:
+    """Tell whether azero's own convolutions beat the libraries' in fp32. They are made for x86."""
+    wide = network.channels >= _WINOGRAD_CHANNELS and network.channels % 8 == 0
+    return cpu_has("avx2") and cpu_has("fma") and (wide or network.target is not None)
 
 
 def load_evaluator(
@@ -39,7 +55,7 @@ def load_evaluator(
 
     int8 needs some `typical` open states. Each runtime is imported only where it is used.
     """
-    if device == "cpu" and runtime in ("onnx", "int8"):
+    if device == "cpu" and runtime in CPU_RUNTIMES:
         from azero.net.runtimes.graph import UntraceableError
         from azero.net.runtimes.onnx_evaluator import OnnxEvaluator
 
@@ -47,6 +63,8 @@ def load_evaluator(
             evaluator = OnnxEvaluator(checkpoint, game)
             if runtime == "int8" and typical is not None:
                 evaluator.quantize(typical)
+            elif runtime == "winograd":
+                evaluator.use_winograd()
             return evaluator
     from azero.net.runtimes.torch_evaluator import TorchEvaluator
 

@@ -5,7 +5,7 @@ A *trace* is a graph without weights. Its inputs are `planes`, and each entry of
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -95,19 +95,25 @@ class Graph:
                 readers[name].append(node)
         return {k: nodes[0] for k, nodes in readers.items() if len(nodes) == 1 and k not in OUTPUTS}
 
-    def model(self, outputs: Iterable[str]) -> onnx.ModelProto:
-        """Return the part of the graph that computes `outputs`, from its input if it needs it."""
+    def model(self, outputs: Iterable[str], known: Sequence[str] = ()) -> onnx.ModelProto:
+        """Return the part of the graph that computes `outputs`.
+
+        Its inputs are those that it needs of the graph's own, and of the `known` boards.
+        """
         ports = [onnx.ValueInfoProto(name=name) for name in outputs]
         needed, nodes = {port.name for port in ports}, []
         for node in reversed(self.nodes):
-            if needed.intersection(node.output):
+            if needed.intersection(node.output).difference(known):
                 needed.update(reads(node))
                 nodes.append(node)
-        planes = helper.make_tensor_value_info(self.input, onnx.TensorProto.FLOAT, [None] * 4)
         constants = [
             numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in needed
         ]
-        inputs = [planes] if self.input in needed else []
+        inputs = [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 4)
+            for name in (self.input, *known)
+            if name in needed
+        ]
         graph = helper.make_graph(nodes[::-1], "azero", inputs, ports, constants)
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(MICROSOFT, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)

@@ -15,17 +15,14 @@ from azero.base.arrays import Array
 from azero.net.runtimes.codes import Code, coded_layer
 from azero.net.runtimes.folding import batch_norm, folded, is_convolution, layer
 from azero.net.runtimes.graph import MICROSOFT, Graph, attributes, reads
-from azero.net.runtimes.layouts import Layouts
+from azero.net.runtimes.rewrite import Rewrite
 from azero.net.runtimes.session import Session
 
-_CELL_BY_CELL = {"Add", "Sub", "Mul", "Div", "Clip", "Erf", "Sigmoid", "Softplus", "Tanh"}
-_CELL_BY_CELL |= {"Relu", "LeakyRelu", "Elu", "Selu", "HardSigmoid", "HardSwish", "Identity"}
-_GLOBAL_POOLS = {"GlobalAveragePool": "ReduceMean", "GlobalMaxPool": "ReduceMax"}
 
 
 def quantized(model: onnx.ModelProto, planes: Array) -> Session:
     """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
-    rewrite = _Rewrite(folded(model))
+    rewrite = _Int8(folded(model))
     if not rewrite.tower:
         raise ValueError("int8 speeds up convolutions, and it has none")
     names = rewrite.to_sample()
@@ -36,12 +33,10 @@ def quantized(model: onnx.ModelProto, planes: Array) -> Session:
     return Session(rewrite.run(sample | {"planes": planes}).model(outputs))
 
 
-class _Rewrite:
-    """Goes through the old graph's nodes, and writes each to the new one in its fastest form."""
+class _Int8(Rewrite):
 
     def __init__(self, old: Graph) -> None:
-        self.old, self.new = old, Layouts(old.constants)
-        self.only_reader = old.only_readers()
+        super().__init__(old)
         self.sample: Mapping[str, Array] = {}
         self.tower = set[str]()
         """What the convolutions give, but for the 1x1 ones that end a head."""
@@ -64,34 +59,19 @@ class _Rewrite:
     def run(self, sample: Mapping[str, Array]) -> Graph:
         """Return the new graph. `sample` has the planes and `to_sample`, on typical positions."""
         self.sample = sample
-        for node in self.old.nodes:
-            if node.output[0] not in self.new.codeds:  # or it is a ReLU that a code has taken in
-                self._write(node)
-        return self.new
+        return self.rewritten()
 
     def _write(self, node: NodeProto) -> None:
-        new, op = self.new, node.op_type
-        varying = [name for name in reads(node) if name not in self.old.constants]
+        coded = self.new.codeds
         if is_convolution(self.old, node) and self._result(node) in self.tower:
             self._convolution(node, *layer(self.old, node), attributes(node))
-        elif not all(map(new.is_last, varying)):
-            new.copy(node)
-        elif is_convolution(self.old, node):
-            self._pointwise(node)
-        elif (norm := batch_norm(self.old, node)) and node.input[0] in new.codeds:
+        elif (norm := batch_norm(self.old, node)) and node.input[0] in coded:
             scale, shift = norm
             self._convolution(node, scale[:, None, None, None], shift, {"group": len(scale)})
-        elif op == "Add" and all(name in new.codeds for name in node.input):
+        elif node.op_type == "Add" and all(name in coded for name in node.input):
             self._sum(node)
-        elif op in _CELL_BY_CELL and self._has_only_scalar_constants(node):
-            inputs = [new.last(name) if name in varying else name for name in node.input]
-            new.lasts[node.output[0]] = new.add(op, *inputs, **attributes(node))
-        elif op in _GLOBAL_POOLS:
-            self._pool(node, _GLOBAL_POOLS[op], keepdims=1)
-        elif op in _GLOBAL_POOLS.values() and _spans_the_board(node):
-            self._pool(node, op, attributes(node).get("keepdims", 1))
         else:
-            new.copy(node)
+            super()._write(node)
 
     def _convolution(
         self, node: NodeProto, weight: Array, bias: Array, how: dict[str, Any]
@@ -111,24 +91,6 @@ class _Rewrite:
         levels = self.new.add("QLinearAdd", x, *x_code, y, *y_code, *own, domain=MICROSOFT)
         self.new.codeds[out] = levels, own
 
-    def _pointwise(self, node: NodeProto) -> None:
-        weight, bias = layer(self.old, node)
-        product = self.new.add("MatMul", self.new.last(node.input[0]), weight[:, :, 0, 0].T)
-        plain = self.new.add("Transpose", product, perm=[0, 3, 1, 2])
-        self.new.add("Add", plain, bias[:, None, None], out=node.output[0])
-
-    def _pool(self, node: NodeProto, op: str, keepdims: int) -> None:
-        out, cells = node.output[0], self.new.last(node.input[0])
-        if keepdims:
-            self.new.lasts[out] = self.new.add(op, cells, axes=[1, 2], keepdims=1)
-        else:
-            self.new.add(op, cells, out=out, axes=[1, 2], keepdims=0)
-
-    def _result(self, node: NodeProto) -> str:
-        """Name a node's output, or that of a ReLU after it, which is free: its code starts at 0."""
-        reader = self.only_reader.get(node.output[0])
-        return reader.output[0] if reader and reader.op_type == "Relu" else node.output[0]
-
     def _code(self, name: str) -> Code:
         """A block's ReLU hides whatever its branch takes away beyond the block's largest input."""
         low, reader = self.sample[name].min(), self.only_reader.get(name)
@@ -137,15 +99,3 @@ class _Rewrite:
             if skip in self.new.codeds:
                 low = max(low, -self.sample[skip].max())
         return Code.spanning(low, self.sample[name].max())
-
-    def _is_pointwise(self, node: NodeProto) -> bool:
-        how, kernel = attributes(node), layer(self.old, node)[0].shape[2:]
-        plain = how.get("group", 1) == 1 and max(how.get("strides", [1])) == 1
-        return kernel == (1, 1) and plain and not any(how.get("pads", []))
-
-    def _has_only_scalar_constants(self, node: NodeProto) -> bool:
-        return all(np.size(self.old.constants.get(name, 0)) == 1 for name in node.input)
-
-
-def _spans_the_board(reduction: NodeProto) -> bool:
-    return sorted(axis % 4 for axis in attributes(reduction).get("axes", [])) == [2, 3]

@@ -1,4 +1,4 @@
-"""Run any network that can be traced with ONNX Runtime, in fp32 or int8."""
+"""Run any network that can be traced: with ONNX Runtime, in int8, or with azero's kernels."""
 
 import sys
 
@@ -13,6 +13,7 @@ from azero.net.runtimes.int8 import quantized
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
 from azero.net.runtimes.session import Session
 from azero.net.runtimes.stored_traces import Sizes, stored_trace
+from azero.net.runtimes.winograd import WinogradSession
 
 MAX_VALUE_ERROR = 0.03
 """The mean distance from fp32 that int8 may have in the value, which runs from -1 to 1."""
@@ -35,16 +36,29 @@ def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
 
 
 class OnnxEvaluator(NetworkEvaluator):
-    """Evaluates in fp32, until `quantize` succeeds."""
+    """Evaluates in fp32, with ONNX Runtime alone, until `quantize` or `use_winograd` succeeds."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game) -> None:
         super().__init__(checkpoint, game, "cpu")
         self.runtime = "onnx"
-        self._session = fp32_session(checkpoint, game)
+        session = fp32_session(checkpoint, game)
+        self._model = session.model
+        self._session: Session | WinogradSession = session
 
     def forward(self, planes: Array) -> list[Array]:
-        ordered = _channels_last(planes) if self.runtime == "int8" else planes
+        ordered = planes if self.runtime == "onnx" else _channels_last(planes)
         return self._session(ordered)
+
+    def use_winograd(self) -> str | None:
+        """Go over to azero's own convolutions, or say why not."""
+        planes = self.game.encode_batch(self.game.start_batch(2), self.config.features)
+        try:
+            session = WinogradSession(self._model)
+            session(_channels_last(planes))
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            return clip(str(error), 160)
+        self._session, self.runtime = session, "winograd"
+        return None
 
     def quantize(self, typical: Array) -> str | None:
         """Go over to int8 if it is close to fp32 on the `typical` open states, or say why not."""
@@ -53,7 +67,7 @@ class OnnxEvaluator(NetworkEvaluator):
         planes = self.game.encode_batch(typical[:_MOST], self.config.features)
         unseen, seen = planes[:_HELD_OUT], planes[_HELD_OUT:]
         try:
-            session = quantized(self._session.model, seen)
+            session = quantized(self._model, seen)
             rough = session(_channels_last(unseen))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)

@@ -21,7 +21,7 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # processes share the cores, and results ignore them
         options.log_severity_level = 4  # errors are raised, so they need no log
-        self.model, self._inputs = model, [port.name for port in model.graph.input]
+        self.model, self.inputs = model, [port.name for port in model.graph.input]
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
@@ -29,4 +29,4 @@ class Session:
     def __call__(self, *inputs: Array) -> list[Any]:
         """Return the graph's outputs, in their order."""
         arrays = map(np.ascontiguousarray, inputs)
-        return self._session.run(None, dict(zip(self._inputs, arrays, strict=True)))
+        return self._session.run(None, dict(zip(self.inputs, arrays, strict=True)))

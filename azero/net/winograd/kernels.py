@@ -1,0 +1,215 @@
+"""The compiled steps: from patches to terms, a matrix product for each term, and back to tiles.
+
+Boards are float32[B, height, width, channels]. They are taken a few at a time, so that their terms
+stay in the CPU's cache. Those are float32[terms, tiles of the few boards, channels].
+"""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from azero.base.arrays import Array
+from azero.net.winograd.simd import Program, Value, cpu_has
+from azero.net.winograd.tiling import Tiling, transforms
+
+_TILES_AT_ONCE = 36
+_TILES_IN_REGISTERS, _CHANNELS_IN_REGISTERS = 6, 4
+"""The rows of a block of sums. With two vectors to a row, it fits into sixteen registers."""
+_GAP = 16
+"""Floats between one term's matrix and the next, so that they fall on different cache lines."""
+
+Grid = list[list[Value]]
+
+
+class Shape(NamedTuple):
+    """A convolution's sizes. Both counts of channels are multiples of 8."""
+
+    tiling: Tiling
+    inputs: int
+    outputs: int
+
+    @property
+    def lanes(self) -> int:
+        """The floats in a vector."""
+        return math.gcd(16 if cpu_has("avx512f") else 8, self.inputs, self.outputs)
+
+    @property
+    def boards(self) -> int:
+        """The boards that are taken at a time."""
+        return math.ceil(_TILES_AT_ONCE / self.tiling.tiles)
+
+    @property
+    def term_size(self) -> int:
+        """The floats from one term to the next. The last block of tiles may reach beyond them."""
+        tiles = self.boards * self.tiling.tiles + _TILES_IN_REGISTERS
+        return tiles * max(self.inputs, self.outputs) + _GAP
+
+    @property
+    def scratch_size(self) -> int:
+        """The floats that a kernel works in: zeros, a place for waste, and two sets of terms."""
+        return (2 + 2 * self.tiling.terms) * self.term_size
+
+
+@functools.cache
+def convolution(shape: Shape, adds_skip: bool, relu: bool) -> Callable[..., None]:
+    """Compile `run(B, scratch, boards, weights, bias, skip, out)`.
+
+    The weights are terms, [terms, inputs, outputs]. `skip` is shaped like `out`.
+    """
+    code, matrices = _Kernel(shape, arrays=6), transforms(shape.tiling.side)
+    _, boards, weights, bias, skip, out = code.arrays
+    with code.few_boards() as (first, tiles):
+        code.spread(boards, first, tiles, shape.inputs, matrices.inputs, code.left)
+        with code.loop(shape.tiling.terms) as term:
+            code.product(
+                _Matrix(code.at(code.left, 0, (term, shape.term_size)), shape.inputs, 1),
+                code.at(weights, 0, (term, shape.inputs * shape.outputs)),
+                code.at(code.right, 0, (term, shape.term_size)),
+                _Sizes(tiles, _TILES_IN_REGISTERS, shape.inputs),
+            )
+        code.gather(out, first, tiles, bias, skip if adds_skip else None, relu)
+    return code.compile()
+
+
+@functools.cache
+def weight_gradient(shape: Shape) -> Callable[..., None]:
+    """Compile `run(B, scratch, boards, the outputs' gradient, sums)`.
+
+    It adds the gradient of the weights' terms to `sums`, [terms, inputs, outputs].
+    """
+    code, matrices = _Kernel(shape, arrays=4), transforms(shape.tiling.side)
+    _, boards, gradient, sums = code.arrays
+    with code.few_boards() as (first, tiles):
+        code.spread(boards, first, tiles, shape.inputs, matrices.inputs, code.left)
+        code.spread(gradient, first, tiles, shape.outputs, matrices.outputs.T, code.right)
+        with code.loop(shape.tiling.terms) as term:
+            code.product(
+                _Matrix(code.at(code.left, 0, (term, shape.term_size)), 1, shape.inputs),
+                code.at(code.right, 0, (term, shape.term_size)),
+                code.at(sums, 0, (term, shape.inputs * shape.outputs)),
+                _Sizes(shape.inputs, _CHANNELS_IN_REGISTERS, tiles),
+                adds=True,
+            )
+    return code.compile()
+
+
+class _Matrix(NamedTuple):
+    array: Value
+    row_step: int
+    column_step: int
+
+
+class _Sizes(NamedTuple):
+    rows: Value | int
+    rows_at_once: int
+    depth: Value | int
+    """The products in each sum."""
+
+
+class _Kernel(Program):
+    """The steps that both kernels are made of."""
+
+    def __init__(self, shape: Shape, arrays: int) -> None:
+        super().__init__(arrays, shape.lanes)
+        self.shape, self.tiling = shape, shape.tiling
+        self.zeros, self.waste, self.left, self.right = (
+            self.at(self.arrays[0], start * shape.term_size)
+            for start in (0, 1, 2, 2 + shape.tiling.terms)
+        )
+
+    @contextlib.contextmanager
+    def few_boards(self) -> Iterator[tuple[Value, Value]]:
+        """Loop over the batch. Give the first of the few boards, and the count of their tiles."""
+        most = self.shape.boards
+        with self.loop(self.count, most) as first:
+            left = self.index(0, (self.count, 1), (first, -1))
+            boards = self.if_below(left, most, left, self.index(most))
+            yield first, self.index(0, (boards, self.tiling.tiles))
+
+    def spread(
+        self, boards: Value, first: Value, tiles: Value, channels: int, matrix: Array, terms: Value
+    ) -> None:
+        """Transform each tile, with as much border as `matrix` is wide, into its terms."""
+        with self.loop(tiles) as tile:
+            cells = self._cells(boards, first, tile, channels, matrix.shape[1], self.zeros)
+            with self.loop(channels, self.lanes) as channel:
+                patch = [[self.load(self.at(c, 0, (channel, 1))) for c in row] for row in cells]
+                own = self.at(terms, 0, (tile, channels), (channel, 1))
+                for term, vector in enumerate(self._transformed(matrix, patch)):
+                    self.store(self.at(own, term * self.shape.term_size), vector)
+
+    def gather(
+        self, out: Value, first: Value, tiles: Value, bias: Value, skip: Value | None, relu: bool
+    ) -> None:
+        """Transform the products back into tiles, and finish those."""
+        side, channels, size = self.tiling.side, self.shape.outputs, self.shape.term_size
+        with self.loop(tiles) as tile:
+            cells = self._cells(out, first, tile, channels, side, self.waste)
+            skips = skip and self._cells(skip, first, tile, channels, side, self.zeros)
+            with self.loop(channels, self.lanes) as channel:
+                own, span = self.at(self.right, 0, (tile, channels), (channel, 1)), range(side + 2)
+                terms = [
+                    [self.load(self.at(own, (i * len(span) + j) * size)) for j in span] for i in span
+                ]
+                # The term for the point 1 in both directions goes into each output once.
+                terms[1][1] = self.add(terms[1][1], self.load(self.at(bias, 0, (channel, 1))))
+                vectors = self._transformed(transforms(side).outputs, terms)
+                for (i, j), vector in zip(product(range(side), repeat=2), vectors, strict=True):
+                    if skips:
+                        vector = self.add(vector, self.load(self.at(skips[i][j], 0, (channel, 1))))
+                    finished = self.relu(vector) if relu else vector
+                    self.store(self.at(cells[i][j], 0, (channel, 1)), finished)
+
+    def product(
+        self, left: _Matrix, right: Value, out: Value, sizes: _Sizes, adds: bool = False
+    ) -> None:
+        """Write or add `left @ right` to `out`. Those two have a column for each output channel."""
+        columns = self.shape.outputs
+        width = math.gcd(columns, 2 * self.lanes)
+        block = list(product(range(sizes.rows_at_once), range(0, width, self.lanes)))
+        with self.loop(columns, width) as column, self.loop(sizes.rows, sizes.rows_at_once) as row:
+            corner = self.at(out, 0, (row, columns), (column, 1))
+            places = [self.at(corner, i * columns + j) for i, j in block]
+            sums = [self.load(place) if adds else self.filled(0) for place in places]
+            lefts, rights = self.at(left.array, 0, (row, left.row_step)), self.at(right, 0, (column, 1))
+            with self.loop(sizes.depth, carried=sums) as k:
+                for n, (i, j) in enumerate(block):
+                    factor = self.load_one(self.at(lefts, i * left.row_step, (k, left.column_step)))
+                    vector = self.load(self.at(rights, j, (k, columns)))
+                    sums[n] = self.add(sums[n], self.multiply(factor, vector))
+            for place, total in zip(places, sums, strict=True):
+                self.store(place, total)
+
+    def _cells(
+        self, boards: Value, first: Value, tile: Value, channels: int, span: int, outside: Value
+    ) -> Grid:
+        """Point to the `span` x `span` cells around a tile, and to `outside` beyond the board."""
+        height, width, side = self.tiling
+        board, within = self.divide(tile, self.tiling.tiles)
+        down, across = self.divide(within, self.tiling.across)
+        border, size = (span - side) // 2, height * width * channels
+        start = self.at(boards, 0, (first, size), (board, size))
+        corner = self.at(start, 0, (down, side * width * channels), (across, side * channels))
+
+        def cell(i: int, j: int) -> Value:
+            found = self.at(corner, (i * width + j) * channels)
+            found = self.if_below(self.index(i, (down, side)), height, found, outside)
+            return self.if_below(self.index(j, (across, side)), width, found, outside)
+
+        return [[cell(i - border, j - border) for j in range(span)] for i in range(span)]
+
+    def _transformed(self, matrix: Array, grid: Grid) -> Iterator[Value]:
+        """Yield `matrix @ grid @ matrix.T`, row by row."""
+        columns = [[self._weighted(row, column) for row in matrix] for column in zip(*grid)]
+        for vectors in zip(*columns, strict=True):
+            for row in matrix:
+                yield self._weighted(row, vectors)
+
+    def _weighted(self, factors: Array, vectors: Sequence[Value]) -> Value:
+        """Return a weighted sum. LLVM leaves out the multiplications by 1 and -1."""
+        used = sorted(factors.nonzero()[0], key=lambda index: factors[index] != 1)
+        parts = [self.multiply(self.filled(factors[index]), vectors[index]) for index in used]
+        return functools.reduce(self.add, parts)
