@@ -27,6 +27,14 @@ def inline_kernel(function: F) -> F:
     return _compiled(function, inline="always")
 
 
+def bare_kernel(function: F) -> F:
+    """Like `kernel`, for one that makes no array and returns none.
+
+    Numba then counts no references, which in small kernels takes most of the time.
+    """
+    return _compiled(function, _nrt=False)
+
+
 def _compiled(function: F, **options: Any) -> F:
     dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)  # type: ignore[call-overload]
     if function.__module__.startswith("azero.") and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

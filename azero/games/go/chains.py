@@ -1,16 +1,19 @@
 """Chains, their liberties, and the areas that they enclose, on the bare stones.
 
 `stones` holds EMPTY, BLACK or WHITE for each point. `around` is int32[points, 8]: a point's four
-neighbours and then its four diagonal ones, with OFF where the board ends.
+neighbours and then its four diagonal ones, with OFF where the board ends. `walk` is the room that
+`trace` works in, so that it need not allocate.
 """
 
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel, kernel
 
 EMPTY, BLACK, WHITE = 0, 1, 2
 OFF = -1
+LISTED, _SEEN = 0, 1
+"""The rows of a `walk`."""
 _WAYS = ((-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
@@ -27,52 +30,68 @@ def other(colour: int) -> int:
     return BLACK + WHITE - colour
 
 
-@kernel
-def connected(stones: Array, point: int, around: Array) -> tuple[Array, Array]:
-    """Return the chain or the empty region at `point`, and the points that border on it."""
-    listed, seen = np.empty(len(stones), np.int32), np.zeros(len(stones), np.bool_)
-    listed[0], seen[point] = point, True
-    done, members, border = 0, 1, len(stones)  # members fill the list from the front
+@inline_kernel
+def new_walk(points: int) -> Array:
+    """Return a `walk` for a board. `walk[2:]` is another, for a trace within a trace."""
+    return np.zeros((4, points), np.int32)
+
+
+@bare_kernel
+def trace(stones: Array, point: int, around: Array, walk: Array) -> tuple[int, int]:
+    """List the chain or the empty region at `point`, and the points that border on it.
+
+    Return how many there are of each. Members fill `walk[LISTED]` from the front, and the border
+    fills it from the back.
+    """
+    walk[LISTED, 0], walk[_SEEN, point] = point, True
+    done, members, border = 0, 1, 0
     while done < members:
         for way in range(4):
-            near = around[listed[done], way]
-            if near == OFF or seen[near]:
+            near = around[walk[LISTED, done], way]
+            if near == OFF or walk[_SEEN, near]:
                 continue
-            seen[near] = True
+            walk[_SEEN, near] = True
             if stones[near] == stones[point]:
-                listed[members] = near
+                walk[LISTED, members] = near
                 members += 1
             else:
-                border -= 1
-                listed[border] = near
+                border += 1
+                walk[LISTED, -border] = near
         done += 1
-    return listed[:members], listed[border:]
+    for index in range(-border, members):
+        walk[_SEEN, walk[LISTED, index]] = False
+    return members, border
 
 
-@inline_kernel
-def count_of(colour: int, stones: Array, points: Array) -> int:
-    """Count those of `points` that hold `colour`, which may be EMPTY."""
+@bare_kernel
+def on_border(colour: int, stones: Array, walk: Array, border: int) -> int:
+    """Count the points of the border just traced that hold `colour`, which may be EMPTY."""
     count = 0
-    for point in points:
-        if stones[point] == colour:
-            count += 1
+    for index in range(-border, 0):
+        count += stones[walk[LISTED, index]] == colour
     return count
+
+
+@bare_kernel
+def liberties_of(stones: Array, point: int, around: Array, walk: Array) -> int:
+    """Count the liberties of the chain at `point`."""
+    return on_border(EMPTY, stones, walk, trace(stones, point, around, walk)[1])
 
 
 @kernel
 def liberty_counts(stones: Array, around: Array) -> Array:
     """Return the liberties of each stone's chain, and 0 on empty points."""
-    liberties = np.zeros(len(stones), np.int32)
+    liberties, walk = np.zeros(len(stones), np.int32), new_walk(len(stones))
     for point in range(len(stones)):
         if stones[point] != EMPTY and liberties[point] == 0:
-            chain, border = connected(stones, point, around)
-            count = count_of(EMPTY, stones, border)
-            for member in chain:
-                liberties[member] = count
+            members, border = trace(stones, point, around, walk)
+            count = on_border(EMPTY, stones, walk, border)
+            for index in range(members):
+                liberties[walk[LISTED, index]] = count
     return liberties
 
 
-@inline_kernel
+@bare_kernel
 def is_suicide(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> bool:
     """Tell whether a stone on the empty `point` would capture nothing, and have no liberty."""
     for way in range(4):
@@ -88,20 +107,32 @@ def is_suicide(stones: Array, liberties: Array, point: int, colour: int, around:
     return True
 
 
-@kernel
-def place(stones: Array, point: int, colour: int, around: Array) -> None:
-    """Put a stone on the empty `point`, and take off the opponent's chains that it captures."""
-    stones[point] = colour
+@bare_kernel
+def place(stones: Array, point: int, colour: int, around: Array, walk: Array) -> int:
+    """Put a stone on the empty `point`. Take off the stones that it captures, and count them."""
+    stones[point], captured = colour, 0
     for way in range(4):
         near = around[point, way]
-        if near != OFF and stones[near] == other(colour):
-            chain, border = connected(stones, near, around)
-            if count_of(EMPTY, stones, border) == 0:
-                for member in chain:
-                    stones[member] = EMPTY
+        if near == OFF or stones[near] != other(colour) or room_at(stones, near, around):
+            continue
+        members, border = trace(stones, near, around, walk)
+        if on_border(EMPTY, stones, walk, border) == 0:
+            for index in range(members):
+                stones[walk[LISTED, index]] = EMPTY
+            captured += members
+    return captured
 
 
-@inline_kernel
+@bare_kernel
+def room_at(stones: Array, point: int, around: Array) -> int:
+    """Count a point's empty neighbours."""
+    room = 0
+    for way in range(4):
+        room += around[point, way] != OFF and stones[around[point, way]] == EMPTY
+    return room
+
+
+@bare_kernel
 def is_eye(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> bool:
     """Tell whether `colour` surrounds the empty `point`, and need not fill it to connect."""
     for way in range(4):
@@ -121,12 +152,14 @@ def is_eye(stones: Array, liberties: Array, point: int, colour: int, around: Arr
 def area(stones: Array, around: Array) -> Array:
     """Return 1 for Black's stones and the regions that only they border, -1 for White's, else 0."""
     owners, counted = np.zeros(len(stones), np.int8), np.zeros(len(stones), np.bool_)
+    walk = new_walk(len(stones))
     for point in range(len(stones)):
         if stones[point] != EMPTY:
             owners[point] = 1 if stones[point] == BLACK else -1
         elif not counted[point]:
-            region, border = connected(stones, point, around)
-            black, white = count_of(BLACK, stones, border), count_of(WHITE, stones, border)
-            for member in region:
-                owners[member], counted[member] = min(black, 1) - min(white, 1), True
+            members, border = trace(stones, point, around, walk)
+            black = on_border(BLACK, stones, walk, border)
+            owner = min(black, 1) - min(border - black, 1)
+            for index in range(members):
+                owners[walk[LISTED, index]], counted[walk[LISTED, index]] = owner, True
     return owners

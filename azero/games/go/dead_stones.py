@@ -5,7 +5,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.seeds import stream
 from azero.games.game import Game
-from azero.games.go.chains import BLACK, EMPTY, connected
+from azero.games.go.chains import BLACK, EMPTY, LISTED, new_walk, trace
 from azero.games.playouts import pick
 
 _PLAYOUTS = 128
@@ -21,7 +21,8 @@ def dead_stones(game: Game, state: Array, around: Array) -> Array:
         states[rows] = game.step_batch(states[rows], pick(game.rule_moves(states[rows]), rng))
     owners = game.final_count(states).ownership.mean(axis=0).ravel()
     stones, dead = state[: len(around)], np.zeros(len(around), np.bool_)
+    walk = new_walk(len(around))
     for point in np.flatnonzero(stones != EMPTY).tolist():
-        chain, sign = connected(stones, point, around)[0], 1 if stones[point] == BLACK else -1
-        dead[point] = sign * owners[chain].mean() < 0
+        members, sign = trace(stones, point, around, walk)[0], 1 if stones[point] == BLACK else -1
+        dead[point] = sign * owners[walk[LISTED, :members]].mean() < 0
     return dead

@@ -12,8 +12,8 @@ A state is an int16 row of four parts:
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import inline_kernel, kernel
-from azero.games.go.chains import BLACK, EMPTY, area, is_eye, is_suicide, liberty_counts, place
+from azero.base.jit import bare_kernel, inline_kernel, kernel
+from azero.games.go.chains import BLACK, EMPTY, area, is_eye, is_suicide, liberty_counts, new_walk, place
 
 PLAYER, PASSES, PLIES, HALF_KOMI, LOGGED = -1, -2, -3, -4, -5
 """Who moves, the passes in a row, the moves so far, twice the komi, and the log's length."""
@@ -61,24 +61,26 @@ def _log(state: Array, points: int, label: int, kind: int) -> None:
 
 
 @kernel
+def _log_captures(before: Array, state: Array, points: int) -> None:
+    """Go by label, so that all orientations log alike."""
+    for label, point in enumerate(points_by_label(state, points)):
+        if state[point] == EMPTY and before[point] != EMPTY:
+            _log(state, points, label, before[point])
+
+
+@kernel
 def step(states: Array, actions: Array, around: Array) -> Array:
     """Return the states after their actions. The action after the last point is the pass."""
-    after, points = states.copy(), len(around)
+    after, points, walk = states.copy(), len(around), new_walk(len(around))
     for b in range(len(after)):
         state, action = after[b], actions[b]
         if action == points:
             _log(state, points, 0, PASSED)
             state[PASSES] += 1
         else:
-            place(state[:points], action, BLACK + state[PLAYER], around)
             _log(state, points, state[points + action], PLAYED)
-            captured = np.zeros(points, np.int8)  # by label, so that all orientations log alike
-            for point in range(points):
-                if state[point] == EMPTY:
-                    captured[state[points + point]] = states[b, point]
-            for label in range(points):
-                if captured[label] != EMPTY:
-                    _log(state, points, label, captured[label])
+            if place(state[:points], action, BLACK + state[PLAYER], around, walk):
+                _log_captures(states[b], state, points)
             state[PASSES] = 0
         state[PLAYER] = 1 - state[PLAYER]
         state[PLIES] += 1
@@ -117,11 +119,11 @@ def _forbid_repeats(state: Array, legal: Array, around: Array) -> None:
         if kind == PLAYED and gone == 1 and legal[move] and earlier[move] == colour:
             if move != tried:
                 after, tried = stones.copy(), move
-                place(after, move, colour, around)
+                place(after, move, colour, around, new_walk(points))
             legal[move] = not _same(after, earlier)
 
 
-@inline_kernel
+@bare_kernel
 def _same(one: Array, another: Array) -> bool:
     for point in range(len(one)):  # noqa: SIM110  # Numba has no generator expressions
         if one[point] != another[point]:
@@ -129,7 +131,7 @@ def _same(one: Array, another: Array) -> bool:
     return True
 
 
-@kernel
+@bare_kernel
 def lead(state: Array, owners: Array) -> float:
     """Return by how many points Black leads, given each point's owner."""
     total = -state[HALF_KOMI] / 2

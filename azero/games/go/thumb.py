@@ -9,8 +9,9 @@ from azero.games.go.chains import (
     BLACK,
     EMPTY,
     OFF,
-    connected,
-    count_of,
+    new_walk,
+    on_border,
+    trace,
     is_eye,
     liberty_counts,
     other,
@@ -50,9 +51,9 @@ def _rank(stones: Array, liberties: Array, point: int, colour: int, around: Arra
             rank = max(rank, _CAPTURE if stones[near] == other(colour) else _RESCUE)
     if rank == _CAPTURE or room > 1:
         return rank
-    after = stones.copy()
-    place(after, point, colour, around)
-    chain, border = connected(after, point, around)
-    if count_of(EMPTY, after, border) > 1:
+    after, walk = stones.copy(), new_walk(len(stones))
+    place(after, point, colour, around, walk)
+    members, border = trace(after, point, around, walk)
+    if on_border(EMPTY, after, walk, border) > 1:
         return rank
-    return _QUIET if len(chain) <= _SACRIFICE else _NEVER
+    return _QUIET if members <= _SACRIFICE else _NEVER
