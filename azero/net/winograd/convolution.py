@@ -15,6 +15,10 @@ _LANES = 8
 _CACHE_LINE = 64
 _of_thread = threading.local()
 
+# Once glibc has freed so large a block, it keeps smaller ones for reuse. Else it would give each
+# layer's output back to the system, and take a page fault for every 4 kB of the next.
+np.empty(30 * 2**20, np.uint8)
+
 
 def suits(weight_shape: tuple[int, ...]) -> bool:
     """Tell whether the kernels take such a weight. They pad by 1, and have no stride."""
@@ -25,10 +29,13 @@ class Convolution:
     """A layer with fixed weights, for boards of one size."""
 
     def __init__(self, weight: Array, bias: Array, tiling: Tiling) -> None:
-        by_input = _widened(weight.transpose(2, 3, 0, 1)).transpose(0, 1, 3, 2)
-        self._shape = Shape(tiling, *by_input.shape[2:])
-        self._terms = _aligned(tiling.terms, by_input[0, 0].size)
-        np.matmul(weight_transform(tiling.side), by_input.reshape(9, -1), out=self._terms)
+        outputs, inputs = weight.shape[:2]
+        self._shape = Shape(tiling, inputs + -inputs % _LANES, outputs)
+        self._terms = _aligned(tiling.terms, self._shape.inputs, outputs)
+        self._terms[:, inputs:] = 0
+        # A small product for each input: for one large one, NumPy would wake all its threads.
+        by_input = np.ascontiguousarray(weight.transpose(1, 2, 3, 0)).reshape(inputs, 9, outputs)
+        np.matmul(weight_transform(tiling.side), by_input, out=self._terms[:, :inputs].swapaxes(0, 1))
         self._bias = np.ascontiguousarray(bias, np.float32)
 
     def __call__(self, boards: Array, skip: Array | None = None, relu: bool = False) -> Array:
@@ -49,11 +56,11 @@ def weight_gradient(boards: Array, gradient: Array) -> Array:
     tiling, inputs, boards = Tiling.of(*boards.shape[1:3]), boards.shape[3], _widened(boards)
     shape = Shape(tiling, boards.shape[3], gradient.shape[3])
     assert boards.shape[:3] == gradient.shape[:3] and shape.outputs % _LANES == 0
-    sums = _aligned(tiling.terms, shape.inputs * shape.outputs)
+    sums = _aligned(tiling.terms, shape.inputs, shape.outputs)
     sums.fill(0)
     _run(kernels.weight_gradient(shape), shape, boards, _widened(gradient), sums)
-    by_input = (weight_transform(tiling.side).T @ sums).reshape(3, 3, shape.inputs, shape.outputs)
-    return by_input[:, :, :inputs].transpose(3, 2, 0, 1)
+    by_input = weight_transform(tiling.side).T @ sums[:, :inputs].swapaxes(0, 1)
+    return by_input.transpose(2, 0, 1).reshape(-1, inputs, 3, 3)
 
 
 def _run(kernel: Callable[..., None], shape: Shape, *arrays: Array) -> None:
