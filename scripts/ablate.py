@@ -36,6 +36,12 @@ from azero.workers.workers import InProcess
 SEEDS, SIMULATIONS = (0, 1, 2), 16
 
 
+def settings_of(overrides: str) -> Any:
+    """Return the settings of a run on one core."""
+    words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
+    return for_new_run(COMMAND.read(words))[0]
+
+
 def trained(config: Any, seconds: float) -> Checkpoint:
     """Learn until this process has used `seconds` of CPU time, after the warm-up."""
     factory = AgentFactory([], PlayerSettings(game=config.game), config.boards)
@@ -55,8 +61,7 @@ def trained(config: Any, seconds: float) -> Checkpoint:
 
 def mistakes(seconds: float, file: Path, overrides: str) -> list[float]:
     """Return one run's mistakes in percent: with its own aids, and with all of them."""
-    words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
-    config: Any = for_new_run(COMMAND.read(words))[0]
+    config = settings_of(overrides)
     checkpoint, game = trained(config, seconds), make_games(config.game, config.boards)[0]
     records, rates = read_games(file, game), []
     for aids in (config.search, PlayRules()):
