@@ -32,4 +32,4 @@ def _known_device(name: str) -> str:
 
 Device = Annotated[str, AfterValidator(_known_device)]
 Runtime = Literal["torch", "mixed", "onnx", "int8", "winograd"]
-CPU_RUNTIMES = ("onnx", "int8", "winograd")
+CPU_RUNTIMES: tuple[Runtime, ...] = ("onnx", "int8", "winograd")

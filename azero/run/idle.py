@@ -120,6 +120,10 @@ def _in_training(values: Values) -> Idle:
 def _in_learning(values: Values) -> Idle:
     if values.get("schedule.lr") and values["learner"] == "alphazero":
         yield ("optimizer.lr", "trainer.decay_from"), "beside schedule.lr"
+    if values["device"] not in ("auto", "cpu"):
+        yield ("trainer.winograd",), "on a GPU"
+    elif values["device"] == "cpu" and values.get("trainer.winograd"):
+        yield ("trainer.bf16",), "beside trainer.winograd=true"
     if not values.get("warmup.records"):
         yield ("warmup.epochs",), "without warmup.records"
     if len(values["boards"]) == 1:

@@ -1,5 +1,7 @@
 """Go's rules, against OpenSpiel's moves and sgfmill's counts, and on the classic shapes."""
 
+import os
+
 import numpy as np
 import pyspiel
 import pytest
@@ -60,7 +62,7 @@ def random_game(side, rng, every_move):
 
 @pytest.mark.parametrize(("side", "games"), [(5, 200), (9, 50), (19, 5)])
 def test_random_games_agree_with_open_spiel_and_sgfmill(side, games):
-    rng = np.random.default_rng(side)
+    rng, games = np.random.default_rng(side), int(os.environ.get("GO_GAMES", games))
     barred = sum(random_game(side, rng, every_move=side == 5) for _ in range(games))
     assert barred or side > 5
 

@@ -40,7 +40,9 @@ GAMES = [game_of("7x4k4"), game_of("7x6", "connect4"), game_of("6x6", "othello")
 
 
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
-@pytest.mark.parametrize(("runtime", "error"), [("onnx", 1e-5), ("int8", 0.15), ("mixed", 0.05)])
+@pytest.mark.parametrize(
+    ("runtime", "error"), [("onnx", 1e-5), ("winograd", 1e-4), ("int8", 0.15), ("mixed", 0.05)]
+)
 def test_every_runtime_agrees_with_torch(game, runtime, error):
     checkpoint, states = lively(game), some_states(game, 500)
     exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)
@@ -79,7 +81,7 @@ def test_weights_of_another_shape_are_refused(runtime):
         load_evaluator(checkpoint, game, "cpu", runtime)
 
 
-@pytest.mark.parametrize("runtime", ["onnx", "int8", "torch"])
+@pytest.mark.parametrize("runtime", ["onnx", "int8", "winograd", "torch"])
 @pytest.mark.parametrize("output", ["logits", "value"])
 def test_a_network_that_gives_nan_does_not_play(runtime, output):
     game = game_of("4x4")
@@ -99,7 +101,7 @@ def test_a_network_may_mask_illegal_moves():
     assert np.array_equal(logits > -1e9, game.survey(states).moves)
 
 
-@pytest.mark.parametrize("runtime", ["onnx", "int8"])
+@pytest.mark.parametrize("runtime", ["onnx", "int8", "winograd"])
 def test_a_game_may_have_only_extra_actions(runtime):
     game = OnlyExtras(game_of("3x3").board)
     checkpoint, states = checkpoint_of(None, game), some_states(game, 64)

@@ -51,13 +51,14 @@ def assert_like_module(checkpoint, runtime, really, error, count=100):
 
 
 @pytest.mark.parametrize("style", STYLES + OTHER_STYLES)
-def test_a_users_tower_runs_in_onnx_and_int8(style, monkeypatch):
+def test_a_users_tower_runs_in_every_runtime_of_a_cpu(style, monkeypatch):
     first, second = (checkpoint_of("Tower", GAME, seed, style=style) for seed in range(2))
-    assert fastest_runtime(first.about.network, "cpu") == "int8"
+    assert fastest_runtime(first.about.network, "cpu") in ("int8", "winograd")
     assert_like_module(first, "onnx", "onnx", 1e-5, count=1)
     monkeypatch.delattr(live_traces, "trace")  # other weights need no new trace
     assert_like_module(second, "onnx", "onnx", 1e-5)
     assert_like_module(second, "int8", "int8", 0.06)
+    assert_like_module(second, "winograd", "winograd", 1e-4)
 
 
 @pytest.mark.parametrize("style", [None, *STYLES])
@@ -97,17 +98,18 @@ def test_what_no_trace_can_follow_runs_in_torch_with_a_warning(fault, reason, ca
     assert tuple(capfd.readouterr()) == ("", "")
 
 
-@pytest.mark.parametrize("runtime", ["int8", "onnx", "mixed", "torch"])
+@pytest.mark.parametrize("runtime", ["int8", "winograd", "onnx", "mixed", "torch"])
 def test_a_sound_network_gets_no_warning(runtime):
     for checkpoint in fresh_checkpoint(GAME), checkpoint_of("Tower", GAME, style="batch_norm"):
         assert not check_runtime(checkpoint, GAME, "cpu", runtime)
 
 
-def test_a_network_without_convolutions_stays_in_fp32_with_a_warning():
+@pytest.mark.parametrize(("runtime", "said"), [("int8", "stayed in fp32"), ("winograd", "alone")])
+def test_a_network_without_convolutions_stays_in_fp32_with_a_warning(runtime, said):
     checkpoint = checkpoint_of("Perceptron", GAME)
-    (warning,) = check_runtime(checkpoint, GAME, "cpu", "int8")
-    assert "stayed in fp32" in warning and "convolutions" in warning
-    assert_like_module(checkpoint, "int8", "onnx", 1e-5)
+    (warning,) = check_runtime(checkpoint, GAME, "cpu", runtime)
+    assert said in warning and "convolution" in warning
+    assert_like_module(checkpoint, runtime, "onnx", 1e-5)
 
 
 def test_code_that_changes_within_a_process_is_traced_again(monkeypatch):

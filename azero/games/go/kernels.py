@@ -13,7 +13,16 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel, kernel
-from azero.games.go.chains import BLACK, EMPTY, area, is_eye, is_suicide, liberty_counts, new_walk, place
+from azero.games.go.chains import (
+    BLACK,
+    EMPTY,
+    area,
+    is_eye,
+    is_suicide,
+    liberty_counts,
+    new_walk,
+    place,
+)
 
 PLAYER, PASSES, PLIES, HALF_KOMI, LOGGED = -1, -2, -3, -4, -5
 """Who moves, the passes in a row, the moves so far, twice the komi, and the log's length."""

@@ -4,7 +4,16 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, kernel
-from azero.games.go.chains import EMPTY, LISTED, liberties_of, new_walk, other, place, room_at, trace
+from azero.games.go.chains import (
+    EMPTY,
+    LISTED,
+    liberties_of,
+    new_walk,
+    other,
+    place,
+    room_at,
+    trace,
+)
 
 _MAX_BOARDS = 100
 """A ladder that takes more reading counts as broken."""

@@ -9,13 +9,13 @@ from azero.games.go.chains import (
     BLACK,
     EMPTY,
     OFF,
-    new_walk,
-    on_border,
-    trace,
     is_eye,
     liberty_counts,
+    new_walk,
+    on_border,
     other,
     place,
+    trace,
 )
 
 _NEVER, _PASS, _QUIET, _RESCUE, _CAPTURE = range(5)

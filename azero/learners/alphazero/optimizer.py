@@ -34,9 +34,19 @@ def learning_rate(config: AlphaZeroSettings, progress: float) -> float:
 
 def wants_winograd(config: AlphaZeroSettings) -> bool:
     """Tell whether to train with azero's own convolutions. With more threads, torch is quicker."""
-    if config.trainer.winograd is None:
-        return winograd_pays(config.net) and (config.trainer.threads or 1) <= 2
-    return config.trainer.winograd
+    if config.device != "cpu":
+        return False
+    if config.trainer.winograd is not None:
+        return config.trainer.winograd
+    return winograd_pays(config.net) and (config.trainer.threads or 1) <= 2 and not in_bf16(config)
+
+
+def in_bf16(config: AlphaZeroSettings) -> bool:
+    """Tell whether to train in bf16."""
+    kind, bf16 = torch.device(config.device).type, config.trainer.bf16
+    if bf16 is None:
+        bf16 = kind == "cuda" and config.selfplay.evaluator == "mixed"
+    return bf16 and has_bf16(kind) and not (kind == "cpu" and config.trainer.winograd)
 
 
 def has_bf16(device_kind: str) -> bool:

@@ -79,8 +79,8 @@ class TrainerConfig(Settings):
     """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
     auto: only beside the mixed evaluator on CUDA."""
     winograd: Auto[bool] = None
-    """On a CPU and in fp32, use azero's own 3x3 convolutions, which have one thread.
-    auto: on x86, for 24 channels or more, and with at most two threads."""
+    """On a CPU, use azero's own 3x3 convolutions, in fp32 and on one thread.
+    auto: on x86, for 24 channels or more, with at most two threads, and unless bf16 is used."""
     threads: Auto[int] = Field(default=None, ge=1, le=1024)
     """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
 

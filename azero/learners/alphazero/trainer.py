@@ -18,7 +18,12 @@ from azero.learners.alphazero.batch import Batch, Batches
 from azero.learners.alphazero.buffer import ReplayBuffer
 from azero.learners.alphazero.final_count import count_losses
 from azero.learners.alphazero.loss import METRIC, log_policy, sample_errors
-from azero.learners.alphazero.optimizer import has_bf16, learning_rate, make_optimizer, wants_winograd
+from azero.learners.alphazero.optimizer import (
+    in_bf16,
+    learning_rate,
+    make_optimizer,
+    wants_winograd,
+)
 from azero.learners.alphazero.own_loss import make_loss
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Metrics
@@ -37,15 +42,12 @@ class Trainer:
     ) -> None:
         self.network, self.config, self.steps = network.to(config.device), config, 0
         self.batches = {str(game.board): Batches(game, config) for game in games}
-        self._kind, bf16 = torch.device(config.device).type, config.trainer.bf16
-        if bf16 is None:
-            bf16 = self._kind == "cuda" and config.selfplay.evaluator == "mixed"
-        self._mixed = bf16 and has_bf16(self._kind)
+        self._kind, self._mixed = torch.device(config.device).type, in_bf16(config)
         if isinstance(network, ResidualNet) and self._kind != "mps":  # there it is far slower
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(network) if config.trainer.average else network
         """The network that plays."""
-        if self._kind == "cpu" and not self._mixed and wants_winograd(config):
+        if wants_winograd(config):
             use_winograd(network)
         self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
         self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()

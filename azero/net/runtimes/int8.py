@@ -19,7 +19,6 @@ from azero.net.runtimes.rewrite import Rewrite
 from azero.net.runtimes.session import Session
 
 
-
 def quantized(model: onnx.ModelProto, planes: Array) -> Session:
     """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
     rewrite = _Int8(folded(model))
@@ -34,7 +33,6 @@ def quantized(model: onnx.ModelProto, planes: Array) -> Session:
 
 
 class _Int8(Rewrite):
-
     def __init__(self, old: Graph) -> None:
         super().__init__(old)
         self.sample: Mapping[str, Array] = {}

@@ -35,7 +35,9 @@ class Convolution:
         self._terms[:, inputs:] = 0
         # A small product for each input: for one large one, NumPy would wake all its threads.
         by_input = np.ascontiguousarray(weight.transpose(1, 2, 3, 0)).reshape(inputs, 9, outputs)
-        np.matmul(weight_transform(tiling.side), by_input, out=self._terms[:, :inputs].swapaxes(0, 1))
+        np.matmul(
+            weight_transform(tiling.side), by_input, out=self._terms[:, :inputs].swapaxes(0, 1)
+        )
         self._bias = np.ascontiguousarray(bias, np.float32)
 
     def __call__(self, boards: Array, skip: Array | None = None, relu: bool = False) -> Array:

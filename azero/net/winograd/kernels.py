@@ -152,7 +152,8 @@ class _Kernel(Program):
             with self.loop(channels, self.lanes) as channel:
                 own, span = self.at(self.right, 0, (tile, channels), (channel, 1)), range(side + 2)
                 terms = [
-                    [self.load(self.at(own, (i * len(span) + j) * size)) for j in span] for i in span
+                    [self.load(self.at(own, (i * len(span) + j) * size)) for j in span]
+                    for i in span
                 ]
                 # The term for the point 1 in both directions goes into each output once.
                 terms[1][1] = self.add(terms[1][1], self.load(self.at(bias, 0, (channel, 1))))
@@ -174,7 +175,10 @@ class _Kernel(Program):
             corner = self.at(out, 0, (row, columns), (column, 1))
             places = [self.at(corner, i * columns + j) for i, j in block]
             sums = [self.load(place) if adds else self.filled(0) for place in places]
-            lefts, rights = self.at(left.array, 0, (row, left.row_step)), self.at(right, 0, (column, 1))
+            lefts, rights = (
+                self.at(left.array, 0, (row, left.row_step)),
+                self.at(right, 0, (column, 1)),
+            )
             with self.loop(sizes.depth, carried=sums) as k:
                 for n, (i, j) in enumerate(block):
                     factor = self.load_one(self.at(lefts, i * left.row_step, (k, left.column_step)))
@@ -203,7 +207,9 @@ class _Kernel(Program):
 
     def _transformed(self, matrix: Array, grid: Grid) -> Iterator[Value]:
         """Yield `matrix @ grid @ matrix.T`, row by row."""
-        columns = [[self._weighted(row, column) for row in matrix] for column in zip(*grid)]
+        columns = [
+            [self._weighted(row, column) for row in matrix] for column in zip(*grid, strict=True)
+        ]
         for vectors in zip(*columns, strict=True):
             for row in matrix:
                 yield self._weighted(row, vectors)

@@ -50,7 +50,9 @@ class Program:
 
     def divide(self, number: Value, divisor: int) -> tuple[Value, Value]:
         """Return the quotient and the remainder."""
-        return self._code.udiv(number, _INTEGER(divisor)), self._code.urem(number, _INTEGER(divisor))
+        return self._code.udiv(number, _INTEGER(divisor)), self._code.urem(
+            number, _INTEGER(divisor)
+        )
 
     def if_below(self, number: Value, limit: int, then: Value, otherwise: Value) -> Value:
         """Choose `then` where 0 <= number < limit."""

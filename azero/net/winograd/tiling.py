@@ -32,7 +32,11 @@ class Transforms(NamedTuple):
 def transforms(side: int) -> Transforms:
     """Return the matrices of Toom and Cook's multiplication, for a side of 3 or 4."""
     points, patch = np.array(_POINTS[: side + 1]), side + 2
-    inputs, weights, outputs = np.zeros((patch, patch)), np.zeros((patch, 3)), np.zeros((side, patch))
+    inputs, weights, outputs = (
+        np.zeros((patch, patch)),
+        np.zeros((patch, 3)),
+        np.zeros((side, patch)),
+    )
     for row, point in enumerate(points):
         others = np.delete(points, row)
         inputs[row, :-1] = np.poly(others)[::-1]
