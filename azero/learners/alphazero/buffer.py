@@ -1,5 +1,6 @@
 """The replay buffer: a window of the newest samples, with a file for each iteration."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from azero.learners.alphazero.replay import Replay
 from azero.learners.alphazero.replay_file import read_replay_file, write_replay_file
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.alphazero.store import Store
 
 
 class ReplayBuffer:
@@ -27,6 +29,7 @@ class ReplayBuffer:
         self.total = self.games = self.newest = 0
         """The samples and the games ever added, and the drawable samples last added."""
         self._files: list[int] = []
+        self._stores = defaultdict[str, Store](Store)
 
     def __len__(self) -> int:
         return sum(samples.size for samples in self.samples.values())
@@ -102,7 +105,7 @@ class ReplayBuffer:
                 self.require_whole(samples, "add")
                 parts.setdefault(board, []).append(samples)
             self.newest = sum(samples.drawable for samples in boards.values())
-        self.samples = {board: Samples.join(parts[board]) for board in sorted(parts)}
+        self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
         self._files += files
         self._trim()
 
@@ -116,7 +119,7 @@ class ReplayBuffer:
             first = int(np.searchsorted(samples["recency"], oldest))
             self.samples[board] = samples.take(slice(first, None))
             if first == samples.size:
-                del self.samples[board]
+                del self.samples[board], self._stores[board]
         self._files = [iteration for iteration in self._files if iteration >= int(oldest)]
 
     def _path(self, iteration: int) -> Path:
