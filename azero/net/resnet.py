@@ -11,6 +11,7 @@ from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
 from azero.net.checkpoint import require_shapes
 from azero.net.config import NetConfig
+from azero.net.count_head import CountHead
 
 
 class ResidualNet(nn.Module):
@@ -31,9 +32,7 @@ class ResidualNet(nn.Module):
         self.policy = nn.Conv2d(channels, game.action_planes, 1) if game.action_planes else None
         self.summary = nn.Linear(2 * channels, 2 * channels)
         self.value_and_extras = nn.Linear(2 * channels, 1 + game.extra_actions)
-        self._foresees_count = game.has_final_count
-        if self._foresees_count:
-            self.ownership, self.score = nn.Conv2d(channels, 1, 1), nn.Linear(2 * channels, 1)
+        self.count = CountHead(channels) if game.has_final_count else None
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map planes [B, C, H, W] to `logits` [B, actions] and the mover's `value` [B]."""
@@ -45,17 +44,15 @@ class ResidualNet(nn.Module):
 
     def heads(self, features: Tensor) -> dict[str, Tensor]:
         """Map the trunk's features to `logits` and `value`, and the mover's share of any count."""
-        pooled = torch.cat([features.mean((2, 3)), features.amax((2, 3))], dim=1)
-        summary = self.summary(pooled).relu_()
+        means = features.mean((2, 3))
+        summary = self.summary(torch.cat([means, features.amax((2, 3))], dim=1)).relu_()
         whole = self.value_and_extras(summary)
         logits = whole[:, 1:]
         if self.policy is not None:
             logits = torch.cat([self.policy(features).flatten(1), logits], dim=1)
-        outputs = {"logits": logits, "value": whole[:, 0].tanh()}
-        if self._foresees_count:
-            outputs["score"] = self.score(summary)[:, 0]
-            outputs["ownership"] = self.ownership(features)[:, 0].tanh()
-        return outputs
+        if self.count is None:
+            return {"logits": logits, "value": whole[:, 0].tanh()}
+        return {"logits": logits} | self.count(features, means, summary, whole[:, 0])
 
 
 class _Block(nn.Module):

@@ -81,6 +81,8 @@ def _anywhere(values: Values) -> Idle:
         yield ("workers",), "on the cluster at ray_address"
     if values.get("search._target_"):
         yield ("search.name",), "beside search._target_"
+    if values.get("optimizer._target_"):
+        yield ("optimizer.name",), "beside optimizer._target_"
     game = BUILT_IN.get(values.get("game.name") or "")
     if game and not game.has_final_count and not values.get("game._target_"):
         keys = "search.score_weight", "loss.score_weight", "loss.ownership_weight"

@@ -1,6 +1,7 @@
 """Go's rules, against OpenSpiel's moves and sgfmill's counts, and on the classic shapes."""
 
 import os
+from itertools import product
 
 import numpy as np
 import pyspiel
@@ -125,6 +126,42 @@ def test_a_ladder_works_unless_a_stone_breaks_it(breaker, caught):
     game, state = position(f"....... .....{breaker}. ....... ....... .XO.... ..XX... .......")
     ladder_plane = game.encode_batch(state[None], features=True)[0, 13]
     assert ladder_plane[4, 2] == caught
+
+
+def test_the_planes_of_chains_and_moves_agree_with_sgfmill():
+    def chain_at(board, row, column):
+        points, liberties, waiting = set(), set(), [(row, column)]
+        while waiting:
+            r, c = point = waiting.pop()
+            if not (0 <= r < 7 and 0 <= c < 7) or point in points:
+                continue
+            if board.get(r, c) is None:
+                liberties.add(point)
+            elif board.get(r, c) == board.get(row, column):
+                points.add(point)
+                waiting += [(r - 1, c), (r + 1, c), (r, c - 1), (r, c + 1)]
+        return len(points), len(liberties)
+
+    game = Go(Board(7, 7))
+    states = random_positions(game, np.arange(5, 65, 3), np.random.default_rng(0)).states
+    encoded = game.encode_batch(states, features=True)
+    assert encoded.any(axis=(0, 2, 3)).sum() >= 23
+    for state, planes in zip(states, encoded, strict=True):
+        board, stones = boards.Board(7), game.stones(state)
+        board.apply_setup(*(np.argwhere(stones == colour).tolist() for colour in (1, 2)), [])
+        for point in np.argwhere(stones).tolist():
+            size, liberties = chain_at(board, *point)
+            due = [*(liberties == np.arange(1, 4)), np.log2(1 + size) / 4]
+            assert planes[[10, 11, 12, 22], *point] == pytest.approx(np.float32(due))
+            assert planes[23, *point] == np.clip(liberties - 3, 0, 4) / 4
+        sides = "wb" if game.to_move(state) else "bw"
+        for point, side in product(np.argwhere(stones == 0).tolist(), (0, 1)):
+            tried = board.copy()
+            tried.play(*point, sides[side])
+            left = chain_at(tried, *point)[1] if tried.get(*point) else 0
+            captured = left and np.count_nonzero(stones) + 1 - len(tried.list_occupied_points())
+            due = [left <= 1, left == 2, np.log2(1 + captured) / 2]
+            assert planes[16 + 3 * side :][:3, *point] == pytest.approx(np.float32(due))
 
 
 def test_the_plain_planes_show_stones_history_and_komi():

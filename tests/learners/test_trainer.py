@@ -107,6 +107,18 @@ def test_a_loss_trains_its_own_weights_and_a_metric_is_only_logged(tmp_path):
     assert resumed.loss.loss.scale == trainer.loss.loss.scale > 0
 
 
+def test_winograd_learns_what_torch_learns(tmp_path):
+    game, losses = game_of("5x5k4"), []
+    states = random_positions(game, np.full(64, 6), np.random.default_rng(0)).states
+    for winograd in (False, True):
+        samples = samples_of(states, game.tactics(states).moves, np.full(64, 0.5))
+        own = {"winograd": winograd, "batch_size": 32}
+        trainer, buffer = trainer_on(tmp_path, game, samples, trainer=own)
+        assert ("forward" in vars(trainer.network.stem)) == winograd
+        losses.append(trainer.fit(buffer, 320, 0.0, np.random.default_rng(0))["loss/total"])
+    assert losses[1] == pytest.approx(losses[0], rel=1e-3)
+
+
 @pytest.mark.skipif(not has_bf16("cpu"), reason="this CPU has no bf16")
 def test_bf16_learns_nearly_what_fp32_learns(tmp_path):
     game, losses = game_of("5x5k4"), []

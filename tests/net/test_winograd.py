@@ -96,6 +96,7 @@ def test_a_boards_answer_depends_on_no_other_board_and_no_other_thread():
         ({"avx2", "fma"}, 32, "winograd", "winograd"),
         ({"avx2", "fma", "avx512vnni"}, 32, "int8", "winograd"),
         ({"avx2", "fma"}, 36, "int8", "onnx"),
+        ({"avx2", "fma"}, 256, "int8", "onnx"),
         ({"neon"}, 32, "int8", "onnx"),
     ],
 )

@@ -5,12 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import azero as api
 from azero.cli.main import run
 from azero.net.checkpoint import Checkpoint
-from tests.helpers import EXAMPLES, TINY, assert_same_run, stopped_after
+from tests.helpers import EXAMPLES, TINY, assert_same_run, json_lines, stopped_after
 
 IDEAS = EXAMPLES / "ideas"
 NAMES = sorted(path.stem for path in IDEAS.glob("*.py"))
@@ -49,3 +50,18 @@ def test_an_idea_is_short_and_uses_public_names_only(name):
     assert set(re.findall(r"\bazero\.(\w+)", code)) <= set(api.__all__)
     assert "from azero" not in code
     assert not re.findall(r"(?<!self)\._[a-z]\w*", code)
+
+
+@pytest.mark.usefixtures("no_reports")
+def test_katagos_methods_train_on_go(azero):
+    shutil.copy(EXAMPLES / "go/katago.py", ".")
+    go = ["train", *TINY, "game=go", "boards=[5x5]", "budget.iterations=2", "gate=off"]
+    reply = [f"{part.lower()}._target_=katago.Reply{part}" for part in ("Net", "Targets", "Loss")]
+    azero(*go, "probe.every=0", *reply, "run_dir=reply")
+    assert json_lines("reply/metrics.jsonl")[-1]["loss/reply"] > 0
+    surprise = "selfplay._target_=katago.Surprise", "targets._target_=katago.SurpriseTargets"
+    azero(*go, "probe.every=0", *surprise, "net._target_=katago.PoolingNet", "run_dir=pooled")
+    assert Checkpoint.load(Path("pooled/latest.safetensors")).weights["whole_board.weight"].any()
+    with np.load("pooled/replay/000001.npz") as stored:
+        weights = stored["5x5/weight"]
+    assert weights.mean() == pytest.approx(1, abs=1e-3) and weights.std() > 0.01

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import pytest
 import yaml
 
 import azero as api
 from azero.learners.alphazero.replay_file import read_replay_file
-from tests.helpers import TINY, assert_same_run, json_lines
+from tests.helpers import TINY, assert_same_run, json_lines, stopped_after
 
 
 def test_a_curriculum_goes_from_small_to_large_and_resumes(azero):
@@ -28,6 +29,17 @@ def test_int8_self_play_is_the_same_with_one_worker_and_two(azero):
         azero(*command, "gate=off", f"workers={workers}", f"run_dir=r{workers}")
     assert_same_run("r1", "r2")
     assert json_lines("r1/metrics.jsonl")[-1]["selfplay/fp32_share"] == 0
+
+
+@pytest.mark.usefixtures("no_reports")
+def test_a_run_with_winograd_repeats_across_a_restart_and_workers(azero):
+    own = "selfplay.evaluator=winograd", "trainer.winograd=true"
+    command = ["train", *TINY, *own, "boards=[5x5k4]", "budget.iterations=3", "gate=off"]
+    azero(*command, "run_dir=calm")
+    with stopped_after(1):
+        azero(*command, "run_dir=stopped", status=130)
+    azero(*command, "run_dir=stopped", "workers=2")
+    assert_same_run("calm", "stopped")
 
 
 def test_the_papers_recipe_has_no_aid_and_learns_from_outcomes(azero):

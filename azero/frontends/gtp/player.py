@@ -6,6 +6,7 @@ from azero.agents.specs import AgentFactory, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
+from azero.frontends.common.shipped import shipped_for
 from azero.frontends.gtp.position import Position
 from azero.frontends.gtp.settings import GtpSettings
 from azero.games.board import largest_board
@@ -15,9 +16,8 @@ class GtpPlayer:
     """Keeps its network, and what that has evaluated, from move to move."""
 
     def __init__(self, settings: GtpSettings) -> None:
-        if settings.player is None:
-            raise InputError("name who plays, as in player=runs/go or player=rules")
-        self._spec, self._rng = read_spec(settings.player), stream(settings.seed, "gtp")
+        self._spec = read_spec(settings.player or _shipped_player(settings))
+        self._rng = stream(settings.seed, "gtp")
         if self._spec.kind == "engine":
             raise InputError(f"{self._spec.text} is an engine already. Run its command directly.")
         if not (settings.game.chosen or self._spec.checkpoint):
@@ -53,3 +53,12 @@ class GtpPlayer:
         if not len(duties):
             return action
         return int(duties[self.agent.analyze(*question).policy[0, duties].argmax()])
+
+
+def _shipped_player(settings: GtpSettings) -> str:
+    label = settings.game.label if settings.game.chosen else "go"
+    if not (names := shipped_for(label)):
+        raise InputError(
+            f"no network for {label} comes with azero. Name one, as in player=runs/NAME"
+        )
+    return names[0]

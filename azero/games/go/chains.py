@@ -133,6 +133,42 @@ def room_at(stones: Array, point: int, around: Array) -> int:
 
 
 @bare_kernel
+def outcome_of_move(
+    stones: Array,
+    liberties: Array,
+    point: int,
+    colour: int,
+    around: Array,
+    board: Array,
+    walk: Array,
+) -> tuple[int, int]:
+    """Return the liberties that a stone on `point` would have, up to 3, and what it would capture.
+
+    `board` is a copy of `stones` to try it on, and is one again afterwards.
+    """
+    at_least, joins, captures = room_at(stones, point, around), False, False
+    for way in range(4):
+        near = around[point, way]
+        if near != OFF and stones[near] == colour:
+            at_least, joins = max(at_least, liberties[near] - 1), True
+        elif near != OFF and liberties[near] == 1:
+            captures = True
+    if not captures and (at_least >= 3 or not joins):
+        return min(at_least, 3), 0
+    captured = place(board, point, colour, around, walk)
+    left = liberties_of(board, point, around, walk)
+    copy_board(stones, board)
+    return min(left, 3), captured
+
+
+@bare_kernel
+def copy_board(stones: Array, board: Array) -> None:
+    """Overwrite `board` with `stones`."""
+    for point in range(len(stones)):
+        board[point] = stones[point]
+
+
+@bare_kernel
 def is_eye(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> bool:
     """Tell whether `colour` surrounds the empty `point`, and need not fill it to connect."""
     for way in range(4):

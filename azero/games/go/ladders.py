@@ -7,6 +7,7 @@ from azero.base.jit import bare_kernel, kernel
 from azero.games.go.chains import (
     EMPTY,
     LISTED,
+    copy_board,
     liberties_of,
     new_walk,
     other,
@@ -28,7 +29,7 @@ def laddered(stones: Array, liberties: Array, around: Array) -> Array:
     for point in range(len(stones)):
         if read[point] or not 1 <= liberties[point] <= 2:
             continue
-        _copy(stones, boards[0])
+        copy_board(stones, boards[0])
         left = _run(boards[0], point, around, walk) if liberties[point] == 1 else 2
         falls = left < 2 or (left == 2 and _hunt(boards, point, around, walk))
         for index in range(trace(stones, point, around, walk)[0]):
@@ -47,10 +48,10 @@ def _hunt(boards: Array, prey: int, around: Array, walk: Array) -> bool:
         if not waiting:
             break
         waiting -= 1
-        _copy(boards[waiting], board)
+        copy_board(boards[waiting], board)
         for point in _two_liberties(board, prey, around, walk):
             after = boards[waiting]
-            _copy(board, after)
+            copy_board(board, after)
             place(after, point, hunter, around, walk)
             left = _run(after, prey, around, walk)
             if left < 2:
@@ -86,9 +87,3 @@ def _two_liberties(stones: Array, prey: int, around: Array, walk: Array) -> tupl
         if stones[walk[LISTED, index]] == EMPTY:
             first, second = second, walk[LISTED, index]
     return first, second
-
-
-@bare_kernel
-def _copy(stones: Array, board: Array) -> None:
-    for point in range(len(stones)):
-        board[point] = stones[point]

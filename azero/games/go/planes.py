@@ -5,14 +5,28 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import kernel
 from azero.games.go import kernels
-from azero.games.go.chains import BLACK, EMPTY, area, liberty_counts, other
+from azero.games.go.chains import (
+    BLACK,
+    EMPTY,
+    LISTED,
+    area,
+    liberty_counts,
+    new_walk,
+    other,
+    outcome_of_move,
+    trace,
+)
 from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYED, PLAYER
 from azero.games.go.ladders import laddered
 
 _OWN, _OTHER, _FORBIDDEN, _ONES, _KOMI, _AFTER_PASS, _HISTORY = range(7)
 _MOVES_SHOWN, _MOST_LIBERTIES = 4, 3
 _LIBERTIES = _HISTORY + _MOVES_SHOWN
-_LADDER, _AREA, _LEAD, _ALL = range(_LIBERTIES + _MOST_LIBERTIES, _LIBERTIES + _MOST_LIBERTIES + 4)
+_LADDER, _AREA, _LEAD, _OWN_MOVE = range(
+    _LIBERTIES + _MOST_LIBERTIES, _LIBERTIES + _MOST_LIBERTIES + 4
+)
+_OTHER_MOVE = _OWN_MOVE + 3
+_CHAIN_SIZE, _MORE_LIBERTIES, _ALL = range(_OTHER_MOVE + 3, _OTHER_MOVE + 6)
 
 
 @kernel
@@ -25,6 +39,8 @@ def encode(states: Array, around: Array, features: bool) -> Array:
         _write_history(planes[b], states[b])
         if features:
             _write_features(planes[b], states[b], liberties, around)
+            _write_chains(planes[b], states[b, : len(around)], liberties, around)
+            _write_moves(planes[b], states[b], liberties, around)
     return planes
 
 
@@ -60,9 +76,39 @@ def _write_features(planes: Array, state: Array, liberties: Array, around: Array
     caught, owners = laddered(stones, liberties, around), area(stones, around)
     lead = np.tanh(sign * kernels.lead(state, owners) / 4)
     for point in range(len(around)):
-        if 1 <= liberties[point] <= _MOST_LIBERTIES:
-            planes[point, _LIBERTIES + liberties[point] - 1] = 1
         planes[point, _LADDER] = caught[point]
         if stones[point] == EMPTY:
             planes[point, _AREA] = sign * owners[point]
         planes[point, _LEAD] = lead
+
+
+@kernel
+def _write_chains(planes: Array, stones: Array, liberties: Array, around: Array) -> None:
+    walk = new_walk(len(around))
+    for point in range(len(around)):
+        if stones[point] == EMPTY:
+            continue
+        if liberties[point] <= _MOST_LIBERTIES:
+            planes[point, _LIBERTIES + liberties[point] - 1] = 1
+        else:
+            planes[point, _MORE_LIBERTIES] = min(liberties[point] - _MOST_LIBERTIES, 4) / 4
+        if planes[point, _CHAIN_SIZE] == 0:
+            members = trace(stones, point, around, walk)[0]
+            size = np.log2(1 + members) / 4
+            for index in range(members):
+                planes[walk[LISTED, index], _CHAIN_SIZE] = size
+
+
+@kernel
+def _write_moves(planes: Array, state: Array, liberties: Array, around: Array) -> None:
+    """Show what a stone of each side would do on each empty point."""
+    stones, mover = state[: len(around)], BLACK + state[PLAYER]
+    board, walk = stones.copy(), new_walk(len(around))
+    for point in range(len(around)):
+        if stones[point] != EMPTY:
+            continue
+        for first, colour in (_OWN_MOVE, mover), (_OTHER_MOVE, other(mover)):
+            left, captured = outcome_of_move(stones, liberties, point, colour, around, board, walk)
+            planes[point, first], planes[point, first + 1] = left <= 1, left == 2
+            if captured:
+                planes[point, first + 2] = np.log2(1 + captured) / 2

@@ -7,6 +7,7 @@ from torch import nn
 
 from azero.base.errors import InputError
 from azero.base.plugins import instantiate
+from azero.learners.alphazero.muon import Muon
 from azero.learners.alphazero.settings import AlphaZeroSettings, OptimizerConfig
 from azero.learners.schedule import rate_factor, scheduled
 from azero.net.runtimes.evaluator import winograd_pays
@@ -15,10 +16,11 @@ from azero.net.runtimes.evaluator import winograd_pays
 def make_optimizer(
     config: OptimizerConfig, weights: list[nn.Parameter], device: str
 ) -> torch.optim.Optimizer:
-    """Return AdamW, or the optimizer that the settings name."""
+    """Return the optimizer that the settings name."""
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
-        return torch.optim.AdamW(weights, **offered, fused=device != "mps")
+        built_in = Muon if config.name == "muon" else torch.optim.AdamW
+        return built_in(weights, **offered, fused=device != "mps")
     optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")

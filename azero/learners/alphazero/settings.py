@@ -1,7 +1,7 @@
 """The settings of the AlphaZero learner."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -80,14 +80,16 @@ class TrainerConfig(Settings):
     auto: only beside the mixed evaluator on CUDA."""
     winograd: Auto[bool] = None
     """On a CPU, use azero's own 3x3 convolutions, in fp32 and on one thread.
-    auto: on x86, for 24 channels or more, with at most two threads, and unless bf16 is used."""
+    auto: on x86, for 24 to 128 channels, with at most two threads, and unless bf16 is used."""
     threads: Auto[int] = Field(default=None, ge=1, le=1024)
     """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""
 
 
 class OptimizerConfig(Pluggable):
-    """AdamW, or any torch optimizer."""
+    """AdamW, Muon, or any torch optimizer."""
 
+    name: Literal["adamw", "muon"] = "adamw"
+    """adamw, or muon, whose steps cost a little more and teach a tower more."""
     lr: float = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
     weight_decay: float = Field(default=0.01, ge=0)

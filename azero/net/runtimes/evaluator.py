@@ -12,7 +12,8 @@ from azero.net.winograd.simd import cpu_has
 
 __all__ = ["Evaluator", "NetworkEvaluator", "fastest_runtime", "load_evaluator"]
 
-_WINOGRAD_CHANNELS = 24
+_WINOGRAD_CHANNELS = range(24, 129, 8)
+"""With fewer, its transforms eat the gain. With more, its weights outgrow the CPU's cache."""
 _VNNI = ("avx512vnni", "avxvnni")
 """With these instructions, 8 bits are quicker still."""
 
@@ -40,8 +41,7 @@ def exact_runtime(network: NetConfig | None, device: str) -> Runtime:
 
 def winograd_pays(network: NetConfig) -> bool:
     """Tell whether azero's own convolutions beat the libraries' in fp32. They are made for x86."""
-    wide = network.channels >= _WINOGRAD_CHANNELS and network.channels % 8 == 0
-    return cpu_has("avx2") and cpu_has("fma") and (wide or network.target is not None)
+    return network.channels in _WINOGRAD_CHANNELS and cpu_has("avx2") and cpu_has("fma")
 
 
 def load_evaluator(
