@@ -15,7 +15,7 @@ USAGE = """
     number ignores the clock.
 
       azero engine
-      azero engine player=go9moku:400
+      azero engine player=runs/gomoku:400
       azero engine protocol=gtp player=runs/go
 """
 

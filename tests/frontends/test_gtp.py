@@ -100,10 +100,10 @@ def test_a_clock_is_used_but_never_overrun(limits):
     assert total > 8
 
 
-def test_the_shipped_network_plays_by_default_and_opens_away_from_the_edge():
-    engine = Engine(GtpPlayer(GtpSettings()))
-    assert re.fullmatch("[C-G][3-7]", last(engine, "time_settings 0 1 100; genmove b"))
-    assert last(engine_of(None, game={"name": "othello"}), "known_command lz-analyze") == "true"
+def test_a_games_shipped_network_plays_by_default():
+    engine = engine_of(None, game={"name": "othello"})
+    assert last(engine, "known_command lz-analyze") == "true"
+    assert last(engine, "time_settings 0 1 100; genmove b") in ("C2", "B3", "E4", "D5")
 
 
 def test_a_client_sees_only_answers_and_can_stop_an_analysis(tmp_path):

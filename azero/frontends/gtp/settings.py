@@ -15,7 +15,7 @@ class GtpSettings(PlayerSettings):
     """gomocup or gtp. Each has keys of its own."""
     player: str | None = Field(default=None, min_length=1)
     """A player spec, by default the game's shipped network. It searches by the clock, unless it
-    ends in a number, as go9:400 does."""
+    ends in a number, as runs/go:400 does."""
     board: str | None = None
     """The board until the client names one. By default the largest that the player learned."""
     device: Device = "cpu"
