@@ -216,6 +216,6 @@ class _Kernel(Program):
 
     def _weighted(self, factors: Array, vectors: Sequence[Value]) -> Value:
         """Return a weighted sum. LLVM leaves out the multiplications by 1 and -1."""
-        used = sorted(factors.nonzero()[0], key=lambda index: factors[index] != 1)
+        used = sorted(factors.nonzero()[0].tolist(), key=lambda index: factors[index] != 1)
         parts = [self.multiply(self.filled(factors[index]), vectors[index]) for index in used]
         return functools.reduce(self.add, parts)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.grad import conv2d_weight
 
 from azero.base.arrays import Array
 from azero.net.winograd.convolution import Convolution, suits, weight_gradient
@@ -13,7 +14,7 @@ from azero.net.winograd.tiling import Tiling
 
 
 def use_winograd(network: nn.Module) -> None:
-    """Have a network's plain 3x3 layers use the kernels. Its weights stay as they are."""
+    """Have a network's plain 3x3 layers use the kernels in training. Its weights stay as they are."""
     for layer in network.modules():
         if type(layer) is nn.Conv2d and suits(tuple(layer.weight.shape)):
             plain = layer.stride == layer.dilation == layer.padding == (1, 1) and layer.groups == 1
@@ -22,7 +23,8 @@ def use_winograd(network: nn.Module) -> None:
 
 
 def _forward(layer: nn.Conv2d, input: Tensor) -> Tensor:
-    if input.dim() != 4 or input.dtype != torch.float32 or input.shape[1] != layer.in_channels:
+    fits = input.dim() == 4 and input.dtype == torch.float32 and input.shape[1] == layer.in_channels
+    if not (fits and layer.training):  # in eval mode it may be traced, which cannot see the kernels
         return nn.Conv2d.forward(layer, input)
     out: Tensor = _Convolve.apply(input, layer.weight, layer.bias)  # type: ignore[no-untyped-call]
     # As in torch, the channels come last only if they did: a later `view` may count on it.
@@ -37,7 +39,7 @@ class _Convolve(torch.autograd.Function):
         return _convolve(input, weight.detach().numpy(), shift)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         input, weight = context.saved_tensors
         wants_input, wants_weight, wants_bias = context.needs_input_grad
         in_torch = torch.is_grad_enabled()  # a loss holds this gradient, so it needs its own
@@ -48,7 +50,7 @@ class _Convolve(torch.autograd.Function):
             turned = weight.detach().numpy().transpose(1, 0, 2, 3)[:, :, ::-1, ::-1]
             of_input = _convolve(gradient, turned, np.zeros(len(turned)))
         if wants_weight and in_torch:
-            of_weight = nn.grad.conv2d_weight(input, weight.shape, gradient, padding=1)  # type: ignore[no-untyped-call]
+            of_weight = conv2d_weight(input, weight.shape, gradient, padding=1)
         elif wants_weight:
             of_weight = torch.from_numpy(weight_gradient(_boards(input), _boards(gradient)))
         return of_input, of_weight, gradient.sum((0, 2, 3)) if wants_bias else None
