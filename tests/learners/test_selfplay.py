@@ -88,7 +88,8 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
         return load(*arguments)
 
     monkeypatch.setattr(jobs, "load_evaluator", noting)
-    play(game, 2, search={"simulations": 2, "forced_moves": forced_moves}, selfplay={"games": 32})
+    search = {"simulations": 2, "forced_moves": forced_moves}
+    play(game, 2, search=search, selfplay={"games": 32, "evaluator": "int8"})
     tactics = game.tactics(offered[1])
     assert offered[0] is None and len(offered[1]) >= 64
     assert (tactics.open & (tactics.moves.sum(axis=1) > 1)).all() == forced_moves

@@ -58,7 +58,8 @@ def test_a_users_tower_runs_in_every_runtime_of_a_cpu(style, monkeypatch):
     monkeypatch.delattr(live_traces, "trace")  # other weights need no new trace
     assert_like_module(second, "onnx", "onnx", 1e-5)
     assert_like_module(second, "int8", "int8", 0.06)
-    assert_like_module(second, "winograd", "winograd", 1e-4)
+    has_plain_layers = style not in ("separable", "circular")
+    assert_like_module(second, "winograd", "winograd" if has_plain_layers else "onnx", 1e-4)
 
 
 @pytest.mark.parametrize("style", [None, *STYLES])

@@ -7,22 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azero.base.arrays import Array
 from azero.base.seeds import Rng, stream
 from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.learners.alphazero.actor import Actor, OpenGames
 from azero.learners.alphazero.selfplay import SelfPlay
 from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.alphazero.typical import typical_states
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint
 from azero.net.runtimes.evaluator import load_evaluator
 from azero.search.game_model import GameModel
 from azero.search.rules.rule import Rule
 from azero.search.search import Search
-
-_TYPICAL = 512
-"""States to pick int8's sample from."""
 
 
 @dataclass
@@ -42,7 +39,7 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     actor = Actor(game, selfplay, games, rng)
     runtime, typical = config.selfplay.evaluator or "onnx", None
     if runtime == "int8":
-        typical = _typical_states(game, actor.games, config.search.forced_moves, rng)
+        typical = typical_states(game, actor.games, config.search.forced_moves, rng)
     evaluator = load_evaluator(now.network, game, config.device, runtime, typical)
     search = Search(GameModel(game, evaluator, config.search), config.search, rule)
 
@@ -67,18 +64,3 @@ def warm_up(job: Job, network: Checkpoint) -> None:
     model = GameModel(game, evaluator, config.search)
     states = random_positions(game, np.arange(2), rng).states
     Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
-
-
-def _typical_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -> Array | None:
-    """Return states like those that search asks the network about. Openings alone are not.
-
-    Forced and decided ones are left out: their activations are several times larger, and would
-    take up most of int8's range.
-    """
-    if not games.played:
-        return None
-    states = rng.permutation(np.concatenate([games.played["states"], games.states]))[:_TYPICAL]
-    if not forced_moves:
-        return states
-    tactics = game.tactics(states)
-    return states[tactics.open & (tactics.moves.sum(axis=1) > 1)]

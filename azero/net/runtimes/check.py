@@ -61,7 +61,7 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
     if runtime == "winograd" and (reason := evaluator.use_winograd()):
         return [
             f"{name} runs in ONNX Runtime alone on {game.board}: {reason}. "
-            "selfplay.evaluator=onnx hides this warning."
+            "selfplay.evaluator=int8 may be quicker, and onnx hides this warning."
         ]
     if runtime == "int8" and (reason := evaluator.quantize(some_states(game, 128))):
         return [

@@ -14,7 +14,7 @@ from azero.net.winograd.tiling import Tiling
 
 
 def use_winograd(network: nn.Module) -> None:
-    """Have a network's plain 3x3 layers use the kernels in training. Its weights stay as they are."""
+    """Have a network's plain 3x3 layers use the kernels in training. No weight changes."""
     for layer in network.modules():
         if type(layer) is nn.Conv2d and suits(tuple(layer.weight.shape)):
             plain = layer.stride == layer.dilation == layer.padding == (1, 1) and layer.groups == 1
