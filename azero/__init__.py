@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from azero.games.checker import BrokenGameError, check_game
     from azero.games.game import Game
     from azero.games.hints import Count, Symmetry
+    from azero.games.scored import ScoredGame
     from azero.learners.alphazero.batch import Batch
     from azero.learners.alphazero.loss import PolicyValueLoss
     from azero.learners.alphazero.replay import Replay
@@ -66,6 +67,7 @@ __all__ = [
     "Rule",
     "Run",
     "Samples",
+    "ScoredGame",
     "SearchResult",
     "SearchTree",
     "SelfPlay",
@@ -103,6 +105,7 @@ _HOMES = {
     "games.checker": ["BrokenGameError", "check_game"],
     "games.game": ["Game"],
     "games.hints": ["Count", "Symmetry"],
+    "games.scored": ["ScoredGame"],
     "learners.alphazero.batch": ["Batch"],
     "learners.alphazero.loss": ["PolicyValueLoss"],
     "learners.alphazero.replay": ["Replay"],

@@ -14,7 +14,7 @@ from azero.base.machine import cpu_name
 from azero.games.catalog import GameConfig, make_games
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import CPU_RUNTIMES, NetConfig
-from azero.net.resnet import new_network, weights_of
+from azero.net.networks import new_network, weights_of
 from azero.net.runtimes.evaluator import load_evaluator
 from azero.net.runtimes.live_traces import some_states
 from azero.net.winograd.training import use_winograd

@@ -1,8 +1,89 @@
 """Small plain-Python games whose values are known."""
 
+import runpy
+
 import numpy as np
 
-from azero import Game
+from azero import Game, ScoredGame
+from tests.helpers import EXAMPLES
+
+
+class Pawns(runpy.run_path(EXAMPLES / "pawns.py")["Pawns"]):
+    """The tutorial's, under a name that a command can import."""
+
+
+class DiceRace(runpy.run_path(EXAMPLES / "dice_race.py")["DiceRace"]):
+    """The same."""
+
+
+class Shuttle(Game):
+    """Each player walks its own row, and wins at the far end. It may walk back, or stay."""
+
+    drawn_after = 60
+
+    def start(self):
+        state = np.zeros(13, np.int8)
+        state[0], state[6] = 1, 2
+        return state
+
+    def to_move(self, state):
+        return int(state[12])
+
+    def legal(self, state):
+        cells, here = np.arange(12), np.argmax(state[:12] == 1 + state[12])
+        return (abs(cells - here) <= 1) & (cells // 6 == here // 6)
+
+    def step(self, state, action):
+        after = np.where(state == 1 + state[12], 0, state).astype(np.int8)
+        after[action], after[12] = 1 + state[12], 1 - state[12]
+        return after
+
+    def result(self, state):
+        return 1 if state[5] else -1 if state[11] else None
+
+    def encode(self, state):
+        return np.stack([self.stones(state) == 1 + state[12], self.stones(state) == 2 - state[12]])
+
+
+class Wager(ScoredGame):
+    """Each seat in turn takes 2 points, or bets: 3 times in 4 that gives 4, and else nothing."""
+
+    action_planes, extra_actions, has_chance, return_scale = 0, 4, True, 4
+    usual_boards = ("1x1",)
+
+    def __init__(self, board, seats=1):
+        super().__init__(board)
+        self.seats = seats
+
+    def start(self):
+        return np.zeros(2 + self.seats, np.int8)  # the turns made, a bet, and the points
+
+    def to_move(self, state):
+        return int(state[0]) % self.seats
+
+    def legal(self, state):
+        return np.arange(4) // 2 == state[1]
+
+    def odds(self, state):
+        return np.array([0, 0, 0.75, 0.25]) if state[1] else None
+
+    def step(self, state, action):
+        after = state.copy()
+        after[0], after[1] = state[0] + (action != 1), action == 1
+        after[2 + self.to_move(state)] += (2, 0, 4, 0)[action]
+        return after
+
+    def over(self, state):
+        return state[0] == self.seats
+
+    def returns(self, state):
+        return state[2:]
+
+    def encode(self, state):
+        return np.append(np.arange(self.seats) == state[0], state[1])
+
+    def move_name(self, action):
+        return ("take", "bet", "won", "lost")[action]
 
 
 class Hexapawn(Game):

@@ -21,7 +21,10 @@ class Analysis:
     policy: Array
     """[B, actions]: how it weighs the moves. Rows sum to 1."""
     values: Array | None = None
-    """[B]: the value for the player to move, from -1 to 1, if it has one."""
+    """[B]: the value for the player to move, from -1 to 1, if it has one.
+
+    In a game for points it is what is still to come, as a share of the game's `return_scale`.
+    """
     line: list[int] = field(default_factory=list)
     """For a single position: the play that it expects, starting with its move."""
     count: Count | None = None
@@ -102,4 +105,6 @@ def evenly(moves: Array) -> Array:
 def greedy(game: Game, states: Array, logits: Array, values: Array | None = None) -> Analysis:
     """Play the legal move with the highest logit. The policy is the softmax over legal moves."""
     policy = softmax(logits, game.survey(states).moves)
+    if values is not None and game.rival_returns:
+        values = values[:, 0]
     return Analysis(policy.argmax(axis=1), policy, values)

@@ -90,17 +90,18 @@ class GtpAgent(Agent):
     def _move(self, notation: Notation, state: Array, actions: list[int]) -> int:
         game = notation.game
         legal, seat = game.legal(state), game.to_move(state)
-        if (only_pass := notation.find(legal, "pass")) is not None and legal.sum() == 1:
+        if (only_pass := notation.find(state, legal, "pass")) is not None and legal.sum() == 1:
             return only_pass
         self._send_position(_way_to(notation, state, actions))
         answer = self._ask(f"genmove {COLOURS[seat]}").lower()
         if answer == "resign":
             return RESIGN
-        action = notation.find(legal, answer)
+        own_names = {theirs: own for own, theirs in game.gtp_names.items()}
+        action = notation.find(state, legal, own_names.get(answer, answer))
         if action is None:
             hint = ". Set it to azero's rules, which the manual lists"
             raise self._fault(f"played the illegal move '{clip(answer, 20)}' on {game.board}{hint}")
-        self._known.append(_Move(seat, notation.names[action]))
+        self._known.append(_Move(seat, _gtp_name(game, notation.name(state, action))))
         return action
 
     def _send_position(self, moves: list[_Move]) -> None:
@@ -135,6 +136,10 @@ class GtpAgent(Agent):
         return EngineError(f"gtp:{self.command} {what}.")
 
 
+def _gtp_name(game: Game, name: str) -> str:
+    return game.gtp_names.get(name, name)
+
+
 def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]:
     """List the moves to a state. Of a board that was set up, list the stones instead."""
     game, states = notation.game, [notation.game.start()]
@@ -142,11 +147,9 @@ def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]
         states.append(game.step(states[-1], action))
     if not np.array_equal(states[-1], state):
         stones = game.stones(state).ravel().tolist()
-        return [
-            _Move(stone - 1, notation.names[cell]) for cell, stone in enumerate(stones) if stone
-        ]
+        return [_Move(own - 1, game.move_name(cell)) for cell, own in enumerate(stones) if own]
     survey = game.survey(np.stack(states))
-    names = [notation.names[action] for action in actions]
+    names = [_gtp_name(game, name) for name in notation.names_of(actions)]
     return [
         _Move(int(seat), name, forced=name == "pass" and moves.sum() == 1)
         for seat, moves, name in zip(survey.player, survey.moves, names, strict=False)

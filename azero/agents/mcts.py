@@ -7,9 +7,10 @@ from azero.agents.network import analysis_by_search
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import random_results
+from azero.games.playouts import random_ends
 from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
+from azero.search.general_model import model_of
 from azero.search.search import Search
 
 
@@ -34,7 +35,7 @@ class MctsAgent(Agent):
         return analysis_by_search(model, Search(model, self.config), states)
 
     def _model(self, game: Game, rng: Rng) -> GameModel:
-        return GameModel(game, _RolloutEvaluator(game, rng), self.config)
+        return model_of(game, _RolloutEvaluator(game, rng), self.config)
 
 
 class _RolloutEvaluator:
@@ -44,5 +45,9 @@ class _RolloutEvaluator:
         self.game, self.rng = game, rng
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
-        logits = self.rng.random((len(states), self.game.actions), np.float32)
-        return logits, random_results(self.game, states, self.rng) * self.game.survey(states).sign
+        game = self.game
+        logits = self.rng.random((len(states), game.actions), np.float32)
+        gains = game.returns_batch(random_ends(game, states, self.rng)) - game.returns_batch(states)
+        in_turn = (game.survey(states).player[:, None] + np.arange(game.seats)) % game.seats
+        values = np.take_along_axis(gains, in_turn, axis=1) / np.float32(game.return_scale)
+        return logits, values if game.rival_returns else values[:, 0]

@@ -12,6 +12,7 @@ from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_e
 from azero.search.clocked import keep_searching, search_until
 from azero.search.config import SearchConfig, SearchRules
 from azero.search.game_model import GameModel
+from azero.search.general_model import model_of
 from azero.search.line import best_line
 from azero.search.node import Node
 from azero.search.search import Search
@@ -73,7 +74,7 @@ class NetworkAgent(Agent):
             runtime = exact_runtime(self.checkpoint.about.network, self.device)
             evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
             config = SearchConfig.of(self.rules, max(1, self.simulations))
-            model = GameModel(game, evaluator, config)
+            model = model_of(game, evaluator, config)
             self._loaded = model, Search(model, config), evaluator
         return self._loaded
 

@@ -1,6 +1,6 @@
 """Let two agents play games to their end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,47 +8,69 @@ from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import MAX_PLIES
+from azero.games.playouts import roll
 from azero.games.positions import RESIGN, Positions
+from azero.games.scored import first_place
 
 Pair = tuple[Agent, Agent]
+_DICE = -1
+"""In place of a player's index."""
 
 
 def play_games(
-    game: Game, players: Pair, starts: Positions, seats: Array, rng: Rng
+    game: Game,
+    players: Pair,
+    starts: Positions,
+    lineups: Array,
+    rng: Rng,
+    dice: Sequence[Rng] = (),
 ) -> Iterator[Positions]:
-    """Yield the final positions, in order. `seats` is that of the first-named player in each.
+    """Yield the final positions, in order. `lineups`, [G, seats], has the player in each seat.
 
-    The games run in lockstep, unless a player can follow only one at a time. Two players may
-    circle for ever, so a game is stopped after MAX_PLIES moves: see `results_of`.
+    In a game of chance, each game rolls its own `dice`. The games run in lockstep, unless a player
+    can follow only one at a time. They are stopped at the game's limit: see `results_of`.
     """
     size = 1 if any(player.one_game_at_a_time for player in players) else len(starts)
     for first in range(0, len(starts), size):
         rows = slice(first, first + size)
-        yield _play_together(game, players, starts[rows], seats[rows], rng)
+        yield _play_together(game, players, starts[rows], lineups[rows], rng, dice[rows])
 
 
 def results_of(game: Game, ends: Positions) -> Array:
     """Return each game's result for the first player. One that was stopped counts as a draw."""
+    if game.has_returns:
+        return first_place(game.returns_batch(ends.states))
     survey = game.survey(ends.states)
     return np.where(ends.resigned, -survey.sign, np.nan_to_num(survey.result))
 
 
+def returns_of(game: Game, ends: Positions) -> Array:
+    """Return [G, seats]: what each seat got."""
+    if game.has_returns:
+        return game.returns_batch(ends.states)
+    return results_of(game, ends)[:, None] * [1, -1]
+
+
 def _play_together(
-    game: Game, players: Pair, starts: Positions, seats: Array, rng: Rng
+    game: Game, players: Pair, starts: Positions, lineups: Array, rng: Rng, dice: Sequence[Rng]
 ) -> Positions:
     states, ply = starts.states.copy(), starts.history.shape[1]
     history = starts.history
     rows = np.arange(len(states))
-    while ply < MAX_PLIES and len(rows := rows[(survey := game.survey(states[rows])).open]):
+    while ply < game.drawn_after and len(rows := rows[(survey := game.survey(states[rows])).open]):
         if ply == history.shape[1]:
             history = np.pad(history, ((0, 0), (0, 32)), constant_values=-1)
-        movers = survey.player[survey.open] ^ seats[rows]
-        for index, player in enumerate(players):
-            if len(own := rows[movers == index]):
-                actions = player.act_or_resign(game, states[own], rng, history[own, :ply])
-                history[own, ply], moving = actions, actions != RESIGN
-                states[own[moving]] = game.step_batch(states[own[moving]], actions[moving])
+        movers = lineups[rows, survey.player[survey.open]]
+        if game.has_chance:
+            movers[game.by_chance(states[rows])] = _DICE
+        for mover in np.unique(movers).tolist():
+            own = rows[movers == mover]
+            if mover == _DICE:
+                actions = roll(game, states[own], np.array([dice[row].random() for row in own]))
+            else:
+                actions = players[mover].act_or_resign(game, states[own], rng, history[own, :ply])
+            history[own, ply], moving = actions, actions != RESIGN
+            states[own[moving]] = game.step_batch(states[own[moving]], actions[moving])
         rows = rows[history[rows, ply] != RESIGN]
         ply += 1
     return Positions(states, history[:, :ply])

@@ -30,7 +30,7 @@ __all__ = [
     "AgentFactory",
     "PlayerSettings",
     "Spec",
-    "minimax_for",
+    "baselines_for",
     "read_spec",
 ]
 
@@ -75,6 +75,7 @@ class AgentFactory:
             case "rules":
                 return RulesAgent(ordered=spec.text.endswith(":ordered"))
             case "minimax":
+                game.require_duel(spec.text, "Use mcts:N or rules.")
                 return MinimaxAgent(spec.number)
             case "mcts":
                 return MctsAgent(spec.number)
@@ -123,6 +124,7 @@ class AgentFactory:
 
     def _engine(self, spec: Spec, game: Game) -> Agent:
         command = spec.text.partition(":")[2].strip()
+        game.require_duel(spec.text, "Choose another player.")
         if not spec.needs_gomocup:
             return GtpAgent(command, self.settings.engine)
         if not game.speaks_gomocup:
@@ -145,7 +147,7 @@ class AgentFactory:
 
     def untrained(self, game: Game, like: Checkpoint | None) -> Checkpoint:
         """Return a fresh network of the architecture of `like`, or else of the settings."""
-        from azero.net.resnet import new_network, weights_of
+        from azero.net.networks import new_network, weights_of
 
         net = (like and like.about.network) or self.settings.net
         key = game, net.model_dump_json()
@@ -156,6 +158,8 @@ class AgentFactory:
         return self._fresh[key]
 
 
-def minimax_for(game: Game) -> str:
-    """Return the minimax baseline of a board: exact where that is quick, else two plies deep."""
-    return "minimax" if game.solvable else "minimax:2"
+def baselines_for(game: Game) -> list[str]:
+    """Return `rules`, and minimax where a game allows it: exact if that is quick, else 2 plies."""
+    if not game.is_duel or game.steps_slowly:
+        return ["rules"]
+    return ["rules", "minimax" if game.solvable else "minimax:2"]

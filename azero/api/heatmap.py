@@ -9,7 +9,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.game import Game
-from azero.games.notation import Notation
+from azero.games.notation import MARKS, Notation
 
 _CELL, _MARGIN, _LINE, _LETTER = 40, 26, 18, 7
 """Pixels: a cell's side, the room for labels, a caption's line and one of its letters."""
@@ -28,9 +28,13 @@ class Heatmap:
     @property
     def svg(self) -> str:
         """The picture, for a file or a page."""
-        board, captions = self._notation.game.board, self._captions()
-        bottom = board.height * _CELL + _MARGIN + 4
-        width = _MARGIN + 4 + max(board.width * _CELL, _LETTER * max(map(len, captions)))
+        game, captions = self._notation.game, self._captions()
+        bottom, across = game.board.height * _CELL + _MARGIN + 4, game.board.width * _CELL
+        drawing = [*self._cells(), *self._labels()]
+        if (text := game.as_text(self._state)) is not None:
+            bottom, across, drawing, captions = 8, 0, [], [*text.split("\n"), *captions]
+        font = "sans-serif" if text is None else 'monospace" style="white-space: pre'
+        width = _MARGIN + 4 + max(across, _LETTER * max(map(len, captions)))
         height = bottom + _LINE * len(captions)
         lines = (
             _text(_MARGIN, bottom + _LINE * row + 6, caption, anchor="start")
@@ -38,9 +42,9 @@ class Heatmap:
         )
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="11" role="img">'
+            f'viewBox="0 0 {width} {height}" font-family="{font}" font-size="11" role="img">'
             f'<rect width="{width}" height="{height}" fill="white"/>'
-            f"{''.join([*self._cells(), *self._labels(), *lines])}</svg>"
+            f"{''.join([*drawing, *lines])}</svg>"
         )
 
     def _repr_svg_(self) -> str:
@@ -97,8 +101,24 @@ def _arrange(notation: Notation, state: Array, values: Any) -> tuple[Array, dict
     first_extra = game.action_planes * board.cells
     planes = numbers[:first_extra].reshape(game.action_planes, board.height, board.width)
     grid = np.where(np.isnan(planes).all(axis=0), np.nan, np.nansum(planes, axis=0))
-    extras = zip(notation.names[first_extra:], numbers[first_extra:].tolist(), strict=True)
-    return grid, {name: value for name, value in extras if np.isfinite(value)}
+    names = dict(enumerate(notation.names))
+    if not notation.fixed:
+        grid = _by_starting_cell(notation, state, numbers)
+    names = dict(enumerate(notation.names)) or {
+        a: n for n, a in notation.legal_moves(state).items()
+    }
+    extras = {names[action]: float(numbers[action]) for action in names if action >= first_extra}
+    return grid, {name: value for name, value in extras.items() if np.isfinite(value)}
+
+
+def _by_starting_cell(notation: Notation, state: Array, numbers: Array) -> Array:
+    """Place the legal moves of a game whose actions may turn with the mover."""
+    board = notation.game.board
+    grid = np.full(board.cells, np.nan)
+    for action in notation.legal_moves(state).values():
+        if (cells := notation.game.move_cells(state, action)) and np.isfinite(numbers[action]):
+            grid[cells[0]] = np.nansum([grid[cells[0]], numbers[action]])
+    return grid.reshape(board.height, board.width)
 
 
 def _by_action(notation: Notation, state: Array, values: Mapping[Any, Any]) -> Array:
@@ -121,6 +141,8 @@ def _array(values: Any) -> Array:
 
 def _status(game: Game, state: Array) -> str:
     result = game.result(state)
+    if game.has_returns:
+        return "The game is over" if result is not None else f"{MARKS[game.to_move(state)]} to move"
     if result is None:
         return f"{('Black (X)', 'White (O)')[game.to_move(state)]} to move"
     return {1: "Black (X) won", 0: "A draw", -1: "White (O) won"}[result]

@@ -10,6 +10,7 @@ from azero.base.plugins import target_of
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import BUILT_IN
 from azero.games.game import Game
+from azero.games.openspiel.rules import OpenSpiel
 from azero.run.given import PARTS, full_key, names_class
 
 GameLike = str | type[Game] | Game | Mapping[str, Any]
@@ -24,6 +25,8 @@ def as_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def player_settings(game: GameLike | None, keywords: Mapping[str, Any]) -> PlayerSettings:
     """Return the settings of players. They search with PUCT unless told otherwise."""
+    if isinstance(game, OpenSpiel):
+        game = {"name": game.name, **game.parameters}
     chosen = {} if game is None else {"game": type(game) if isinstance(game, Game) else game}
     return PlayerSettings.parse(as_settings({**keywords, **chosen}))
 

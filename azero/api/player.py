@@ -5,8 +5,6 @@ import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from azero.agents.agent import Agent
 from azero.agents.network import NetworkAgent
 from azero.agents.own import OwnAgent
@@ -75,20 +73,20 @@ class Player:
             actions = self._agent.act_by(now + seconds, *question)
         else:
             raise InputError(f"seconds={clip(repr(seconds))}: it should be from 0 to 86400.")
-        return self._notation.names[actions[0]]
+        return self._notation.name(at.state, actions[0])
 
     @naming_own_code()
     def evaluate(self, position: PositionLike = START) -> Evaluation:
         """Return its move, with the reasons that it can give."""
-        at, names = require_open(record_of(position, self._notation)), self._notation.names
+        at, notation = require_open(record_of(position, self._notation)), self._notation
         analysis = self._agent.analyze(self._game, at.state[None].copy(), self._rng, at.history)
-        weights, move = analysis.policy[0].tolist(), names[analysis.actions[0]]
-        legal = sorted(np.flatnonzero(self._game.legal(at.state)), key=lambda a: -weights[a])
+        weights, move = analysis.policy[0].tolist(), notation.name(at.state, analysis.actions[0])
+        legal = sorted(notation.legal_moves(at.state).items(), key=lambda own: -weights[own[1]])
         return Evaluation(
             move=move,
             value=None if analysis.values is None else float(analysis.values[0]) + 0.0,
-            policy={names[action]: weights[action] for action in legal},
-            line=[names[action] for action in analysis.line] or [move],
+            policy={name: weights[action] for name, action in legal},
+            line=notation.names_of(analysis.line, at.state) or [move],
         )
 
     @naming_own_code()
@@ -146,7 +144,7 @@ def load_network(
 
     It takes what `load_player` takes, or a Player.
     """
-    from azero.net.resnet import load_weights, new_network
+    from azero.net.networks import load_weights, new_network
 
     if not isinstance(player, Player):
         player = load_player(player, game=game, board=board, **settings)

@@ -65,18 +65,30 @@ class Position:
     def moves(self) -> list[str] | None:
         """The moves from the start, or None for a board that was set up."""
         actions = self._record.actions
-        return None if actions is None else [self._notation.names[action] for action in actions]
+        return None if actions is None else self._notation.names_of(actions)
 
     @property
     def to_move(self) -> int:
-        """0 for the first player, 1 for the second."""
+        """Whose turn it is: 0 for the first player, 1 for the second, and so on."""
         return int(self.game.to_move(self.state))
 
     @property
     def legal(self) -> dict[str, int]:
         """The legal moves by name, each with its action: its place among a network's logits."""
-        actions = np.flatnonzero(self.game.survey(self.state[None]).moves[0]).tolist()
-        return {self._notation.names[action]: action for action in actions}
+        return self._notation.legal_moves(self.state)
+
+    @property
+    def odds(self) -> dict[str, float] | None:
+        """Where the dice decide, the probability of each of the `legal` moves."""
+        if not self._record.by_chance:
+            return None
+        odds = self.game.odds_batch(self.state[None])[0]
+        return {name: float(odds[action]) for name, action in self.legal.items()}
+
+    @property
+    def returns(self) -> list[float]:
+        """What each seat has got so far. A win is 1, and a loss -1."""
+        return (self.game.returns_batch(self.state[None])[0] + 0.0).tolist()
 
     @property
     def result(self) -> int | None:
@@ -91,8 +103,8 @@ class Position:
     @property
     def best_moves(self) -> list[str] | None:
         """The moves that its file lists as best."""
-        best = self._record.best_moves
-        return None if best is None else [self._notation.names[action] for action in sorted(best)]
+        best, state = self._record.best_moves, self.state
+        return None if best is None else [self._notation.name(state, a) for a in sorted(best)]
 
     def after(self, move: str) -> "Position":
         """Return the position after a move."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from azero.api.positions import Position
 from azero.base.errors import InputError, clip
+from azero.games.notation import MARKS
 from azero.search.node import Node
 
 _SHOWN_MOVES = 10
@@ -23,6 +24,9 @@ class SearchTree:
         self.position, self._node = position, node
         names = {action: name for name, action in position.legal.items()}
         moves = sorted(node.moves, key=lambda move: (-move.visits, -move.prior))
+        for move in moves if position.odds else ():  # the tree gives those for the first seat
+            if child := node.child(move.action):
+                move.value = child.values[position.to_move] + child.rewards[position.to_move]
         self._moves = {names[move.action]: move for move in moves}
 
     @property
@@ -53,15 +57,14 @@ class SearchTree:
     def __getitem__(self, move: str) -> "SearchTree":
         """Go down by a move, and by any forced moves that the search played at once after it."""
         position = self.position.after(move)
-        actions = {name.lower(): action for name, action in self.position.legal.items()}
-        node = self._node.child(actions[str(move).lower()])
+        node = self._node.child(position._record.played[-1])
         if node is None:
             tried = clip(" ".join(self.values), 100) or "none"
             raise InputError(f"the search never tried {move} there. It tried: {tried}.")
         game = position.game
         while not np.array_equal(position.state, node.state):
             only = int(game.tactics(position.state[None]).moves[0].argmax())
-            position = position.after(game.move_name(only))
+            position = position.after(game.move_name_in(position.state, only))
         return SearchTree(node, position)
 
     def __iter__(self) -> Iterator[str]:
@@ -73,10 +76,12 @@ class SearchTree:
         return "\n".join(self._outline(depth, width))
 
     def _outline(self, depth: int, width: int) -> Iterator[str]:
-        mover, made = "XO"[self.position.to_move], len(self.position._record.played)
+        position, made = self.position, len(self.position._record.played)
+        mover = "chance" if position.odds else MARKS[position.to_move]
         for move, visits, prior, value in self._rows()[: min(width, len(self.values))]:
             below = self[move]
-            forced = map(self.position.game.move_name, below.position._record.played[made + 1 :])
+            played = below.position._record.played[made:]
+            forced = position._notation.names_of(played, position.state)[1:]
             then = "".join(f", then {name} is forced" for name in forced)
             yield f"{mover} {move}: visits {visits}, prior {prior}, value {value}{then}"
             if depth > 1:
@@ -90,7 +95,7 @@ class SearchTree:
         ]
 
     def _summary(self) -> str:
-        value = f"{self.value:+.2f} for {'XO'[self.position.to_move]}"
+        value = f"{self.value:+.2f} for {MARKS[self.position.to_move]}"
         parts = [f"{sum(self.visits.values())} simulations", f"value {value}"]
         if self.proven:
             parts.append("proven")

@@ -13,6 +13,7 @@ import numpy as np
 from azero.agents.playing import results_of
 from azero.arena.matches.match import Played
 from azero.arena.matches.scoreboard import Scoreboard
+from azero.arena.matches.seating import lineups
 from azero.base.files import writing
 from azero.games.notation import Notation
 from azero.games.records.cells import write_board
@@ -60,21 +61,25 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
     match, game = scoreboard.match, scoreboard.match.game
     notation, starts = Notation(game), match.openings.positions[match.opening_rows(played.numbers)]
     plies, results = starts.plies, results_of(game, played.ends)
-    resigned = played.ends.resigned
+    resigned, seated = played.ends.resigned, lineups(game, played.numbers).tolist()
     set_up = (plies == 0) & np.any(starts.states != game.start(), axis=1)
-    for row, number in enumerate(played.numbers.tolist()):
-        seat, moves, result = number % 2, played.ends.moves(row), int(results[row])
-        first, second = scoreboard.entrants[seat].name, scoreboard.entrants[1 - seat].name
-        entry = {
+    for row, lineup in enumerate(seated):
+        moves, result = played.ends.moves(row), int(results[row])
+        names = [scoreboard.entrants[player].name for player in lineup]
+        entry: dict[str, Any] = {
             "game": game.name,
             "board": str(game.board),
-            "first": first,
-            "second": second,
+            "first": names[0],
+            "second": names[1] if game.seats > 1 else None,
             "result": result,
             "opening_plies": int(plies[row]),
-            "moves": notation.write(moves),
+            "moves": notation.write(moves, starts.states[row] if set_up[row] else None),
         }
-        entry |= game.rule_settings()
+        settings = game.rule_settings()
+        entry |= settings if settings.keys() <= {"komi"} else {"settings": settings}
+        if game.has_returns:
+            returns = game.returns_batch(played.ends.states[[row]])[0]
+            entry |= {"players": names, "returns": returns.tolist()}
         if resigned[row]:
             entry["resigned"], margin = True, "R"
         elif game.has_final_count:
@@ -85,6 +90,6 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
         if set_up[row]:
             yield entry | {"set_up": write_board(game, starts.states[row])}, ""
         elif sgf_of(game):
-            yield entry, game_tree(game, moves, first, second, result, margin)
+            yield entry, game_tree(game, moves, names[0], names[1], result, margin)
         else:
             yield entry, ""

@@ -79,6 +79,11 @@ class Tournament:
                 f"{matches} matches of {config.games:,} games are over the limit of "
                 f"{MAX_GAMES:,} games. Lower games, or split the command."
             )
+        if config.games % 2 and self.factory.games[0].seats == 1:
+            raise InputError(
+                f"games={config.games}: both players play each seed of a game for one, "
+                "so give an even number."
+            )
         if place:
             require_memory(self._listed, self.factory, config.games, place)
         for game, own in self._first_round.items():
@@ -121,7 +126,8 @@ class Tournament:
         config, board = self.config, str(game.board)
         seed = derive_seed(config.seed, board, first.kind, first.number, second.kind, second.number)
         players = self.factory.agents(first, second, game)
-        match = Match(game, players, self._openings[game], seed, config.games)
+        dice = derive_seed(config.seed, board)
+        match = Match(game, players, self._openings[game], seed, config.games, dice)
         return Scoreboard(match, (self.factory.entrant(first), self.factory.entrant(second)))
 
     def _opening_values(self, game: Game) -> Array | None:

@@ -8,8 +8,11 @@ GAMES = {
     "connect4": "azero.games.connect4.rules:Connect4",
     "othello": "azero.games.othello.rules:Othello",
     "go": "azero.games.go.rules:Go",
+    "hex": "azero.games.hex.rules:Hex",
 }
 """Each is a Game."""
+OPENSPIEL = "openspiel:"
+"""With this before it, a name is that of one of OpenSpiel's games."""
 
 RULES = {
     "gumbel": "azero.search.rules.gumbel:Gumbel",

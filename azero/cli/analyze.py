@@ -18,6 +18,8 @@ from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
 from azero.games.notation import START, Notation
+from azero.games.playouts import roll
+from azero.games.positions import Positions
 from azero.games.records.lines import is_another_form
 from azero.games.records.reader import left_out, read_games, read_position, require_open
 from azero.games.records.record import Record, positions_of
@@ -101,7 +103,7 @@ def _from_file(path: Path, games: Sequence[Game]) -> list[Record]:
 
 
 def _typed(config: AnalyzeConfig, game: Game) -> Record:
-    text = config.position or START
+    text = config.position or _opening_rolls(game, stream(config.seed, "dice"))
     try:
         record = read_position(text, Notation(game))
         if record.told.moves == text and is_another_form(text, game):
@@ -109,6 +111,17 @@ def _typed(config: AnalyzeConfig, game: Game) -> Record:
         return record if config.every_move else require_open(record)
     except InputError as error:
         raise InputError(f"position: {error}") from None
+
+
+def _opening_rolls(game: Game, rng: Rng) -> str:
+    """Spell the start, after any dice that come before the first move."""
+    position = Positions.start(game)
+    while game.by_chance(position.states)[0]:
+        position = position.after(game, roll(game, position.states, rng.random(1)))
+    text = Notation(game).write(position.moves(0))
+    if text != START:
+        console.remark(f"The game starts with chance, which gave: {text}")
+    return text
 
 
 def _positions(records: list[Record], every_move: bool) -> list[Record]:
@@ -139,7 +152,8 @@ def _analyses(
     """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
     batches, jobs = [], []
     for game in factory.games:
-        rows = [row for row, r in enumerate(records) if r.game is game and not r.over]
+        own = [row for row, record in enumerate(records) if record.game is game]
+        rows = [row for row in own if not (records[row].over or records[row].by_chance)]
         if not rows:
             continue
         agent = factory.agent(spec, game)

@@ -10,7 +10,7 @@ import numpy as np
 from azero.agents.agent import Analysis
 from azero.base.errors import clip
 from azero.base.files import FileKind
-from azero.games.notation import Notation
+from azero.games.notation import MARKS, Notation
 from azero.games.records.record import Record
 from azero.run.tracking import console
 
@@ -18,7 +18,7 @@ ANSWERS = FileKind("an analysis", rb'\A\{"position": "[^\n]*", "move": [^\n]*, "
 
 
 class Answers:
-    """One answer for each of `records`. A finished game's is its result."""
+    """One answer for each of `records`. It is the result or the odds where nobody moves."""
 
     def __init__(self, records: list[Record], player: str, search: str) -> None:
         self.records, self.player, self.search = records, player, search
@@ -39,9 +39,15 @@ class Answers:
     def _answer(self, row: int) -> dict[str, Any]:
         record = self.records[row]
         notation = self._notations[record.game.board]
+        if record.over:
+            answer = _outcome(record)
+        elif record.by_chance:
+            answer = _odds(record, notation)
+        else:
+            answer = _view(record, notation, *self._found[row])
         return {
             "position": record.write(notation),
-            **(_outcome(record) if record.over else _view(record, notation, *self._found[row])),
+            **answer,
             "game": record.game.name,
             "board": str(record.game.board),
             "place": record.told.place or None,
@@ -54,20 +60,23 @@ class Answers:
         record, (analysis, _) = self.records[0], self._found[0]
         game, notation, policy = record.game, self._notations[record.game.board], analysis.policy[0]
         likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
-        notes = {a: f"{policy[a]:.0%}" for a in likely} if game.action_planes == 1 else {}
-        mover, value = "XO"[game.to_move(record.state)], "none"
-        if analysis.values is not None:
+        state, placed = record.state, likely if game.action_planes == 1 else []
+        notes = {at[1]: f"{policy[a]:.0%}" for a in placed if (at := game.move_cells(state, a))}
+        mover, value = MARKS[game.to_move(state)], "none"
+        if analysis.values is not None and game.has_returns:
+            value = f"{analysis.values[0] * game.return_scale:+z.4g} still to come for {mover}"
+        elif analysis.values is not None:
             value = f"{float(analysis.values[0]) + 0.0:+.2f} for {mover}"
-        shares = ", ".join(f"{notation.names[a]} {policy[a]:.0%}" for a in likely[:9])
+        shares = ", ".join(f"{notation.name(state, a)} {policy[a]:.0%}" for a in likely[:9])
         return "\n".join(
             [
                 f"{game.name} {game.board}, {mover} to move\n",
                 notation.draw(record.state, notes) + "\n",
                 f"player     {self.by}",
-                f"move       {notation.names[analysis.actions[0]]}",
+                f"move       {notation.name(state, analysis.actions[0])}",
                 f"value      {value}",
                 f"policy     {shares}",
-                f"best line  {notation.write(analysis.line or analysis.actions[:1])}",
+                f"best line  {notation.write(analysis.line or analysis.actions[:1], state)}",
             ]
         )
 
@@ -89,16 +98,37 @@ class Answers:
 
 
 def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
-    policy, values, names = analysis.policy[index], analysis.values, notation.names
-    legal = np.flatnonzero(record.game.legal(record.state))
+    policy, values, legal = (
+        analysis.policy[index],
+        analysis.values,
+        notation.legal_moves(record.state),
+    )
     return {
-        "move": names[analysis.actions[index]],
-        "policy": {names[action]: round(float(policy[action]), 8) for action in legal},
+        "move": notation.name(record.state, analysis.actions[index]),
+        "policy": {name: round(float(policy[action]), 8) for name, action in legal.items()},
         "value": None if values is None else round(float(values[index]), 6) + 0.0,
     }
 
 
+def _odds(record: Record, notation: Notation) -> dict[str, Any]:
+    odds, outcomes = (
+        record.game.odds_batch(record.state[None])[0],
+        notation.legal_moves(record.state),
+    )
+    by_name = {name: round(float(odds[action]), 6) for name, action in outcomes.items()}
+    return {"move": None, "policy": {}, "value": None, "odds": by_name}
+
+
 def _outcome(record: Record) -> dict[str, Any]:
+    if record.game.has_returns:
+        returns = record.game.returns_batch(record.state[None])[0].tolist()
+        return {
+            "move": None,
+            "policy": {},
+            "value": 0.0,
+            "result": record.result,
+            "returns": returns,
+        }
     survey = record.game.survey(record.state[None])
     value = float(survey.result[0] * survey.sign[0]) + 0.0
     return {"move": None, "policy": {}, "value": value, "result": record.result}

@@ -27,6 +27,7 @@ USAGE = """
       azero play player=gomoku8 ui=web
       azero play review=game.psq ui=web
 """
+_SIDES = ("first", "second", "third", "fourth")
 
 
 class PlayConfig(PlayerSettings):
@@ -36,10 +37,10 @@ class PlayConfig(PlayerSettings):
     """Your opponent. By default the shipped network that suits the game and board best."""
     board: str | None = Field(default=None, min_length=1)
     """The board, such as 8x8k5. By default the checkpoint's first."""
-    side: Literal["first", "second"] = "first"
-    """Whether you move first or second."""
+    side: Literal["first", "second", "third", "fourth"] = "first"
+    """Your seat. The player takes all the others."""
     against: str | None = Field(default=None, min_length=1)
-    """Another player, to watch the two. It moves second."""
+    """Another player, to watch the two. It takes all seats but the first."""
     ui: Literal["terminal", "web"] = "terminal"
     """terminal, or web for a page that only this machine can open."""
     port: int = Field(default=8765, ge=0, le=65535)
@@ -52,15 +53,20 @@ class PlayConfig(PlayerSettings):
 
 def play(config: PlayConfig) -> None:
     """Play one game in the terminal, or serve the page until Ctrl-C."""
-    if config.against and config.side == "second":
+    if config.against and config.side != "first":
         raise InputError("with against you only watch. Drop side, and swap the two players.")
     if config.review and config.ui != "web":
         raise InputError("review shows saved games on the web page. Add ui=web.")
     with closing(open_session(config)) as session:
-        seats = session.seats(you_first=config.side == "first")
+        seats = session.seats(_SIDES.index(config.side))
         if config.ui == "terminal":
             Terminal(session, seats).play()
             return
+        if session.first.game.has_returns:
+            raise InputError(
+                f"the page shows games that two players win or lose, and {session.first.game.name} "
+                "is played for points. Leave ui=web out, and play it in the terminal."
+            )
         from azero.frontends.web.app import make_app
         from azero.frontends.web.review import open_review
         from azero.frontends.web.server import serve

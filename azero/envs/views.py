@@ -19,6 +19,7 @@ class View:
     def __init__(self, game: Game, render_mode: str | None) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise InputError(f"render_mode must be None or one of {', '.join(RENDER_MODES)}.")
+        game.require_duel("an environment", "Use another game.")
         self.game, self.mode, self._notation = game, render_mode, Notation(game)
 
     def space(self) -> spaces.Box:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from azero.base.errors import InputError, clip
 
-MIN_SIDE, MAX_SIDE = 3, 26
+MAX_SIDE = 26
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Board:
     k: int | None = None
 
     def __post_init__(self) -> None:
-        if not all(MIN_SIDE <= side <= MAX_SIDE for side in (self.width, self.height)):
-            raise InputError(f"board {self}: sides run from {MIN_SIDE} to {MAX_SIDE}.")
+        if not all(1 <= side <= MAX_SIDE for side in (self.width, self.height)):
+            raise InputError(f"board {self}: sides run from 1 to {MAX_SIDE}.")
         longest = max(self.width, self.height)
         if self.k is not None and self.k > longest:
             raise InputError(

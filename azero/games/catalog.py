@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from azero.base.catalog import GAMES
+from azero.base.catalog import GAMES, OPENSPIEL
 from azero.base.errors import InputError, clip
-from azero.base.plugins import instantiate
+from azero.base.plugins import instantiate, load_target
 from azero.base.settings import Auto, Pluggable
 from azero.games.board import Board
 from azero.games.checker import check_once
@@ -20,10 +20,13 @@ from azero.games.go.solver import GoSolver
 from azero.games.in_a_row.rules import InARow
 from azero.games.in_a_row.solver import LineSolver
 from azero.games.minimax import EXACT, Solver
+from azero.games.openspiel.rules import OpenSpiel
 from azero.games.records.reader import named_transcripts
 
 DEFAULT_GAME = "in_a_row"
 MAX_BOARDS = 32
+RULE_KEYS = ("komi", "swap")
+"""The settings of built-in games."""
 BUILT_IN: dict[str, type[Game]] = {name: pkgutil.resolve_name(at) for name, at in GAMES.items()}
 
 
@@ -31,14 +34,25 @@ class GameConfig(Pluggable):
     """Which game is played."""
 
     name: str | None = None
-    """A built-in game. `game=NAME` sets it."""
+    """A built-in game, or openspiel:NAME. `game=NAME` sets it."""
     komi: Auto[float] = None
     """Go: the points that White is given. auto: a checkpoint's or a record's, else 7.5."""
+    swap: Auto[bool] = None
+    """Hex: the second player may take over the first stone. auto: a checkpoint's, else false."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        if not self.from_openspiel:  # there, extra keys are the game's parameters
+            super().model_post_init(context)
+
+    @property
+    def from_openspiel(self) -> bool:
+        """Whether it is one of OpenSpiel's games."""
+        return not self.target and self.label.startswith(OPENSPIEL)
 
     @property
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments for the game's class."""
-        return super().arguments | self.model_dump(include={"komi"}, exclude_none=True)
+        return super().arguments | self.model_dump(include={*RULE_KEYS}, exclude_none=True)
 
     @property
     def chosen(self) -> bool:
@@ -56,17 +70,25 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
 
     A Game in place of a board stands for itself. A user's game is checked on first use.
     """
+    if config.from_openspiel:
+        return [_from_openspiel(config, boards)]
     if config.target is None and config.label not in BUILT_IN:
-        raise InputError(f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}.")
-    if not boards and config.target:
         raise InputError(
-            f"{config.target} needs a board. Give one, as in boards=[5x5], or board=5x5."
+            f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}, "
+            f"or {OPENSPIEL}NAME."
+        )
+    if not boards:
+        kind = load_target(config.target) if config.target else BUILT_IN[config.label]
+        boards = getattr(kind, "usual_boards", ())[:1]
+    if not boards:
+        raise InputError(
+            f"{config.target} needs a board. Give one, as in boards=[5x5], or board=5x5. "
+            "A game that is no grid takes 1x1."
         )
     if len(boards) > MAX_BOARDS:
         raise InputError(f"{len(boards)} boards are too many. The limit is {MAX_BOARDS}.")
     games = [
-        board if isinstance(board, Game) else _make(config, Board.parse(board))
-        for board in boards or BUILT_IN[config.label].usual_boards[:1]
+        board if isinstance(board, Game) else _make(config, Board.parse(board)) for board in boards
     ]
     names = [str(game.board) for game in games]
     for name in names:
@@ -83,16 +105,15 @@ def named_by(path: Path, config: GameConfig) -> tuple[GameConfig, list[str]]:
     named = boards_in(path, config)
     name = next((name for name, _ in named if name), None)
     if name and not config.chosen:
-        if name not in BUILT_IN:
+        if name not in BUILT_IN and not name.startswith(OPENSPIEL):
             raise InputError(
                 f"{path} holds games of {clip(name)}, and azero never imports code on a file's "
                 f"word. Name its class, as in game=MODULE.{clip(name)}"
             )
         config = config.changed(name=name)
-    if name and name == config.name and settings_of(name):
-        first = next(
-            told for told in named_transcripts(path, [BUILT_IN[name]]) if told.game == name
-        )
+    if name and name == config.name and (config.from_openspiel or settings_of(name)):
+        kinds = [BUILT_IN.get(name, OpenSpiel)]
+        first = next(told for told in named_transcripts(path, kinds) if told.game == name)
         config = config.changed(**{**first.settings, **config.arguments})
     boards = [board for name, board in named if config.target or name in (None, config.label)]
     return config, list(dict.fromkeys(boards))
@@ -112,6 +133,18 @@ def boards_in(path: Path, config: GameConfig | None = None) -> Counter[tuple[str
 def settings_of(name: str) -> set[str]:
     """Return the keys of `game` that a built-in game takes."""
     return inspect.signature(BUILT_IN[name]).parameters.keys() - {"board"}
+
+
+def _from_openspiel(config: GameConfig, boards: Sequence[str | Game]) -> Game:
+    if boards and isinstance(boards[0], Game):
+        return boards[0]
+    game = OpenSpiel(config.label.removeprefix(OPENSPIEL), **config.arguments)
+    if any(Board.parse(str(board)) != game.board for board in boards):
+        raise InputError(
+            f"{game.name} is played on {game.board} here, not on {clip(str(boards[-1]))}. "
+            "Name no board: its size is one of its parameters, as in +game.rows=6."
+        )
+    return game
 
 
 def _make(config: GameConfig, board: Board) -> Game:

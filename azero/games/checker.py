@@ -33,11 +33,11 @@ def check_once(game: Game) -> None:
 def _check(game: Game, games: int, seed: int, most_moves: float) -> None:
     checker = Checker(game)
     with contextlib.suppress(CannotGoOnError):
-        checker.check_actions()
+        checker.check_sizes()
         for index in range(games):
             if checker.played < most_moves:
                 checker.play(stream(seed, "check", index))
-        checker.look_for_cycles(stream(seed, "cycles"))
+        checker.conclude()
     if checker.problems:
         listed = "".join(f"\n  - {problem}" for problem in checker.problems.values())
         raise BrokenGameError(f"{game.name} on {game.board} breaks the Game contract:{listed}")

@@ -1,5 +1,7 @@
 """How a game is written and drawn. The defaults suit stones on a grid."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from azero.base.arrays import Array
@@ -17,6 +19,8 @@ class Display(GameRules):
     """The boards that the page's menu suggests. The first is the default."""
     speaks_gomocup = False
     """Whether outside gomoku engines can play it."""
+    gtp_names: Mapping[str, str] = {}
+    """The moves that GTP calls otherwise, by their own names."""
     file_formats: tuple[FileFormat, ...] = ()
     """The kinds of game records that its players keep."""
     line_formats: tuple[LineFormat, ...] = ()
@@ -24,7 +28,7 @@ class Display(GameRules):
 
     @property
     def look(self) -> str:
-        """How the page draws it: squares, marks, lines, discs or falling."""
+        """How the page draws it: squares, marks, lines, discs, falling or hexagons."""
         return "squares"
 
     def move_name(self, action: int) -> str:
@@ -35,6 +39,27 @@ class Display(GameRules):
             return f"extra{extra}" if extra else "pass"
         name = self.board.cell_name(cell)
         return name if self.action_planes == 1 else f"{name}/{plane + 1}"
+
+    def move_name_in(self, state: Array, action: int) -> str:
+        """Name a legal move. Override this where a name depends on the position."""
+        return self.move_name(action)
+
+    def other_move_names(self, state: Array, action: int) -> list[str]:
+        """List what else a person may type for a move that `move_name_in` names."""
+        return []
+
+    def move_cells(self, state: Array, action: int) -> tuple[int, int] | None:
+        """Return the cells that a legal move starts and ends on, or None if it has none."""
+        plane, cell = divmod(action, self.board.cells)
+        if plane >= self.action_planes:
+            return None
+        if self.action_planes == 1:
+            return cell, cell
+        own = 1 + self.to_move(state)
+        before, after = self.stones(state) == own, self.stones(self.step(state, action)) == own
+        left, filled = np.flatnonzero(before & ~after), np.flatnonzero(after & ~before)
+        start = int(left[0]) if len(left) == 1 else cell
+        return start, int(filled[0]) if len(filled) == 1 else start
 
     def split_moves(self, text: str) -> list[str]:
         """Split a written position into the names of its moves."""
@@ -50,6 +75,16 @@ class Display(GameRules):
         cells = state[: self.board.cells]
         padded = np.append(cells, np.zeros(self.board.cells - len(cells), state.dtype))
         return padded.reshape(self.board.height, self.board.width)
+
+    def piece_symbols(self, state: Array) -> Array | None:
+        """Return [height, width] of short texts to draw in place of stones, "" where none is."""
+        return None
+
+    def as_text(self, state: Array) -> str | None:
+        """Return a whole picture of a position, for a game that is not drawn as a grid."""
+        if self.board.cells > 1:
+            return None
+        return " ".join(map(str, state.tolist()))
 
     def set_up(self, stones: Array, to_move: int | None) -> Array:
         """Return the state that shows `stones`. `to_move` is None where a file does not say."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from azero.base.arrays import Array
 from azero.games.board import Board
@@ -27,7 +28,7 @@ class Transcript:
     any_k: bool = False
     """Whether the format cannot name a line length, so that `board.k` is just the usual one."""
 
-    settings: Mapping[str, float] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
     """The keys of `game` that it was played with, such as the komi."""
 
     result: int | None = None
@@ -76,3 +77,10 @@ class LineFormat(ABC):
 
         `expected` settles doubts. It says that some line of the same file was recognised.
         """
+
+
+def spelled(setting: object) -> str:
+    """Write the value of a game's setting as a user would type it."""
+    if isinstance(setting, float):
+        return f"{setting:g}"
+    return str(setting).lower() if isinstance(setting, bool) else str(setting)

@@ -37,6 +37,19 @@ class Hints(GameRules):
     has_final_count = False
     """Whether it has a `final_count`. The network then learns to foresee that."""
 
+    stored_length: int | None = None
+    """If only `step` and `odds` need the rest of a state, samples and the cache keep this much."""
+    steps_slowly = False
+    """Whether a step costs so much that baselines which look ahead should not play unasked."""
+
+    @cached_property
+    def flat_head(self) -> bool:
+        """Whether the built-in network ends in dense layers, which tie it to one board.
+
+        By default, that is where `encode` gives a vector.
+        """
+        return self.encode_batch(self.start_batch(1), False).shape[2:] == (1, 1)
+
     def final_count(self, states: Array) -> Count:
         """Count the boards as they stand, as if their games had ended."""
         raise NotImplementedError("write final_count(), or leave has_final_count out")
@@ -66,8 +79,10 @@ class Hints(GameRules):
     def solvable(self) -> bool:
         """Whether exact search is so quick that the gate and the arena may use it unasked.
 
-        By default, that is a game of at most SMALL_GAME states, none of which can come back.
+        By default, that is a duel of at most SMALL_GAME states, none of which can come back.
         """
+        if not self.is_duel or self.steps_slowly:
+            return False
         waiting, seen = [self.start()], set[bytes]()
         while waiting and len(seen) <= SMALL_GAME:
             state = waiting.pop()
@@ -85,11 +100,22 @@ class Hints(GameRules):
 
     def rule_moves(self, states: Array) -> Array:
         """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""
+        if self.has_returns or self.steps_slowly:
+            return self._greedy_moves(states)
         legal = self.survey(states).moves
         ranks = np.full(legal.shape, -2, np.int8)
         for row, action in np.argwhere(legal).tolist():
             ranks[row, action] = self._outlook(states[row], action)
         return ranks == ranks.max(axis=1, keepdims=True)
+
+    def _greedy_moves(self, states: Array) -> Array:
+        """Return the moves that give the mover the most at once."""
+        movers, legal, _ = self.survey(states)
+        rows, actions = np.nonzero(legal)
+        returns = self.returns_batch(self.step_batch(states[rows], actions))
+        gains = np.full(legal.shape, -np.inf)
+        gains[rows, actions] = returns[np.arange(len(rows)), movers[rows]]
+        return gains == gains.max(axis=1, keepdims=True)
 
     def _outlook(self, state: Array, action: int) -> int:
         """Return 1 if a move wins, -1 if it loses or lets the opponent win at once, else 0."""

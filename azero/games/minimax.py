@@ -34,6 +34,7 @@ class Solver:
     MAX_ENTRIES = 500_000
 
     def __init__(self, game: Game, depth: int = EXACT) -> None:
+        game.require_duel("minimax", "Use mcts:N or rules, and no exact verdict.")
         self.game, self.depth = game, depth
         self.work = 0
         """All work so far, in cells looked at."""
@@ -123,7 +124,7 @@ class Solver:
     def _endless(self) -> OutOfReachError:
         error = OutOfReachError(
             f"minimax cannot solve {self.game.name} on {self.game.board}, as a position can come "
-            "back. Put a move count in the game's state, or use minimax:D, as in minimax:4."
+            "back. Use minimax:D, as in minimax:4."
         )
         error.row = self._row
         return error

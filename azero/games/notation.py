@@ -12,6 +12,8 @@ from azero.games.game import Game
 from azero.games.positions import Positions
 
 START = "-"
+MARKS = "XOVW"
+"""The seats, as text shows them."""
 _CELL = re.compile(r"pass|[a-z]\d+", re.IGNORECASE)
 
 
@@ -20,22 +22,44 @@ class Notation:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self.names = [game.move_name(action) for action in range(game.actions)]
+        self.fixed = type(game).move_name_in is Game.move_name_in
+        """Whether a move has the same name in every position."""
+        self.names = [game.move_name(action) for action in range(game.actions * self.fixed)]
+        """By action, if they are `fixed`."""
         self._actions: dict[str, list[int]] = {}
         for action, name in enumerate(self.names):
             self._actions.setdefault(name.lower(), []).append(action)
 
-    def write(self, actions: Iterable[int]) -> str:
+    def name(self, state: Array, action: int) -> str:
+        """Name a legal move."""
+        return self.names[action] if self.fixed else self.game.move_name_in(state, int(action))
+
+    def names_of(self, actions: Iterable[int], start: Array | None = None) -> list[str]:
+        """Name a sequence of moves, from the game's start or from another."""
+        if self.fixed:
+            return [self.names[action] for action in actions]
+        state, names = self.game.start() if start is None else start, []
+        for action in actions:
+            names.append(self.name(state, action))
+            state = self.game.step(state, int(action))
+        return names
+
+    def write(self, actions: Iterable[int], start: Array | None = None) -> str:
         """Spell a sequence of moves."""
-        return " ".join(self.names[action] for action in actions) or START
+        return " ".join(self.names_of(actions, start)) or START
+
+    def legal_moves(self, state: Array) -> dict[str, int]:
+        """Return the actions on offer, by name."""
+        actions = np.flatnonzero(self.game.survey(state[None]).moves[0]).tolist()
+        return {self.name(state, action): action for action in actions}
 
     def knows(self, name: str) -> bool:
-        """Tell whether `name` is a move on this board at all."""
+        """Tell whether `name` is a move on this board at all, as far as names are `fixed`."""
         return name.lower() in self._actions
 
     def resembles(self, name: str) -> bool:
         """Tell whether `name` is built like a move's, as `z9` is like `a1`."""
-        return _shape(name) in self._shapes
+        return not self.fixed or _shape(name) in self._shapes
 
     @cached_property
     def _shapes(self) -> set[str]:
@@ -47,35 +71,53 @@ class Notation:
             return []
         names: list[str] = []
         for word in self.game.split_moves(text):
-            cells = [] if self.knows(word) else _CELL.findall(word)
+            cells = [] if self.knows(word) or not self.fixed else _CELL.findall(word)
             joined = cells and "".join(cells) == word and self.resembles(cells[0])
             names += cells if joined else [word]
         return names
 
-    def find(self, legal: Array, name: str) -> int | None:
+    def find(self, state: Array, legal: Array, name: str) -> int | None:
         """Return the action called `name` among those of the mask `legal`, if there is one."""
+        if not self.fixed:
+            return self._find_in(state, np.flatnonzero(legal).tolist(), "_".join(name.split()))
         for action in self._actions.get(name.lower(), ()):
             if legal[action]:
                 return action
         return None
 
-    def objection(self, legal: Array, name: str) -> str:
+    def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
+        """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
+        spellings = {}
+        for action in actions:
+            if (own := self.name(state, action)) == name:
+                return action
+            spellings[action] = [own, *self.game.other_move_names(state, action)]
+        for spell in (str, str.lower):
+            found = [a for a, own in spellings.items() if spell(name) in map(spell, own)]
+            if len(found) == 1:
+                return found[0]
+        return None
+
+    def objection(self, state: Array, legal: Array, name: str) -> str:
         """Explain why `name` is not among the `legal` moves."""
         if not legal.any():
             return "the game is already over"
-        names = [self.names[action] for action in np.flatnonzero(legal)]
-        reason = (
-            "it is not legal there" if self.knows(name) else f"{self.game.board} has no such move"
-        )
-        more = " ..." if len(names) > 9 else ""
-        return f"{reason} (legal: {' '.join(names[:9])}{more})"
+        known = self.knows(name) or not self.fixed
+        reason = "it is not legal there" if known else f"{self.game.board} has no such move"
+        return f"{reason} (legal: {self.some_of(state, legal)})"
+
+    def some_of(self, state: Array, legal: Array) -> str:
+        """List the first few of the `legal` moves."""
+        actions = np.flatnonzero(legal).tolist()
+        listed = " ".join(self.name(state, action) for action in actions[:9])
+        return f"{listed} ..." if len(actions) > 9 else listed
 
     def read_move(self, state: Array, name: str) -> int:
         """Return the legal action called `name`, or explain why there is none."""
         legal = self.game.survey(state[None]).moves[0]
-        action = self.find(legal, name)
+        action = self.find(state, legal, name)
         if action is None:
-            raise InputError(self.objection(legal, name))
+            raise InputError(self.objection(state, legal, name))
         return action
 
     def read(self, text: str) -> Positions:
@@ -90,20 +132,29 @@ class Notation:
         return Positions(state[None], np.array([actions], np.int16))
 
     def marks(self, state: Array) -> list[str]:
-        """Return each cell as "." if empty, "X" for the first player and "O" for the second."""
+        """Return each cell as "." if it is empty, and else as the mark of its owner's seat."""
+        marks = "." + MARKS[: max(2, self.game.seats)]
         stones = self.game.stones(state).ravel().tolist()
-        return ["." if stone == 0 else "X" if stone == 1 else "O" for stone in stones]
+        return [marks[stone] if 0 <= stone < len(marks) else marks[-1] for stone in stones]
 
     def draw(self, state: Array, notes: Mapping[int, str] | None = None) -> str:
         """Draw the board. `notes` go on empty cells, by index."""
-        notes = notes or {}
+        if (text := self.game.as_text(state)) is not None:
+            return text
+        notes, marks = notes or {}, self.marks(state)
+        if (symbols := self.game.piece_symbols(state)) is not None:
+            marks = [str(own) or mark for own, mark in zip(symbols.ravel(), marks, strict=True)]
         columns, rows = self.game.labels()
-        marks = [notes.get(i, m) if m == "." else m for i, m in enumerate(self.marks(state))]
-        width = max(map(len, marks + columns)) + 1
+        marks = [notes.get(cell, mark) if mark == "." else mark for cell, mark in enumerate(marks)]
+        width, shift = max(map(len, marks + columns)) + 1, 0
+        if self.game.look == "hexagons":  # each row lies half a cell further right
+            width += width % 2
+            shift = width // 2
         grid = [marks[row * len(columns) : (row + 1) * len(columns)] for row in range(len(rows))]
+        lines = enumerate([*zip(rows, grid, strict=True), ("", columns)])
         return "\n".join(
-            f"{label:>2} " + "".join(mark.rjust(width) for mark in row)
-            for label, row in [*zip(rows, grid, strict=True), ("", columns)]
+            f"{' ' * shift * index}{label:>2} " + "".join(mark.rjust(width) for mark in row)
+            for index, (label, row) in lines
         )
 
 

@@ -8,13 +8,23 @@ from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.positions import Positions
 
-MAX_PLIES = 5000
-"""A game that lasts longer counts as one that never ends."""
-
 
 def pick(weights: Array, rng: Rng) -> Array:
     """Draw one column per row, in proportion to `weights`: a mask or probabilities, [B, A]."""
     return _pick(np.ascontiguousarray(weights, np.float32), rng.random(len(weights)))
+
+
+def roll(game: Game, states: Array, draws: Array) -> Array:
+    """Return what the dice give in states where they decide, for `draws` from 0 to 1."""
+    return _pick(game.odds_batch(states), draws)
+
+
+def random_actions(game: Game, states: Array, moves: Array, rng: Rng) -> Array:
+    """Draw one of each state's `moves`: evenly, or by their odds where the dice decide."""
+    actions = pick(moves, rng)
+    if game.has_chance and (dice := game.by_chance(states)).any():
+        actions[dice] = roll(game, states[dice], rng.random(dice.sum()))
+    return actions
 
 
 @kernel
@@ -41,7 +51,7 @@ def random_positions(game: Game, plies: Array, rng: Rng) -> Positions:
     rows = np.arange(len(plies))
     for ply in range(history.shape[1]):
         rows = rows[plies[rows] > ply]
-        actions = pick(game.survey(states[rows]).moves, rng)
+        actions = random_actions(game, states[rows], game.survey(states[rows]).moves, rng)
         after = game.step_batch(states[rows], actions)
         going = game.survey(after).open
         rows = rows[going]
@@ -51,22 +61,19 @@ def random_positions(game: Game, plies: Array, rng: Rng) -> Positions:
     return Positions(states, history)
 
 
-def random_results(game: Game, states: Array, rng: Rng) -> Array:
-    """Finish each game at random. Return float32[B], the results for the first player.
-
-    A game that does not end within MAX_PLIES counts as a draw.
-    """
-    results = np.zeros(len(states), np.float32)
-    rows = np.arange(len(states))
-    for _ in range(MAX_PLIES):
-        if not len(rows):
-            break
+def random_ends(game: Game, states: Array, rng: Rng) -> Array:
+    """Finish each game at random, or play until its limit. Return the last states."""
+    ends, rows = states.copy(), np.arange(len(states))
+    for _ in range(game.drawn_after):
         survey = game.survey(states)
         going = survey.open
-        results[rows[~going]] = survey.result[~going]
-        rows = rows[going]
-        states = game.step_batch(states[going], pick(survey.moves[going], rng))
-    return results
+        ends[rows[~going]] = states[~going]
+        rows, states = rows[going], states[going]
+        if not len(rows):
+            break
+        states = game.step_batch(states, random_actions(game, states, survey.moves[going], rng))
+    ends[rows] = states
+    return ends
 
 
 def all_positions(game: Game, limit: int) -> Positions | None:

@@ -10,16 +10,14 @@ from azero.base.arrays import Array
 from azero.base.errors import clip
 from azero.base.plugins import blame
 from azero.base.seeds import Rng
-from azero.games.cycles import find_cycle
 from azero.games.game import Game
 from azero.games.hints import Symmetry
-from azero.games.playouts import MAX_PLIES
-from azero.games.rules import RESULTS_PROMISE
+from azero.games.rules import MAX_PLIES, MAX_SEATS, RESULTS_PROMISE
+from azero.games.scored import ScoredGame
+from azero.games.view_check import MISMATCH, Views
 
 MAX_ACTIONS = 32_767
 """Histories hold actions as int16."""
-_CYCLE_WALKS, _CYCLE_STEPS = 10, 200
-_ENDLESS = "the game never ends: a position came back. Put a move count in the state"
 
 
 class CannotGoOnError(Exception):
@@ -36,7 +34,10 @@ class Checker:
         self.moves: list[str] = []
         self.played = 0
         """The moves of all games so far."""
+        self.ended = False
+        """Whether the rules have ended any of them."""
         self.planes: tuple[int, ...] | None = None
+        self.views = Views(game)
 
     def expect(self, kept: Any, promise: str, fatal: bool = False) -> bool:
         """Note a broken promise, with the moves that lead to it."""
@@ -69,24 +70,32 @@ class Checker:
         self.expect(proper, "start() must return a one-dimensional integer array", fatal=True)
         self.expect(np.array_equal(state, self.call(game.start)), "start() must not vary")
         self.expect(self._result(state) is None, "the game is over at the start", fatal=True)
-        symmetries, seen = self._symmetries(state), set[bytes]()
-        while self._result(state) is None:
-            self.expect(state.tobytes() not in seen, _ENDLESS, fatal=True)
-            self.expect(len(seen) < MAX_PLIES, f"the game never ends in {MAX_PLIES} moves", True)
-            seen.add(state.tobytes())
+        symmetries = self._symmetries(state)
+        while self._result(state) is None and len(self.moves) < game.drawn_after:
             legal = self._legal(state)
-            action = int(rng.choice(np.flatnonzero(legal)))
+            odds = self._odds(state, legal)
+            action = int(rng.choice(np.flatnonzero(legal), p=odds))
             after = self._step(state, action)
             self._result(after)
             self._check_inputs(state, legal)
             self._check_batches(state, legal, action, after)
             for index, symmetry in enumerate(symmetries):
                 self._check_symmetry(index, symmetry, state, action, after)
-            self.moves.append(str(self.call(game.move_name, action)))
+            self.moves.append(str(self.call(game.move_name_in, state, action)))
             state, self.played = after, self.played + 1
+        self.ended |= self._result(state) is not None
 
-    def check_actions(self) -> None:
-        """Check the size of the policy."""
+    def check_sizes(self) -> None:
+        """Check the players, the limits and the size of the policy."""
+        game = self.game
+        self.expect(game.seats in range(1, MAX_SEATS + 1), f"seats must be 1 to {MAX_SEATS}", True)
+        duel = "a game for other than two seats must derive from azero.ScoredGame"
+        self.expect(game.seats == 2 or game.has_returns, duel, fatal=True)
+        self.expect(game.return_scale > 0, "return_scale must be above 0", fatal=True)
+        limited = game.drawn_after in range(1, MAX_PLIES + 1)
+        self.expect(limited, f"drawn_after must be a count of 1 to {MAX_PLIES}", fatal=True)
+        if game.has_chance:
+            self.expect(type(game).odds is not Game.odds, "has_chance needs odds()", fatal=True)
         counts = self.game.action_planes, self.game.extra_actions
         whole = all(isinstance(count, int | np.integer) and count >= 0 for count in counts)
         wanted = (
@@ -94,20 +103,28 @@ class Checker:
         )
         self.expect(whole and 1 <= self.game.actions <= MAX_ACTIONS, wanted, fatal=True)
 
-    def look_for_cycles(self, rng: Rng) -> None:
-        """Seek out the positions that come back, as random games may end too soon to meet them."""
-        for _ in range(_CYCLE_WALKS):
-            self.moves = []
-            try:
-                cycle = find_cycle(self.game, _CYCLE_STEPS, rng)
-            except Exception as error:
-                self.expect(False, f"its rules raised {blame(error)}", fatal=True)
-            self.moves = [str(self.game.move_name(action)) for action in cycle or ()]
-            self.expect(cycle is None, _ENDLESS, fatal=True)
+    def conclude(self) -> None:
+        """Judge what only all games together can show."""
+        endless = (
+            f"the game never ends in {MAX_PLIES} moves. End it in result(), or set drawn_after"
+        )
+        self.expect(self.ended or not self.played or self.game.drawn_after < MAX_PLIES, endless)
+        self.moves = []
+        self.expect(not self.views.mismatch, MISMATCH)
 
     def _result(self, state: Array) -> Any:
-        player, result = self.call(self.game.to_move, state), self.call(self.game.result, state)
-        self.expect(np.ndim(player) == 0 and player in (0, 1), "to_move() must return 0 or 1", True)
+        game = self.game
+        if isinstance(game, ScoredGame):
+            returns = np.asarray(self.call(game.returns, state))
+            numbers = returns.dtype.kind in "biuf" and np.isfinite(returns).all()
+            wanted = f"returns() must give a finite number for each of the {game.seats} seats"
+            self.expect(numbers and returns.shape == (game.seats,), wanted, fatal=True)
+            within = (abs(returns) <= 2 * game.return_scale).all()
+            self.expect(within, "a return is far beyond return_scale; set that to about the most")
+        player, result = self.call(game.to_move, state), self.call(game.result, state)
+        seats = " or ".join(map(str, range(game.seats)))
+        seated = np.ndim(player) == 0 and player in range(game.seats)
+        self.expect(seated, f"to_move() must return {seats}", fatal=True)
         known = np.ndim(result) == 0 and result in (None, 1, 0, -1) and not isinstance(result, bool)
         self.expect(known, RESULTS_PROMISE, True)
         return result
@@ -120,6 +137,21 @@ class Checker:
         self.expect(legal.any(), stuck, fatal=True)
         return legal
 
+    def _odds(self, state: Array, legal: Array) -> Array | None:
+        """Return the odds of the legal moves, where the dice decide."""
+        odds = self.call(self.game.odds, state) if self.game.has_chance else None
+        told = self.call(self.game.by_chance, state[None])[0]
+        self.expect(told == (odds is not None), "by_chance() disagrees with odds()")
+        if odds is None:
+            return None
+        odds = np.asarray(odds, float)
+        proper = odds.shape == legal.shape and (odds >= 0).all() and abs(odds.sum() - 1) < 1e-4
+        wanted = f"odds() must give None, or {len(legal)} probabilities that sum to 1"
+        self.expect(proper, wanted, fatal=True)
+        same = np.array_equal(odds > 0, legal)
+        self.expect(same, "where the dice decide, legal() must list what odds() allows", fatal=True)
+        return odds[legal] / odds[legal].sum()
+
     def _step(self, state: Array, action: int) -> Array:
         after = self.call(self.game.step, state, action)
         alike = isinstance(after, np.ndarray) and (after.shape, after.dtype) == (
@@ -128,9 +160,8 @@ class Checker:
         )
         self.expect(alike, "step() must return a state of the start's length and dtype", True)
         same = np.array_equal(after, self.call(self.game.step, state, action))
-        self.expect(
-            same, "step() must give the same state every time; chance is not supported", True
-        )
+        wanted = "step() must give the same state every time; for dice, set has_chance and odds()"
+        self.expect(same, wanted, fatal=True)
         return after
 
     def _check_inputs(self, state: Array, legal: Array) -> None:
@@ -138,13 +169,24 @@ class Checker:
         game, board = self.game, self.game.board
         planes = np.asarray(self.call(game.encode, state))
         self.planes = self.planes or planes.shape
-        shaped = planes.shape == self.planes and planes.shape[1:] == (board.height, board.width)
-        wanted = f"encode() must always return one shape, [planes, {board.height}, {board.width}]"
-        if self.expect(shaped, wanted):
+        grid = planes.shape[1:] == (board.height, board.width)
+        vector = planes.ndim == 1 and not game.action_planes
+        wanted = (
+            f"encode() must always return one shape: [planes, {board.height}, {board.width}], "
+            "or a vector if action_planes is 0"
+        )
+        if self.expect(planes.shape == self.planes and (grid or vector), wanted):
             numbers = planes.dtype.kind in "biuf" and np.isfinite(planes).all()
             self.expect(numbers, "encode() must return finite numbers")
-        names = [str(self.call(game.move_name, int(a))).lower() for a in np.flatnonzero(legal)]
-        readable = all(re.fullmatch(r"[^\s,;]+", name) for name in names)
+            if numbers and grid:
+                self.views.add(state, planes, legal)
+        actions = np.flatnonzero(legal).tolist()
+        if type(game).move_name_in is Game.move_name_in:
+            names = [str(self.call(game.move_name, action)).lower() for action in actions]
+            readable = all(re.fullmatch(r"[^\s,;]+", name) for name in names)
+        else:
+            names = [str(self.call(game.move_name_in, state, action)) for action in actions]
+            readable = self.call(game.split_moves, " ".join(names)) == names
         self.expect(readable, "move_name() must not be empty or hold a space, comma or semicolon")
         self.expect(len(set(names)) == len(names), "move_name() gives two legal moves one name")
 
@@ -208,6 +250,8 @@ class Checker:
             self.call(game.legal, twin), game.legal(state.copy())[symmetry.action]
         ):
             fault = "it changes which moves are legal"
+        elif not np.array_equal(*game.returns_batch(np.stack([after, twin_after]))):
+            fault = "it changes the returns"
         elif not np.array_equal(self.call(game.step, twin, twin_action), twin_after):
             fault = "a move and its mirror image lead to different states"
         else:

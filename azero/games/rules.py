@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 
+MAX_PLIES = 5000
+MAX_SEATS = 4
 RESULTS_PROMISE = "result() must return None, or 1, 0 or -1 for the first player"
 
 
@@ -17,7 +19,7 @@ class Survey(NamedTuple):
     """What the rules say about B states."""
 
     player: Array
-    """int8[B]: who moves, 0 for the first player and 1 for the second."""
+    """int8[B]: whose turn it is: 0 for the first player, 1 for the second, and so on."""
     moves: Array
     """bool[B, actions]: the moves on offer. None in a finished game."""
     result: Array
@@ -30,12 +32,12 @@ class Survey(NamedTuple):
 
     @property
     def sign(self) -> Array:
-        """float32[B]: turns a value for the first player into the mover's, and back."""
+        """float32[B]: of two players, turns the first one's value into the mover's, and back."""
         return 1 - 2 * self.player.astype(np.float32)
 
 
 class GameRules(ABC):
-    """The rules of a finite game for two players, without chance or hidden information.
+    """The rules of a game in turns, without hidden information.
 
     A state is a one-dimensional integer array of fixed length. By convention it starts with the
     cells in reading order: 0 if empty, 1 for the first player, 2 for the second. An action is an
@@ -47,6 +49,16 @@ class GameRules(ABC):
 
     action_planes = 1
     extra_actions = 0
+    seats = 2
+    """The players. Only a game that `has_returns` may have one, three or four."""
+    has_chance = False
+    """Whether dice decide some steps. `odds` then says which."""
+    has_returns = False
+    """Whether it is played for points, as a ScoredGame is, and not just won or lost."""
+    return_scale = 1.0
+    """About the most that a seat can gain or lose in a game. Values are shares of this."""
+    drawn_after = MAX_PLIES
+    """A game that lasts so many steps is stopped, as a draw or with the returns so far."""
 
     def __init__(self, board: Board) -> None:
         self.board = board
@@ -57,7 +69,7 @@ class GameRules(ABC):
 
     @abstractmethod
     def to_move(self, state: Array) -> int:
-        """Return 0 if the first player moves and 1 if the second does. Turns need not alternate."""
+        """Return whose turn it is, from 0, also where the dice decide. Turns need not alternate."""
 
     @abstractmethod
     def legal(self, state: Array) -> Array:
@@ -73,14 +85,41 @@ class GameRules(ABC):
 
     @abstractmethod
     def encode(self, state: Array) -> Array:
-        """Return the network's input, [planes, height, width], as the player to move sees it."""
+        """Return the network's input, [planes, height, width] or a vector.
+
+        An action must belong to the cell at which these planes show it. So if they turn the
+        board for the second player, that player's actions turn with it.
+        """
+
+    def odds(self, state: Array) -> Array | None:
+        """Return each action's probability if the dice decide this step, and else None."""
+        return None
+
+    @property
+    def is_duel(self) -> bool:
+        """Whether two players win, draw or lose by their moves alone, so that proofs hold."""
+        return not (self.has_chance or self.has_returns)
+
+    def require_duel(self, who: str, instead: str) -> None:
+        """Refuse a game that is no duel, in the name of `who`."""
+        if not self.is_duel:
+            reason = "has chance" if self.has_chance else "is played for points"
+            raise InputError(
+                f"{who} needs two players who win or lose without chance, and {self.name} "
+                f"{reason}. {instead}"
+            )
+
+    @property
+    def rival_returns(self) -> int:
+        """The seats whose returns do not follow from the mover's, and so must be foreseen too."""
+        return self.seats - 1 if self.has_returns else 0
 
     @property
     def name(self) -> str:
         """What messages and files call this game."""
         return type(self).__name__
 
-    def rule_settings(self) -> dict[str, float]:
+    def rule_settings(self) -> dict[str, Any]:
         """Return the keys of `game` that its results depend on, for records and for engines."""
         return {}
 
@@ -116,4 +155,22 @@ class GameRules(ABC):
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         """Return float32[B, planes, height, width]. With `features`, a game may add hints."""
-        return np.array([self.encode(state) for state in states], np.float32)
+        planes = np.array([self.encode(state) for state in states], np.float32)
+        return planes[:, :, None, None] if planes.ndim == 2 else planes
+
+    def by_chance(self, states: Array) -> Array:
+        """Return bool[B]: where the dice decide the next step."""
+        if not self.has_chance:
+            return np.zeros(len(states), np.bool_)
+        unfinished = [self.result(state) is None for state in states]
+        pairs = zip(unfinished, states, strict=True)
+        return np.array([going and self.odds(state) is not None for going, state in pairs], bool)
+
+    def odds_batch(self, states: Array) -> Array:
+        """Return float32[B, actions] for states in which the dice decide."""
+        odds = np.array([self.odds(state) for state in states], np.float32)
+        return odds.reshape(len(states), self.actions)
+
+    def returns_batch(self, states: Array) -> Array:
+        """Return float32[B, seats]: what each seat has got so far. A win is 1, and a loss -1."""
+        return np.nan_to_num(self.survey(states).result)[:, None] * np.array([1, -1], np.int8)

@@ -48,7 +48,7 @@ class Setup:
 
     def new_network(self) -> "nn.Module":
         """Return the network that `net` describes, with first weights that the seed decides."""
-        from azero.net.resnet import check_outputs, new_network
+        from azero.net.networks import check_outputs, new_network
 
         config = self.config
         network = new_network(config.net, self.games[0], derive_seed(config.seed, "network"))
@@ -100,7 +100,7 @@ class Learner(ABC):
 
     def weights(self) -> dict[str, Array]:
         """Return a copy of what a checkpoint needs in order to play."""
-        from azero.net.resnet import weights_of
+        from azero.net.networks import weights_of
 
         return weights_of(self.network)
 
@@ -111,7 +111,7 @@ class Learner(ABC):
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         """Go on from `weights` and `state`, which is empty in a new run. Return any warnings."""
         if hasattr(self, "network"):
-            from azero.net.resnet import load_weights
+            from azero.net.networks import load_weights
 
             load_weights(self.network, weights)
         restore_attributes(self, state)

@@ -13,7 +13,7 @@ from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError, clip
 from azero.base.settings import Settings
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
-from azero.games.catalog import GameConfig
+from azero.games.catalog import RULE_KEYS, GameConfig
 from azero.games.game import Game
 from azero.net.config import NetConfig
 
@@ -48,8 +48,9 @@ class Checkpoint:
         header, version = self.about.model_dump(), VERSION
         if self.about.learner in LEARNERS and not self.about.records:
             header, version = self.about.model_dump(exclude={"records"}), 1
-        if header["game"]["komi"] is None:
-            del header["game"]["komi"]
+        for key in RULE_KEYS:
+            if header["game"][key] is None:
+                del header["game"][key]
         write_tensors(path, FORMAT, version, header, self.weights)
 
     @classmethod

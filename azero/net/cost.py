@@ -8,7 +8,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from azero.games.game import Game
 from azero.net.config import NetConfig
-from azero.net.resnet import new_network
+from azero.net.networks import new_network
 
 
 class Cost(NamedTuple):

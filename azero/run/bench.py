@@ -16,7 +16,7 @@ from azero.learners.alphazero.memory import require_memory
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.device import default_workers
-from azero.net.resnet import new_network, weights_of
+from azero.net.networks import new_network, weights_of
 from azero.run.config import RunConfig
 from azero.run.resolve import for_new_run
 

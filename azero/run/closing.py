@@ -4,7 +4,7 @@ import numpy as np
 
 from azero.agents.agent import Agent
 from azero.agents.spec import Entrant, Spec
-from azero.agents.specs import DEFAULT_SIMULATIONS, minimax_for
+from azero.agents.specs import DEFAULT_SIMULATIONS, baselines_for
 from azero.arena.exact.exam import sampled_mistake_rate
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.matches.match import Match, Played
@@ -32,7 +32,7 @@ def measure_best(state: State, judge: Judge) -> Summary:
     """Measure whether the run learned, and its best player against baselines and perfect play."""
     gauntlet, progress = judge.gauntlet, state.progress
     alone = gauntlet.factory.playing(state.best, 0)
-    policies = [_first_move(alone, game) for game in gauntlet.games]
+    policies = [_first_move(alone, game) for game in gauntlet.games if _is_plain(game)]
     if not state.config.summary_games:
         return Summary(progress.iteration, progress.best_iteration, [], [], policies, [])
     results, games = _meet_baselines(state, judge)
@@ -49,12 +49,12 @@ def _meet_baselines(state: State, judge: Judge) -> tuple[list[MatchResult], list
     openings = {game: _openings(gauntlet, game, best, pairs, seed) for game in gauntlet.games}
     agent = gauntlet.factory.playing(best, DEFAULT_SIMULATIONS)
     own = Entrant("best", judge.describe(DEFAULT_SIMULATIONS), bool(best.about.records))
-    matches = gauntlet.matches(agent, lambda g: ["random", "rules", minimax_for(g)], openings, seed)
+    matches = gauntlet.matches(agent, lambda g: ["random", *baselines_for(g)], openings, seed)
     results, samples = [], []
     for key, played in gauntlet.play(matches).items():
         opponent = key.split("/", 1)[1]
         results.append(Scoreboard(matches[key], (own, Entrant(opponent))).add(played).result())
-        if opponent != "random":
+        if opponent != "random" and _is_plain(matches[key].game):
             samples += [_sample(matches[key], played, (own.name, opponent), s) for s in (0, 1)]
     return results, samples
 
@@ -68,7 +68,7 @@ def _openings(gauntlet: Gauntlet, game: Game, best: Checkpoint, pairs: int, seed
         plies = _LATER_START if game.board.cells > _SLOW_TO_SOLVE else _OPENING_PLIES
         if drawn := drawn_openings(game, plies, pairs, rng):
             return drawn
-    elif judge := network_judge(game, settings, trained):
+    elif game.is_duel and (judge := network_judge(game, settings, trained)):
         return level_openings(game, _OPENING_PLIES, pairs, rng, settings, judge)
     return random_openings(game, _OPENING_PLIES, pairs, rng)
 
@@ -82,6 +82,11 @@ def _exam(agent: Agent, gauntlet: Gauntlet, game: Game) -> ExamResult:
         )
     positions, rate = sampled_mistake_rate(game, agent, _EXAM_POSITIONS, stream("closing exam"))
     return ExamResult(board, positions, False, rate, held_out=True)
+
+
+def _is_plain(game: Game) -> bool:
+    """Tell whether the report can draw a game: a duel on a grid."""
+    return game.is_duel and game.as_text(game.start()) is None
 
 
 def _first_move(agent: Agent, game: Game) -> Opening:

@@ -44,7 +44,7 @@ class ProbeConfig(Settings):
     every: int = Field(default=10, ge=0)
     """The latest player is probed every so many iterations, and in the first and last. 0: never."""
     opponents: Texts = Field(default=["rules", "minimax:2"], min_length=1)
-    """Its opponents, as player specs."""
+    """Its opponents, as player specs. The default loses minimax in games that do not suit it."""
     games: int = Field(default=48, ge=2, le=100_000, multiple_of=2)
     """Games per opponent and board, from fixed two-move openings."""
     simulations: int = Field(default=8, ge=0, le=100_000)

@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from azero.agents.search_options import describe_search
-from azero.agents.specs import AgentFactory, PlayerSettings
+from azero.agents.specs import AgentFactory, PlayerSettings, baselines_for
 from azero.arena.gate.decision import Decision, decide
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.gate.trials import NetworkTrials, evaluations_for
+from azero.arena.matches.match import Played
+from azero.arena.matches.seating import lone_returns
 from azero.arena.statistics.intervals import elo_of
+from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.games.board import largest_board
+from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.learners.catalog import has_own_player
 from azero.run.config import RunConfig
@@ -78,14 +82,18 @@ class Judge:
         config, gauntlet = self.config, self.gauntlet
         texts = list(config.probe.opponents) if config.probe.every else []
         if config.gate.enabled:
-            texts += ["rules", "minimax:2"]  # exact minimax runs on the same kernels
+            usual = baselines_for(gauntlet.games[0])  # a shallow minimax has the same kernels
+            texts += ["minimax:2" if text == "minimax" else text for text in usual]
         if texts and not has_own_player(config.learner):
             texts.append("untrained:2")
         rng = stream("warm up")
         for game in gauntlet.games:
             sample = random_positions(game, np.full(2, _WARM_UP_PLIES), rng)
+            if game.has_chance:  # no player is ever asked where the dice decide
+                sample = random_positions(game, np.arange(_WARM_UP_PLIES), rng)
+                sample = sample[~game.by_chance(sample.states)]
             for spec in map(gauntlet.spec, texts):
-                if spec.kind != "engine":
+                if spec.kind != "engine" and len(sample):
                     agent = gauntlet.factory.agent(spec, game)
                     agent.act(game, sample.states, rng, sample.history)
                     agent.close()
@@ -164,8 +172,12 @@ class Judge:
         agent = gauntlet.factory.playing(state.latest, probe.simulations)
         openings = gauntlet.random_openings(probe.games // 2, _PROBE_PLIES, _PROBE_SEED)
         matches = gauntlet.matches(agent, lambda _: probe.opponents, openings, _PROBE_SEED)
-        scores = {key: played.scores for key, played in gauntlet.play(matches).items()}
+        played = gauntlet.play(matches)
+        scores = {key: games.scores for key, games in played.items()}
         row = {f"probe/{key}": float(own.mean()) for key, own in scores.items()}
+        if gauntlet.games[0].has_returns:
+            returns = [_own_returns(matches[key].game, games) for key, games in played.items()]
+            row["probe/return"] = float(np.concatenate(returns).mean())
         for game in self.gauntlet.games:
             own = np.concatenate([scores[f"{game.board}/{spec}"] for spec in probe.opponents])
             row[f"elo/{game.board}"] = elo_of(float(own.mean()), len(own))
@@ -176,3 +188,8 @@ class Judge:
             "probe/elo": elo_of(score, len(everything)),
             "probe/search": self.describe(probe.simulations),
         }
+
+
+def _own_returns(game: Game, played: Played) -> Array:
+    """Return what the first-named player got in the games where it had a single seat."""
+    return lone_returns(game, played.numbers, game.returns_batch(played.ends.states))[::2]

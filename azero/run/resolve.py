@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from azero.agents.specs import baselines_for
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError
 from azero.base.files import user_path
@@ -14,7 +15,7 @@ from azero.net.checkpoint import Checkpoint
 from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint
 from azero.run import resuming
-from azero.run.config import RunConfig
+from azero.run.config import ProbeConfig, RunConfig
 from azero.run.given import Given, Origin
 from azero.run.idle import idle_warnings
 from azero.run.state import State
@@ -120,6 +121,10 @@ def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
     kind = learner_kinds().get(config.learner)
     if kind and kind.player and len(games) > 1:
         raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
+    if kind and kind.player:
+        games[0].require_duel(f"learner={config.learner}", "Use learner=alphazero.")
+    if config.probe.opponents == ProbeConfig().opponents and len(baselines_for(games[0])) == 1:
+        values["probe.opponents"] = baselines_for(games[0])
     for own in learner_kinds().values():
         values |= own.automatic(config.changed(device=device), games)
     values |= {

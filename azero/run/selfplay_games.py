@@ -9,6 +9,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.games.notation import Notation
+from azero.games.scored import first_place
 from azero.learners.alphazero.replay_file import read_replay_file
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.upgrade import UNKNOWN
@@ -33,13 +34,20 @@ class SelfPlayGame:
     values: Array = field(repr=False)
     """[T]: the search's value of each, for the player to move."""
     _samples: Samples = field(repr=False)
-    _names: list[str] = field(repr=False)
+    _notation: Notation = field(repr=False)
 
     @property
     def policies(self) -> list[dict[str, float]]:
         """The search's policy in each of `states`, by move."""
-        policies = self._samples.policy(len(self._names))
-        return [{self._names[a]: float(row[a]) for a in np.flatnonzero(row)} for row in policies]
+        notation, game, policies = self._notation, self._notation.game, []
+        state = _first_searched(self._samples, game)
+        for row, action in zip(
+            self._samples.policy(game.actions), self._samples["action"], strict=True
+        ):
+            moves = np.flatnonzero(row).tolist()
+            policies.append({notation.name(state, move): float(row[move]) for move in moves})
+            state = game.step(state, int(action))
+        return policies
 
 
 def replay_files(folder: Path) -> dict[int, Path]:
@@ -74,16 +82,38 @@ def _split(samples: Samples) -> Iterator[Samples]:
 def _game_of(samples: Samples, notation: Notation, iteration: int) -> SelfPlayGame:
     game, states = notation.game, samples["states"]
     opening = [action for action in samples["opening"][0].tolist() if action >= 0]
-    outcome = round(float(samples["outcome"][0]))
+    start = _first_searched(samples, game)
+    played = notation.names_of(opening) + notation.names_of(samples["action"].tolist(), start)
     return SelfPlayGame(
         board=str(game.board),
         iteration=iteration,
-        moves=[notation.names[action] for action in opening + samples["action"].tolist()],
+        moves=played,
         opening_plies=len(opening),
-        result=-outcome if samples["mover"][0] else outcome,
-        from_start=bool(opening) or np.array_equal(states[0], game.start()),
+        result=_result(samples, game, start),
+        from_start=bool(opening) or np.array_equal(start, game.start()),
         states=states,
         values=samples["search_value"],
         _samples=samples,
-        _names=notation.names,
+        _notation=notation,
     )
+
+
+def _first_searched(samples: Samples, game: Game) -> Array:
+    """Return a game's first sample as a whole state, which the samples may not have kept."""
+    if game.stored_length is None:
+        return samples["states"][0]
+    return _after(game, game.start(), samples["opening"][0])
+
+
+def _result(samples: Samples, game: Game, start: Array) -> int:
+    if game.has_returns:
+        end = _after(game, start, samples["action"])
+        return int(first_place(game.returns_batch(end[None]))[0])
+    outcome = round(float(samples["outcome"][0]))
+    return -outcome if samples["mover"][0] else outcome
+
+
+def _after(game: Game, state: Array, actions: Array) -> Array:
+    for action in actions[actions >= 0].tolist():
+        state = game.step(state, action)
+    return state

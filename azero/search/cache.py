@@ -29,7 +29,7 @@ class EvaluationCache:
         width = actions.shape[1]
         if width > self._logits.shape[1]:
             self._start_afresh(min(2 * width, self._game.actions))
-        keys = np.ascontiguousarray(states).view(np.uint8)
+        keys = np.ascontiguousarray(states[:, : self._game.stored_length]).view(np.uint8)
         slots, source = _look_up(self._keys, self._owner, keys)
         logits, values = self._logits[slots, :width], self._values[slots]
         asked = np.flatnonzero(source == np.arange(len(states)))
@@ -49,12 +49,13 @@ class EvaluationCache:
 
     def _start_afresh(self, width: int) -> None:
         """Make an empty table for positions with up to `width` moves."""
-        key_bytes = self._game.start().nbytes
+        key_bytes = self._game.start()[: self._game.stored_length].nbytes
         slots = max(1, min(_MAX_SLOTS, self._max_bytes // (key_bytes + 4 * width + 8)))
         self._keys = np.zeros((slots, key_bytes), np.uint8)
         self._owner = np.full(slots, _EMPTY, np.int32)
         self._logits = np.zeros((slots, width), np.float32)
-        self._values = np.zeros(slots, np.float32)
+        seats = (self._game.seats,) if self._game.rival_returns else ()
+        self._values = np.zeros((slots, *seats), np.float32)
 
 
 _EMPTY, _STORED = -2, -1

@@ -7,7 +7,6 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import inline_kernel, kernel
 from azero.games.game import Game
-from azero.games.playouts import MAX_PLIES
 from azero.games.rules import Survey
 from azero.net.runtimes.evaluator import Evaluator
 from azero.net.runtimes.network_evaluator import NetworkEvaluator, utility
@@ -39,7 +38,7 @@ class GameModel(Model):
         states = self.game.step_batch(states, actions)
         survey = latest = self.survey(states)
         rows = np.arange(len(states))
-        for _ in range(MAX_PLIES if self.forced_moves else 0):
+        for _ in range(self.game.drawn_after if self.forced_moves else 0):
             forced, only = _only_moves(latest.moves, latest.result)
             if not len(forced):
                 break

@@ -7,13 +7,13 @@ from azero.search.node import Node
 
 
 def best_line(model: GameModel, root: Node, action: int) -> list[int]:
-    """Follow proven wins, else the most visits, and spell out the only moves between nodes."""
+    """Follow proven wins, else the most visits, and spell out only moves. Stop at any dice."""
     line, state, node = [action], root.state[None], root.child(action)
     while True:
         state = model.game.step_batch(state, np.array(line[-1:]))
         survey = model.survey(state)
         offered = np.flatnonzero(survey.moves[0]).tolist()
-        if not offered or survey.result[0] == 0:
+        if not offered or survey.result[0] == 0 or model.game.by_chance(state)[0]:
             return line
         if not survey.open[0] or (model.forced_moves and len(offered) == 1):
             line.append(offered[0])

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from azero.base.arrays import Array
+from azero.base.seeds import Rng
 
 CHANCE = -1
 """In place of a mover: the next move is drawn, with the probabilities that the logits give."""
@@ -37,6 +38,8 @@ class Model(ABC):
     """What a return is worth one step earlier."""
     provable = False
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
+    stretched = False
+    """Whether moves differ so little in value that a rule should see each node's as -1 to 1."""
 
     @abstractmethod
     def root(self, states: Array) -> Expansion:
@@ -45,6 +48,10 @@ class Model(ABC):
     @abstractmethod
     def step(self, states: Array, actions: Array) -> Expansion:
         """Describe where `actions` lead from the `states` of earlier Expansions."""
+
+    def roll(self, roots: Expansion, rng: Rng) -> Expansion:
+        """In self-play: at roots where chance moves, draw its move and offer that alone."""
+        return roots
 
     def most_moves(self, states: Array) -> int:
         """Return about how many moves the positions at and below these roots have."""

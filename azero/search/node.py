@@ -57,6 +57,11 @@ class Node:
         return self._forest.totals[self._index] / self.visits
 
     @property
+    def rewards(self) -> Array:
+        """[seats]: what each seat got for the step that led here."""
+        return self._forest.rewards[self._index]
+
+    @property
     def moves(self) -> Any:
         """Its moves, as a record array with `action`, `prior`, `visits` and the mover's `value`."""
         moves = np.zeros(self._forest.nodes[self._index]["edge_count"], MOVE)

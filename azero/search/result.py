@@ -13,6 +13,7 @@ from azero.search.node import Node, root_nodes
 from azero.search.proofs import LOSS
 from azero.search.rules.rule import Rule
 from azero.search.simulation import root_moves
+from azero.search.stretch import stretched_rows
 from azero.search.tree import Forest
 
 
@@ -56,11 +57,12 @@ def conclude(
     """Ask the rule, and overrule it where a proof knows better. `priors` go by root edge."""
     nodes, rows = forest.nodes[forest.roots], np.arange(len(forest.roots))
     moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
+    seen = stretched_rows(np.asarray(moves)).view(np.recarray) if forest.stretched else moves
     roots = root_nodes(forest, states)
     offered = moves.action >= 0
     priors = np.where(offered, priors[moves.edge], 0)
 
-    weights = require_array(rule.policy(moves), moves.shape, rule, "policy") * offered
+    weights = require_array(rule.policy(seen), moves.shape, rule, "policy") * offered
     # A root without visits has nothing to conclude from: its result was known, or time ran out.
     weights = np.where(moves.visits.any(axis=1, keepdims=True), weights, priors)
     require((weights >= 0).all(), rule, "policy", "return weights of at least 0")
@@ -71,7 +73,7 @@ def conclude(
     values = require_array(rule.value(moves, policy, roots), rows.shape, rule, "value")
     values = np.where(nodes["proven"], proofs, values)
 
-    columns = require_array(rule.move(moves), rows.shape, rule, "move")
+    columns = require_array(rule.move(seen), rows.shape, rule, "move")
     within = columns.dtype.kind in "iu" and ((columns >= 0) & (columns < offered.sum(axis=1))).all()
     require(within, rule, "move", "return the column of one of each root's moves")
     # When all is lost, the move that took longest to refute resists best.

@@ -87,11 +87,12 @@ class Trees:
     ) -> None:
         self.model, self.config, self.rule = search.model, search.config, search.rule
         found, room = self.model.root(states), int(budgets.max())
+        if rng is not None:
+            found = self.model.roll(found, rng)
         legal = found.actions >= 0
         if self.config.forced_moves and not thorough:
             budgets = np.where(legal.sum(axis=1) == 1, 1, budgets)
-        solver = self.config.solver and self.model.provable
-        forest = new_forest(found, budgets, room, self.model.discount, solver)
+        forest = new_forest(found, budgets, room, self.model, self.config.solver)
         self.states = np.empty((len(forest.nodes), *found.states.shape[1:]), found.states.dtype)
         self.states[forest.roots] = found.states
         self.forest = expand(forest, forest.roots, found, self.config.softening)

@@ -9,6 +9,7 @@ from azero.base.arrays import Array
 from azero.base.jit import inline_kernel, kernel
 from azero.search.model import CHANCE
 from azero.search.proofs import is_ruled_out, prove_ancestors
+from azero.search.stretch import stretch
 from azero.search.tree import MOVE, UNTRIED, Forest
 
 _VIRTUAL_LOSS = -1.0
@@ -54,6 +55,8 @@ def descend(forest: Forest, per_tree: int, select: Select, constants: Any) -> Ar
                 if forest.nodes[index]["mover"] == CHANCE:
                     choice = _outcome_due(moves)
                 else:
+                    if forest.stretched:
+                        stretch(moves)
                     choice = select(_visit(forest, tree, index), moves, constants)
                 index = _follow(forest, tree, index, moves, choice)
             if forest.nodes[index]["pending"]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import kernel
-from azero.search.model import CHANCE, Expansion
+from azero.search.model import CHANCE, Expansion, Model
 
 NODE = np.dtype(
     [
@@ -59,11 +59,10 @@ class Forest(NamedTuple):
     most_moves: int
     discount: np.float32
     solver: bool
+    stretched: bool
 
 
-def new_forest(
-    roots: Expansion, budgets: Array, room: int, discount: float, solver: bool
-) -> Forest:
+def new_forest(roots: Expansion, budgets: Array, room: int, model: Model, solver: bool) -> Forest:
     """Return trees with `room` for so many simulations each. Their roots are not yet expanded."""
     (trees, width), seats = roots.actions.shape, roots.values.shape[1]
     count = trees * (room + 1)
@@ -81,8 +80,9 @@ def new_forest(
         root_notes=np.zeros((np.count_nonzero(roots.actions >= 0), 2)),
         edges_used=0,
         most_moves=0,
-        discount=np.float32(discount),
-        solver=solver,
+        discount=np.float32(model.discount),
+        solver=solver and model.provable,
+        stretched=model.stretched,
     )
 
 

@@ -11,7 +11,7 @@ import azero as api
 from azero.base import files
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.config import NetConfig
-from azero.net.resnet import new_network, weights_of
+from azero.net.networks import new_network, weights_of
 from tests.helpers import ROOT, fresh_checkpoint, game_of, json_lines, results
 
 QUICK = ["verdict=false", "workers=1", "out=o"]
@@ -110,14 +110,13 @@ def test_a_full_disk_leaves_the_earlier_tournament_whole(azero, monkeypatch):
 
 def test_networks_that_cannot_fit_are_refused_before_they_are_built(azero, monkeypatch):
     monkeypatch.setattr("azero.arena.memory.memory_bytes", lambda: 4 * 10**9)
-    monkeypatch.setattr("azero.net.resnet.new_network", None)
+    monkeypatch.setattr("azero.net.networks.new_network", None)
     huge = ["players=[untrained:2,rules]", "net.blocks=40", "net.channels=512", "device=cpu"]
     assert "this machine has 4.0 GB" in azero("arena", *huge, *QUICK, status=2).err
 
 
 def test_games_that_go_on_for_ever_are_stopped_as_draws(azero, monkeypatch):
-    for module in ("agents.playing", "run.tracking.wording"):
-        monkeypatch.setattr(f"azero.{module}.MAX_PLIES", 4)
+    monkeypatch.setattr("azero.games.rules.GameRules.drawn_after", 4)
     assert "stopped as draws" in azero(*MATCH).out
     assert results("o")["matches"][0]["draws"] == 4
     assert {game["result"] for game in json_lines("o/games.jsonl")} == {0}

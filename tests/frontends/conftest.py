@@ -16,6 +16,6 @@ def app_for():
             given = {"player": player, "review": review and str(review), **settings}
             config = PlayConfig.parse({"device": "cpu", "seed": 0, **given})
             session = stack.enter_context(closing(open_session(config)))
-            return make_app(session, session.seats(you_first=True), open_review(review, session))
+            return make_app(session, session.seats(0), open_review(review, session))
 
         yield build

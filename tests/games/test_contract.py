@@ -10,14 +10,17 @@ from azero import Board, BrokenGameError, check_game
 from azero.games.catalog import make_solver
 from azero.games.playouts import random_positions
 from tests.helpers import EXAMPLES, game_of
-from tests.toys import Hexapawn, Pile
+from tests.toys import DiceRace, Hexapawn, Pawns, Pile, Shuttle
 
 Hex = runpy.run_path(EXAMPLES / "hex.py")["Hex"]
 GAMES = [
     *(game_of(board) for board in ("3x3", "4x3", "3x7", "6x6k4", "3x3k2")),
     *(game_of(board, "connect4") for board in ("7x6", "4x5", "11x4k3")),
     *(game_of(board, "othello") for board in ("4x4", "6x4", "10x10")),
+    *(game_of(board, "hex") for board in ("3x3", "7x4")),
     *(Hex(Board(5, 4)), Hexapawn(Board(3, 3)), Pile(Board(3, 3))),
+    *(Pawns(Board(5, 5)), Pawns(Board(2, 6)), Shuttle(Board(6, 2))),
+    *(DiceRace(Board(1, 1), players) for players in (1, 4)),
 ]
 
 
@@ -36,6 +39,7 @@ def test_games_keep_the_contract(game):
         game_of("5x4k3", "connect4"),
         game_of("4x5k2", "connect4"),
         game_of("5x4k4"),
+        game_of("3x3", "hex"),
     ],
 )
 def test_tactics_keep_a_best_move_and_tell_only_true_results(game):
@@ -68,11 +72,14 @@ def flipped(self, states):
     return survey._replace(result=-survey.result)
 
 
+def unflipped(self, state):
+    return np.stack([self.stones(state) == 1 + state[-1], self.stones(state) == 2 - state[-1]])
+
+
 BROKEN = [
     (Hex, "symmetries", lambda s: [s.symmetry(np.asarray), s.symmetry(np.fliplr)], "symmetry 1"),
     (Hex, "symmetries", lambda s: [s.symmetry(np.flip)], "the identity included"),
     (Hex, "result", lambda s, state: None, "no legal move"),
-    (Hex, "step", lambda s, state, action: state.copy(), "never ends: a position came back"),
     (Pile, "step", counts_forever, "never ends in"),
     (Hex, "step", in_place, r"step\(\) changes its input"),
     (Hex, "step", by_chance, "same state every time"),
@@ -93,12 +100,18 @@ BROKEN = [
     (Hex, "heuristic", lambda s, state: 0.5, "must return an integer"),
     (Hex, "result", lambda s, state: (None, 0.5, -0.5)[state[-1]], "1, 0 or -1"),
     (Hex, "rule_moves", lambda s, states: np.ones((1, 16), bool), "only legal ones"),
+    (Pawns, "encode", unflipped, r"encode\(\) and the actions disagree"),
+    (DiceRace, "odds", lambda s, state: np.ones(8), "probabilities that sum to 1"),
+    (DiceRace, "odds", lambda s, state: np.ones(8) / 8, r"legal\(\) must list what odds"),
+    (DiceRace, "returns", lambda s, state: [0, 0], "each of the 3 seats"),
+    (DiceRace, "returns", lambda s, state: state[:3] * 1000, "beyond return_scale"),
+    (DiceRace, "to_move", lambda s, state: 3, "0 or 1 or 2"),
 ]
 
 
 @pytest.mark.parametrize(("base", "method", "fault", "message"), BROKEN)
 def test_each_broken_promise_is_explained(base, method, fault, message):
     fault.__name__ = method
-    board = Board(4, 4) if base is Hex else Board(3, 3)
+    board = Board(4, 4) if base in (Hex, Pawns) else Board(3, 3)
     with pytest.raises(BrokenGameError, match=message):
         check_game(type("Broken", (base,), {method: fault})(board))

@@ -11,7 +11,7 @@ from azero import Board, BrokenGameError, InputError, check_game
 from azero.envs import gymnasium_env, pettingzoo_env
 from azero.games.cycles import find_cycle
 from azero.games.minimax import Solver
-from azero.games.playouts import random_results
+from azero.games.playouts import random_ends
 from tests.helpers import json_lines
 from tests.toys import Hexapawn, Pile
 
@@ -99,8 +99,8 @@ def test_a_bad_result_that_the_check_missed_is_refused_in_play():
 
 
 def test_a_cycle_that_random_games_miss_is_found():
-    with pytest.raises(BrokenGameError, match=rf"came back.*position: {' '.join(['a3'] * 8)}\)"):
-        check_game(Ladder(Board(3, 3)))
+    assert find_cycle(Ladder(Board(3, 3)), np.inf, np.random.default_rng(0)) == [0] * 8
+    assert check_game(Ladder(Board(3, 3))) is None  # positions may repeat
     for game in (Pile(Board(3, 3)), Hexapawn(Board(3, 3))):  # their positions transpose
         assert find_cycle(game, np.inf, np.random.default_rng(0)) is None and game.solvable
 
@@ -112,7 +112,7 @@ def test_a_cycle_stops_no_solver_or_playout():
         Solver(game).values(game.start_batch(1))
     assert Solver(game, depth=12).best_moves(game.start_batch(1))[0] > 0
     game.legal = lambda state: np.arange(9) == 0
-    assert random_results(game, game.start_batch(1), np.random.default_rng(0)).tolist() == [0]
+    assert game.survey(random_ends(game, game.start_batch(1), np.random.default_rng(0))).open[0]
 
 
 def test_a_member_that_cannot_be_pickled_is_made_anew():

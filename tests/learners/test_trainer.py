@@ -12,7 +12,7 @@ from azero.learners.alphazero.optimizer import has_bf16, learning_rate
 from azero.learners.alphazero.samples import Samples, sparse_policy
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.trainer import Trainer
-from azero.net.resnet import new_network, weights_of
+from azero.net.networks import new_network, weights_of
 from tests.helpers import game_of, state_of
 
 

@@ -10,7 +10,7 @@ from azero.base.seeds import Rng, stream
 from azero.games.catalog import make_solver
 from azero.games.game import Game
 from azero.games.hints import SMALL_GAME
-from azero.games.playouts import MAX_PLIES, all_positions, random_positions
+from azero.games.playouts import all_positions, random_positions
 from azero.games.positions import Positions
 
 SAMPLE = 1000
@@ -78,6 +78,6 @@ def _mistakes(game: Game, states: Array, moves: Array) -> Array:
 
 def _sample(game: Game, rng: Rng) -> Positions:
     """Return different positions from random games, each cut at a random ply."""
-    lengths = random_positions(game, np.full(64, MAX_PLIES), rng).plies
+    lengths = random_positions(game, np.full(64, game.drawn_after), rng).plies
     plies = rng.integers(0, rng.choice(lengths, 2 * SAMPLE) + 1)
     return random_positions(game, plies, rng).unseen(set())[:SAMPLE]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.specs import minimax_for
+from azero.agents.specs import baselines_for
 from azero.arena.gate.decision import Contrast, GateConfig, Side
 from azero.arena.gate.gauntlet import Gauntlet, Opponents
 from azero.arena.matches.match import Match, pair_scores
@@ -46,9 +46,7 @@ class NetworkTrials:
 
     def baselines(self, side: Side) -> dict[str, Array]:
         if not self._baselines[side]:
-            self._baselines[side] = self._meet(
-                side, self.simulations, lambda game: ["rules", minimax_for(game)], self._games
-            )
+            self._baselines[side] = self._meet(side, self.simulations, baselines_for, self._games)
         return self._baselines[side]
 
     def duel(self, boards: list[str], pairs: int) -> dict[str, Array]:
@@ -101,7 +99,8 @@ class NetworkTrials:
         drawn = self.gauntlet.random_openings(config.baseline_pairs, config.opening_plies, seed)
         openings = {game: drawn[game] for game in games.values()}
         matches = self.gauntlet.matches(self._agent(side, simulations), opponents, openings, seed)
-        return self._play(matches, simulations)
+        step = 2 if self.gauntlet.games[0].seats == 1 else 1  # there, a pair has a single score
+        return {key: own[::step] for key, own in self._play(matches, simulations).items()}
 
     def _play(self, matches: Mapping[str, Match], simulations: int) -> dict[str, Array]:
         played = self.gauntlet.play(matches)

@@ -11,7 +11,8 @@ from functools import partial
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.playing import Pair, play_games, results_of
+from azero.agents.playing import Pair, play_games, returns_of
+from azero.arena.matches.seating import lineups, scores_of
 from azero.arena.openings.random_moves import Openings
 from azero.base.arrays import Array
 from azero.base.errors import AzeroError
@@ -59,7 +60,7 @@ def games_per_job(games: int) -> int:
 
 @dataclass(frozen=True)
 class Match:
-    """Two players meet on each opening from both seats."""
+    """Two players meet twice on each opening, as `seating.py` says."""
 
     game: Game
     players: tuple[Agent, Agent]
@@ -67,6 +68,8 @@ class Match:
     seed: int
     games: int | None = None
     """By default twice the openings. None comes again before all have come."""
+    dice: int | None = None
+    """The seed of the dice, for matches that should share them. By default it is `seed`."""
 
     def opening_rows(self, numbers: Array) -> Array:
         """Return which opening each of these games starts from."""
@@ -80,7 +83,12 @@ class Match:
         for first in range(0, games, size):
             numbers = np.arange(first, min(games, first + size))
             starts = self.openings.positions[self.opening_rows(numbers)]
-            yield partial(_job, self.game, self.players, starts, numbers, stream(self.seed, first))
+            dice = list(map(self._dice_of, numbers.tolist())) if self.game.has_chance else []
+            rng = stream(self.seed, first)
+            yield partial(_job, self.game, self.players, starts, numbers, rng, dice)
+
+    def _dice_of(self, number: int) -> Rng:
+        return stream(self.seed if self.dice is None else self.dice, "dice", number // 2)
 
 
 def play_parts(matches: Sequence[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
@@ -104,11 +112,13 @@ def play_matches(matches: Sequence[Match], workers: Workers) -> list[Played]:
     return [Played.join([part for _, part in parts]) for _, parts in by_match]
 
 
-def _job(game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng) -> Played:
+def _job(
+    game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng, dice: list[Rng]
+) -> Played:
     players = copy.copy(players[0]), copy.copy(players[1])  # nothing carries over between jobs
     began, finished, error = time.perf_counter(), [starts[:0]], None
     try:
-        for ends in play_games(game, players, starts, numbers % 2, rng):
+        for ends in play_games(game, players, starts, lineups(game, numbers), rng, dice):
             finished.append(ends)
     except AzeroError as fault:
         error = fault
@@ -117,5 +127,5 @@ def _job(game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng)
             player.close()
     ends = Positions.join(finished)
     numbers = numbers[: len(ends)]
-    scores = (1 + results_of(game, ends) * (1 - 2 * (numbers % 2))) / 2
+    scores = scores_of(game, numbers, returns_of(game, ends))
     return Played(ends, scores, numbers, time.perf_counter() - began, error)

@@ -25,6 +25,20 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class MeanReturn:
+    """What a player got on average, with a 95% interval. One game gives no interval."""
+
+    mean: float
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        digits = 0 if abs(self.mean) >= 100 else 2
+        mean, low, high = (f"{own or 0:z.{digits}f}" for own in (self.mean, self.low, self.high))
+        return mean if self.low is None else f"{mean} ({low} to {high})"
+
+
+@dataclass(frozen=True)
 class MatchResult:
     """One entry of `results.json`. Counts are from the side of the first of `players`."""
 
@@ -51,6 +65,11 @@ class MatchResult:
     """Each player's simulations and aids, in words. Empty where its spec says it all."""
     from_records: tuple[bool, bool] = (False, False)
     """Whether each player learned from game records, and not from self-play alone."""
+    stopped: int = 0
+    """The games that reached their limit of moves."""
+    seats: int = 2
+    returns: tuple[MeanReturn, MeanReturn] | None = None
+    """In a game for points: each player's, in the games where it had a single seat."""
 
 
 _PAIRS = {
@@ -66,7 +85,10 @@ def flat_result(result: MatchResult) -> dict[str, Any]:
     """Return a match as one row of a table."""
     row: dict[str, Any] = {}
     for key, value in flatten(asdict(result)).items():
-        if key in _PAIRS:
+        if key == "returns":
+            for side, own in zip(_PAIRS["players"], value or (), strict=False):
+                row |= {f"{side}_return_{name}": number for name, number in own.items()}
+        elif key in _PAIRS:
             row |= zip(_PAIRS[key], value or (None, None), strict=True)
         else:
             row[key.replace(".", "_")] = value

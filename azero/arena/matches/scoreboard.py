@@ -6,21 +6,25 @@ import numpy as np
 
 from azero.agents.spec import Entrant
 from azero.arena.matches.match import Match, Played, pair_scores
-from azero.arena.matches.results import MatchResult, Tally
-from azero.arena.statistics.intervals import score_interval
+from azero.arena.matches.results import MatchResult, MeanReturn, Tally
+from azero.arena.matches.seating import lone_returns
+from azero.arena.statistics.intervals import mean_interval, score_interval
 from azero.base.arrays import Array
+from azero.games.game import Game
 from azero.games.positions import Positions
 
-_GAME = np.dtype([("score", np.float32), ("length", np.int32), ("digest", np.int64)])
+_GAME = np.dtype(
+    [("score", np.float32), ("return", np.float32), ("length", np.int32), ("digest", np.int64)]
+)
 
 
 class Scoreboard:
-    """Keeps three numbers for each game of one match."""
+    """Keeps four numbers for each game of one match."""
 
     def __init__(self, match: Match, entrants: tuple[Entrant, Entrant]) -> None:
         self.match, self.entrants = match, entrants
         self._parts: list[Array] = []
-        self._seconds = 0.0
+        self._seconds, self._stopped = 0.0, 0
 
     @property
     def has_games(self) -> bool:
@@ -29,7 +33,10 @@ class Scoreboard:
 
     def add(self, played: Played) -> "Scoreboard":
         """Count the match's next games."""
-        games = np.empty(len(played.scores), _GAME)
+        game, ends, games = self.match.game, played.ends, np.zeros(len(played.scores), _GAME)
+        if game.has_returns:
+            games["return"] = lone_returns(game, played.numbers, game.returns_batch(ends.states))
+        self._stopped += int((game.survey(ends.states).open & ~ends.resigned).sum())
         games["score"], games["length"] = played.scores, played.ends.plies
         games["digest"] = _digests(played.ends)
         self._parts.append(games)
@@ -69,7 +76,27 @@ class Scoreboard:
             openings=self.match.openings.description,
             searches=(first.search, second.search),
             from_records=(first.from_records, second.from_records),
+            stopped=self._stopped,
+            seats=self.match.game.seats,
+            returns=self._mean_returns(games),
         )
+
+    def _mean_returns(self, games: Array) -> tuple[MeanReturn, MeanReturn] | None:
+        game = self.match.game
+        if not game.has_returns or len(games) < 2:
+            return None
+        first, second = (_mean_return(game, games[side::2]) for side in (0, 1))
+        return first, second
+
+
+def _mean_return(game: Game, games: Array) -> MeanReturn:
+    """Without dice, a game that merely repeats is no new evidence."""
+    returns = games["return"].astype(float)
+    mean = float(returns.mean())
+    independent = len(games) if game.has_chance else len(np.unique(games["digest"]))
+    if independent < 2:
+        return MeanReturn(mean, None, None)
+    return MeanReturn(mean, *mean_interval(returns, independent))
 
 
 def _digests(ends: Positions) -> Array:

@@ -42,6 +42,8 @@ def choose_openings(
         records = _read(path, factory.games, players)
         chosen = {g: file_openings(path, records, g, plies, count, rngs[g]) for g in rngs}
         return chosen, list(left_out(path, records))
+    if config.openings == "balanced":
+        factory.games[0].require_duel("openings=balanced", "Use openings=random.")
     settings = config.model_copy(update={"game": factory.game})
     if judge:
         spec = read_spec(judge)

@@ -45,13 +45,17 @@ def varied_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
 
 
 def random_distinct(game: Game, plies: int, count: int, rng: Rng) -> Positions:
-    """Return up to `count` different unfinished positions after `plies` random moves."""
+    """Return up to `count` different unfinished positions after `plies` random moves.
+
+    In a game of chance they may repeat, as the dice will make their games differ.
+    """
     found, seen = [], set[bytes]()
     size = min(max(512, 2 * count), _BATCH)
     for _ in range(8 * math.ceil(2 * count / size)):
         drawn = random_positions(game, np.full(size, plies), rng)
-        found.append(drawn[drawn.plies == plies].unseen(seen))
-        if len(seen) >= count or (seen and not len(found[-1])):
+        drawn = drawn[drawn.plies == plies]
+        found.append(drawn if game.has_chance else drawn.unseen(seen))
+        if sum(map(len, found)) >= count or (seen and not len(found[-1])):
             break
     return Positions.join(found)[:count]
 

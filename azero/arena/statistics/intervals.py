@@ -7,6 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 
 Z95 = 1.959964
+_STUDENT_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306)
 _OUTCOMES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -55,6 +56,21 @@ def _variance_if(target: float, mean: float, shares: list[float]) -> float:
         else:
             high = t
     return (mean - target) / high
+
+
+def mean_interval(samples: Array, independent: int) -> tuple[float, float]:
+    """Return Student's 95% interval for the mean of samples, at least 2 of them `independent`."""
+    mean, error = float(samples.mean()), float(samples.std(ddof=1)) / math.sqrt(independent)
+    reach = _student_95(independent - 1) * error
+    return mean - reach, mean + reach
+
+
+def _student_95(freedom: int) -> float:
+    """Return Student's t, from a table and then by the Cornish-Fisher expansion."""
+    if freedom <= len(_STUDENT_95):
+        return _STUDENT_95[freedom - 1]
+    z = Z95
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
 
 
 def sign_test(better: int, worse: int) -> float:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.errors import AzeroError, InputError, clip
+from azero.base.errors import InputError, clip
 from azero.frontends.common.counting import agreed_count
 from azero.games.notation import START, Notation
-from azero.games.playouts import MAX_PLIES
 from azero.games.positions import RESIGN
 from azero.games.records.sgf import game_tree, sgf_of
+from azero.games.scored import first_place
 
 RESIGNATION = "resign"
 
@@ -45,8 +45,23 @@ class History:
 
     @property
     def mover(self) -> int:
-        """0 if the first player moves, 1 if the second does."""
+        """The seat whose turn it is."""
         return int(self._surveys[-1].player[0])
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether the dice decide the next step."""
+        return self.result is None and bool(self.game.by_chance(self.state[None])[0])
+
+    @property
+    def rolls(self) -> list[int]:
+        """The plies that the dice decided."""
+        return np.flatnonzero(self.game.by_chance(np.stack(self.states))[:-1]).tolist()
+
+    @property
+    def returns(self) -> list[float]:
+        """What each seat has got so far."""
+        return self.game.returns_batch(self.state[None])[0].tolist()
 
     @property
     def movers(self) -> list[int]:
@@ -59,8 +74,10 @@ class History:
         survey = self._surveys[-1]
         if self.resigned:
             return -int(survey.sign[0])
-        if survey.open[0]:
+        if survey.open[0] and len(self.actions) < self.game.drawn_after:
             return None
+        if survey.open[0]:
+            return int(first_place(np.array([self.returns]))[0])
         if self.game.has_final_count:
             return int(np.sign(agreed_count(self.game, self.state).score))
         return int(survey.result[0])
@@ -68,20 +85,25 @@ class History:
     @property
     def legal(self) -> list[int]:
         """The actions on offer. None in a finished game."""
-        return [] if self.resigned else np.flatnonzero(self._surveys[-1].moves[0]).tolist()
+        return np.flatnonzero(self._offered).tolist()
+
+    @property
+    def _offered(self) -> Array:
+        stopped = self.resigned or len(self.actions) >= self.game.drawn_after
+        return self._surveys[-1].moves[0] & (not stopped)
 
     def name(self, action: int) -> str:
-        """Name a move, or a resignation."""
-        return RESIGNATION if action == RESIGN else self.notation.names[action]
+        """Name a move on offer, or a resignation."""
+        return RESIGNATION if action == RESIGN else self.notation.name(self.state, action)
 
     def find(self, name: str) -> int:
         """Return the legal action called `name`, or explain why there is none."""
-        legal = self._surveys[-1].moves[0] & (not self.resigned)
-        action = self.notation.find(legal, name)
-        if action is None and name.lower() == RESIGNATION and legal.any():
+        legal, gives_up = self._offered, name.lower() == RESIGNATION and not self.game.has_returns
+        action = self.notation.find(self.state, legal, name)
+        if action is None and gives_up and legal.any():
             return RESIGN
         if action is None:
-            raise InputError(self.notation.objection(legal, name))
+            raise InputError(self.notation.objection(self.state, legal, name))
         return action
 
     def play(self, action: int) -> None:
@@ -89,8 +111,6 @@ class History:
         if action == RESIGN:
             self.resigned = True
             return
-        if len(self.actions) >= MAX_PLIES:
-            raise AzeroError(f"a game of {self.game.name} did not end within {MAX_PLIES} moves.")
         state = self.game.step(self.state, action)
         self._surveys.append(self.game.survey(state[None]))
         self.states.append(state)
@@ -112,7 +132,8 @@ class History:
 
     def take_back(self, side: int) -> list[int]:
         """Undo the last move of `side` and all that followed. Return the moves undone."""
-        own = [ply for ply, mover in enumerate(self.movers) if mover == side]
+        rolls = set(self.rolls)
+        own = [ply for ply, mover in enumerate(self.movers) if mover == side and ply not in rolls]
         if not own:
             return []
         ply = own[-1]

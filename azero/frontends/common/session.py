@@ -18,9 +18,10 @@ from azero.frontends.common.player import Player
 from azero.frontends.common.setup import Setup
 from azero.frontends.common.shipped import home_board, shipped_for
 from azero.games.catalog import BUILT_IN, GameConfig
+from azero.games.playouts import roll
 
-Seats = tuple[str | None, str | None]
-"""The ids of the first and the second player. None is a person."""
+Seats = tuple[str | None, ...]
+"""The id of the player in each seat. None is a person."""
 
 _KEPT_SETUPS, _SURE = 8, 0.7
 
@@ -51,12 +52,21 @@ class Session:
         _ = self.first.players  # listing them walks a user's game, which may fail
         self._agents, self._compiler = AgentCache(), CompileWatch()
 
-    def seats(self, you_first: bool) -> Seats:
-        """Return who sits where in the first game."""
+    def seats(self, yours: int) -> Seats:
+        """Return who sits where in the first game. In a game for one, a named player is watched."""
+        game = self.first.game
         player = "player" if "player" in self._own else self.first.default
-        if "against" in self._own:
-            return player, "against"
-        return (None, player) if you_first else (player, None)
+        if yours >= game.seats or (game.seats == 1 and "against" in self._own):
+            key = "side" if yours else "against"
+            players = "one player" if game.seats == 1 else f"{game.seats} players"
+            raise InputError(f"{game.name} is a game for {players}. Leave {key} out.")
+        if "against" in self._own or (game.seats == 1 and self._own):
+            return player, *["against"] * (game.seats - 1)
+        return tuple(None if seat == yours else player for seat in range(game.seats))
+
+    def roll(self, history: History) -> int:
+        """Return what the dice give."""
+        return int(roll(history.game, history.state[None], self._rng.random(1))[0])
 
     def move(self, player: Player, history: History) -> int:
         """Return the action that a player chooses, or RESIGN."""
@@ -88,7 +98,7 @@ class Session:
     def _accepts_the_end(self, player: Player, history: History) -> bool:
         """After a pass, a network passes too if it is sure of the winner that the count names."""
         game, last = player.game, history.actions[-1:]
-        passed = last and history.name(last[0]) == "pass" and last[0] in history.legal
+        passed = last and last[0] in history.legal and history.name(last[0]) == "pass"
         if not (game.has_final_count and passed and player.spec.uses_network):
             return False
         values = self.analyze(player, history).values
@@ -105,6 +115,8 @@ class Session:
 def _open_state(history: History) -> Array:
     if history.result is not None:
         raise InputError("the game is already over.")
+    if history.by_chance:
+        raise InputError("the dice decide here, and no player.")
     return history.state[None]
 
 

@@ -9,7 +9,7 @@ from azero.frontends.common.player import Group, Player
 from azero.frontends.common.shipped import shipped_for, strengths
 from azero.games.notation import Notation
 
-_ALL_ROUNDER = "mcts:400"
+_ALL_ROUNDER, _FOR_SLOW_GAMES = "mcts:400", "mcts:20"
 _BASELINES = ("random", "rules", "minimax:2", "minimax:4", "minimax", _ALL_ROUNDER, "mcts:2000")
 
 
@@ -25,7 +25,8 @@ class Setup:
             opponent = next((other for name, other in own.items() if name != key), None)
             self.own[key] = Player(spec, "own", self.game, factory, opponent)
         self._networks = shipped_for(self.label, self.game.board)
-        self.default = [*self._networks, _ALL_ROUNDER][0]
+        self._plain = _FOR_SLOW_GAMES if self.game.steps_slowly else _ALL_ROUNDER
+        self.default = [*self._networks, self._plain][0]
         """The id of the opponent for someone who names none."""
 
     @cached_property
@@ -34,6 +35,8 @@ class Setup:
         own = {key: player for key, player in self.own.items() if self._suits(player.spec)}
         shipped = [spec for name in self._networks for spec in strengths(name)]
         baselines = [text for text in _BASELINES if text != "minimax" or self.game.solvable]
+        if not self.game.is_duel or self.game.steps_slowly:
+            baselines = ["random", "rules", self._plain, _ALL_ROUNDER]
         return (
             own
             | self._by_name(shipped, "shipped")

@@ -104,7 +104,7 @@ class Engine:
         began, seat, position = time.monotonic(), _seat(colour), self._position
         state = position.turn_of(seat)
         if state is None:
-            return "pass"
+            return "pass" if position.notation.knows("pass") else "resign"
         empty = int(np.count_nonzero(position.game.stones(state) == 0))
         seconds = self._clocks[seat].allowance(max(_LEAST_MOVES_AHEAD, empty // 2))
         action = self._player.move(position, state, began + seconds)
@@ -185,8 +185,9 @@ class Engine:
         return self._names(points)
 
     def _names(self, actions: list[int]) -> str:
-        names = " ".join(self._position.notation.names[action] for action in actions)
-        return names.upper().replace("PASS", "pass")
+        special = {"pass": "pass", **self._position.game.gtp_names}
+        names = self._position.notation.names_of(actions)
+        return " ".join(special.get(name, name.upper()) for name in names)
 
 
 def _seat(colour: str) -> int:

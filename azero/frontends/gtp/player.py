@@ -10,6 +10,7 @@ from azero.frontends.common.shipped import shipped_for
 from azero.frontends.gtp.position import Position
 from azero.frontends.gtp.settings import GtpSettings
 from azero.games.board import largest_board
+from azero.games.notation import Notation
 
 
 class GtpPlayer:
@@ -23,6 +24,9 @@ class GtpPlayer:
         if not (settings.game.chosen or self._spec.checkpoint):
             settings = settings.changed(game=settings.game.changed(name="go").model_dump())
         known = AgentFactory([self._spec], settings, [settings.board] if settings.board else [])
+        known.games[0].require_duel("GTP", "Choose another game.")
+        if not Notation(known.games[0]).fixed:
+            raise InputError(f"GTP cannot name the moves of {known.games[0].name}. Choose another.")
         self._settings = settings.changed(game=known.game.model_dump())
         self._board = largest_board([str(game.board) for game in known.games])
         self.change()

@@ -26,7 +26,9 @@ class Position:
 
     def action(self, name: str) -> int:
         """Read a move of this board, legal or not."""
-        action = self.notation.find(np.ones(self.game.actions, np.bool_), name)
+        game, state = self.game, self.states[-1]
+        name = {theirs: own for own, theirs in game.gtp_names.items()}.get(name.lower(), name)
+        action = self.notation.find(state, np.ones(game.actions, np.bool_), name)
         if action is None:
             raise RefusalError("illegal move")
         return action
@@ -35,7 +37,7 @@ class Position:
         """Return the open state in which `seat` moves next, if there can be one."""
         game, state = self.game, self.states[-1]
         if game.result(state) is None and game.to_move(state) != seat:
-            passing = self.notation.find(game.legal(state), "pass")
+            passing = self.notation.find(state, game.legal(state), "pass")
             state = state if passing is None else game.step(state, passing)
         return state if game.result(state) is None and game.to_move(state) == seat else None
 

@@ -15,9 +15,9 @@ from azero.frontends.common.player import Player
 from azero.frontends.common.session import Seats, Session
 from azero.frontends.terminal import counting
 from azero.frontends.terminal.keyboard import Keyboard
+from azero.games.notation import MARKS
 from azero.run.tracking import console
 
-_MARKS = "XO"
 _COLOURS = {"X": "\x1b[1;34m", "O": "\x1b[1;33m"}
 _PAUSE = 0.4
 """Seconds between the moves of two players, so that a person can follow them."""
@@ -55,8 +55,10 @@ class Terminal:
                 console.say(f"SGF: {sgf.strip()}")
 
     def _introduce(self) -> None:
-        console.say(f"{self.game.name} {self.game.board}. X: {self.names[0]}. O: {self.names[1]}.")
-        for player, name in zip(self.players, self.names, strict=True):
+        board = f" {self.game.board}" if self.game.board.cells > 1 else ""
+        seats = " ".join(f"{MARKS[seat]}: {name}." for seat, name in enumerate(self.names))
+        console.say(f"{self.game.name}{board}. {seats}")
+        for player, name in dict(zip(self.players, self.names, strict=True)).items():
             if player and player.search:
                 console.say(f"{name} uses {player.search}.")
         if not self.watching:
@@ -65,7 +67,9 @@ class Terminal:
     def _turn(self) -> None:
         try:
             with naming_own_code():
-                if player := self.players[self.history.mover]:
+                if self.history.by_chance:
+                    self._roll()
+                elif player := self.players[self.history.mover]:
                     self._answer(player)
                 else:
                     self._your_turn()
@@ -83,11 +87,17 @@ class Terminal:
         if command == "undo":
             self._undo()
 
+    def _roll(self) -> None:
+        action = self.session.roll(self.history)
+        console.say(f"Chance: {self.history.name(action)}")
+        self.history.play(action)
+
     def _answer(self, player: Player) -> None:
         side, action = self.history.mover, self.session.move(player, self.history)
+        name = self.history.name(action)
         self.history.play(action)
         if not self.history.resigned:
-            console.say(f"{self.names[side]} ({_MARKS[side]}) plays {self.notation.names[action]}")
+            console.say(f"{self.names[side]} ({MARKS[side]}) plays {name}")
         if self.watching and self.history.result is None:
             self._draw()
             if sys.stdout.isatty():
@@ -97,7 +107,8 @@ class Terminal:
         """Ask until the position changes."""
         self._draw()
         empty = [i for i, mark in enumerate(self.notation.marks(self.history.state)) if mark == "."]
-        if self.history.legal != empty and not self.game.has_final_count:  # the board may not tell
+        plain = self.history.legal == empty and self.game.action_planes
+        if not (plain or self.game.has_final_count):  # the board does not tell
             self._list_moves()
         commands = {
             "undo": self._undo,
@@ -109,7 +120,7 @@ class Terminal:
             commands["owners"] = self._owners
         plies = len(self.history.actions)
         while len(self.history.actions) == plies and not self.history.resigned:
-            typed, command = self.keyboard.ask(f"Your move ({_MARKS[self.history.mover]}): ")
+            typed, command = self.keyboard.ask(f"Your move ({MARKS[self.history.mover]}): ")
             if command == "quit":
                 raise _Quit
             if command in commands:
@@ -126,7 +137,8 @@ class Terminal:
 
     def _undo(self) -> None:
         undone = self.history.take_back(self.players.index(None))
-        console.say(f"Took back {self.notation.write(undone)}." if undone else "Nothing to undo.")
+        moves = self.notation.write(undone, self.history.state)
+        console.say(f"Took back {moves}." if undone else "Nothing to undo.")
 
     def _hint(self) -> None:
         adviser = self.setup.player(self.setup.adviser)
@@ -136,9 +148,11 @@ class Terminal:
         except AzeroError as error:
             console.say(f"No hint: {error}")
             return
-        move = self.notation.names[analysis.actions[0]]
+        move = self.history.name(analysis.actions[0])
         hint = f"Hint: {clip(adviser.name, 200)} would play {move}"
-        if analysis.values is not None:
+        if analysis.values is not None and self.game.has_returns:
+            hint += f", and expects you to gain {analysis.values[0] * self.game.return_scale:z.4g}"
+        elif analysis.values is not None:
             hint += f", and expects you to score {(1 + float(analysis.values[0])) / 2:.0%}"
         console.say(f"{hint}.\nIt used {adviser.search}." if adviser.search else f"{hint}.")
 
@@ -151,35 +165,44 @@ class Terminal:
             console.say(counting.forecast(self.history, count))
 
     def _list_moves(self) -> None:
-        names = [self.notation.names[action] for action in self.history.legal]
+        names = map(self.history.name, self.history.legal)
         in_order = sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(4), name))
         console.say(textwrap.fill(f"Legal: {' '.join(in_order)}", 80, break_on_hyphens=False))
 
     def _help(self) -> None:
-        legal = self.history.legal
-        example = f" such as {self.notation.names[legal[len(legal) // 2]]}" if legal else ""
+        legal = [] if self.history.by_chance else self.history.legal
+        example = f" such as {self.history.name(legal[len(legal) // 2])}" if legal else ""
         digits = " (or 1 to 9 from the top left)" if self.keyboard.digits else ""
         more = "pass, resign, owners, " if self.game.has_final_count else ""
         console.say(f"Type a move{example}{digits}, or {more}{_COMMANDS}.")
 
     def _draw(self) -> None:
         picture = self.notation.draw(self.history.state)
-        if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt":
+        colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt"
+        if colours and self.game.as_text(self.history.state) is None:
             picture = re.sub(r"\b[XO]\b", lambda m: f"{_COLOURS[m[0]]}{m[0]}\x1b[0m", picture)
         console.say(f"\n{picture}\n")
         if self.game.has_final_count:
             console.say(counting.standing(self.history))
+        if self.game.has_returns and self.history.result is None and any(self.history.returns):
+            console.say(f"So far: {self._returns()}")
+
+    def _returns(self) -> str:
+        pairs = zip(self.names, MARKS, self.history.returns, strict=False)
+        return ", ".join(f"{name} ({mark}) {points:zg}" for name, mark, points in pairs) + "."
 
     def _outcome(self) -> str:
         result = self.history.result
         if result is None:
             return "Game left unfinished."
+        if self.game.has_returns:
+            return f"The game is over. Returns: {self._returns()}"
         if result == 0:
             return "It is a draw."
         side = 0 if result > 0 else 1
         how = " by resignation" if self.history.resigned else ""
         if self.players[side]:
-            return f"{self.names[side]} ({_MARKS[side]}) wins{how}."
+            return f"{self.names[side]} ({MARKS[side]}) wins{how}."
         return f"You win{how}!"
 
 

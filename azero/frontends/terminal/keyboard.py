@@ -16,7 +16,7 @@ class Keyboard:
     def __init__(self, notation: Notation) -> None:
         self._notation, game, names = notation, notation.game, notation.names
         small = (game.board.width, game.board.height, game.action_planes) == (3, 3, 1)
-        numbered = small and not any(name.isdigit() for name in names)
+        numbered = small and notation.fixed and not any(name.isdigit() for name in names)
         self.digits = {str(cell + 1): names[cell] for cell in range(9)} if numbered else {}
         """On 3x3, the move that each digit stands for."""
         if isinstance(sys.stdin, io.TextIOWrapper):

@@ -110,13 +110,17 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     @answer
     def move(question: _Question, setup: Setup) -> Json:
         history = history_of(question, setup)
+        if history.by_chance:
+            return {"move": history.name(session.roll(history))}
         return {"move": history.name(session.move(review.find(setup, question.player), history))}
 
     @app.post("/api/analysis")
     @answer
     def analysis(question: _Question, setup: Setup) -> Json:
-        player = review.find(setup, question.player)
-        return views.analysis_view(session, player, history_of(question, setup))
+        player, history = review.find(setup, question.player), history_of(question, setup)
+        if history.by_chance:
+            return {"prior": None, "visits": None, "line": []}
+        return views.analysis_view(session, player, history)
 
     return app
 

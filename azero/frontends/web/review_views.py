@@ -62,7 +62,7 @@ def with_saved_game(
 def _course(told: Transcript, record: Record | InputError, notation: Notation) -> Json:
     if isinstance(record, InputError):
         return {"result": told.result, "moves": told.moves, "fault": str(record)}
-    course = {"result": record.result, "moves": notation.write(record.played)}
+    course = {"result": record.result, "moves": notation.write(record.played, record.set_up)}
     optional = {"opening_plies": told.opening_plies, "set_up": record.set_up is not None}
     return course | {key: value for key, value in optional.items() if value}
 

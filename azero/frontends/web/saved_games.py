@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip
 from azero.frontends.common.session import Session
 from azero.frontends.common.setup import Setup
 from azero.games.catalog import BUILT_IN
-from azero.games.formats import Transcript
+from azero.games.formats import Transcript, spelled
 from azero.games.records.reader import fits, named_transcripts, transcripts_in
 from azero.games.records.record import Record
 from azero.games.records.replay import replay
@@ -98,6 +99,8 @@ def _transcripts(path: Path, usual: Setup) -> Iterator[Transcript]:
 def _game_of(told: Transcript, usual: Setup, path: Path) -> str:
     if told.game is None or told.game == usual.game.name:
         return usual.label
+    if told.game.startswith(OPENSPIEL):
+        raise InputError(f"{path} holds games of {clip(told.game)}. Add game={clip(told.game)}")
     if told.game not in BUILT_IN:
         raise InputError(
             f"{path} holds games of {clip(told.game)}. Name its class and a board, "
@@ -120,8 +123,8 @@ def _warn_of_settings(matches: Iterable[SavedMatch], path: Path) -> None:
             for key, own in told.settings.items():
                 if (used := match.setup.game.rule_settings().get(key, own)) != own:
                     console.warn(
-                        f"{path} has a {key} of {own:g}, and the page uses {used:g}. "
-                        f"To change that, add game={match.game} game.{key}={own:g}"
+                        f"{path} has a {key} of {spelled(own)}, and the page uses {spelled(used)}. "
+                        f"To change that, add game={match.game} game.{key}={spelled(own)}"
                     )
                     return
 

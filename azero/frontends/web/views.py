@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from azero.agents.agent import Analysis
 from azero.agents.specs import Spec
 from azero.frontends.common.counting import agreed_count
@@ -36,7 +34,7 @@ def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
     columns, rows = setup.game.labels()
     return {
         "board": str(setup.game.board),
-        "look": setup.game.look,
+        "look": setup.game.look if setup.game.as_text(setup.game.start()) is None else "text",
         "counted": setup.game.has_final_count,
         "rules": setup.game.rule_settings(),
         "columns": columns,
@@ -71,7 +69,21 @@ def position_view(history: History) -> Json:
         "last": _move(history, plies - 1, history.actions[-1]) if plies else None,
         "winning": history.game.winning_cells(history.state) if history.result else [],
         "resigned": history.resigned,
-    } | (_count_view(history) if history.game.has_final_count else {})
+    } | _special_view(history)
+
+
+def _special_view(history: History) -> Json:
+    """Describe what only some games have."""
+    game, view = history.game, Json()
+    if game.has_final_count:
+        view |= _count_view(history)
+    if game.has_chance:
+        view |= {"by_chance": history.by_chance, "rolls": history.rolls}
+    if (symbols := game.piece_symbols(history.state)) is not None:
+        view["symbols"] = [str(symbol) for symbol in symbols.ravel()]
+    if (text := game.as_text(history.state)) is not None:
+        view["text"] = text
+    return view
 
 
 def _count_view(history: History) -> Json:
@@ -112,16 +124,10 @@ def analysis_view(session: Session, player: Player, history: History) -> Json:
 
 
 def _move(history: History, ply: int, action: int) -> Json:
-    """Place the move made from `states[ply]`: the cell it is filed under, and the one it fills."""
-    game, state = history.game, history.states[ply]
-    plane, cell = divmod(action, game.board.cells)
-    source = target = cell if plane < game.action_planes else None
-    if source is not None and game.action_planes > 1:
-        own = 1 + game.to_move(state)
-        before, after = game.stones(state), game.stones(game.step(state, action))
-        filled = np.flatnonzero((after == own) & (before != own)).tolist()
-        target = filled[0] if len(filled) == 1 else cell
-    return {"name": history.notation.names[action], "from": source, "to": target}
+    """Name and place the move made from `states[ply]`."""
+    state = history.states[ply]
+    source, target = history.game.move_cells(state, action) or (None, None)
+    return {"name": history.notation.name(state, action), "from": source, "to": target}
 
 
 def _about(spec: Spec) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
-from azero.games.board import Board
+from azero.games.board import MAX_SIDE, Board
 from azero.games.formats import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
@@ -31,6 +31,8 @@ class InARow(BatchGame):
     """The step from a cell to the one that must be filled before it. 0 where stones do not fall."""
 
     def __init__(self, board: Board) -> None:
+        if min(board.width, board.height) < 3:
+            raise InputError(f"board {board}: sides run from 3 to {MAX_SIDE}.")
         self.k = board.k or min(board.width, board.height)
         super().__init__(replace(board, k=self.k))
         self.lines = _all_lines(board.width, board.height, self.k)

@@ -6,13 +6,14 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.board import MIN_SIDE, Board
+from azero.games.board import Board
 from azero.games.formats import Transcript
 from azero.games.game import Game
 
 DESCRIPTION = "a board's cells and the side to move, as in .obf: xx-oo---- X, or x,x,b,o,o,b,b,b,b"
 WRITTEN = re.compile("[-XO]+ [XO]")
 """What `write_board` returns."""
+_FEWEST_CELLS = 9
 _STONES = {"x": 1, "*": 1, "o": 2, "-": 0, ".": 0, "_": 0, "b": 0}
 _SIDES = {"x": 0, "*": 0, "black": 0, "o": 1, "white": 1}
 _CELLS = re.compile(r"(?:[xo*b._-]+(?:[\s,;|/]+|$))+")
@@ -29,7 +30,7 @@ def read_cells(line: str) -> Transcript | None:
     """
     found = _CELLS.match(line.lower())
     groups = re.findall(r"[^\s,;|/]+", found[0]) if found else []
-    if found is None or len("".join(groups)) < MIN_SIDE**2:
+    if found is None or len("".join(groups)) < _FEWEST_CELLS:
         return None
     rest, to_move = line.lower()[found.end() :], None
     if len(groups[0]) > 1 and groups[-1] in _SIDES:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from azero.base.errors import InputError, clip
 from azero.base.text import decode
-from azero.games.formats import Transcript
+from azero.games.formats import Transcript, spelled
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.records import saved_games
@@ -70,7 +70,7 @@ def left_out(path: Path, records: list[Record]) -> list[str]:
         if others := sum(record.told.settings.get(key, used) != used for record in records):
             notes.append(
                 f"{others:,} games of {path} had another {key}. All are judged with "
-                f"game.{key}={used:g}."
+                f"game.{key}={spelled(used)}."
             )
     if records[0].told.board:
         others = sum(1 for _ in transcripts_in(path, records[0].game)) - len(records)
@@ -86,13 +86,18 @@ def read_position(text: str, notation: Notation) -> Record:
 
 def require_open(record: Record) -> Record:
     """Refuse a position in which there is no move to make."""
-    if not record.over:
+    if not (record.over or record.by_chance):
         return record
+    notation = Notation(record.game)
+    if record.by_chance:
+        outcomes = notation.some_of(record.state, record.game.legal(record.state))
+        raise InputError(f"the dice decide there, and no player. Add what they give: {outcomes}")
     if not record.played:
         raise InputError("the game is over on that board, so there is nothing to analyze.")
+    last = notation.names_of(record.played, record.set_up)[-1]
     raise InputError(
-        f"move {len(record.played)}, '{record.game.move_name(record.played[-1])}', ends the game, "
-        "so there is nothing to analyze. Leave it out."
+        f"move {len(record.played)}, '{last}', ends the game, so there is nothing to analyze. "
+        "Leave it out."
     )
 
 

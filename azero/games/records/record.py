@@ -43,6 +43,11 @@ class Record:
         """`actions` as a player takes them, a batch of one."""
         return None if self.actions is None else np.array([self.actions], np.int16)
 
+    @property
+    def by_chance(self) -> bool:
+        """Whether the dice decide the next step."""
+        return bool(self.game.by_chance(self.state[None])[0])
+
     def states(self) -> Array:
         """Return each state on the way, from the first to the last."""
         states = [self.game.start() if self.set_up is None else self.set_up]

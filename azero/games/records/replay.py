@@ -8,8 +8,8 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.formats import Transcript
 from azero.games.notation import Notation
-from azero.games.playouts import MAX_PLIES
 from azero.games.records.record import Record
+from azero.games.rules import MAX_PLIES
 
 _BATCH = 512
 _SEATS = "first", "second"
@@ -25,7 +25,7 @@ def replay(transcripts: Sequence[Transcript], notation: Notation) -> Iterator[Re
         while rows := [row for row in rows if replays[row].goes_on]:
             survey = game.survey(states[rows])
             for row, mover, legal in zip(rows, survey.player.tolist(), survey.moves, strict=True):
-                replays[row].advance(mover, legal)
+                replays[row].advance(states[row], mover, legal)
             if rows := [row for row in rows if not replays[row].fault]:
                 actions = np.array([replays[row].actions[-1] for row in rows])
                 states[rows] = game.step_batch(states[rows], actions)
@@ -52,25 +52,25 @@ class _Replay:
     def goes_on(self) -> bool:
         return self.read < len(self.names) and not self.fault
 
-    def advance(self, mover: int, legal: Array) -> None:
+    def advance(self, state: Array, mover: int, legal: Array) -> None:
         """Choose the next action: the next written move, or a forced pass that was left out."""
         name, movers = self.names[self.read], self.told.movers
         in_turn = not movers or movers[self.read] == mover
-        action = self.notation.find(legal, name) if in_turn else None
+        action = self.notation.find(state, legal, name) if in_turn else None
         if action is not None:
             self.read += 1
         elif np.count_nonzero(legal) == 1 and len(self.actions) < MAX_PLIES:
-            action = self.notation.find(legal, "pass")
+            action = self.notation.find(state, legal, "pass")
         if action is not None:
             self.actions.append(action)
             return
-        reason = self.notation.objection(legal, name)
+        reason = self.notation.objection(state, legal, name)
         if legal.any() and not in_turn:
             reason = f"it is the {_SEATS[mover]} player's turn"
         self.fault = f"move {self.read + 1}, '{clip(name, 20)}': {reason}."
 
     def record(self, state: Array, legal: Array, result: float) -> Record:
-        best = None if self.fault else self._best_moves(legal)
+        best = None if self.fault else self._best_moves(state, legal)
         if self.fault:
             raise InputError(f"{self.told.place}: {self.fault}" if self.told.place else self.fault)
         over = not np.isnan(result)
@@ -92,22 +92,23 @@ class _Replay:
         state = self.game.set_up(stones.reshape(board.height, board.width), self.told.to_move)
         return None if np.array_equal(state, self.game.start()) else state
 
-    def _best_moves(self, legal: Array) -> frozenset[int] | None:
+    def _best_moves(self, state: Array, legal: Array) -> frozenset[int] | None:
         """Return the moves listed as best, or those whose scores keep the position's result."""
         scores = self.told.scores
-        listed = self._find_all(self.told.best_moves, legal, "best move")
-        scored = self._find_all(" ".join(scores), legal, "listed move")
+        listed = self._find_all(self.told.best_moves, state, legal, "best move")
+        scored = self._find_all(" ".join(scores), state, legal, "listed move")
         if listed or not scored or not len(scored) == len(scores) == np.count_nonzero(legal):
             return frozenset(listed) or None  # a move without a score may be as good as any
         signs = np.sign(list(scores.values()))
         return frozenset(np.array(scored)[signs == signs.max()].tolist())
 
-    def _find_all(self, text: str, legal: Array, role: str) -> list[int]:
+    def _find_all(self, text: str, state: Array, legal: Array, role: str) -> list[int]:
         actions = []
         for name in self.notation.split(text):
-            action = self.notation.find(legal, name)
+            action = self.notation.find(state, legal, name)
             if action is None:
-                self.fault = f"{role} '{clip(name, 20)}': {self.notation.objection(legal, name)}."
+                reason = self.notation.objection(state, legal, name)
+                self.fault = f"{role} '{clip(name, 20)}': {reason}."
                 return []
             actions.append(action)
         return actions

@@ -22,6 +22,7 @@ class _Line(BaseModel):
     game: str | None = None
     board: str | None = None
     komi: float | None = None
+    settings: dict[str, bool | int | float | str] = Field(default={})
     result: Literal[1, 0, -1] | None = None
     first: str | None = None
     second: str | None = None
@@ -63,7 +64,7 @@ def _transcript(line: _Line, place: str) -> Transcript:
         to_move=cells.to_move,
         game=line.game,
         board=_board(line.board) if line.board else None,
-        settings={} if line.komi is None else {"komi": line.komi},
+        settings=line.settings | ({} if line.komi is None else {"komi": line.komi}),
         result=line.result,
         first=line.first,
         second=line.second,

@@ -9,7 +9,7 @@ from azero.base.arrays import Array, join_rows
 from azero.base.parts import require_array
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import MAX_PLIES, random_positions
+from azero.games.playouts import random_positions
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.samples import Samples, policy_columns
 from azero.learners.alphazero.selfplay import SelfPlay, Turn
@@ -68,7 +68,7 @@ class Actor:
             game=self._ids.copy(),
             ply=games.plies.astype(np.int16),
             opening=games.openings,
-            states=games.states,
+            states=games.states[:, : self.game.stored_length],
             mover=movers,
             action=actions.astype(np.int16),
             search_value=found.values,
@@ -87,7 +87,7 @@ class Actor:
         """Return each game's result for the first player, or NaN if it goes on."""
         games = self.games
         results = self.game.survey(games.states).result
-        results[np.isnan(results) & (games.plies >= MAX_PLIES)] = 0  # it goes round in circles
+        results[np.isnan(results) & (games.plies >= self.game.drawn_after)] = 0
         if self.config.search.forced_moves:  # a board that nobody can win has nothing to teach
             results[self.game.tactics(games.states).result == 0] = 0
         for row in np.flatnonzero(resigning & np.isnan(results) & (games.resigners == NOBODY)):
@@ -131,6 +131,8 @@ class Actor:
         for number, (final_state, result) in self._ends.items():
             samples = played.take(slice(*np.searchsorted(played["game"], [number, number + 1])))
             returns = np.array([result, -result], np.float32)
+            if self.game.has_returns:
+                returns = self.game.returns_batch(final_state[None])[0]
             samples["outcome"] = returns[samples["mover"]]
             trajectories.append(Trajectory(self.game, samples, final_state, returns, iteration))
         row_of = np.full(self._ids.max() + 1, -1)

@@ -49,16 +49,18 @@ class Batches:
         """Return the samples as a Batch."""
         game, states, policy = self.game, samples["states"], samples.policy(self.game.actions)
         targets = {name: samples[name] for name in samples.extras if name not in _NO_TARGETS}
-        if self.config.trainer.symmetries:
+        if self.config.trainer.symmetries and len(self._state_orders) > 1:
             picks = rng.integers(len(self._state_orders), size=len(states))
-            states = np.take_along_axis(states, self._state_orders[picks], axis=1)
+            states = np.take_along_axis(states, self._state_orders[picks, : states.shape[1]], 1)
             policy = np.take_along_axis(policy, self._action_orders[picks], axis=1)
-            targets = {name: self._turned(target, picks) for name, target in targets.items()}
+            targets |= {n: self._turned(t, picks) for n, t in targets.items() if n != "others"}
+        legal, dice = game.survey(states).moves, game.by_chance(states)
+        legal[dice] = policy[dice] > 0  # with no choice left, the policy learns nothing there
         return Batch(
             game=game,
             states=self._tensor(states),
             planes=self._tensor(game.encode_batch(states, self.config.net.features)),
-            legal=self._tensor(game.survey(states).moves),
+            legal=self._tensor(legal),
             policy=self._tensor(policy / policy.sum(axis=1, keepdims=True)),
             value=self._tensor(samples["value"]),
             weights=self._tensor(weights),

@@ -28,6 +28,7 @@ class Imitation:
         """Read the files. Return a warning for each that has games which cannot be used."""
         warnings = []
         for path in self.paths:
+            self.setup.games[0].require_duel("warmup.records", "Leave it out.")
             records = read_games(path, *self.setup.games)
             usable = [record for record in records if _teaches(record)]
             if not usable:

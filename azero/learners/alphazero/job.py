@@ -17,7 +17,7 @@ from azero.learners.alphazero.typical import typical_states
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint
 from azero.net.runtimes.evaluator import load_evaluator
-from azero.search.game_model import GameModel
+from azero.search.general_model import model_of
 from azero.search.rules.rule import Rule
 from azero.search.search import Search
 
@@ -41,7 +41,7 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     if runtime == "int8":
         typical = typical_states(game, actor.games, config.search.forced_moves, rng)
     evaluator = load_evaluator(now.network, game, config.device, runtime, typical)
-    search = Search(GameModel(game, evaluator, config.search), config.search, rule)
+    search = Search(model_of(game, evaluator, config.search), config.search, rule)
 
     trajectories = actor.play(search, now.number, now.progress)
 
@@ -61,6 +61,6 @@ def warm_up(job: Job, network: Checkpoint) -> None:
     """Import, load and compile what the job needs, with a tiny search that changes nothing."""
     game, config, rng = job.game, job.selfplay.config, stream("warm-up")
     evaluator = load_evaluator(network, game, config.device, config.selfplay.evaluator or "onnx")
-    model = GameModel(game, evaluator, config.search)
+    model = model_of(game, evaluator, config.search)
     states = random_positions(game, np.arange(2), rng).states
     Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)

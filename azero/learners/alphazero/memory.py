@@ -7,7 +7,7 @@ from azero.base.machine import core_count, memory_bytes
 from azero.games.game import Game
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.checkpoint import MAX_BYTES
-from azero.net.resnet import new_network
+from azero.net.networks import new_network
 from azero.search.search import MAX_EDGES
 
 _PROCESS = 150 * 2**20
@@ -62,7 +62,8 @@ def _samples(config: AlphaZeroSettings, game: Game) -> int:
     """Return the bytes of an iteration's samples, and of the games in progress."""
     selfplay, plies_so_far = config.selfplay, min(game.board.cells // 4, 30)
     count = (selfplay.jobs or 1) * (selfplay.games or 1) * (selfplay.moves + plies_so_far)
-    return _SAMPLE_COPIES * count * (_SAMPLE_BYTES + game.start().nbytes + 4 * _moves(game))
+    state = game.start()[: game.stored_length]
+    return _SAMPLE_COPIES * count * (_SAMPLE_BYTES + state.nbytes + 4 * _moves(game))
 
 
 def _trees(config: AlphaZeroSettings, game: Game) -> int:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+import numpy as np
+
 from azero.learners.alphazero.actors import Actors
 from azero.learners.alphazero.buffer import ReplayBuffer
 from azero.learners.alphazero.trajectory import Trajectory
@@ -13,6 +15,10 @@ def selfplay_metrics(games: Sequence[Trajectory], actors: Actors, buffer: Replay
     """Sum up the games that ended, the work that they took, and the replay buffer."""
     counts, seconds = actors.counts, time.perf_counter() - actors.began
     metrics = game_metrics([float(game.returns[0]) for game in games], counts["plies"])
+    if games[0].game.has_returns:
+        means = np.mean([game.returns for game in games], axis=0).tolist()
+        metrics = {key: metrics[key] for key in ("selfplay/games", "selfplay/game_length")}
+        metrics |= {f"selfplay/return/seat{seat}": mean for seat, mean in enumerate(means, 1)}
     metrics |= {"replay/window": len(buffer), "replay/samples": buffer.total}
     for key in ("moves", "simulations", "evaluations"):
         metrics[f"time/{key}_per_second"] = counts[key] / seconds

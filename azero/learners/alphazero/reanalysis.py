@@ -7,7 +7,7 @@ from azero.games.game import Game
 from azero.learners.alphazero.buffer import ReplayBuffer
 from azero.learners.learner import Iteration
 from azero.net.runtimes.evaluator import load_evaluator
-from azero.search.game_model import GameModel
+from azero.search.general_model import model_of
 from azero.search.result import SearchResult
 from azero.search.search import Search
 
@@ -32,6 +32,6 @@ class _Reanalysis:
     def __call__(self, states: Array) -> SearchResult:
         rules = self.config.search
         evaluator = load_evaluator(self.network, self.game, self.config.device)
-        found = Search(GameModel(self.game, evaluator, rules), rules).run(states, rng=self.rng)
+        found = Search(model_of(self.game, evaluator, rules), rules).run(states, rng=self.rng)
         self.evaluations += evaluator.evaluations
         return found

@@ -55,7 +55,7 @@ class SelfPlay(WorkerPart):
         return np.where(turn.plies < self.config.search.sample_plies, temperature, 0.0)
 
     def move(self, turn: Turn, found: SearchResult) -> Array:
-        """Return the action to play in each game."""
+        """Return the action to play in each game. Where dice decide, `found` offers just one."""
         temperatures = np.broadcast_to(self.temperature(turn), turn.plies.shape)
         actions, rows = found.actions.copy(), np.flatnonzero(temperatures > 0)
         odds = found.policy[rows] / found.policy[rows].max(axis=1, keepdims=True)

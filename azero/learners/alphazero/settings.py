@@ -149,12 +149,16 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
     jobs = selfplay.jobs or -(-max(2, core_count()) // at_once) * at_once
     if jobs < at_once:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
+    if games[0].has_returns and selfplay.resign_below is not None:
+        raise InputError("nobody resigns in a game for points. Leave selfplay.resign_below out.")
+    convolutional = not games[0].flat_head or games[0].board.cells > 1
+    runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
     fitting = config.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
     batch = min(128 if device == "cpu" else 1024, max(_SMALLEST_BATCH, fitting))
     return {
         "selfplay.jobs": jobs,
         "selfplay.games": selfplay.games or batch,
-        "selfplay.evaluator": selfplay.evaluator or fastest_runtime(config.net, device),
+        "selfplay.evaluator": selfplay.evaluator or runtime,
         "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
     } | (_count_weights(config) if games[0].has_final_count else {})
 

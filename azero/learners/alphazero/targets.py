@@ -9,6 +9,7 @@ from azero.base.arrays import Array
 from azero.base.parts import Part, require
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.final_count import count_targets
+from azero.learners.alphazero.returns import coming_returns, rival_targets
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.trajectory import Trajectory
@@ -29,6 +30,8 @@ class Targets(Part):
 
 def td_lambda(trajectory: Trajectory, weight: float) -> Array:
     """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome."""
+    if trajectory.game.has_returns:
+        return coming_returns(trajectory, weight)[:, 0]
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
     values = (signs * trajectory["search_value"]).tolist()  # all for the first player
     later = float(trajectory.returns[0])
@@ -43,6 +46,7 @@ def make_samples(targets: Targets, trajectories: Sequence[Trajectory]) -> dict[s
     for number, trajectory in enumerate(trajectories):
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
         samples.update(count_targets(trajectory))
+        samples.update(rival_targets(trajectory, targets.config.selfplay.td_lambda))
         samples.update(checks.targets(targets(trajectory), trajectory, targets))
         earlier = boards[str(trajectory.game.board)]
         alike = not earlier or samples.layout == earlier[0].layout

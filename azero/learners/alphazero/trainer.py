@@ -25,10 +25,12 @@ from azero.learners.alphazero.optimizer import (
     wants_winograd,
 )
 from azero.learners.alphazero.own_loss import make_loss
+from azero.learners.alphazero.returns import rival_losses
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
-from azero.net.resnet import ResidualNet, load_weights, weights_of
+from azero.net.networks import load_weights, weights_of
+from azero.net.resnet import ResidualNet
 from azero.net.winograd.training import use_winograd
 
 _WARM_UP_STEPS = 30
@@ -88,6 +90,7 @@ class Trainer:
             outputs = {name: output.float() for name, output in outputs.items()}
         terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
         terms = count_losses(outputs, batch, self.config.loss) | terms
+        terms = rival_losses(outputs, batch, self.config.loss) | terms
         metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
         losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
         total = torch.stack(list(losses.values())).sum()

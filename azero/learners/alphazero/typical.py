@@ -19,7 +19,8 @@ def typical_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -
     """
     if not games.played:
         return None
-    states = rng.permutation(np.concatenate([games.played["states"], games.states]))[:_TYPICAL]
+    present = games.states[:, : game.stored_length]
+    states = rng.permutation(np.concatenate([games.played["states"], present]))[:_TYPICAL]
     if not forced_moves:
         return states
     tactics = game.tactics(states)

@@ -6,7 +6,7 @@ from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import CPU_RUNTIMES, Runtime
-from azero.net.resnet import load_weights, new_network
+from azero.net.networks import load_weights, new_network
 from azero.net.runtimes.graph import UntraceableError, with_weights
 from azero.net.runtimes.live_traces import forget, some_states
 from azero.net.runtimes.onnx_evaluator import OnnxEvaluator
@@ -75,7 +75,7 @@ def _check_stored(trial: Checkpoint, game: Game, planes: Array, due: list[Array]
     """Worker processes take the built-in network from its file, whatever this one has loaded."""
     config = trial.about.network
     assert config
-    trace = None if config.target else read_trace(Sizes.of(config, game))
+    trace = None if config.target or game.flat_head else read_trace(Sizes.of(config, game))
     if trace is None or agree(Session(with_weights(trace, trial.weights))(planes), due):
         return []
     return [

@@ -22,7 +22,10 @@ class Evaluator(Protocol):
     """What search asks about its leaves. It hides the device, the runtime and the cache."""
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
-        """Return logits, float32[B, actions], and each mover's value, float32[B] in [-1, 1]."""
+        """Return logits, float32[B, actions], and each mover's value, float32[B] in [-1, 1].
+
+        In a game with `rival_returns`, the values are [B, seats], from the mover on.
+        """
 
 
 def fastest_runtime(network: NetConfig, device: str) -> Runtime:

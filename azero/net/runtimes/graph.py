@@ -21,8 +21,9 @@ OUTPUTS = {
     "value": ("batch",),
     "score": ("batch",),
     "ownership": ("batch", "height", "width"),
+    "others": ("batch", "seats"),
 }
-"""In their order, with their axes. Only a game with a final count has the last two."""
+"""In their order, with their axes. Only some games have more than the first two."""
 OPSET = 17
 MICROSOFT = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""

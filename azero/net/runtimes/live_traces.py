@@ -15,7 +15,7 @@ from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
-from azero.net.resnet import load_weights, new_network
+from azero.net.networks import load_weights, new_network
 from azero.net.runtimes.graph import UntraceableError, with_weights
 from azero.net.runtimes.session import Session
 from azero.net.runtimes.tracing import agree, answers, trace

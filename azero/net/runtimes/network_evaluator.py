@@ -39,28 +39,30 @@ class NetworkEvaluator(ABC):
 
     @abstractmethod
     def forward(self, planes: Array) -> list[Array]:
-        """Return the network's logits and values, and its scores and ownership if it has them."""
+        """Return the network's logits and values, and any further outputs that a player uses."""
 
     def __call__(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
         logits = np.empty((len(states), self.game.actions), np.float32)
-        values = np.empty(len(states), np.float32)
+        values = np.empty((len(states), 1 + self.game.rival_returns), np.float32)
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
             planes = self.game.encode_batch(states[rows], self.config.features)
             began = time.perf_counter_ns()
-            logits[rows], values[rows], *count = self.forward(planes)
+            logits[rows], values[rows, 0], *more = self.forward(planes)
             self.nanoseconds += time.perf_counter_ns() - began
-            if count and score_weight:
-                values[rows] = utility(values[rows], count[0], score_weight)
+            if self.game.rival_returns:
+                values[rows, 1:] = more[0]
+            elif more and score_weight:
+                values[rows, 0] = utility(values[rows, 0], more[0], score_weight)
         self.evaluations += len(states)
         if not (np.isfinite(logits).all() and np.isfinite(values).all()):
             self._require_answers(states, logits, values)
             logits, values = np.nan_to_num(logits), np.nan_to_num(values)
-        return logits, values.clip(-1, 1)
+        return logits, (values if self.game.rival_returns else values[:, 0]).clip(-1, 1)
 
     def foreseen_count(self, states: Array) -> Count | None:
         """Return the final count that the network expects, if it has learned one."""
-        if not self.game.has_final_count:
+        if not self.game.has_final_count or self.game.has_returns:
             return None
         parts = np.array_split(states, math.ceil(len(states) / self._chunk))
         answers = [self.forward(self.game.encode_batch(p, self.config.features)) for p in parts]
@@ -74,7 +76,7 @@ class NetworkEvaluator(ABC):
         """Refuse outputs that give no policy or no value. A network may mask moves with -inf."""
         survey = self.game.survey(states)
         best = np.where(survey.moves, logits, -np.inf).max(axis=1)
-        if (np.isfinite(best) & np.isfinite(values))[survey.open].all():
+        if (np.isfinite(best) & np.isfinite(values).all(axis=1))[survey.open].all():
             return
         advice = "Look for a division by zero or a log of zero in it, or use an earlier checkpoint."
         if self.runtime == "mixed":

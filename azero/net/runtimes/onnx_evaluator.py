@@ -27,7 +27,7 @@ def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
     """Return the module's trace with a checkpoint's weights in it, or raise UntraceableError."""
     config = checkpoint.about.network
     assert config
-    loaded = config.target or "azero.net.resnet" in sys.modules
+    loaded = config.target or game.flat_head or "azero.net.resnet" in sys.modules
     if not loaded and (trace := stored_trace(Sizes.of(config, game))):
         return Session(with_weights(trace, checkpoint.weights))
     from azero.net.runtimes.live_traces import live_session

@@ -36,6 +36,7 @@ class Sizes(NamedTuple):
     action_planes: int
     extra_actions: int
     has_final_count: int
+    rival_returns: int
     blocks: int
     channels: int
 
@@ -44,7 +45,7 @@ class Sizes(NamedTuple):
         """Return the sizes of the built-in network for a game."""
         planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
         heads = game.action_planes, game.extra_actions, int(game.has_final_count)
-        return cls(planes, *heads, config.blocks, config.channels)
+        return cls(planes, *heads, game.rival_returns, config.blocks, config.channels)
 
 
 @functools.cache

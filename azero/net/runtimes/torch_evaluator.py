@@ -6,7 +6,7 @@ from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.device import own_device, switch_off_tf32
-from azero.net.resnet import load_weights, new_network, output_names
+from azero.net.networks import load_weights, new_network, output_names
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
 
 

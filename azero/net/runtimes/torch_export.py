@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.jit import TracerWarning  # type: ignore[attr-defined]
 
 from azero.base.arrays import Array
-from azero.net.resnet import weights_of
+from azero.net.networks import weights_of
 from azero.net.runtimes.graph import OPSET, OUTPUTS, WEIGHT
 
 

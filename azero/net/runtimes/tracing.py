@@ -18,7 +18,7 @@ from torch.overrides import TorchFunctionMode
 from azero.base.arrays import Array
 from azero.base.errors import clip
 from azero.games.game import Game
-from azero.net.resnet import load_weights, output_names, weights_of
+from azero.net.networks import load_weights, output_names, weights_of
 from azero.net.runtimes.batch_size import with_free_batch
 from azero.net.runtimes.graph import UntraceableError, with_weights
 from azero.net.runtimes.network_evaluator import CELLS_PER_CALL

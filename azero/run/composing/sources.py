@@ -10,7 +10,7 @@ from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import OmegaConf
 
-from azero.base.catalog import GAMES, LEARNERS, RULES
+from azero.base.catalog import GAMES, LEARNERS, OPENSPIEL, RULES
 from azero.run.composing.files import for_hydra, read_config
 from azero.run.given import names_class
 
@@ -94,6 +94,8 @@ class CatalogSource(ConfigSource):
         group, _, choice = config_path.removesuffix(".yaml").partition("/")
         if group == PRIMARY:
             return self._primary
+        if group == "game" and choice.startswith(OPENSPIEL):
+            return {"game": {"name": choice}}
         if group not in _CATALOG or not (choice in _CATALOG[group] or names_class(choice)):
             return None
         if group == "learner":

@@ -52,12 +52,15 @@ def _learning(run: RunData) -> Iterator[tuple[str, Figure]]:
     yield from _chart(run, "Game length", {"": "selfplay/game_length"}, "moves")
     results = {name: f"selfplay/{key}" for name, key in seats.items()}
     yield from _chart(run, "Results by seat", results, "share of games", (0, 1))
+    returns = {key.rpartition("/")[2]: key for key in run.keys("selfplay/return/")}
+    yield from _chart(run, "Returns in self-play", returns, "mean return")
     yield from _chart(run, "Throughput", {"": "time/moves_per_second"}, "moves per second")
 
 
 def _strength(run: RunData) -> Iterator[tuple[str, Figure]]:
     elos = {key[4:]: key for key in run.keys("elo/")}
     yield from _chart(run, "Elo above the probe's opponents", elos, "Elo")
+    yield from _chart(run, "Mean return", {"": "probe/return"}, "mean return")
     for board in run.settings.get("boards", []):
         prefix = f"probe/{board}/"
         scores = {f"against {key.removeprefix(prefix)}": key for key in run.keys(prefix)}

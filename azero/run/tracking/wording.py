@@ -7,7 +7,6 @@ from typing import Any
 from azero.arena.exact.verdict import PlayerVerdict, SeatVerdict
 from azero.arena.matches.results import MatchResult
 from azero.arena.ratings import Rating
-from azero.games.playouts import MAX_PLIES
 from azero.run.tracking.console import table
 
 _MAX_NAMES = 6
@@ -52,8 +51,13 @@ def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -
     lines = [f"With {search}: {_some(names)}." for search, names in searches.items()]
     if taught:
         lines.append(f"Learned from game records, not from self-play alone: {_some(taught)}.")
-    if any(result.moves["max"] >= MAX_PLIES for result in results):
-        lines.append(f"Warning: games that reached {MAX_PLIES:,} moves were stopped as draws.")
+    if stopped := [result for result in results if result.stopped]:
+        limit, how = stopped[0].moves["max"], "as they stood" if stopped[0].returns else "as draws"
+        lines.append(f"Warning: games that reached {limit:,.0f} moves were stopped {how}.")
+    if results and results[0].seats == 1:
+        lines.append("Both players play each seed alone. The higher return wins both games.")
+    elif results and results[0].seats > 2:
+        lines.append("A player has one seat, in rotation, and its opponent all the others.")
     return lines + [f"Openings on {_some(boards)}: {words}." for words, boards in openings.items()]
 
 
@@ -73,16 +77,20 @@ def matches_table(
     results: Sequence[MatchResult], labels: Mapping[str, str] = {}, brief: bool = False
 ) -> str:
     """Lay matches out, from the side of the first player. W/D/L is won, drawn, lost."""
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "board": [r.board for r in results],
         "player": [labels.get(r.players[0], r.players[0]) for r in results],
         "opponent": [labels.get(r.players[1], r.players[1]) for r in results],
         "W/D/L": [f"{r.wins}/{r.draws}/{r.losses}" for r in results],
         "score": [f"{r.score:.3f}" for r in results],
         "95% interval": ["{:.3f}-{:.3f}".format(*r.score_interval) for r in results],
-        "as first": [r.as_first for r in results],
-        "as second": [r.as_second for r in results],
     }
+    if (seats := results[0].seats if results else 2) > 1:
+        lone, rest = ("as first", "as second") if seats == 2 else ("in one seat", "in the rest")
+        columns |= {lone: [r.as_first for r in results], rest: [r.as_second for r in results]}
+    if any(r.returns for r in results):
+        for side, title in enumerate(("mean return", "opponent's")):
+            columns[title] = [r.returns[side] if r.returns else "" for r in results]
     if not brief:
         columns["moves"] = ["{mean:.2f} ({min}-{max})".format(**r.moves) for r in results]
         columns["distinct"] = [r.distinct_games for r in results]

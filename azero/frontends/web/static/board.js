@@ -1,9 +1,16 @@
 // The board: it draws a position with its overlays, and turns clicks and keys into moves.
 
 import { $, element, once, stone } from "./dom.js";
+import { hexagonGrid } from "./hexagons.js";
 import { sideName } from "./names.js";
 
 const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+// A game's own symbol stands on its owner's stone, or alone.
+function piece(owner, symbol) {
+  const text = symbol ? [element("span", { className: `symbol owner${owner}` }, symbol)] : [];
+  return [...(owner ? [stone(owner - 1)] : []), ...text];
+}
 
 export class Board {
   #cells = [];
@@ -31,7 +38,10 @@ export class Board {
     const row = (_, y) => element("div", { role: "row" }, ...this.#cells.slice(y * width, (y + 1) * width));
     const labels = (texts) => texts.map((text) => element("span", {}, text));
     $("board").replaceChildren(...setup.rows.map(row));
+    [...$("board").children].forEach((own, y) => own.style.setProperty("--row", y));
+    if (setup.look === "hexagons") $("board").prepend(hexagonGrid(width, height));
     $("row-labels").replaceChildren(...labels(setup.rows));
+    [...$("row-labels").children].forEach((own, y) => own.style.setProperty("--row", y));
     $("column-labels").replaceChildren(...labels(setup.columns));
     $("stage").style.setProperty("--width", width);
     $("stage").style.setProperty("--height", height);
@@ -43,13 +53,16 @@ export class Board {
   show(position, yours) {
     this.#position = position;
     this.#cells.forEach((cell, index) => {
-      const owner = position.stones[index];
-      if (cell.dataset.owner !== String(owner)) cell.replaceChildren(...(owner ? [stone(owner - 1)] : []));
-      cell.dataset.owner = owner;
+      const [owner, symbol] = [position.stones[index], position.symbols?.[index] ?? ""];
+      const changed = cell.dataset.owner !== String(owner) || cell.dataset.symbol !== symbol;
+      if (changed) cell.replaceChildren(...piece(owner, symbol));
+      Object.assign(cell.dataset, { owner, symbol });
       cell.classList.toggle("last", position.last?.to === index && owner > 0);
       cell.classList.toggle("winning", position.winning.includes(index));
       cell.classList.toggle("dead", position.count?.dead.includes(index) ?? false);
     });
+    $("picture").hidden = position.text === undefined;
+    $("picture").textContent = position.text ?? "";
     $("board").dataset.mover = position.mover;
     this.overlay();
     this.hint(null);
@@ -68,7 +81,7 @@ export class Board {
       const owner = Number(cell.dataset.owner ?? 0);
       const [column, row] = [this.#setup.columns[index % width], this.#setup.rows[Math.floor(index / width)]];
       const name = row ? column + row : `column ${column}`;
-      cell.ariaLabel = `${name}, ${owner ? sideName(this.#setup, owner - 1) : "empty"}`;
+      cell.ariaLabel = `${name}, ${owner ? sideName(this.#setup, owner - 1) : "empty"} ${cell.dataset.symbol ?? ""}`.trim();
       cell.ariaDisabled = String(!open);
       cell.ariaSelected = index === picked ? "true" : null;
       cell.classList.toggle("legal", target || moves.some((move) => move.from === index));

@@ -96,6 +96,7 @@ export class Insight {
 
 function overlayNote(analysis, overlay, position) {
   if (position.result !== null) return "The game is over. Step back to look at it.";
+  if (position.by_chance) return "The dice decide here.";
   if (analysis.error) return analysis.error.message;
   if (!analysis.line) return "Looking…";
   return !analysis[overlay] && overlay in LACKING ? LACKING[overlay] : NOTES[overlay];

@@ -2,7 +2,7 @@
 // An author is {name, fullName, about, search}, with `you` for the only person at the board.
 
 const MAX_NAME = 36;
-const SIDES = { marks: ["X", "O"], falling: ["Red", "Yellow"] };
+const SIDES = { marks: ["X", "O"], falling: ["Red", "Yellow"], hexagons: ["Red", "Blue"], text: ["First", "Second"] };
 
 export const sideName = (setup, side) => (SIDES[setup.look] ?? ["Black", "White"])[side];
 
@@ -19,8 +19,11 @@ export function seated({ state, setup }, side) {
   return state.seats[1 - side] === null ? nameless(setup, side) : { name: "You", you: true };
 }
 
+export const CHANCE = { name: "Chance" };
+
 // Who made a move, or null for one of the opening that a saved game started from.
 export function authorOf(play, ply) {
+  if (play.end.rolls?.includes(ply)) return CHANCE;
   const author = play.state.authors[ply];
   return typeof author === "string" ? recorded(play, play.end.movers[ply]) : author;
 }
@@ -30,7 +33,7 @@ export function playerOf(play, side) {
   const { state, end } = play;
   if (state.reviewing) return recorded(play, side);
   if (end.result === null) return seated(play, side);
-  const ply = end.movers.findLastIndex((mover, index) => mover === side && state.authors[index]);
+  const ply = end.movers.findLastIndex((mover, index) => mover === side && state.authors[index] && !end.rolls?.includes(index));
   return ply < 0 ? nameless(play.setup, side) : authorOf(play, ply);
 }
 

@@ -53,7 +53,7 @@ export class Play extends EventTarget {
 
   get yours() {
     const { position, state } = this;
-    return position?.result === null && !state.reviewing && state.seats[position.mover] === null;
+    return position?.result === null && !position.by_chance && !state.reviewing && state.seats[position.mover] === null;
   }
 
   get thinking() {
@@ -65,7 +65,8 @@ export class Play extends EventTarget {
   // The ply of a person's last turn before the shown position, or -1.
   get undoPly() {
     const { seats, reviewing } = this.state;
-    return reviewing ? -1 : (this.position?.movers.findLastIndex((side) => seats[side] === null) ?? -1);
+    const byPerson = (side, ply) => seats[side] === null && !this.position.rolls?.includes(ply);
+    return reviewing ? -1 : (this.position?.movers.findLastIndex(byPerson) ?? -1);
   }
 
   player(id) {
@@ -179,7 +180,7 @@ export class Play extends EventTarget {
 
   async #answer(signal) {
     const { state, position } = this;
-    const answer = ask("move", about(state, state.ply, state.seats[position.mover]), signal);
+    const answer = ask("move", about(state, state.ply, state.seats[position.mover] ?? ""), signal);
     try {
       const [{ move }] = await Promise.all([answer, sleep(this.watching ? PACE_MS.watched : PACE_MS.answering)]);
       if (!signal.aborted) this.move(move);

@@ -16,7 +16,7 @@ export function drawStage(play) {
   $("status").classList.toggle("thinking", Boolean(play.thinking));
   for (const id of ["to-start", "back"]) enable($(id), state.ply > 0);
   for (const id of ["forward", "to-end"]) enable($(id), state.ply < state.moves.length);
-  for (const id of ["hint", "take-over"]) enable($(id), position.result === null);
+  for (const id of ["hint", "take-over"]) enable($(id), position.result === null && !position.by_chance);
   enable($("undo"), play.undoPly >= 0);
   enable($("pause"), play.end.result === null);
   $("undo").hidden = play.watching || state.reviewing;
@@ -92,6 +92,7 @@ function status(play) {
   if (state.reviewing && !state.moves.length) return `${playerOf(play, mover).name} to move.`;
   if (state.reviewing || !atEnd) return `${lastMove(play)}Move ${state.ply} of ${state.moves.length}.`;
   const { name, you } = seated(play, mover);
+  if (play.thinking && position.by_chance) return "The dice roll…";
   if (play.thinking) return `${name} is thinking…`;
   if (!play.yours) return lastMove(play) + (state.paused || play.problem ? "Paused." : "");
   if (legal.length === 1 && legal[0].from === null) return `${lastMove(play)}The only move is`;

@@ -25,7 +25,7 @@ from azero.learners.classic.ppo.settings import PpoSettings
 from azero.learners.learner import DivergedError, Iteration, Learner, Metrics, Setup
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.learners.schedule import rate_factor
-from azero.net.resnet import load_weights, weights_of
+from azero.net.networks import load_weights, weights_of
 
 _ENVIRONMENTS, _ROLLOUT, _MONITOR_FILES = 10, 1000, 100
 _NO_MOVES = np.empty((1, 0), np.int16)
@@ -113,9 +113,8 @@ class Ppo(Learner):
         latest = ppo_player(replace(iteration.network, weights=self.weights()))
         starts, seats = Positions.start(game)[np.zeros(games, int)], np.arange(games) % 2
         with closing(self.setup.factory.agent(self.opponent, game)) as opponent:
-            played = play_games(
-                game, (latest, opponent), starts, seats, iteration.rng("evaluation")
-            )
+            lineups, rng = np.column_stack([seats, 1 - seats]), iteration.rng("evaluation")
+            played = play_games(game, (latest, opponent), starts, lineups, rng)
             ends = Positions.join(list(played))
         outcomes = (results_of(game, ends) * (1 - 2 * seats)).astype(int)
         return {

@@ -13,7 +13,7 @@ from azero.learners.classic.reinforce.player import signed_cells
 from azero.learners.classic.reinforce.settings import ReinforceSettings
 from azero.learners.learner import DivergedError, Iteration, Learner, Metrics, Setup, game_metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
-from azero.net.resnet import load_weights
+from azero.net.networks import load_weights
 
 
 class Reinforce(Learner):

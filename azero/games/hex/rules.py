@@ -1,0 +1,130 @@
+"""Hex."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.games.board import Board
+from azero.games.game import BatchGame
+from azero.games.hex import kernels
+from azero.games.hex.kernels import PLAYER, SWAP, WINNER
+from azero.games.hints import Symmetry
+from azero.games.rules import Survey
+
+SMALLEST, LARGEST = 3, 19
+_WAYS = ((-1, 0), (-1, 1), (0, 1), (1, 0), (1, -1), (0, -1))
+"""From a cell to its neighbours, clockwise, as rows down and columns to the right."""
+
+
+class Hex(BatchGame):
+    """The first player joins top and bottom, and the second left and right.
+
+    `a1` is at the top left, and `b1` touches `a2`. With `swap`, the second player may answer the
+    first stone by taking it over, mirrored.
+    """
+
+    name = "hex"
+    title = "Hex"
+    usual_boards = ("7x7", "5x5", "9x9", "11x11", "13x13")
+    look = "hexagons"
+    extra_actions = 1
+    gtp_names: Mapping[str, str] = {"swap": "swap-pieces"}
+
+    def __init__(self, board: Board, swap: bool = False) -> None:
+        if board.k or not all(SMALLEST <= side <= LARGEST for side in (board.width, board.height)):
+            raise InputError(f"board {board}: Hex takes sides of {SMALLEST} to {LARGEST}, no k.")
+        if swap and board.width != board.height:
+            raise InputError(f"board {board}: the swap needs a square. Leave game.swap out.")
+        super().__init__(board)
+        self.swap = swap
+        rows, columns = np.divmod(np.arange(board.cells), board.width)
+        self._edges = np.array(
+            [[rows == 0, rows == board.height - 1], [columns == 0, columns == board.width - 1]]
+        )
+        grid = np.pad(np.arange(board.cells).reshape(board.height, -1), 1, constant_values=-1)
+        beside = [grid[rows + 1 + down, columns + 1 + right] for down, right in _WAYS]
+        self._around = np.stack(beside, axis=1).astype(np.int16)
+
+    def rule_settings(self) -> dict[str, Any]:
+        return {"swap": self.swap}
+
+    @cached_property
+    def solvable(self) -> bool:
+        return self.board.cells <= 9
+
+    def start(self) -> Array:
+        state = np.zeros(self.board.cells + 3, np.int8)
+        state[SWAP] = kernels.SWAP_AHEAD if self.swap else kernels.NO_SWAP
+        return state
+
+    def set_up(self, stones: Array, to_move: int | None) -> Array:
+        state, counts = self.start(), [np.count_nonzero(stones == stone) for stone in (1, 2)]
+        state[: self.board.cells] = stones.ravel()
+        state[PLAYER] = int(counts[0] > counts[1]) if to_move is None else to_move
+        if any(counts) or state[PLAYER]:
+            offered = self.swap and counts == [1, 0] and state[PLAYER] == 1
+            state[SWAP] = kernels.SWAP_NOW if offered else kernels.NO_SWAP
+        for player in (0, 1):
+            if not self._path_lengths(state, player).all():
+                state[WINNER] = player + 1
+        return state
+
+    def to_move(self, state: Array) -> int:
+        return int(state[PLAYER])
+
+    def result(self, state: Array) -> int | None:
+        return (None, 1, -1)[state[WINNER]]
+
+    def step_batch(self, states: Array, actions: Array) -> Array:
+        actions = np.ascontiguousarray(actions, np.int64)
+        return kernels.step(_rows(states), actions, self._around, self._edges, self.board.width)
+
+    def survey(self, states: Array) -> Survey:
+        return Survey(*kernels.survey(_rows(states)))
+
+    def tactics(self, states: Array) -> Survey:
+        return Survey(*kernels.tactics(_rows(states), self._around, self._edges))
+
+    def encode_batch(self, states: Array, features: bool) -> Array:
+        return self._as_planes(kernels.encode(_rows(states), self._around, self._edges, features))
+
+    def symmetries(self) -> list[Symmetry]:
+        return [self.symmetry(np.asarray), self.symmetry(np.flip)]
+
+    def rule_moves(self, states: Array) -> Array:
+        """Win or block a win. Else play where the two players' shortest chains cross."""
+        moves = self.tactics(states).moves
+        lengths = np.full(moves.shape, 3 * kernels.FAR)
+        for row, state in enumerate(states):
+            lengths[row, :-1] = self._path_lengths(state, 0) + self._path_lengths(state, 1)
+        lengths[~moves] = 4 * kernels.FAR
+        return moves & (lengths == lengths.min(axis=1, keepdims=True))
+
+    def heuristic(self, state: Array) -> int:
+        """Count 100 for each stone that the opponent's chain lacks, less the mover's."""
+        mover = self.to_move(state)
+        own, other = (int(self._path_lengths(state, seat).min()) for seat in (mover, 1 - mover))
+        return 100 * (other - own)
+
+    def winning_cells(self, state: Array) -> list[int]:
+        if not state[WINNER]:
+            return []
+        return np.flatnonzero(self._path_lengths(state, int(state[WINNER]) - 1) == 0).tolist()
+
+    def move_name(self, action: int) -> str:
+        row, column = divmod(action, self.board.width)
+        return "swap" if action == self.board.cells else f"{chr(ord('a') + column)}{row + 1}"
+
+    def labels(self) -> tuple[list[str], list[str]]:
+        columns, rows = super().labels()
+        return columns, rows[::-1]
+
+    def _path_lengths(self, state: Array, player: int) -> Array:
+        return kernels.path_lengths(_rows(state), self._around, self._edges, player)
+
+
+_rows = np.ascontiguousarray

@@ -1,0 +1,1 @@
+"""OpenSpiel's games in turns and of perfect information."""

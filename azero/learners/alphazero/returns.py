@@ -1,0 +1,41 @@
+"""Learn a game for points: what each seat will still get, as a share of the game's scale."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from torch import Tensor
+
+from azero.base.arrays import Array
+from azero.learners.alphazero.batch import Batch
+from azero.learners.alphazero.settings import LossConfig
+from azero.learners.alphazero.trajectory import Trajectory
+
+
+def coming_returns(trajectory: Trajectory, weight: float) -> Array:
+    """Return [T, seats], from the mover on. Each seat's TD(lambda) heeds its own searches."""
+    game, movers = trajectory.game, trajectory["mover"]
+    so_far = game.returns_batch(trajectory["states"]) / game.return_scale
+    totals, later = np.empty_like(so_far), trajectory.returns / game.return_scale
+    for ply, mover in reversed(list(enumerate(movers.tolist()))):
+        expected = so_far[ply, mover] + trajectory["search_value"][ply]
+        later[mover] = weight * later[mover] + (1 - weight) * expected
+        totals[ply] = later
+    in_turn = (movers[:, None] + np.arange(game.seats)) % game.seats
+    return np.take_along_axis(totals - so_far, in_turn, axis=1).astype(np.float32)
+
+
+def rival_targets(trajectory: Trajectory, weight: float) -> dict[str, Array]:
+    """Return the values of the other seats, in a game that needs them."""
+    if not trajectory.game.rival_returns:
+        return {}
+    return {"others": coming_returns(trajectory, weight)[:, 1:]}
+
+
+def rival_losses(
+    outputs: Mapping[str, Tensor], batch: Batch, config: LossConfig
+) -> dict[str, Tensor]:
+    """Return the squared error of the other seats' values."""
+    if not batch.game.rival_returns:
+        return {}
+    errors = ((outputs["others"] - batch.targets["others"]) ** 2).mean(dim=1)
+    return {"others": config.value_weight * (batch.weights * errors).mean()}

@@ -1,0 +1,78 @@
+"""Build the network that the settings name, check its outputs, and move its weights."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.base.plugins import blame, instantiate
+from azero.games.game import Game
+from azero.net.checkpoint import require_shapes
+from azero.net.config import NetConfig
+from azero.net.flat import FlatNet
+from azero.net.resnet import ResidualNet
+
+
+def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
+    """Return a network with fresh weights that depend on `seed` alone."""
+    shape = game.encode_batch(game.start_batch(1), config.features).shape[1:]
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if config.target is None and game.flat_head:
+            return FlatNet(shape, game, config.blocks, config.channels)
+        if config.target is None:
+            return ResidualNet(shape[0], game, config.blocks, config.channels)
+        size = {"blocks": config.blocks, "channels": config.channels}
+        network = instantiate(
+            config.target, shape[0], game, keywords=config.arguments, offered=size
+        )
+    if not isinstance(network, nn.Module):
+        raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
+    check_outputs(network, config, game)
+    return network
+
+
+@torch.no_grad()
+def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> None:
+    """Try a network on the start of a game, so that a user's mistake shows before any work."""
+    planes = torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
+    try:
+        outputs = network.eval()(planes)
+    except Exception as error:
+        raise InputError(f"{config.label} fails on {game.board}: {blame(error)}") from None
+    for name, shape in {"logits": (2, game.actions), "value": (2,)}.items():
+        found = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
+        if found != shape:
+            raise InputError(
+                f"{config.label} must return a dict with logits [B, {game.actions}] and value [B] "
+                f"on {game.board}. For B = 2, its {name} is {list(found) if found else 'missing'}."
+            )
+    rivals = game.rival_returns
+    if rivals and getattr(outputs.get("others"), "shape", None) != (2, rivals):
+        raise InputError(
+            f"{config.label} must also return others [B, {rivals}] in {game.name}: the values of "
+            "the seats after the mover's, in turn."
+        )
+
+
+def output_names(outputs: Mapping[str, Tensor], game: Game) -> list[str]:
+    """Name those of a module's outputs that a player uses. A user's module may lack the count."""
+    if game.rival_returns:
+        return ["logits", "value", "others"]
+    counts = game.has_final_count and "score" in outputs and "ownership" in outputs
+    return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
+
+
+def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
+    """Copy `weights` into the network, and return it."""
+    wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
+    require_shapes(weights, wanted)
+    network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network
+
+
+def weights_of(network: nn.Module) -> dict[str, Array]:
+    """Return a copy of the weights that later training does not touch."""
+    return {name: t.cpu().numpy().copy() for name, t in network.state_dict().items()}

@@ -1,0 +1,66 @@
+"""Hex, against OpenSpiel's and against solved boards."""
+
+import numpy as np
+import pyspiel
+import pytest
+
+import azero
+from azero import Board, InputError, check_game
+from azero.games.hex.rules import Hex
+from azero.games.minimax import Solver
+from azero.games.notation import Notation
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "swap", "games"),
+    [
+        (7, 7, False, 400),
+        (4, 4, True, 400),
+        (3, 6, False, 150),
+        (11, 11, True, 45),
+        (19, 19, False, 5),
+    ],
+)
+def test_a_thousand_random_games_agree_with_open_spiel(width, height, swap, games):
+    game, rng = Hex(Board(width, height), swap), np.random.default_rng(width)
+    theirs = pyspiel.load_game("hex", {"num_cols": width, "num_rows": height, "swap": swap})
+    names, swaps = Notation(game).names, 0
+    for _ in range(games):
+        state, other = game.start(), theirs.new_initial_state()
+        while not other.is_terminal():
+            legal = np.flatnonzero(game.legal(state)).tolist()
+            assert (legal, game.to_move(state)) == (other.legal_actions(), other.current_player())
+            action = legal[rng.integers(len(legal))]
+            assert names[action] == other.action_to_string(action)
+            swaps += names[action] == "swap"
+            state = game.step(state, action)
+            other.apply_action(action)
+        assert game.result(state) == other.returns()[0]
+    assert bool(swaps) == swap or games < 100
+
+
+def test_the_swap_keeps_the_contract_and_mirrors_the_stone():
+    game = Hex(Board(4, 4), swap=True)
+    check_game(game, games=20)
+    swapped = azero.Position("c1 swap", game=game)
+    assert game.stones(swapped.state)[2, 0] == 2 and swapped.to_move == 0
+    assert "swap" not in swapped.legal and "c1" in swapped.legal
+    with pytest.raises(InputError, match="needs a square"):
+        Hex(Board(4, 5), swap=True)
+
+
+def test_the_winning_first_moves_on_3x3_are_the_known_ones():
+    game = Hex(Board(3, 3))
+    values = Solver(game).values(game.step_batch(game.start_batch(9), np.arange(9)))
+    assert Notation(game).write(np.flatnonzero(values > 0)) == "c1 a2 b2 c2 a3"
+
+
+def test_the_winning_chain_leaves_other_stones_out():
+    position = azero.Position("b1 c2 c3 b2 a2 c1 a3", game="hex", board="3x3")
+    assert position.result == 1 and position.game.winning_cells(position.state) == [1, 3, 6]
+    assert str(position).splitlines()[:4] == [
+        " 1  . X O",
+        "  2  X O O",
+        "   3  X . X",
+        "       a b c",
+    ]
