@@ -84,6 +84,10 @@ class Checker:
             self.moves.append(str(self.call(game.move_name_in, state, action)))
             state, self.played = after, self.played + 1
         self.ended |= self._result(state) is not None
+        endless = (
+            f"the game never ends in {MAX_PLIES} moves. End it in result(), or set drawn_after"
+        )
+        self.expect(self.ended or game.drawn_after < MAX_PLIES, endless, fatal=True)
 
     def check_sizes(self) -> None:
         """Check the players, the limits and the size of the policy."""
@@ -105,10 +109,6 @@ class Checker:
 
     def conclude(self) -> None:
         """Judge what only all games together can show."""
-        endless = (
-            f"the game never ends in {MAX_PLIES} moves. End it in result(), or set drawn_after"
-        )
-        self.expect(self.ended or not self.played or self.game.drawn_after < MAX_PLIES, endless)
         self.moves = []
         self.expect(not self.views.mismatch, MISMATCH)
 

@@ -1,4 +1,4 @@
-# Hex on 7x7, without the swap. docs/results.md has its strength.
+# Hex on 7x7, without the swap. Its settings follow go9's, and are not tuned.
 game: hex
 boards: [7x7]
 budget: {minutes: 60}

@@ -1,4 +1,4 @@
-# Othello on the standard board. docs/results.md has its strength.
+# Othello on the standard board. Its settings follow go9's, and are not tuned.
 game: othello
 boards: [8x8]
 budget: {minutes: 60}

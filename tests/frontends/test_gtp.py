@@ -127,3 +127,12 @@ def test_the_arena_plays_othello_against_azeros_own_engine(azero):
     azero("arena", "players=[rules:ordered,rules:ordered]", *common, "out=b")
     relayed, direct = ([game["moves"] for game in json_lines(f"{out}/games.jsonl")] for out in "ab")
     assert relayed == direct and "pass" in "".join(direct)
+
+
+def test_hex_is_played_with_its_swap():
+    engine = engine_of(game={"name": "hex", "swap": True})
+    assert (
+        last(engine, "boardsize 3 3; play b b1; play w swap-pieces; play b a2") == "? illegal move"
+    )
+    assert last(engine, "play b c1; play w a1; play b b2; play w a3; genmove b") == "B3"
+    assert (last(engine, "final_score"), last(engine, "genmove w")) == ("B+", "resign")

@@ -33,7 +33,7 @@ def open_tab(browser, app_for):
                 url = f"http://127.0.0.1:{server.port}/"
             page = context.new_page()
             page.goto(url)
-            page.wait_for_selector(".cell[data-owner]")
+            page.wait_for_selector(".cell[data-owner]", state="attached")
             return page
 
         yield open_
@@ -360,3 +360,40 @@ def test_a_whole_game_of_go_is_played_counted_and_saved(open_tab):
     expect(page.locator("#status")).to_contain_text("White to move")
     page.click("#resign")
     expect(page.locator("#status")).to_have_text("Black wins. White resigned.")
+
+
+def test_hex_has_hexagons_edges_a_swap_and_a_winning_chain(open_tab):
+    page = open_tab(game={"name": "hex", "swap": True}, board="3x3")
+    page.select_option("#seat1", "")
+    assert page.locator("#board polygon").count() == 9
+    assert page.locator("polyline.side0").count() == page.locator("polyline.side1").count() == 2
+    b1, a2 = (cell(page, name).bounding_box() for name in ("b1", "a2"))
+    assert b1["x"] - a2["x"] == pytest.approx(b1["width"] / 2, abs=1)
+    click(page, "b1")
+    page.click("#choices button")
+    expect(cell(page, "a2")).to_have_accessible_name("a2, Blue")
+    for number, move in enumerate(["c1", "a1", "b2", "c3", "b3"], 3):
+        click(page, move)
+        expect(page.locator("#moves button")).to_have_count(number)
+    expect(page.locator("#status")).to_have_text("Red wins.")
+    assert page.locator(".winning").count() == 3
+
+
+def test_pieces_move_on_a_board_that_flips_for_the_second_player(open_tab):
+    page = open_tab(game={"_target_": "tests.toys.Pawns"}, board="5x5")
+    page.select_option("#seat1", "")
+    click(page, "a1", "a2")
+    expect_moves(page, "a1a2")
+    click(page, "b5", "b4")
+    expect_moves(page, "a1a2 b5b4")
+    expect(cell(page, "b4")).to_have_text("p")
+
+
+def test_a_game_in_text_rolls_its_dice_and_undo_skips_them(open_tab):
+    page = open_tab(game={"name": "openspiel:pig"}, board=None)
+    page.select_option("#seat1", "")
+    page.get_by_role("button", name="roll", exact=True).click()
+    expect(page.locator("#status")).to_contain_text("Chance played Roll_")
+    expect(page.locator("#picture")).to_contain_text("Turn total")
+    page.click("#undo")
+    expect_moves(page, "")

@@ -75,7 +75,7 @@ def test_a_person_plays_chess_in_the_terminal(azero, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("e4\nundo\ne2e4\nKe3\nquit\n"))
     said = azero("play", "game=openspiel:chess", "player=random", "seed=0").out
     assert "Took back e4 " in said and "Moves: e4 " in said and "Cannot play 'Ke3'" in said
-    assert "♔" in said
+    assert "8 | r | n | b | q | k | b | n | r |" in said
 
 
 def test_a_run_remembers_its_parameters(azero, no_reports):

@@ -69,7 +69,9 @@ def test_links_lead_somewhere():
                 ]
 
 
-@pytest.mark.parametrize(("page", "file"), [("own-game", "hex"), ("own-network", "transformer")])
+@pytest.mark.parametrize(
+    ("page", "file"), [("own-game", "hex"), ("own-pawns", "pawns"), ("own-network", "transformer")]
+)
 def test_a_tutorial_shows_the_file_that_the_tests_run(page, file):
     code = (EXAMPLES / f"{file}.py").read_text()
     assert (

@@ -25,8 +25,14 @@ class Openings:
 
 
 def random_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
-    """Return `count` openings of `plies` random moves, or all that were found."""
+    """Return `count` openings of `plies` random moves, or all that were found.
+
+    A game that is no duel may be as short as one bet, so there the openings shrink to fit.
+    """
     found = random_distinct(game, plies, count, rng)
+    while not (len(found) or game.is_duel):
+        plies -= 1
+        found = random_distinct(game, plies, count, rng)
     if not len(found):
         raise InputError(
             f"random games on {game.board} end within {plies} moves. Lower opening_plies."

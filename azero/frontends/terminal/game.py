@@ -51,7 +51,7 @@ class Terminal:
             pass
         finally:
             console.say(f"{self._outcome()}\nMoves: {self.notation.write(self.history.actions)}")
-            if sgf := self.history.sgf(*self.names):
+            if self.game.seats == 2 and (sgf := self.history.sgf(*self.names)):
                 console.say(f"SGF: {sgf.strip()}")
 
     def _introduce(self) -> None:

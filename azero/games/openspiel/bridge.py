@@ -51,6 +51,8 @@ class Bridge:
         self._observer, self._lock = make_observation(game), threading.RLock()
         self._recent: dict[bytes, Any] = {}
         self._older: dict[bytes, Any] = {}
+        self._first = _first_mover(game)
+        """OpenSpiel's number for the first seat. In chess, White is its player 1."""
         start = np.zeros(1, self.row)
         self._describe(start, [game.new_initial_state()])
         self.start = start.view(np.uint8)
@@ -123,10 +125,18 @@ class Bridge:
                 outcomes = [outcome for outcome, odds in live.chance_outcomes() if odds]
                 legal[index, self.first_outcome :][outcomes] = True
             else:
-                movers[index] = live.current_player()
+                movers[index] = (live.current_player() - self._first) % self.seats
                 legal[index, live.legal_actions()] = True
-            observer.set_from(live, movers[index])
+            observer.set_from(live, (movers[index] + self._first) % self.seats)
             seen[index] = observer.tensor
         heads["mover"], heads["by_chance"] = movers, by_chance
         heads["legal"], heads["observation"] = np.packbits(legal, axis=1), seen.clip(-65504, 65504)
-        heads["returns"] = np.reshape([live.returns() for live in lives], (-1, self.seats))
+        returns = np.reshape([live.returns() for live in lives], (-1, self.seats))
+        heads["returns"] = np.roll(returns, -self._first, axis=1)
+
+
+def _first_mover(game: Any) -> int:
+    live = game.new_initial_state()
+    while live.is_chance_node():
+        live.apply_action(live.chance_outcomes()[0][0])
+    return max(0, live.current_player())
