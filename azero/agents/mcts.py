@@ -31,8 +31,7 @@ class MctsAgent(Agent):
     def analyze(
         self, game: Game, states: Array, rng: Rng, history: Array | None = None
     ) -> Analysis:
-        model = self._model(game, rng)
-        return analysis_by_search(model, Search(model, self.config), states)
+        return analysis_by_search(game, Search(self._model(game, rng), self.config), states)
 
     def _model(self, game: Game, rng: Rng) -> GameModel:
         return model_of(game, _RolloutEvaluator(game, rng), self.config)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from azero.agents.agent import Agent, Analysis, greedy
+from azero.agents.search_options import describe_search
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
@@ -11,11 +13,19 @@ from azero.net.checkpoint import Checkpoint
 from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
 from azero.search.clocked import keep_searching, search_until
 from azero.search.config import SearchConfig, SearchRules
-from azero.search.game_model import GameModel
 from azero.search.general_model import model_of
 from azero.search.line import best_line
 from azero.search.node import Node
 from azero.search.search import Search
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class _Loaded(NamedTuple):
+    game: Game
+    search: Search
+    evaluator: NetworkEvaluator
 
 
 class NetworkAgent(Agent):
@@ -26,61 +36,78 @@ class NetworkAgent(Agent):
     ) -> None:
         self.checkpoint, self.simulations = checkpoint, simulations
         self.rules, self.device = rules, device
-        self._loaded: tuple[GameModel, Search, NetworkEvaluator] | None = None
+        self._loaded: _Loaded | None = None
 
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         if not self.simulations:
             self.work += len(states) * game.board.cells
-            return greedy(game, states, *self._load(game)[2](states)).actions
+            return greedy(game, states, *self._load(game).evaluator(states)).actions
         self.work += (self.simulations + 1) * len(states) * game.board.cells
-        return self._load(game)[1].run(states).actions
+        return self._load(game).search.run(states).actions
 
     def act_by(
         self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None
     ) -> Array:
         if not self.simulations:
             return self.act(game, states, rng)
-        return search_until(self._load(game)[1], deadline, states).actions
+        return search_until(self._load(game).search, deadline, states).actions
 
     def analyze(
         self, game: Game, states: Array, rng: Rng, history: Array | None = None
     ) -> Analysis:
-        model, search, evaluator = self._load(game)
+        _, search, evaluator = self._load(game)
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         if self.simulations:
-            analysis = analysis_by_search(model, search, states)
+            analysis = analysis_by_search(game, search, states)
         else:
             analysis = greedy(game, states, *evaluator(states))
         return replace(analysis, count=evaluator.foreseen_count(states))
 
     def deepen(self, game: Game, state: Array, seconds: float) -> Iterator[Node]:
         """Search one state until its tree is full, and yield the root every so many `seconds`."""
-        for found in keep_searching(self._load(game)[1], state.reshape(1, -1), seconds):
+        for found in keep_searching(self._load(game).search, state.reshape(1, -1), seconds):
             yield found.roots[0]
 
-    def line_after(self, game: Game, root: Node, action: int) -> list[int]:
+    def line_after(self, game: Game, state: Array, root: Node, action: int) -> list[int]:
         """Return the play that one of its trees expects, starting with `action`."""
-        return best_line(self._load(game)[0], root, action)
+        return best_line(game, self._load(game).search.config, state, root, action)
 
     def tree(self, game: Game, state: Array) -> Node:
         """Search one state as `analyze` does, and return the root of its tree."""
-        return self._load(game)[1].run(state.reshape(1, -1), thorough=True).roots[0]
+        return self._load(game).search.run(state.reshape(1, -1), thorough=True).roots[0]
+
+    @staticmethod
+    def describe(rules: SearchRules, simulations: int, game: Game) -> str:
+        """Name its simulations and aids."""
+        return describe_search(rules, simulations, game)
+
+    def module(self, game: Game) -> "nn.Module":
+        """Return a copy of its network, on the CPU and in eval mode."""
+        from azero.net.networks import load_weights, new_network
+
+        assert self.checkpoint.about.network
+        network = new_network(self.checkpoint.about.network, game, seed=0)
+        return load_weights(network, self.checkpoint.weights).eval()
 
     def close(self) -> None:
         self._loaded = None
 
-    def _load(self, game: Game) -> tuple[GameModel, Search, NetworkEvaluator]:
-        if self._loaded is None or self._loaded[0].game is not game:
-            runtime = exact_runtime(self.checkpoint.about.network, self.device)
-            evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
+    def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
+        """Load the network, and return a search with it."""
+        runtime = exact_runtime(self.checkpoint.about.network, self.device)
+        evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
+        return Search(model_of(game, evaluator, config), config), evaluator
+
+    def _load(self, game: Game) -> _Loaded:
+        if self._loaded is None or self._loaded.game is not game:
             config = SearchConfig.of(self.rules, max(1, self.simulations))
-            model = model_of(game, evaluator, config)
-            self._loaded = model, Search(model, config), evaluator
+            self._loaded = _Loaded(game, *self.make_search(game, config))
         return self._loaded
 
 
-def analysis_by_search(model: GameModel, search: Search, states: Array) -> Analysis:
+def analysis_by_search(game: Game, search: Search, states: Array) -> Analysis:
     """Search even forced moves in full. A single state also gets its best line."""
-    found = search.run(states, thorough=True)
-    line = best_line(model, found.roots[0], int(found.actions[0])) if len(states) == 1 else []
-    return Analysis(found.actions, found.dense_policy(model.actions), found.values, line)
+    found, line = search.run(states, thorough=True), []
+    if len(states) == 1:
+        line = best_line(game, search.config, states[0], found.roots[0], int(found.actions[0]))
+    return Analysis(found.actions, found.dense_policy(game.actions), found.values, line)

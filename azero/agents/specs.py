@@ -11,7 +11,7 @@ from azero.agents.mcts import MctsAgent
 from azero.agents.minimax import MinimaxAgent
 from azero.agents.network import NetworkAgent
 from azero.agents.own import OwnAgent
-from azero.agents.search_options import NO_SEARCH, describe_search, with_options
+from azero.agents.search_options import NO_SEARCH, with_options
 from azero.agents.settings import PlayerSettings
 from azero.agents.simple import RandomAgent, RulesAgent
 from azero.agents.spec import DEFAULT_SIMULATIONS, Entrant, Spec, read_spec
@@ -32,6 +32,7 @@ __all__ = [
     "Spec",
     "baselines_for",
     "read_spec",
+    "searcher_of",
 ]
 
 
@@ -95,9 +96,10 @@ class AgentFactory:
     def describe(self, spec: Spec) -> str:
         """Name a trained player's simulations and aids. Other players' specs say it all."""
         if isinstance(spec.agent, NetworkAgent):
-            return describe_search(spec.agent.rules, spec.agent.simulations, self.games[0])
+            return spec.agent.describe(spec.agent.rules, spec.agent.simulations, self.games[0])
         if spec.uses_network:
-            return describe_search(self._rules(spec), spec.number, self.games[0])
+            searcher = searcher_of(spec.checkpoint.about.learner if spec.checkpoint else "")
+            return searcher.describe(self._rules(spec), spec.number, self.games[0])
         return NO_SEARCH if spec.checkpoint else ""
 
     def entrant(self, spec: Spec) -> Entrant:
@@ -111,7 +113,8 @@ class AgentFactory:
         """Return the Agent that plays a checkpoint. A learner's own player never searches."""
         about = checkpoint.about
         if about.network:
-            return NetworkAgent(checkpoint, simulations, rules or self.settings.search, self.device)
+            searcher = searcher_of(about.learner)
+            return searcher(checkpoint, simulations, rules or self.settings.search, self.device)
         if about.learner in LEARNERS:
             return pkgutil.resolve_name(LEARNERS[about.learner]).player(checkpoint)
         if about.learner not in self.settings.trusted:
@@ -156,6 +159,13 @@ class AgentFactory:
             about = Description(game=self.game, boards=[str(game.board)], network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))
         return self._fresh[key]
+
+
+def searcher_of(learner: str) -> type[NetworkAgent]:
+    """Return the class that searches with a learner's networks."""
+    if learner not in LEARNERS:
+        return NetworkAgent
+    return pkgutil.resolve_name(pkgutil.resolve_name(LEARNERS[learner]).searcher)
 
 
 def baselines_for(game: Game) -> list[str]:

@@ -144,8 +144,6 @@ def load_network(
 
     It takes what `load_player` takes, or a Player.
     """
-    from azero.net.networks import load_weights, new_network
-
     if not isinstance(player, Player):
         player = load_player(player, game=game, board=board, **settings)
     if not isinstance(player._agent, NetworkAgent):
@@ -153,10 +151,7 @@ def load_network(
             f"{player._spec.text} has no policy-value network. "
             "Name a checkpoint or a run of the alphazero learner."
         )
-    checkpoint = player._agent.checkpoint
-    assert checkpoint.about.network
-    network = new_network(checkpoint.about.network, player.game, seed=0)
-    return load_weights(network, checkpoint.weights).eval()
+    return player._agent.module(player.game)
 
 
 def spec_of(player: PlayerLike | Player) -> Spec:

@@ -27,7 +27,7 @@ class SearchTree:
         for move in moves if position.odds else ():  # the tree gives those for the first seat
             if child := node.child(move.action):
                 move.value = child.values[position.to_move] + child.rewards[position.to_move]
-        self._moves = {names[move.action]: move for move in moves}
+        self._moves = {names[move.action]: move for move in moves if move.action in names}
 
     @property
     def visits(self) -> dict[str, int]:
@@ -62,7 +62,8 @@ class SearchTree:
             tried = clip(" ".join(self.values), 100) or "none"
             raise InputError(f"the search never tried {move} there. It tried: {tried}.")
         game = position.game
-        while not np.array_equal(position.state, node.state):
+        by_the_rules = node.state.dtype == position.state.dtype  # a learned model has no states
+        while by_the_rules and not np.array_equal(position.state, node.state):
             only = int(game.tactics(position.state[None]).moves[0].argmax())
             position = position.after(game.move_name_in(position.state, only))
         return SearchTree(node, position)

@@ -23,6 +23,7 @@ RULES = {
 
 LEARNERS = {
     "alphazero": "azero.learners.alphazero:KIND",
+    "muzero": "azero.learners.muzero:KIND",
     "q_learning": "azero.learners.classic.q_learning:KIND",
     "reinforce": "azero.learners.classic.reinforce:KIND",
     "ppo": "azero.learners.classic.ppo:KIND",

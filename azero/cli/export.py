@@ -3,7 +3,8 @@
 import onnx
 from pydantic import Field
 
-from azero.agents.specs import AgentFactory, PlayerSettings, read_spec
+from azero.agents.network import NetworkAgent
+from azero.agents.specs import AgentFactory, PlayerSettings, read_spec, searcher_of
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.settings import Settings
@@ -48,7 +49,8 @@ def export(config: ExportConfig) -> None:
     if not config.player:
         raise InputError("name the network, as in player=gomoku8 or player=runs/NAME")
     spec = read_spec(config.player)
-    if not (spec.checkpoint and spec.path and spec.checkpoint.about.network):
+    usual = spec.checkpoint and searcher_of(spec.checkpoint.about.learner) is NetworkAgent
+    if not (usual and spec.checkpoint and spec.path and spec.checkpoint.about.network):
         raise InputError(
             f"{spec.text} has no AlphaZero network to export. "
             "Name a checkpoint or a run folder of learner=alphazero."

@@ -44,6 +44,8 @@ class LearnerKind:
     """The keys that it heeds, or how they start. Other learners' keys draw a warning."""
     player: Callable[[Checkpoint], Agent] | None = None
     """What plays its checkpoints. None: they hold a `net`, which searches, on any board."""
+    searcher: str = "azero.agents.network:NetworkAgent"
+    """Without a `player`: the class that searches with its checkpoints."""
     automatic: Callable[[Any, Sequence[Game]], dict[str, Any]] = _nothing_automatic
     """From a new run's settings and games to the values of its keys that are `auto`."""
     extra: str = ""

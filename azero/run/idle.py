@@ -120,7 +120,7 @@ def _in_training(values: Values) -> Idle:
 
 
 def _in_learning(values: Values) -> Idle:
-    if values.get("schedule.lr") and values["learner"] == "alphazero":
+    if values.get("schedule.lr") and values["learner"] in ("alphazero", "muzero"):
         yield ("optimizer.lr", "trainer.decay_from"), "beside schedule.lr"
     if values["device"] not in ("auto", "cpu"):
         yield ("trainer.winograd",), "on a GPU"

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from azero.agents.search_options import describe_search
-from azero.agents.specs import AgentFactory, PlayerSettings, baselines_for
+from azero.agents.specs import AgentFactory, PlayerSettings, baselines_for, searcher_of
 from azero.arena.gate.decision import Decision, decide
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.gate.trials import NetworkTrials, evaluations_for
@@ -72,7 +71,7 @@ class Judge:
     def describe(self, simulations: int) -> str:
         """Name the simulations and the aids with which the run's player is measured."""
         rules, game = self.factory.settings.search, self.factory.games[0]
-        return describe_search(rules, self._searched(simulations), game)
+        return searcher_of(self.config.learner).describe(rules, self._searched(simulations), game)
 
     def _searched(self, simulations: int) -> int:
         return 0 if has_own_player(self.config.learner) else simulations

@@ -12,6 +12,7 @@ from azero.games.catalog import make_games
 from azero.games.checker import check_game
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
+from azero.net.config import NetConfig
 from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint
 from azero.run import resuming
@@ -126,7 +127,7 @@ def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
     if config.probe.opponents == ProbeConfig().opponents and len(baselines_for(games[0])) == 1:
         values["probe.opponents"] = baselines_for(games[0])
     for own in learner_kinds().values():
-        values |= own.automatic(config.changed(device=device), games)
+        values |= own.automatic(config.model_copy(update={"device": device}), games)
     values |= {
         "game.name": None if config.game.target else config.game.label,
         "boards": [str(game.board) for game in games],
@@ -150,4 +151,7 @@ def _inherit(config: RunConfig, origin: Checkpoint) -> RunConfig:
     asked, fixed = flatten(config.model_dump(exclude_unset=True)), flatten({"net": network})
     changes = {key: (asked[key], own) for key, own in fixed.items() if asked.get(key, own) != own}
     resuming.refuse(changes, source)
-    return config.changed(game=game.model_dump(), boards=config.boards or about.boards, net=network)
+    boards = config.boards or about.boards
+    return config.model_copy(
+        update={"game": game, "boards": boards, "net": NetConfig.parse(network)}
+    )

@@ -28,7 +28,7 @@ class GeneralModel(GameModel):
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         super().__init__(game, evaluator, config)
-        self.stretched = game.seats == 1
+        self.stretched, self.node_bytes = game.seats == 1, game.start().nbytes
 
     def step(self, states: Array, actions: Array) -> Expansion:
         found, game = super().step(states, actions), self.game

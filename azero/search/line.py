@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from azero.search.game_model import GameModel
+from azero.base.arrays import Array
+from azero.games.game import Game
+from azero.search.config import SearchRules
 from azero.search.node import Node
 
 
-def best_line(model: GameModel, root: Node, action: int) -> list[int]:
+def best_line(game: Game, rules: SearchRules, state: Array, root: Node, action: int) -> list[int]:
     """Follow proven wins, else the most visits, and spell out only moves. Stop at any dice."""
-    line, state, node = [action], root.state[None], root.child(action)
+    line, state, node = [action], state[None], root.child(action)
     while True:
-        state = model.game.step_batch(state, np.array(line[-1:]))
-        survey = model.survey(state)
+        state = game.step_batch(state, np.array(line[-1:]))
+        survey = game.tactics(state) if rules.forced_moves else game.survey(state)
         offered = np.flatnonzero(survey.moves[0]).tolist()
-        if not offered or survey.result[0] == 0 or model.game.by_chance(state)[0]:
+        if not offered or survey.result[0] == 0 or game.by_chance(state)[0]:
             return line
-        if not survey.open[0] or (model.forced_moves and len(offered) == 1):
+        if not survey.open[0] or (rules.forced_moves and len(offered) == 1):
             line.append(offered[0])
             continue
         ranks = _ranks(node, offered) if node else {}

@@ -38,6 +38,8 @@ class Model(ABC):
     """What a return is worth one step earlier."""
     provable = False
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
+    node_bytes = 0
+    """The size of one of an Expansion's `states`, where that outweighs a node's moves."""
     stretched = False
     """Whether moves differ so little in value that a rule should see each node's as -1 to 1."""
 

@@ -17,7 +17,7 @@ from azero.search.node import root_nodes
 from azero.search.result import SearchResult, conclude
 from azero.search.rules.rule import Rule, find_leaves
 from azero.search.simulation import back_up
-from azero.search.tree import expand, new_forest
+from azero.search.tree import EDGE, expand, new_forest
 
 MAX_EDGES = 2**24
 """Moves held in trees at once, at 12 bytes each. A larger batch is searched in parts."""
@@ -74,9 +74,10 @@ class Search:
         return found
 
     def _roots_at_once(self, states: Array, room: int) -> int:
-        if len(states) * (room + 1) * self.model.actions <= MAX_EDGES:
+        state = self.model.node_bytes // EDGE.itemsize
+        if len(states) * (room + 1) * (self.model.actions + state) <= MAX_EDGES:
             return len(states)
-        return max(1, MAX_EDGES // ((room + 1) * self.model.most_moves(states)))
+        return max(1, MAX_EDGES // ((room + 1) * (self.model.most_moves(states) + state)))
 
 
 class Trees:

@@ -63,7 +63,9 @@ def test_a_symmetry_moves_the_policy_and_spatial_targets_with_the_state(board, c
     stones, legal = np.array([game.stones(s) for s in states]), game.survey(states).moves
     targets = {"stones": stones, "planes": np.stack([stones, -stones], 1), "legal": legal}
     samples = samples_of(states, game.tactics(states).moves, np.zeros(200), **targets)
-    batch = Batches(game, settings()).make(samples, np.ones(200), np.random.default_rng(0))
+    batch = Batches(game, settings()).make(
+        samples, np.arange(200), np.ones(200), np.random.default_rng(0)
+    )
     turned = batch.states.numpy()
     assert len(np.unique(turned, axis=0)) == count
     assert np.array_equal(batch.policy, game.tactics(turned).moves)

@@ -158,7 +158,9 @@ def test_the_best_line_of_a_proven_win_ends_in_that_win(name):
     state = state_of(game, "b2 a2")
     search = search_on(game, name=name, simulations=500)
     found = search.run(state, thorough=True)
-    for action in best_line(search.model, found.roots[0], int(found.actions[0])):
+    for action in best_line(
+        game, search.config, found.roots[0].state, found.roots[0], int(found.actions[0])
+    ):
         assert game.legal(state[0])[action]
         state = game.step_batch(state, np.array([action]))
     assert game.result(state[0]) == 1

@@ -22,19 +22,19 @@ def reports(agent: NetworkAgent, notation: Notation, state: Array, seconds: floa
     game, due = notation.game, time.monotonic() + seconds
     for root in agent.deepen(game, state, _TICK):
         if time.monotonic() >= due:
-            yield _report(agent, notation, root)
+            yield _report(agent, notation, state, root)
             due = time.monotonic() + seconds
         yield ""
-    yield _report(agent, notation, root)
+    yield _report(agent, notation, state, root)
 
 
-def _report(agent: NetworkAgent, notation: Notation, root: Node) -> str:
+def _report(agent: NetworkAgent, notation: Notation, state: Array, root: Node) -> str:
     game = notation.game
     moves = root.moves[root.moves.visits > 0]
     ranked = moves[np.argsort(-moves.visits, kind="stable")[:_MOST_MOVES]]
     parts = []
     for order, move in enumerate(ranked):
-        line = notation.write(agent.line_after(game, root, int(move.action))).upper()
+        line = notation.write(agent.line_after(game, state, root, int(move.action))).upper()
         line, chance = line.replace("PASS", "pass"), round(_WHOLE * (1 + move.value) / 2)
         parts.append(
             f"info move {line.split()[0]} visits {move.visits} winrate {chance} "

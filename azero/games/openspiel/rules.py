@@ -134,8 +134,11 @@ class OpenSpiel(BatchGame):
 
     def as_text(self, state: Array) -> str:
         live = self._bridge.live(state)
-        text = live.debug_string() if hasattr(live, "debug_string") else str(live)
-        return text.strip("\n")
+        if not hasattr(live, "debug_string"):
+            return str(live).strip("\n")
+        # Chess and its kin print as one line. Their long form has the board amid much else.
+        board = live.debug_string().partition("\n\n")[2].partition("To play")[0]
+        return f"{board.rstrip()}\n{live}"
 
 
 @lru_cache(4)

@@ -13,6 +13,7 @@ from azero.base.parts import make_part
 from azero.games.game import Game
 from azero.learners.alphazero.actor import OpenGames
 from azero.learners.alphazero.job import Job, play_job, warm_up
+from azero.learners.alphazero.models import LoadModel, load_model
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.selfplay import SelfPlay
 from azero.learners.alphazero.settings import AlphaZeroSettings, overflow
@@ -20,7 +21,6 @@ from azero.learners.alphazero.trajectory import Trajectory
 from azero.learners.alphazero.upgrade import open_games_of_version_1
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint
-from azero.net.runtimes.check import check_runtime
 from azero.search.search import make_rule
 from azero.workers.workers import Workers
 
@@ -31,8 +31,14 @@ _ARRAYS = ("states", "plies", "openings", "resigners")
 class Actors:
     """Keeps each job's games in progress, and the plug-ins that the jobs get copies of."""
 
-    def __init__(self, config: AlphaZeroSettings, games: Sequence[Game], workers: Workers) -> None:
-        self.config, self.games, self.workers = config, games, workers
+    def __init__(
+        self,
+        config: AlphaZeroSettings,
+        games: Sequence[Game],
+        workers: Workers,
+        load: LoadModel = load_model,
+    ) -> None:
+        self.config, self.games, self.workers, self.load_model = config, games, workers, load
         self.selfplay = make_part(config.selfplay, SelfPlay, config)
         self.rule = make_rule(config.search)
         self.counts = Counter[str]()
@@ -63,15 +69,11 @@ class Actors:
         return [trajectory for own in trajectories for trajectory in own]
 
     def warm_up(self, network: Checkpoint) -> list[str]:
-        """Check the runtime and compile. Do so here first, so that workers find it all on disk."""
-        config, runtime = self.config, self.config.selfplay.evaluator or "onnx"
-        warnings = []
-        for game in self.games:
-            warnings += check_runtime(network, game, config.device, runtime)
+        """Compile, and do so here first, so that workers find it all on disk."""
         for job in {job.game: job for job in self.jobs}.values():
             warm_up(job, network)
             self.workers.on_each(partial(warm_up, job, network))
-        return list(dict.fromkeys(warnings + overflow(config)))
+        return overflow(self.config)
 
     def state(self) -> dict[str, Array]:
         """Return the games in progress, and the plug-ins' attributes."""
@@ -109,4 +111,4 @@ class Actors:
         dealt = [games[index % len(games)] for index in range(settings.jobs or len(games))]
         # The largest boards go first, so that the short jobs fill the gaps at the end.
         dealt.sort(key=lambda game: -game.board.cells)
-        self.jobs = [Job(game, self.selfplay, self.rule, None) for game in dealt]
+        self.jobs = [Job(game, self.load_model, self.selfplay, self.rule, None) for game in dealt]

@@ -45,8 +45,9 @@ class Batches:
             np.array, zip(*game.symmetries(), strict=True)
         )
 
-    def make(self, samples: Samples, weights: Array, rng: Rng) -> Batch:
-        """Return the samples as a Batch."""
+    def make(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Batch:
+        """Return some `rows` of the window as a Batch."""
+        samples = window.take(rows)
         game, states, policy = self.game, samples["states"], samples.policy(self.game.actions)
         targets = {name: samples[name] for name in samples.extras if name not in _NO_TARGETS}
         if self.config.trainer.symmetries and len(self._state_orders) > 1:

@@ -1,6 +1,7 @@
 """AlphaZero: self-play fills the replay buffer while the trainer draws from it."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
@@ -16,6 +17,7 @@ from azero.learners.alphazero.targets import Targets, make_samples
 from azero.learners.alphazero.trainer import Trainer
 from azero.learners.learner import Iteration, Learner, Metrics, Setup
 from azero.net.checkpoint import Checkpoint
+from azero.net.runtimes.check import check_runtime
 
 
 class AlphaZero(Learner):
@@ -25,12 +27,15 @@ class AlphaZero(Learner):
         super().__init__(setup)
         self.config: AlphaZeroSettings = setup.config
         require_memory(self.config, setup.games)
-        self.actors = Actors(self.config, setup.games, setup.workers)
-        self.targets = make_part(self.config.targets, Targets, self.config)
+        self.actors, self.targets, self.trainer = self._parts(setup)
         self.replay = ReplayBuffer(setup.folder / "replay", self.config)
-        self.trainer = Trainer(setup.new_network(), setup.games, self.config)
         self.imitation = Imitation(setup)
         self.network, self.records = self.trainer.average, self.imitation.names
+
+    def _parts(self, setup: Setup) -> tuple[Actors, Targets, Trainer]:
+        actors = Actors(self.config, setup.games, setup.workers)
+        targets = make_part(self.config.targets, Targets, self.config)
+        return actors, targets, Trainer(setup.new_network(), setup.games, self.config)
 
     def learn(self, iteration: Iteration) -> Metrics:
         if iteration.number == 1 and self.records:
@@ -41,7 +46,7 @@ class AlphaZero(Learner):
         self.replay.add(iteration.number, make_samples(self.targets, games))
         if not losses:  # there was nothing to train on until now
             losses = self._train(iteration)
-        self.actors.counts["evaluations"] += rewrite(self.replay, self.setup.games, iteration)
+        self.actors.counts["evaluations"] += rewrite(self.replay, self.actors, iteration)
         return losses | selfplay_metrics(games, self.actors, self.replay)
 
     def _train(self, iteration: Iteration) -> Metrics:
@@ -52,7 +57,9 @@ class AlphaZero(Learner):
         return self.trainer.fit(self.replay, draws, iteration.progress, iteration.rng("train"))
 
     def warm_up(self, network: Checkpoint) -> list[str]:
-        return self.actors.warm_up(network)
+        device, runtime = self.config.device, self.config.selfplay.evaluator or "onnx"
+        doubts = [check_runtime(network, game, device, runtime) for game in self.setup.games]
+        return list(dict.fromkeys(chain(*doubts, self.actors.warm_up(network))))
 
     def window(self) -> dict[str, Mapping[str, Array]]:
         return {board: samples.read_only() for board, samples in self.replay.samples.items()}

@@ -5,7 +5,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -63,19 +62,19 @@ class Trainer:
         torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
         self.network.train()
         count, rate = math.ceil(draws / settings.batch_size), learning_rate(self.config, progress)
-        sums: dict[str, Tensor | float] = defaultdict(float)
+        logged = defaultdict[str, list[Tensor]](list)
         for board, rows, weights in buffer.draw(count, settings.batch_size, rng):
             samples = buffer.samples[board]
-            batch = self.batches[board].make(samples.take(rows), weights, rng)
+            batch = self.batches[board].make(samples, rows, weights, rng)
             outputs, terms = self._step(batch, rate)
             with torch.no_grad():
                 logs = log_policy(outputs, batch)
                 terms["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
                 for name, term in terms.items():
-                    sums[name] += term.detach()
+                    logged[name].append(term.detach())
                 if buffer.config.replay.target:
                     buffer.replay.update(samples, rows, sample_errors(outputs, batch).cpu().numpy())
-        means = {name: float(total) / count for name, total in sums.items()}
+        means = {name: float(sum(own)) / len(own) for name, own in logged.items()}
         means["time/train_seconds"] = time.perf_counter() - began
         return means | {"train/learning_rate": rate, "train/steps": self.steps}
 
@@ -84,13 +83,8 @@ class Trainer:
         self.steps += 1
         for group in self.optimizer.param_groups:
             group["lr"] = rate * min(1.0, self.steps / _WARM_UP_STEPS)
-        with torch.autocast(self._kind, torch.bfloat16) if self._mixed else nullcontext():
-            outputs = self.network(batch.planes)
-        if self._mixed:
-            outputs = {name: output.float() for name, output in outputs.items()}
-        terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
-        terms = count_losses(outputs, batch, self.config.loss) | terms
-        terms = rival_losses(outputs, batch, self.config.loss) | terms
+        outputs = self._forward(self.network, batch.planes)
+        terms = self._terms(outputs, batch)
         metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
         losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
         total = torch.stack(list(losses.values())).sum()
@@ -101,6 +95,17 @@ class Trainer:
         if self.average is not self.network:
             self._follow()
         return outputs, losses | {"loss/total": total} | metrics
+
+    def _forward(self, network: nn.Module, planes: Tensor) -> dict[str, Tensor]:
+        if not self._mixed:
+            return network(planes)
+        with torch.autocast(self._kind, torch.bfloat16):
+            return {name: output.float() for name, output in network(planes).items()}
+
+    def _terms(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+        terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
+        weights = self.config.loss
+        return rival_losses(outputs, batch, weights) | count_losses(outputs, batch, weights) | terms
 
     @torch.no_grad()
     def _follow(self) -> None:

@@ -46,7 +46,7 @@ def live_session(checkpoint: Checkpoint, game: Game) -> Session:
     """
     config = checkpoint.about.network
     assert config
-    with _lock, _one_thread():
+    with tracing_alone():
         network = load_weights(new_network(config, game, seed=0), checkpoint.weights)
         key = _key(checkpoint, game)
         if known := _traces.get(key):
@@ -97,11 +97,12 @@ def _trace_anew(key: Hashable, config: NetConfig, game: Game) -> _Known:
 
 
 @contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """Processes share the cores, and what they decide must not depend on their threads."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+def tracing_alone() -> Iterator[None]:
+    """Let one thread trace at a time, on one core: results must not depend on threads."""
+    with _lock:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

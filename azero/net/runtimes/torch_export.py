@@ -49,7 +49,7 @@ def _declare_ports(graph: onnx.GraphProto, weights: Mapping[str, Array]) -> None
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         graph.input.append(helper.make_tensor_value_info(WEIGHT + name, kind, array.shape))
     for port in graph.output:
-        axes = OUTPUTS[port.name]
+        axes = OUTPUTS.get(port.name)
         port.type.CopyFrom(helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, axes))
 
 

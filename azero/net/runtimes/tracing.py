@@ -39,14 +39,16 @@ class Trace(NamedTuple):
     """Whether it holds on every board, because the module's Python code never looked at a size."""
 
 
-def trace(network: nn.Module, planes: Array, game: Game) -> Trace:
+def trace(network: nn.Module, planes: Array, game: Game, names: Sequence[str] = ()) -> Trace:
     """Trace a module for any batch, and for any board size if its code allows that.
 
-    `planes` are five positions or more. The module is left with other weights.
+    `planes` are five positions or more. The module is left with other weights. The outputs to keep
+    are `names`, or else those that a player of `game` needs.
     """
     try:
         with torch.no_grad(), _ValueGuard():
-            names = output_names(network.eval()(torch.from_numpy(planes.copy())), game)
+            outputs = network.eval()(torch.from_numpy(planes.copy()))
+        names = names or output_names(outputs, game)
         for free_axes in (_ANY_SIZE, _ANY_BATCH):
             with contextlib.suppress(Exception):  # with more sizes fixed, more can be traced
                 return _checked_trace(network, planes, game, names, free_axes)
@@ -67,11 +69,13 @@ def stirred_weights(network: nn.Module) -> dict[str, Array]:
     return weights_of(load_weights(network, weights))  # tied weights are equal again
 
 
-def answers(network: nn.Module, planes: Array, game: Game) -> list[Array]:
+def answers(
+    network: nn.Module, planes: Array, game: Game, names: Sequence[str] = ()
+) -> list[Array]:
     """Return the module's own outputs, as far as a player needs them."""
     with torch.no_grad():
         outputs = network.eval()(torch.from_numpy(planes.copy()))
-    return [outputs[name].numpy(force=True) for name in output_names(outputs, game)]
+    return [outputs[name].numpy(force=True) for name in names or output_names(outputs, game)]
 
 
 def agree(found: Sequence[Array], due: Sequence[Array], tolerance: float = TOLERANCE) -> bool:
@@ -96,7 +100,7 @@ def _checked_trace(
     batches = [planes[2:3], planes[1:5]]
     if free_axes == _ANY_SIZE:
         batches.append(np.pad(planes[2:5], ((0, 0), (0, 0), (0, 2), (0, 3)), mode="edge"))
-        answers(network, batches[-1], game)  # this fails sooner than tracing would
+        answers(network, batches[-1], game, names)  # this fails sooner than tracing would
     model, read_a_size = export(network, planes[:2], names, free_axes)
     if read_a_size or not free_axes:
         model = with_free_batch(model, export(network, planes[:3], names, free_axes)[0])
@@ -106,7 +110,7 @@ def _checked_trace(
     session = Session(with_weights(model, weights))
     for batch in batches:
         with contextlib.suppress(Exception):  # a frozen size makes the graph fail
-            if agree(session(batch), answers(network, batch, game)):
+            if agree(session(batch), answers(network, batch, game, names)):
                 continue
         raise UntraceableError(
             "it is random, or its trace is wrong on another batch or other weights"

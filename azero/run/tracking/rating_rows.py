@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from azero.agents.network import NetworkAgent
 from azero.agents.spec import Spec
+from azero.agents.specs import searcher_of
 from azero.arena.labels import short_labels
 from azero.arena.tournament import Tournament
 from azero.base.errors import InputError
@@ -65,7 +67,7 @@ class RatingRows:
             about = spec.checkpoint.about
             iteration = about.iteration
             parameters = sum(array.size for array in spec.checkpoint.weights.values())
-            if about.network:
+            if about.network and searcher_of(about.learner) is NetworkAgent:
                 cost = self._cost(about)
                 passes = self._work_by_iteration(spec.run).get(iteration) if spec.run else None
                 parameters, flops = cost.parameters, passes and passes * cost.flops

@@ -49,6 +49,10 @@ def _learning(run: RunData) -> Iterator[tuple[str, Figure]]:
         run, "Mistakes without search", {"": "exam/mistake_rate"}, "share of positions"
     )
     yield from _chart(run, "Policy entropy", {"": "train/policy_entropy"}, "nats")
+    for group in dict.fromkeys(key.rpartition("/")[0] for key in run.keys("metric/")):
+        own = {key.removeprefix(f"{group}/"): key for key in run.keys(f"{group}/")}
+        if group != "metric":  # such as metric/value_error/1 and metric/value_error/2
+            yield from _chart(run, group.partition("/")[2].replace("_", " ").capitalize(), own, "")
     yield from _chart(run, "Game length", {"": "selfplay/game_length"}, "moves")
     results = {name: f"selfplay/{key}" for name, key in seats.items()}
     yield from _chart(run, "Results by seat", results, "share of games", (0, 1))

@@ -1,0 +1,53 @@
+"""MuZero learns as AlphaZero does, with three parts exchanged."""
+
+from collections.abc import Mapping
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.parts import make_part
+from azero.base.seeds import derive_seed
+from azero.games.game import Game
+from azero.learners.alphazero.actors import Actors
+from azero.learners.alphazero.learner import AlphaZero
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.alphazero.targets import Targets
+from azero.learners.alphazero.trainer import Trainer
+from azero.learners.learner import Setup
+from azero.learners.muzero.model import LearnedModel
+from azero.learners.muzero.network import new_network
+from azero.learners.muzero.runtime import MuZeroEvaluator
+from azero.learners.muzero.targets import ModelTargets
+from azero.learners.muzero.trainer import UnrollingTrainer
+from azero.net.checkpoint import Checkpoint
+
+
+class MuZero(AlphaZero):
+    """Self-play searches in the learned model, and the trainer unrolls that along real games."""
+
+    def _parts(self, setup: Setup) -> tuple[Actors, Targets, Trainer]:
+        config, games = setup.config, setup.games
+        network = new_network(config.net, games[0], derive_seed(config.seed, "network"))
+        self.own_targets = make_part(config.targets, Targets, config)
+        return (
+            Actors(config, games, setup.workers, load_model),
+            ModelTargets(self.own_targets),
+            UnrollingTrainer(network, games, config),
+        )
+
+    def warm_up(self, network: Checkpoint) -> list[str]:
+        return self.actors.warm_up(network)
+
+    def state(self) -> dict[str, Array]:
+        return super().state() | nest("own_targets", store_attributes(self.own_targets))
+
+    def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
+        restore_attributes(self.own_targets, unnest("own_targets", state))
+        return super().restore(weights, state)
+
+
+def load_model(
+    network: Checkpoint, game: Game, config: AlphaZeroSettings, typical: Array | None
+) -> tuple[LearnedModel, MuZeroEvaluator]:
+    """Return the model that self-play searches in, and what counts its work."""
+    evaluator = MuZeroEvaluator(network, game, config.device, config.selfplay.evaluator or "onnx")
+    return LearnedModel(evaluator), evaluator
