@@ -10,6 +10,7 @@ from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
+from azero.net.config import NetConfig
 from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
 from azero.search.clocked import keep_searching, search_until
 from azero.search.config import SearchConfig, SearchRules
@@ -81,12 +82,19 @@ class NetworkAgent(Agent):
         """Name its simulations and aids."""
         return describe_search(rules, simulations, game)
 
+    @staticmethod
+    def new_network(config: NetConfig, game: Game, seed: int) -> "nn.Module":
+        """Return a fresh network of the kind that it plays."""
+        from azero.net.networks import new_network
+
+        return new_network(config, game, seed)
+
     def module(self, game: Game) -> "nn.Module":
         """Return a copy of its network, on the CPU and in eval mode."""
-        from azero.net.networks import load_weights, new_network
+        from azero.net.networks import load_weights
 
         assert self.checkpoint.about.network
-        network = new_network(self.checkpoint.about.network, game, seed=0)
+        network = self.new_network(self.checkpoint.about.network, game, seed=0)
         return load_weights(network, self.checkpoint.weights).eval()
 
     def close(self) -> None:

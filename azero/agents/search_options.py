@@ -52,7 +52,7 @@ def describe_search(rules: SearchRules, simulations: int, game: Game | None = No
         return NO_SEARCH
     weight = rules.score_weight_in(game) if game else 0
     aids = {
-        "the solver": rules.solver,
+        "the solver": rules.solver and (game is None or game.is_duel),
         "forced moves": rules.forced_moves,
         f"softening {rules.softening:g}": rules.softening != 1,
         f"score weight {weight:g}": weight > 0,

@@ -58,6 +58,12 @@ class AgentFactory:
             )
         for source, checkpoint in stored:
             checkpoint.require(source, self.game, settings.net, settings.trusted)
+        self.warnings = [
+            f"{source} learned with other settings of the game than it plays with here."
+            for source, checkpoint in stored
+            if checkpoint.about.game.changed(**settings.game.arguments).arguments
+            != self.game.arguments
+        ]
         own_boards = dict.fromkeys(board for _, c in stored for board in c.about.boards)
         self.games = make_games(self.game, boards or list(own_boards))
 
@@ -93,19 +99,20 @@ class AgentFactory:
         """Return the two players of a match."""
         return self.agent(first, game, second), self.agent(second, game, first)
 
-    def describe(self, spec: Spec) -> str:
+    def describe(self, spec: Spec, opponent: Spec | None = None) -> str:
         """Name a trained player's simulations and aids. Other players' specs say it all."""
         if isinstance(spec.agent, NetworkAgent):
             return spec.agent.describe(spec.agent.rules, spec.agent.simulations, self.games[0])
         if spec.uses_network:
-            searcher = searcher_of(spec.checkpoint.about.learner if spec.checkpoint else "")
+            like = spec.checkpoint or (opponent.checkpoint if opponent else None)
+            searcher = searcher_of(like.about.learner if like else "")
             return searcher.describe(self._rules(spec), spec.number, self.games[0])
         return NO_SEARCH if spec.checkpoint else ""
 
-    def entrant(self, spec: Spec) -> Entrant:
+    def entrant(self, spec: Spec, opponent: Spec | None = None) -> Entrant:
         """Return what results say about a player."""
         from_records = bool(spec.checkpoint and spec.checkpoint.about.records)
-        return Entrant(spec.text, self.describe(spec), from_records)
+        return Entrant(spec.text, self.describe(spec, opponent), from_records)
 
     def playing(
         self, checkpoint: Checkpoint, simulations: int, rules: PlayRules | None = None
@@ -150,13 +157,17 @@ class AgentFactory:
 
     def untrained(self, game: Game, like: Checkpoint | None) -> Checkpoint:
         """Return a fresh network of the architecture of `like`, or else of the settings."""
-        from azero.net.networks import new_network, weights_of
+        from azero.net.networks import weights_of
 
         net = (like and like.about.network) or self.settings.net
-        key = game, net.model_dump_json()
+        learner = like.about.learner if like else ""
+        if searcher_of(learner) is NetworkAgent:
+            learner = "alphazero"
+        key = game, learner + net.model_dump_json()
         if key not in self._fresh:
-            network = new_network(net, game, derive_seed(self.settings.seed, "untrained"))
-            about = Description(game=self.game, boards=[str(game.board)], network=net)
+            seed, boards = derive_seed(self.settings.seed, "untrained"), [str(game.board)]
+            network = searcher_of(learner).new_network(net, game, seed)
+            about = Description(learner=learner, game=self.game, boards=boards, network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))
         return self._fresh[key]
 

@@ -90,7 +90,7 @@ class Tournament:
             for first, second in own:
                 self.factory.agents(first, second, game)  # so that a bad player is refused now
         self._openings, unused = choose_openings(config, self.factory, self._listed)
-        self.warnings = entries.warnings + unused
+        self.warnings = entries.warnings + self.factory.warnings + unused
 
     @property
     def device(self) -> str:
@@ -128,7 +128,8 @@ class Tournament:
         players = self.factory.agents(first, second, game)
         dice = derive_seed(config.seed, board)
         match = Match(game, players, self._openings[game], seed, config.games, dice)
-        return Scoreboard(match, (self.factory.entrant(first), self.factory.entrant(second)))
+        entrants = self.factory.entrant(first, second), self.factory.entrant(second, first)
+        return Scoreboard(match, entrants)
 
     def _opening_values(self, game: Game) -> Array | None:
         """Solve the openings where that is quick, or where an exact player must do it anyway."""

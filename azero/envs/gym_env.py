@@ -60,7 +60,8 @@ class OpponentEnv(gymnasium.Env[Array, Any]):
         else:
             reward = 0.0 if legal else self.rewards.of(-1)
         observation, info = self._observe(illegal=not legal and result is None)
-        return observation, reward, result is not None or not legal, False, info
+        ended = result is not None or not legal
+        return observation, reward, ended, self._at_limit and not ended, info
 
     def action_masks(self) -> Array:
         """Return bool[actions]: the legal moves."""
@@ -76,9 +77,15 @@ class OpponentEnv(gymnasium.Env[Array, Any]):
     def _state(self) -> Array:
         return self._position.states[0]
 
+    @property
+    def _at_limit(self) -> bool:
+        return self._position.history.shape[1] >= self.game.drawn_after
+
     def _let_opponent_move(self) -> None:
         game = self.game
         while game.result(self._state) is None and game.to_move(self._state) != self._seat:
+            if self._at_limit:
+                return
             now = self._position
             action = self.opponent.act(game, now.states, self.np_random, now.history)
             self._position = now.after(game, action)

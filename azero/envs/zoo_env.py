@@ -48,6 +48,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._state, self.agents = self.game.start(), list(self.possible_agents)
+        self._plies = 0
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -61,7 +62,7 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
 
     def step(self, action: Any) -> None:
         mover = self.agent_selection
-        if self.terminations[mover]:
+        if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
             return
         if 0 <= action < self.game.actions and self._view.legal(self._state)[action]:
@@ -70,6 +71,9 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         else:
             result, self.infos[mover] = 2 * self.agents.index(mover) - 1, {"illegal_move": True}
         self.agent_selection = self.agents[self.game.to_move(self._state)]
+        self._plies += 1
+        if result is None and self._plies >= self.game.drawn_after:
+            self.truncations = dict.fromkeys(self.agents, True)
         if result is not None:
             outcomes = zip(self.agents, (int(result), -int(result)), strict=True)
             self.rewards = {name: self._payout.of(outcome) for name, outcome in outcomes}

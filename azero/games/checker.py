@@ -19,7 +19,12 @@ class BrokenGameError(InputError):
 
 def check_game(game: Game, games: int = 30, seed: int = 0) -> None:
     """Play `games` random games. Raise BrokenGameError if `game` breaks any promise."""
-    _check(game, games, seed, most_moves=math.inf)
+    _refuse(game, _check(game, games, seed, most_moves=math.inf))
+
+
+def check_for_training(game: Game) -> list[str]:
+    """Like `check_game`, but return a warning for each fault that still lets the game be played."""
+    return [f"{game.name}: {doubt}." for doubt in _check(game, 30, 0, most_moves=math.inf)]
 
 
 def check_once(game: Game) -> None:
@@ -30,14 +35,19 @@ def check_once(game: Game) -> None:
         _CHECKED.add(key)
 
 
-def _check(game: Game, games: int, seed: int, most_moves: float) -> None:
+def _check(game: Game, games: int, seed: int, most_moves: float) -> list[str]:
+    """Raise for what breaks play, and return the lesser doubts."""
     checker = Checker(game)
     with contextlib.suppress(CannotGoOnError):
         checker.check_sizes()
         for index in range(games):
             if checker.played < most_moves:
                 checker.play(stream(seed, "check", index))
-        checker.conclude()
-    if checker.problems:
-        listed = "".join(f"\n  - {problem}" for problem in checker.problems.values())
+    _refuse(game, list(checker.problems.values()))
+    return checker.doubts()
+
+
+def _refuse(game: Game, problems: list[str]) -> None:
+    if problems:
+        listed = "".join(f"\n  - {problem}" for problem in problems)
         raise BrokenGameError(f"{game.name} on {game.board} breaks the Game contract:{listed}")

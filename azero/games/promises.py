@@ -107,10 +107,15 @@ class Checker:
         )
         self.expect(whole and 1 <= self.game.actions <= MAX_ACTIONS, wanted, fatal=True)
 
-    def conclude(self) -> None:
-        """Judge what only all games together can show."""
-        self.moves = []
-        self.expect(not self.views.mismatch, MISMATCH)
+    def doubts(self) -> list[str]:
+        """List what is likely a mistake, but does not keep the game from being played."""
+        kind, doubts = type(self.game), []
+        if self.views.mismatch and not self.game.flat_head:
+            doubts.append(MISMATCH)
+        rolls = kind.odds is not Game.odds and kind.by_chance is Game.by_chance
+        if rolls and not self.game.has_chance:
+            doubts.append("odds() is never asked, so players choose their rolls; set has_chance")
+        return doubts
 
     def _result(self, state: Array) -> Any:
         game = self.game

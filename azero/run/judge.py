@@ -11,7 +11,7 @@ from azero.arena.gate.decision import Decision, decide
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.gate.trials import NetworkTrials, evaluations_for
 from azero.arena.matches.match import Played
-from azero.arena.matches.seating import lone_returns
+from azero.arena.matches.seating import pair_returns
 from azero.arena.statistics.intervals import elo_of
 from azero.base.arrays import Array
 from azero.base.errors import InputError
@@ -190,5 +190,5 @@ class Judge:
 
 
 def _own_returns(game: Game, played: Played) -> Array:
-    """Return what the first-named player got in the games where it had a single seat."""
-    return lone_returns(game, played.numbers, game.returns_batch(played.ends.states))[::2]
+    """Return what the first-named player got in each pair of games."""
+    return pair_returns(game, played.numbers, game.returns_batch(played.ends.states))[:, 0]

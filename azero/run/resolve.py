@@ -9,17 +9,18 @@ from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
-from azero.games.checker import check_game
+from azero.games.checker import check_for_training
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
 from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint
 from azero.run import resuming
-from azero.run.config import ProbeConfig, RunConfig
+from azero.run.config import RunConfig
 from azero.run.given import Given, Origin
 from azero.run.idle import idle_warnings
 from azero.run.state import State
+from azero.run.tracking import console
 
 C = TypeVar("C", bound=RunConfig)
 
@@ -116,7 +117,8 @@ def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
     values = flatten(config.model_dump())
     games, device = make_games(config.game, config.boards), resolve_device(config.device)
     for game in games if config.game.target else []:
-        check_game(game)
+        for doubt in check_for_training(game):
+            console.warn(doubt)
     if origin:
         origin.require_board(f"init_from={config.init_from}", games[0])
     kind = learner_kinds().get(config.learner)
@@ -124,7 +126,7 @@ def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
         raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
     if kind and kind.player:
         games[0].require_duel(f"learner={config.learner}", "Use learner=alphazero.")
-    if config.probe.opponents == ProbeConfig().opponents and len(baselines_for(games[0])) == 1:
+    if "opponents" not in config.probe.model_fields_set and len(baselines_for(games[0])) == 1:
         values["probe.opponents"] = baselines_for(games[0])
     for own in learner_kinds().values():
         values |= own.automatic(config.model_copy(update={"device": device}), games)

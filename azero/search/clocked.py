@@ -9,6 +9,7 @@ from azero.base.arrays import Array
 from azero.search.config import MAX_SIMULATIONS
 from azero.search.result import SearchResult
 from azero.search.search import Search, Trees
+from azero.search.tree import EDGE
 
 MAX_EDGES = 6 * 10**6
 """Moves held in trees at once. It keeps an engine within the 350 MB that Gomocup allows."""
@@ -46,7 +47,8 @@ def keep_searching(search: Search, states: Array, seconds: float) -> Iterator[Se
 
 
 def _largest_budgets(search: Search, states: Array) -> Array:
-    edges_per_step = len(states) * search.model.most_moves(states)
+    state = search.model.node_bytes // EDGE.itemsize
+    edges_per_step = len(states) * (search.model.most_moves(states) + state)
     room = min(MAX_SIMULATIONS, max(1, MAX_EDGES // edges_per_step - 1))
     return np.full(len(states), room)
 

@@ -53,7 +53,7 @@ def descend(forest: Forest, per_tree: int, select: Select, constants: Any) -> Ar
             while _is_inner(forest, index):
                 moves = scratch[: list_edges(forest, index, scratch, forest.solver)]
                 if forest.nodes[index]["mover"] == CHANCE:
-                    choice = _outcome_due(moves)
+                    choice = _outcome_due(moves, forest.values[index, 0])
                 else:
                     if forest.stretched:
                         stretch(moves)
@@ -150,14 +150,16 @@ def _visit(forest: Forest, tree: int, index: int) -> Visit:
 
 
 @kernel
-def _outcome_due(moves: Array) -> int:
+def _outcome_due(moves: Array, value: float) -> int:
     """At a chance node: return the outcome whose visits lag its probability the most.
 
-    This needs no random numbers, and its means are nearer the truth than those of draws.
+    This needs no random numbers. Equal outcomes take turns from one that the last digits of the
+    node's `value` pick, so that few visits do not always find the same roll.
     """
     visits = 1 + moves["visits"].sum()
-    best, best_lag = 0, -np.inf
-    for i in range(len(moves)):
+    best, best_lag, first = 0, -np.inf, int(abs(value) * 1e7)
+    for turn in range(len(moves)):
+        i = (first + turn) % len(moves)
         lag = moves[i].prior * visits - moves[i].visits
         if lag > best_lag:
             best, best_lag = i, lag
@@ -201,9 +203,24 @@ def _add_visit(forest: Forest, leaf: int) -> None:
                 value = forest.values[index, seat]
             if seat == 0:
                 node.visits += 1
+            if node.mover == CHANCE and index != leaf:
+                value = node.visits * _expected(forest, index, seat) - forest.totals[index, seat]
             forest.totals[index, seat] += value
             value = forest.rewards[index, seat] + forest.discount * value
             index = node.parent
+
+
+@kernel
+def _expected(forest: Forest, index: int, seat: int) -> float:
+    """Weigh a chance node's outcomes by their odds. Untried ones have the node's own value."""
+    node, mean = forest.nodes[index], 0.0
+    for edge in forest.edges[node.first_edge : node.first_edge + node.edge_count]:
+        value, visits = forest.values[index, seat], forest.nodes[edge.child].visits
+        if edge.child != UNTRIED and visits:
+            below = forest.totals[edge.child, seat] / visits
+            value = forest.rewards[edge.child, seat] + forest.discount * below
+        mean += edge.prior * value
+    return mean
 
 
 @inline_kernel

@@ -101,6 +101,7 @@ BROKEN = [
     (Hex, "result", lambda s, state: (None, 0.5, -0.5)[state[-1]], "1, 0 or -1"),
     (Hex, "rule_moves", lambda s, states: np.ones((1, 16), bool), "only legal ones"),
     (Pawns, "encode", unflipped, r"encode\(\) and the actions disagree"),
+    (Hex, "odds", lambda s, state: None, "set has_chance"),
     (DiceRace, "odds", lambda s, state: np.ones(8), "probabilities that sum to 1"),
     (DiceRace, "odds", lambda s, state: np.ones(8) / 8, r"legal\(\) must list what odds"),
     (DiceRace, "returns", lambda s, state: [0, 0], "each of the 3 seats"),

@@ -11,8 +11,9 @@ from scipy import stats
 import azero as api
 from azero import Board, InputError
 from azero.agents.simple import ChoosingAgent
-from azero.arena.matches.seating import lineups, scores_of
+from azero.arena.matches.seating import lineups, pair_returns, scores_of
 from azero.arena.statistics.intervals import mean_interval
+from azero.envs import gymnasium_env, pettingzoo_env
 from azero.games.playouts import random_ends
 from azero.search.config import SearchConfig
 from azero.search.general_model import model_of
@@ -138,6 +139,55 @@ def test_a_game_that_repeats_is_drawn_at_its_limit(azero, no_reports):
     assert results("out")["matches"][0]["draws"] == 2
     azero("train", *shuttle, *TINY, "net.channels=24", "budget.iterations=2", "run_dir=run")
     assert api.load_player("run:300", game=Shuttle).move("b2 b1 c2 a1 d2 b1") == "e2"
+
+
+def test_the_environments_and_classic_learners_stop_at_the_limit_too(azero, no_reports):
+    game = Shuttle(Board(6, 2))
+    env, both = gymnasium_env(game, opponent="rules:ordered", seat=0), pettingzoo_env(game)
+    env.reset(seed=0)
+    assert [env.step(0)[3] for _ in range(30)] == [False] * 29 + [True]
+    for ply in range(60):
+        assert not any(both.truncations.values())
+        both.step(6 * (ply % 2))
+    assert all(both.truncations.values())
+    for learner in ("reinforce", "q_learning"):
+        brief = (
+            f"{learner}.games=20",
+            "budget.iterations=1",
+            "gate=off",
+            "probe.every=0",
+            "summary_games=0",
+        )
+        azero(
+            "train",
+            f"learner={learner}",
+            "game=tests.toys.Shuttle",
+            "boards=[6x2]",
+            *brief,
+            "workers=1",
+            "wandb.mode=disabled",
+            f"run_dir={learner}",
+        )
+        assert json_lines(f"{learner}/metrics.jsonl")[0]["selfplay/game_length"] <= 60
+
+
+def test_a_chance_node_weighs_its_outcomes_by_their_odds_and_not_by_its_visits():
+    game = Wager(FLAT)
+    bet = game.step(game.start(), 1)[None]
+    for simulations in (3, 5, 6):
+        assert blank_search(game, simulations).run(bet).roots[0].values == pytest.approx([0.75])
+
+
+def test_with_two_seats_the_mean_return_counts_both():
+    returns = np.array([[5, 1], [7, 2], [9, 9]])
+    assert pair_returns(Wager(FLAT, 2), np.arange(3), returns).tolist() == [[3.5, 4]]
+
+
+def test_the_settings_in_a_file_of_games_cannot_choose_code(tmp_path):
+    line = {"game": "hex", "board": "5x5", "moves": "-", "settings": {"_target_": "this.s"}}
+    (tmp_path / "games.jsonl").write_text(json.dumps(line))
+    with pytest.raises(InputError, match="line 1 is not a saved game"):
+        api.read_positions(tmp_path)
 
 
 def test_analyze_gives_odds_where_the_dice_decide(azero, tmp_path):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from azero.learners.alphazero import job as jobs
+from azero.learners.alphazero import models
 from azero.learners.alphazero.actors import Actors
 from azero.learners.alphazero.metrics import selfplay_metrics
 from azero.learners.alphazero.samples import Samples
@@ -81,13 +81,13 @@ def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
 
 @pytest.mark.parametrize("forced_moves", [True, False])
 def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced_moves):
-    game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
+    game, load, offered = game_of("5x5k4"), models.load_evaluator, []
 
     def noting(*arguments):
         offered.append(arguments[-1])
         return load(*arguments)
 
-    monkeypatch.setattr(jobs, "load_evaluator", noting)
+    monkeypatch.setattr(models, "load_evaluator", noting)
     search = {"simulations": 2, "forced_moves": forced_moves}
     play(game, 2, search=search, selfplay={"games": 32, "evaluator": "int8"})
     tactics = game.tactics(offered[1])
@@ -97,7 +97,7 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
 
 def test_td_lambda_by_hand():
     samples = Samples(mover=np.array([0, 1]), search_value=np.float32([0.2, -0.6]))
-    trajectory = Trajectory(None, samples, None, np.float32([1, -1]), 1)
+    trajectory = Trajectory(game_of("3x3"), samples, None, np.float32([1, -1]), 1)
     assert td_lambda(trajectory, 0.5) == pytest.approx([0.5, -0.8])
     assert td_lambda(trajectory, 1.0).tolist() == [1, -1]
 

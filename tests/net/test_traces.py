@@ -14,6 +14,7 @@ import torch
 
 from azero.games.playouts import random_positions
 from azero.net import resnet
+from azero.net.networks import load_weights, new_network
 from azero.net.runtimes import live_traces, stored_traces
 from azero.net.runtimes.check import check_runtime
 from azero.net.runtimes.evaluator import fastest_runtime, load_evaluator
@@ -36,8 +37,8 @@ def states(count, seed=0):
 
 
 def module_answers(checkpoint, positions):
-    network = resnet.new_network(checkpoint.about.network, GAME, 0)
-    resnet.load_weights(network, checkpoint.weights).eval()
+    network = new_network(checkpoint.about.network, GAME, 0)
+    load_weights(network, checkpoint.weights).eval()
     outputs = network(torch.from_numpy(GAME.encode_batch(positions, True).copy()))
     return [outputs[name].detach().numpy() for name in ("logits", "value")]
 
@@ -137,7 +138,7 @@ import numpy as np
 
 class Start:  # the planes of a position, without compiling a game
     board, actions, action_planes, extra_actions = type("Board", (), {"cells": 20}), 20, 1, 0
-    has_final_count = False
+    has_final_count, flat_head, rival_returns = False, False, 0
     start_batch = staticmethod(np.zeros)
     encode_batch = staticmethod(lambda states, features: np.load("planes.npy"))
 
@@ -165,7 +166,7 @@ def test_an_edit_to_the_built_in_module_changes_what_plays(tmp_path, monkeypatch
     source.write_text(source.read_text().replace("self.first(x).relu_()", "self.first(x).tanh()"))
     after = played()
     monkeypatch.setattr(
-        resnet._Block, "forward", lambda self, x: (self.second(self.first(x).tanh()) + x).relu()
+        resnet.Block, "forward", lambda self, x: (self.second(self.first(x).tanh()) + x).relu()
     )
     assert np.allclose(after, module_answers(checkpoint, position)[0], atol=1e-5)
     assert not np.allclose(after, before, atol=1e-3)
@@ -176,7 +177,7 @@ def store(tmp_path, monkeypatch):
     """An empty cache, and a stand-in for the process that traces. It lists the calls to that."""
     checkpoint, calls = checkpoint_of(None, GAME), []
     sizes = stored_traces.Sizes.of(checkpoint.about.network, GAME)
-    network = resnet.new_network(checkpoint.about.network, GAME, 0)
+    network = new_network(checkpoint.about.network, GAME, 0)
     trace = live_traces.trace(network, GAME.encode_batch(states(5), True), GAME).model
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
     monkeypatch.setattr(
@@ -228,6 +229,6 @@ def test_a_module_patched_in_this_process_alone_gets_a_warning(store, monkeypatc
     store()
     checkpoint = checkpoint_of(None, GAME)
     assert not check_runtime(checkpoint, GAME, "cpu", "onnx")
-    monkeypatch.setattr(resnet._Block, "forward", lambda self, x: x)
+    monkeypatch.setattr(resnet.Block, "forward", lambda self, x: x)
     (warning,) = check_runtime(checkpoint, GAME, "cpu", "onnx")
     assert "differs from its source file" in warning

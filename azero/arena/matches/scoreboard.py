@@ -7,23 +7,21 @@ import numpy as np
 from azero.agents.spec import Entrant
 from azero.arena.matches.match import Match, Played, pair_scores
 from azero.arena.matches.results import MatchResult, MeanReturn, Tally
-from azero.arena.matches.seating import lone_returns
+from azero.arena.matches.seating import lone_seats, pair_returns
 from azero.arena.statistics.intervals import mean_interval, score_interval
 from azero.base.arrays import Array
-from azero.games.game import Game
 from azero.games.positions import Positions
 
-_GAME = np.dtype(
-    [("score", np.float32), ("return", np.float32), ("length", np.int32), ("digest", np.int64)]
-)
+_GAME = np.dtype([("score", np.float32), ("length", np.int32), ("digest", np.int64)])
 
 
 class Scoreboard:
-    """Keeps four numbers for each game of one match."""
+    """Keeps a few numbers for each game of one match."""
 
     def __init__(self, match: Match, entrants: tuple[Entrant, Entrant]) -> None:
         self.match, self.entrants = match, entrants
         self._parts: list[Array] = []
+        self._returns: list[Array] = []
         self._seconds, self._stopped = 0.0, 0
 
     @property
@@ -35,7 +33,8 @@ class Scoreboard:
         """Count the match's next games."""
         game, ends, games = self.match.game, played.ends, np.zeros(len(played.scores), _GAME)
         if game.has_returns:
-            games["return"] = lone_returns(game, played.numbers, game.returns_batch(ends.states))
+            returns = game.returns_batch(ends.states)
+            self._returns.append(pair_returns(game, played.numbers, returns))
         self._stopped += int((game.survey(ends.states).open & ~ends.resigned).sum())
         games["score"], games["length"] = played.scores, played.ends.plies
         games["digest"] = _digests(played.ends)
@@ -49,7 +48,8 @@ class Scoreboard:
         scores, lengths = games["score"].astype(float), games["length"]
         numbers = np.arange(len(games))
         seats, openings = numbers % 2, self.match.opening_rows(numbers)
-        independent = _independent_pairs(openings, games["digest"])
+        seatings = openings * self.match.game.seats + lone_seats(self.match.game, numbers)
+        independent = _independent_pairs(seatings, games["digest"])
         low, high = score_interval(pair_scores(scores), independent)
         score, below = float(scores.mean()), None
         if opening_values is not None:
@@ -78,25 +78,21 @@ class Scoreboard:
             from_records=(first.from_records, second.from_records),
             stopped=self._stopped,
             seats=self.match.game.seats,
-            returns=self._mean_returns(games),
+            returns=self._mean_returns(games["digest"], independent),
         )
 
-    def _mean_returns(self, games: Array) -> tuple[MeanReturn, MeanReturn] | None:
-        game = self.match.game
-        if not game.has_returns or len(games) < 2:
+    def _mean_returns(self, digests: Array, pairs: int) -> tuple[MeanReturn, MeanReturn] | None:
+        """A puzzle that a player solves in the same way again is no new evidence."""
+        if not (self.match.game.has_returns and pairs):
             return None
-        first, second = (_mean_return(game, games[side::2]) for side in (0, 1))
-        return first, second
-
-
-def _mean_return(game: Game, games: Array) -> MeanReturn:
-    """Without dice, a game that merely repeats is no new evidence."""
-    returns = games["return"].astype(float)
-    mean = float(returns.mean())
-    independent = len(games) if game.has_chance else len(np.unique(games["digest"]))
-    if independent < 2:
-        return MeanReturn(mean, None, None)
-    return MeanReturn(mean, *mean_interval(returns, independent))
+        returns, sides = np.concatenate(self._returns), []
+        for side in (0, 1):
+            mean, independent = float(returns[:, side].mean()), pairs
+            if self.match.game.seats == 1 and not self.match.game.has_chance:
+                independent = min(pairs, len(np.unique(digests[side::2])))
+            ends = mean_interval(returns[:, side], independent) if independent > 1 else (None, None)
+            sides.append(MeanReturn(mean, *ends))
+        return sides[0], sides[1]
 
 
 def _digests(ends: Positions) -> Array:

@@ -23,9 +23,17 @@ def lineups(game: Game, numbers: Array) -> Array:
     return np.where(lone, numbers[:, None] % 2, 1 - numbers[:, None] % 2)
 
 
-def lone_returns(game: Game, numbers: Array, returns: Array) -> Array:
+def _lone_returns(game: Game, numbers: Array, returns: Array) -> Array:
     """Pick the lone player's return out of each game's, [G, seats]."""
     return returns[np.arange(len(numbers)), lone_seats(game, numbers)]
+
+
+def pair_returns(game: Game, numbers: Array, returns: Array) -> Array:
+    """Return [pairs, 2]: what each player got as the lone one. Of two seats, both count."""
+    whole = len(numbers) // 2 * 2
+    numbers, returns = numbers[:whole], returns[:whole].astype(float)
+    alone = _lone_returns(game, numbers, returns).reshape(-1, 2)
+    return (alone + returns[:, 1].reshape(-1, 2)[:, ::-1]) / 2 if game.seats == 2 else alone
 
 
 def scores_of(game: Game, numbers: Array, returns: Array) -> Array:
@@ -35,7 +43,7 @@ def scores_of(game: Game, numbers: Array, returns: Array) -> Array:
     it wins if it gets more than its opponent did with the same dice.
     """
     returns = returns.astype(float)
-    own = lone_returns(game, numbers, returns)
+    own = _lone_returns(game, numbers, returns)
     if game.seats == 1:
         leads = own - own[np.arange(len(own)) ^ 1]
     else:

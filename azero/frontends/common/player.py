@@ -32,7 +32,7 @@ class Player:
     @property
     def search(self) -> str:
         """A network's simulations and aids, in words. Empty for other players."""
-        return self.factory.describe(self.spec)
+        return self.factory.describe(self.spec, self.opponent)
 
     @property
     def advises(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from azero.agents.network import NetworkAgent
 from azero.base.arrays import Array
+from azero.frontends.gtp.position import spell
 from azero.games.notation import Notation
 from azero.search.node import Node
 
@@ -34,8 +35,8 @@ def _report(agent: NetworkAgent, notation: Notation, state: Array, root: Node) -
     ranked = moves[np.argsort(-moves.visits, kind="stable")[:_MOST_MOVES]]
     parts = []
     for order, move in enumerate(ranked):
-        line = notation.write(agent.line_after(game, state, root, int(move.action))).upper()
-        line, chance = line.replace("PASS", "pass"), round(_WHOLE * (1 + move.value) / 2)
+        line = spell(notation, agent.line_after(game, state, root, int(move.action)))
+        chance = round(_WHOLE * (1 + move.value) / 2)
         parts.append(
             f"info move {line.split()[0]} visits {move.visits} winrate {chance} "
             f"prior {round(_WHOLE * move.prior)} order {order} pv {line}"

@@ -14,7 +14,7 @@ from azero.frontends.common.counting import agreed_count
 from azero.frontends.gtp import analysis, handicap
 from azero.frontends.gtp.clock import Clock
 from azero.frontends.gtp.player import GtpPlayer
-from azero.frontends.gtp.position import GoPosition, Position, RefusalError
+from azero.frontends.gtp.position import GoPosition, Position, RefusalError, spell
 from azero.games.go.rules import Go
 
 Answer = str | Iterator[str] | None
@@ -185,9 +185,7 @@ class Engine:
         return self._names(points)
 
     def _names(self, actions: list[int]) -> str:
-        special = {"pass": "pass", **self._position.game.gtp_names}
-        names = self._position.notation.names_of(actions)
-        return " ".join(special.get(name, name.upper()) for name in names)
+        return spell(self._position.notation, actions)
 
 
 def _seat(colour: str) -> int:

@@ -13,6 +13,12 @@ class RefusalError(Exception):
     """A command fails. GTP fixes the words for most failures."""
 
 
+def spell(notation: Notation, actions: list[int]) -> str:
+    """Write moves as GTP does."""
+    special = {"pass": "pass", **notation.game.gtp_names}
+    return " ".join(special.get(name, name.upper()) for name in notation.names_of(actions))
+
+
 class Position:
     """Any game. A colour that moves out of turn needs a pass before it."""
 

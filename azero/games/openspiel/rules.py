@@ -52,7 +52,7 @@ class OpenSpiel(BatchGame):
         return OPENSPIEL + self.short_name
 
     def rule_settings(self) -> dict[str, Any]:
-        return dict(self.parameters)
+        return dict(self._bridge.game.get_parameters())
 
     def start(self) -> Array:
         return self._bridge.start.copy()

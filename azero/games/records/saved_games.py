@@ -55,6 +55,8 @@ def _transcript(line: _Line, place: str) -> Transcript:
     if WRITTEN.fullmatch(moves):
         set_up, moves = moves, ""
     cells = read_cells(set_up) if set_up else Transcript()
+    if line.settings.keys() & {"_target_", "target", "name"}:
+        raise InputError("settings may not choose code.")
     if cells is None:
         raise InputError("set_up is no board.")
     return Transcript(

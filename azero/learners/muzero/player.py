@@ -1,7 +1,5 @@
 """A checkpoint of MuZero as a player."""
 
-from torch import nn
-
 from azero.agents.network import NetworkAgent
 from azero.agents.search_options import describe_search
 from azero.games.game import Game
@@ -9,7 +7,6 @@ from azero.learners.muzero.model import LearnedModel
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.runtime import MuZeroEvaluator
 from azero.learners.muzero.settings import require_playable
-from azero.net.networks import load_weights
 from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime
 from azero.search.config import SearchConfig, SearchRules
 from azero.search.search import Search
@@ -19,6 +16,8 @@ _WITHOUT_RULES = {"solver": False, "forced_moves": False, "score_weight": 0.0}
 
 class MuZeroAgent(NetworkAgent):
     """Searches in its learned model, whatever aids the settings ask for."""
+
+    new_network = staticmethod(new_network)
 
     @staticmethod
     def describe(rules: SearchRules, simulations: int, game: Game) -> str:
@@ -30,8 +29,3 @@ class MuZeroAgent(NetworkAgent):
         runtime = exact_runtime(self.checkpoint.about.network, self.device)
         evaluator = MuZeroEvaluator(self.checkpoint, game, self.device, runtime)
         return Search(LearnedModel(evaluator), config.changed(**_WITHOUT_RULES)), evaluator
-
-    def module(self, game: Game) -> nn.Module:
-        assert self.checkpoint.about.network
-        network = new_network(self.checkpoint.about.network, game, seed=0)
-        return load_weights(network, self.checkpoint.weights).eval()

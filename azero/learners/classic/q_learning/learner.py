@@ -39,7 +39,7 @@ class QLearning(Learner):
         game, table, config = self.game, self.table, self.config
         state = game.start()
         player, key, names, values = self._look(state)
-        while True:
+        for _ in range(game.drawn_after):
             explore = rng.random() < config.epsilon
             choices = np.flatnonzero(values > -np.inf if explore else values == values.max())
             action = int(choices[rng.integers(len(choices))])
@@ -60,6 +60,7 @@ class QLearning(Learner):
             if result is not None:
                 return result
             player, key, names, values = following
+        return 0
 
     def _look(self, state: Array) -> tuple[int, bytes, Array, Array]:
         """Return the mover, the state's place in the table, and its values (-inf if illegal)."""

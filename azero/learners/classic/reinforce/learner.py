@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.base.seeds import Rng, derive_seed
 from azero.games.playouts import pick
 from azero.learners.classic.reinforce.player import signed_cells
@@ -23,6 +24,11 @@ class Reinforce(Learner):
         super().__init__(setup)
         config: ReinforceSettings = setup.config
         self.config, self.game = config.reinforce, setup.games[0]
+        if self.game.as_text(self.game.start()) is not None:
+            raise InputError(
+                f"learner=reinforce sees a board's stones, and {self.game.name} shows none. "
+                "Use another learner."
+            )
         cells = self.game.board.cells
         hidden = self.config.hidden or 2 * cells
         torch.manual_seed(derive_seed(config.seed, "network"))
@@ -57,6 +63,8 @@ class Reinforce(Learner):
         """Play games side by side. Return a column per fact about the moves, and the results."""
         game, states, steps = self.game, self.game.start_batch(count), list[dict[str, Array]]()
         while len(rows := np.flatnonzero((survey := game.survey(states)).open)):
+            if len(steps) == game.drawn_after:
+                break
             cells, legal = signed_cells(game, states[rows]), survey.moves[rows]
             policy = self._log_policy(cells, legal).exp().numpy()
             if not np.isfinite(policy).all():
@@ -70,9 +78,8 @@ class Reinforce(Learner):
                 | {"action": actions, "wild": wild}
             )
             states[rows] = game.step_batch(states[rows], actions)
-        return {
-            key: np.concatenate([step[key] for step in steps]) for key in steps[0]
-        }, survey.result
+        moves = {key: np.concatenate([step[key] for step in steps]) for key in steps[0]}
+        return moves, np.nan_to_num(survey.result)
 
     def _update(self, moves: dict[str, Array], results: Array) -> tuple[float, float]:
         """Take one step along reward * gradient of log(probability of the move played)."""
