@@ -16,7 +16,8 @@ USAGE = """
 
       azero engine
       azero engine player=runs/gomoku:400
-      azero engine protocol=gtp player=runs/go
+      azero engine protocol=gtp
+      azero engine protocol=gtp player=runs/hex7
 """
 
 

@@ -21,9 +21,11 @@ class Board:
     k: int | None = None
 
     def __post_init__(self) -> None:
-        if not all(1 <= side <= MAX_SIDE for side in (self.width, self.height)):
-            raise InputError(f"board {self}: sides run from 1 to {MAX_SIDE}.")
         longest = max(self.width, self.height)
+        if longest > MAX_SIDE:
+            raise InputError(f"board {self}: a side is at most {MAX_SIDE}.")
+        if min(self.width, self.height) < 1:
+            raise InputError(f"board {self}: a side is at least 1.")
         if self.k is not None and self.k > longest:
             raise InputError(
                 f"board {self}: a line of {self.k} does not fit. Use a k of at most {longest}."

@@ -32,7 +32,7 @@ pytestmark = pytest.mark.usefixtures("no_reports")
         ("train experiment=gomoku9", "unknown experiment gomoku9"),
         ("train search=best", "Choose from gumbel, puct"),
         ("train boards=[3x3k5]", "a line of 5 does not fit"),
-        ("train boards=[900x900]", "sides run from 3 to 26"),
+        ("train boards=[900x900]", "a side is at most 26"),
         ("train boards=[3x3,3x3k3]", "listed twice"),
         ("train boards=[3x3, 4x4]", "closing bracket"),
         ("train game=othello boards=[5x5]", "sides of 4, 6, 8 or 10"),

@@ -138,7 +138,7 @@ def test_another_rule_gets_an_error_in_place_of_a_move(client, rule):
         (["BOARD", "1,1,1", "1,1,2", "DONE"], "1,1 is taken"),
         (["BOARD", "1,1,3", "DONE"], "not 3"),
         (["BOARD", "1,1", "2,2,1", "DONE"], "Write X,Y,OWNER"),
-        (["START 27"], "sides run from 3 to 26"),
+        (["START 27"], "a side is at most 26"),
         (["START"], "Write START SIZE"),
     ],
 )

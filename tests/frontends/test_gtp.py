@@ -104,6 +104,7 @@ def test_a_games_shipped_network_plays_by_default():
     engine = engine_of(None, game={"name": "othello"})
     assert last(engine, "known_command lz-analyze") == "true"
     assert last(engine, "time_settings 0 1 100; genmove b") in ("C2", "B3", "E4", "D5")
+    assert last(engine_of(None), "time_settings 0 1 100; genmove b")[0] in "CDEFG"
 
 
 def test_a_client_sees_only_answers_and_can_stop_an_analysis(tmp_path):

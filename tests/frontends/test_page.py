@@ -133,7 +133,7 @@ def test_a_board_of_your_own_fits_a_phone(open_tab):
     page.select_option("#size", "")
     page.fill("#own-board", "30x30")
     page.keyboard.press("Enter")
-    expect(page.locator("#size-problem")).to_contain_text("sides run from 3 to 26")
+    expect(page.locator("#size-problem")).to_contain_text("a side is at most 26")
     page.fill("#own-board", "26x20k5")
     page.keyboard.press("Enter")
     expect(page.locator(".cell")).to_have_count(520)

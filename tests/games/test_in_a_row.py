@@ -3,7 +3,6 @@ from functools import cache
 import numpy as np
 import pytest
 
-from azero import Board
 from azero.base.errors import InputError
 from azero.games.notation import Notation
 from azero.games.playouts import all_positions
@@ -70,7 +69,7 @@ def test_cells_are_named_from_the_bottom_left_and_i_is_not_skipped():
 @pytest.mark.parametrize("text", ["3x3k5", "900x900", "2x3", "3x27", "3x3k1", "3x3k0", "3", ""])
 def test_impossible_boards_are_refused(text):
     with pytest.raises(InputError):
-        Board.parse(text)
+        game_of(text)
 
 
 def test_features_count_open_lines():

@@ -7,6 +7,7 @@ from tests.helpers import ROOT, results, yardstick
 
 HOMES = {
     "connect4": "7x6k4",
+    "go9": "9x9",
     "gomoku15": "15x15k5",
     "gomoku8": "8x8k5",
     "othello6": "6x6",

@@ -24,8 +24,8 @@ def pool():
 def test_results_come_in_order_and_errors_keep_their_kind(pool):
     assert list(pool.map(partial(pow, n, 2) for n in range(99))) == [n * n for n in range(99)]
     assert list(pool.map([partial(print, "noise on stdout")])) == [None]
-    with pytest.raises(InputError, match="sides run from"):
-        list(pool.map([partial(Board, 1, 1)]))
+    with pytest.raises(InputError, match="at least 1"):
+        list(pool.map([partial(Board, 0, 1)]))
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):  # no code of the user's
         list(pool.map([partial(divmod, 1, 0)]))
     with pytest.raises(InputError, match=r"a job to.*lock.*workers=1"):
