@@ -16,7 +16,7 @@ from azero.games.playouts import random_positions
 from azero.games.rules import Survey
 from azero.games.scored import first_place
 
-_BITS = 12
+_BITS, _ROW_SPAN = 12, 4
 
 
 class OpenSpiel(BatchGame):
@@ -34,6 +34,7 @@ class OpenSpiel(BatchGame):
         shape = game.observation_tensor_shape()
         grid = len(shape) in (2, 3) and all(2 <= side <= MAX_SIDE for side in shape[-2:])
         super().__init__(Board(shape[-1], shape[-2]) if grid else Board(1, 1))
+        self._row_length = shape[-1] if len(shape) > 1 and not grid else 0
         self.seats, self.extra_actions = bridge.seats, bridge.actions
         self.return_scale = max(abs(game.min_utility()), abs(game.max_utility()))
         won_or_lost = kind.utility.name == "ZERO_SUM" and kind.reward_model.name == "TERMINAL"
@@ -86,6 +87,7 @@ class OpenSpiel(BatchGame):
         """Give OpenSpiel's observation, whose turn it is, and whether the dice decide.
 
         Counts enter by their logarithm, and with `features` also digit by binary digit.
+        Features also say how far along each long row its mark is, apart for each mover.
         """
         heads, board = self._bridge.heads(states), self.board
         planes = heads["observation"].shape[1] // board.cells
@@ -96,7 +98,12 @@ class OpenSpiel(BatchGame):
             seen[:, counting] = np.sign(counts) * np.log2(1 + abs(counts)) / 4
             whole = abs(counts).astype(np.int32)
             parts += [(whole >> bit) & 1 for bit in range(_BITS if features else 0)]
-        turns = np.column_stack([np.eye(self.seats)[heads["mover"]], heads["by_chance"]])
+        movers = np.eye(self.seats, dtype=np.float32)[heads["mover"]]
+        if features and self._row_length:
+            rows = seen.reshape(len(states), planes // self._row_length, self._row_length)
+            marked = rows @ np.linspace(0, _ROW_SPAN, self._row_length, dtype=np.float32)
+            parts += [marked[:, :, None] * mover[:, None, None] for mover in movers.T]
+        turns = np.column_stack([movers, heads["by_chance"]])
         parts.append(np.repeat(turns[:, :, None], board.cells, axis=2))
         joined = np.concatenate(parts, axis=1, dtype=np.float32)
         return joined.reshape(*joined.shape[:2], board.height, board.width)
