@@ -99,7 +99,7 @@ def test_a_config_changes_key_by_key(tmp_path):
         "swap": None,
     }
     built_in = own.changed(game="othello").to_dict()["game"]
-    assert built_in == {"_target_": None, "name": "othello", "komi": None}
+    assert built_in == {"_target_": None, "name": "othello", "komi": None, "swap": None}
 
 
 def test_a_plain_script_trains_and_plays_its_own_game(tmp_path):
