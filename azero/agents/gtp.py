@@ -96,8 +96,7 @@ class GtpAgent(Agent):
         answer = self._ask(f"genmove {COLOURS[seat]}").lower()
         if answer == "resign":
             return RESIGN
-        own_names = {theirs: own for own, theirs in game.gtp_names.items()}
-        action = notation.find(state, legal, own_names.get(answer, answer))
+        action = notation.find(state, legal, notation.from_gtp(answer))
         if action is None:
             hint = ". Set it to azero's rules, which the manual lists"
             raise self._fault(f"played the illegal move '{clip(answer, 20)}' on {game.board}{hint}")

@@ -47,6 +47,6 @@ class _RolloutEvaluator:
         game = self.game
         logits = self.rng.random((len(states), game.actions), np.float32)
         gains = game.returns_batch(random_ends(game, states, self.rng)) - game.returns_batch(states)
-        in_turn = (game.survey(states).player[:, None] + np.arange(game.seats)) % game.seats
+        in_turn = game.seats_from(game.survey(states).player)
         values = np.take_along_axis(gains, in_turn, axis=1) / np.float32(game.return_scale)
         return logits, values if game.rival_returns else values[:, 0]

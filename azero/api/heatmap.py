@@ -104,9 +104,7 @@ def _arrange(notation: Notation, state: Array, values: Any) -> tuple[Array, dict
     names = dict(enumerate(notation.names))
     if not notation.fixed:
         grid = _by_starting_cell(notation, state, numbers)
-    names = dict(enumerate(notation.names)) or {
-        a: n for n, a in notation.legal_moves(state).items()
-    }
+        names = {action: name for name, action in notation.legal_moves(state).items()}
     extras = {names[action]: float(numbers[action]) for action in names if action >= first_extra}
     return grid, {name: value for name, value in extras.items() if np.isfinite(value)}
 

@@ -80,10 +80,7 @@ class Position:
     @property
     def odds(self) -> dict[str, float] | None:
         """Where the dice decide, the probability of each of the `legal` moves."""
-        if not self._record.by_chance:
-            return None
-        odds = self.game.odds_batch(self.state[None])[0]
-        return {name: float(odds[action]) for name, action in self.legal.items()}
+        return self._notation.odds(self.state) if self._record.by_chance else None
 
     @property
     def returns(self) -> list[float]:

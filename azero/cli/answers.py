@@ -98,11 +98,8 @@ class Answers:
 
 
 def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
-    policy, values, legal = (
-        analysis.policy[index],
-        analysis.values,
-        notation.legal_moves(record.state),
-    )
+    policy, values = analysis.policy[index], analysis.values
+    legal = notation.legal_moves(record.state)
     return {
         "move": notation.name(record.state, analysis.actions[index]),
         "policy": {name: round(float(policy[action]), 8) for name, action in legal.items()},
@@ -111,11 +108,7 @@ def _view(record: Record, notation: Notation, analysis: Analysis, index: int) ->
 
 
 def _odds(record: Record, notation: Notation) -> dict[str, Any]:
-    odds, outcomes = (
-        record.game.odds_batch(record.state[None])[0],
-        notation.legal_moves(record.state),
-    )
-    by_name = {name: round(float(odds[action]), 6) for name, action in outcomes.items()}
+    by_name = {name: round(odds, 6) for name, odds in notation.odds(record.state).items()}
     return {"move": None, "policy": {}, "value": None, "odds": by_name}
 
 

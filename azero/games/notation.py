@@ -53,6 +53,16 @@ class Notation:
         actions = np.flatnonzero(self.game.survey(state[None]).moves[0]).tolist()
         return {self.name(state, action): action for action in actions}
 
+    def odds(self, state: Array) -> dict[str, float]:
+        """Return each outcome's probability by name, in a state where the dice decide."""
+        odds = self.game.odds_batch(state[None])[0]
+        return {name: float(odds[action]) for name, action in self.legal_moves(state).items()}
+
+    def from_gtp(self, name: str) -> str:
+        """Return the game's own name for a move that GTP may call otherwise."""
+        own_names = {theirs: own for own, theirs in self.game.gtp_names.items()}
+        return own_names.get(name.lower(), name)
+
     def knows(self, name: str) -> bool:
         """Tell whether `name` is a move on this board at all, as far as names are `fixed`."""
         return name.lower() in self._actions

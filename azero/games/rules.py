@@ -109,6 +109,10 @@ class GameRules(ABC):
                 f"{reason}. {instead}"
             )
 
+    def seats_from(self, movers: Array) -> Array:
+        """Return [B, seats]: all seats in turn, from each mover on."""
+        return (movers[:, None] + np.arange(self.seats)) % self.seats
+
     @property
     def rival_returns(self) -> int:
         """The seats whose returns do not follow from the mover's, and so must be foreseen too."""

@@ -64,6 +64,6 @@ class GeneralModel(GameModel):
         values, rewards = np.zeros((2, len(states), seats), np.float32)
         rows = np.flatnonzero(survey.open)
         logits[rows], from_mover = self._cache(states[rows], actions[rows])
-        in_turn = (survey.player[rows, None] + np.arange(seats)) % seats
+        in_turn = self.game.seats_from(survey.player[rows])
         values[rows[:, None], in_turn] = from_mover.reshape(len(rows), seats)
         return Expansion(states, survey.player, actions, logits, values, rewards, ~survey.open)

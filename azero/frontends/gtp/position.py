@@ -32,9 +32,8 @@ class Position:
 
     def action(self, name: str) -> int:
         """Read a move of this board, legal or not."""
-        game, state = self.game, self.states[-1]
-        name = {theirs: own for own, theirs in game.gtp_names.items()}.get(name.lower(), name)
-        action = self.notation.find(state, np.ones(game.actions, np.bool_), name)
+        any_move = np.ones(self.game.actions, np.bool_)
+        action = self.notation.find(self.states[-1], any_move, self.notation.from_gtp(name))
         if action is None:
             raise RefusalError("illegal move")
         return action

@@ -20,8 +20,7 @@ def coming_returns(trajectory: Trajectory, weight: float) -> Array:
         expected = so_far[ply, mover] + trajectory["search_value"][ply]
         later[mover] = weight * later[mover] + (1 - weight) * expected
         totals[ply] = later
-    in_turn = (movers[:, None] + np.arange(game.seats)) % game.seats
-    return np.take_along_axis(totals - so_far, in_turn, axis=1).astype(np.float32)
+    return np.take_along_axis(totals - so_far, game.seats_from(movers), axis=1).astype(np.float32)
 
 
 def rival_targets(trajectory: Trajectory, weight: float) -> dict[str, Array]:

@@ -24,7 +24,7 @@ class ModelTargets(Targets):
         rows = np.flatnonzero(~game.by_chance(trajectory["states"]))
         decisions = replace(trajectory, samples=trajectory.samples.take(rows))
         so_far = np.vstack([game.returns_batch(decisions["states"]), trajectory.returns])
-        in_turn = (decisions["mover"][:, None] + np.arange(1 + game.rival_returns)) % game.seats
+        in_turn = game.seats_from(decisions["mover"])[:, : 1 + game.rival_returns]
         rewards = np.take_along_axis(np.diff(so_far, axis=0), in_turn, axis=1) / game.return_scale
         targets = {"rewards": rewards, "ahead": np.diff(rows, append=rows[-1:])}
         targets |= self._usual(decisions)
