@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel, kernel
 from azero.search.model import CHANCE
 from azero.search.proofs import is_ruled_out, prove_ancestors
 from azero.search.stretch import stretch
@@ -40,13 +40,12 @@ class NoSuchMoveError(Exception):
 
 
 @inline_kernel
-def descend(forest: Forest, per_tree: int, select: Select, constants: Any) -> Array:
-    """Add up to `per_tree` leaves to each unfinished tree, and return them.
+def descend(forest: Forest, leaves: Array, scratch: Array, select: Select, constants: Any) -> int:
+    """Add leaves to the unfinished trees, each up to its share of `leaves`, and count them.
 
     It is compiled together with `select`, or runs as Python for a rule in plain NumPy.
     """
-    leaves, count = np.empty(len(forest.roots) * per_tree, np.int64), 0
-    scratch = np.empty(forest.most_moves, MOVE)
+    per_tree, count = len(leaves) // len(forest.roots), 0
     for tree in range(len(forest.roots)):
         while _wants_leaf(forest, tree, per_tree):
             index = forest.roots[tree]
@@ -64,10 +63,10 @@ def descend(forest: Forest, per_tree: int, select: Select, constants: Any) -> Ar
             if _arrive(forest, index):
                 leaves[count] = index
                 count += 1
-    return leaves[:count]
+    return count
 
 
-@kernel
+@bare_kernel
 def back_up(forest: Forest, leaves: Array) -> None:
     """Finish the simulations that waited for these leaves to be expanded."""
     for leaf in leaves:
@@ -149,7 +148,7 @@ def _visit(forest: Forest, tree: int, index: int) -> Visit:
     return Visit(visits, value, node.parent < 0, node.edge_count, forest.budgets[tree], index)
 
 
-@kernel
+@bare_kernel
 def _outcome_due(moves: Array, value: float) -> int:
     """At a chance node: return the outcome whose visits lag its probability the most.
 
@@ -192,7 +191,7 @@ def _arrive(forest: Forest, leaf: int) -> bool:
     return True
 
 
-@kernel
+@bare_kernel
 def _add_visit(forest: Forest, leaf: int) -> None:
     """Give each node on a leaf's path a visit, and each seat's return from that node on."""
     for seat in range(forest.values.shape[1]):
@@ -210,7 +209,7 @@ def _add_visit(forest: Forest, leaf: int) -> None:
             index = node.parent
 
 
-@kernel
+@bare_kernel
 def _expected(forest: Forest, index: int, seat: int) -> float:
     """Weigh a chance node's outcomes by their odds. Untried ones have the node's own value."""
     node, mean = forest.nodes[index], 0.0

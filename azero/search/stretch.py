@@ -7,12 +7,12 @@ stretched to the range that rules expect, much as in MuZero.
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import kernel
+from azero.base.jit import bare_kernel, kernel
 
 _LEAST_SPREAD = 1e-6
 
 
-@kernel
+@bare_kernel
 def stretch(moves: Array) -> None:
     """Spread the values of one node's moves from -1 to 1. Padding is left alone."""
     low, high = np.inf, -np.inf

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import kernel
+from azero.base.jit import bare_kernel
 from azero.search.model import CHANCE, Expansion, Model
 
 NODE = np.dtype(
@@ -93,24 +93,25 @@ def expand(forest: Forest, leaves: Array, found: Expansion, softening: float) ->
         edges = np.empty(2 * needed, EDGE)
         edges[: forest.edges_used] = forest.edges[: forest.edges_used]
         forest = forest._replace(edges=edges)
-    forest.values[leaves], forest.rewards[leaves] = found.values, found.rewards
-    facts = found.mover, found.actions, found.logits, found.exact
-    used = _add_edges(forest, leaves, *facts, np.float32(softening))
+    facts = found.mover, found.actions, found.logits, found.values, found.rewards, found.exact
+    used = _fill(forest, leaves, *facts, np.float32(softening))
     most_moves = max(forest.most_moves, found.actions.shape[1])
     return forest._replace(edges_used=used, most_moves=most_moves)
 
 
-@kernel
-def _add_edges(
+@bare_kernel
+def _fill(
     forest: Forest,
     leaves: Array,
     movers: Array,
     actions: Array,
     logits: Array,
+    values: Array,
+    rewards: Array,
     exact: Array,
     softening: np.float32,
 ) -> int:
-    """Give each leaf its edges, with the softmax of their logits. Return the edges now in use."""
+    """Give each leaf its values, and edges with the softmax of `logits`. Count all edges."""
     edges, used = forest.edges, forest.edges_used
     for row in range(len(leaves)):
         divisor = np.float32(1) if movers[row] == CHANCE else softening
@@ -129,5 +130,8 @@ def _add_edges(
         node = forest.nodes[leaves[row]]
         node.mover, node.first_edge, node.edge_count = movers[row], used, count
         node.settled = node.proven = exact[row]
+        for seat in range(values.shape[1]):
+            forest.values[leaves[row], seat] = values[row, seat]
+            forest.rewards[leaves[row], seat] = rewards[row, seat]
         used += count
     return used

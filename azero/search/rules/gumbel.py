@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array, softmax
-from azero.base.jit import inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel
 from azero.base.seeds import Rng
 from azero.search.config import SearchConfig
 from azero.search.node import Node
@@ -32,7 +32,7 @@ def _select(node: Visit, moves: Array, constants: Constants) -> int:
     return _most_lagging(moves, scale)
 
 
-@kernel
+@bare_kernel
 def halving_width(width: int, budget: int, spent: int) -> int:
     """Return how many of `width` contenders are left after `spent` of `budget` simulations."""
     phases = max(1, int(np.ceil(np.log2(width))))
@@ -44,7 +44,7 @@ def halving_width(width: int, budget: int, spent: int) -> int:
     return width
 
 
-@kernel
+@bare_kernel
 def _halve(moves: Array, width: int, scale: float) -> int:
     """At the root: keep `width` contenders, and return the best of those with the fewest visits.
 
@@ -63,7 +63,7 @@ def _halve(moves: Array, width: int, scale: float) -> int:
     return best
 
 
-@kernel
+@bare_kernel
 def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
     """Among the moves with this memo, return the best (`sign` 1) or the worst (-1)."""
     found, found_score = 0, -np.inf
@@ -74,7 +74,7 @@ def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
     return found
 
 
-@kernel
+@bare_kernel
 def _most_lagging(moves: Array, scale: float) -> int:
     """Below the root: return the move whose share of the visits most lags the improved policy."""
     visits, top, untried = 0, -np.inf, -np.inf
@@ -96,9 +96,9 @@ def _most_lagging(moves: Array, scale: float) -> int:
     return best
 
 
-@kernel
-def _descend(forest: Forest, per_tree: int, constants: Constants) -> Array:
-    return descend(forest, per_tree, _select, constants)
+@bare_kernel
+def _descend(forest: Forest, leaves: Array, scratch: Array, constants: Constants) -> int:
+    return descend(forest, leaves, scratch, _select, constants)
 
 
 class Gumbel(Rule):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel
 from azero.base.seeds import Rng
 from azero.search.config import SearchConfig
 from azero.search.node import Node
@@ -35,9 +35,9 @@ def _select(node: Visit, moves: Array, constants: tuple[float, float]) -> int:
     return best
 
 
-@kernel
-def _descend(forest: Forest, per_tree: int, constants: tuple[float, float]) -> Array:
-    return descend(forest, per_tree, _select, constants)
+@bare_kernel
+def _descend(forest: Forest, leaves: Array, scratch: Array, constants: tuple[float, float]) -> int:
+    return descend(forest, leaves, scratch, _select, constants)
 
 
 class Puct(Rule):

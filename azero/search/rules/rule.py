@@ -10,7 +10,7 @@ from azero.base.parts import WorkerPart, require
 from azero.base.seeds import Rng
 from azero.search.node import Node
 from azero.search.simulation import NoSuchMoveError, Visit, descend
-from azero.search.tree import Forest
+from azero.search.tree import MOVE, Forest
 
 
 class Rule(WorkerPart):
@@ -70,12 +70,14 @@ def find_leaves(rule: Rule, forest: Forest, states: Array, per_tree: int) -> Arr
             raise NoSuchMoveError
         return int(choice)
 
+    leaves = np.empty(len(forest.roots) * per_tree, np.int64)
+    work = forest, leaves, np.empty(forest.most_moves, MOVE)
     try:
         if in_python:
-            return descend.py_func(forest, per_tree, select_in_python, ())  # type: ignore[attr-defined]
+            return leaves[: descend.py_func(*work, select_in_python, ())]  # type: ignore[attr-defined]
         if kind._cached_descend:
-            return kind._cached_descend(forest, per_tree, rule.constants)
-        return descend(forest, per_tree, kind.select_kernel, rule.constants)
+            return leaves[: kind._cached_descend(*work, rule.constants)]
+        return leaves[: descend(*work, kind.select_kernel, rule.constants)]
     except NoSuchMoveError:
         require(False, rule, method, "return an index into moves, and not an action")
         raise

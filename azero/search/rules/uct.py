@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel
 from azero.search.rules.puct import Puct
 from azero.search.simulation import Visit, descend
 from azero.search.tree import Forest
@@ -29,9 +29,9 @@ def _select(node: Visit, moves: Array, constants: Any) -> int:
     return best
 
 
-@kernel
-def _descend(forest: Forest, per_tree: int, constants: Any) -> Array:
-    return descend(forest, per_tree, _select, constants)
+@bare_kernel
+def _descend(forest: Forest, leaves: Array, scratch: Array, constants: Any) -> int:
+    return descend(forest, leaves, scratch, _select, constants)
 
 
 class Uct(Puct):
