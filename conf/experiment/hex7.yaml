@@ -1,11 +1,12 @@
-# Hex on 7x7, without the swap. Its settings follow go9's, and are not tuned.
+# Hex on 7x7, without the swap. docs/results.md has how many solved openings it gets right.
 game: hex
 boards: [7x7]
-budget: {minutes: 60}
+budget: {minutes: 15}
 net: {blocks: 4, channels: 48}
-search: {simulations: 16, c_scale: 0.1}
-selfplay: {opening_plies: 4}
-replay: {growth: 0.25}
+search: {simulations: 16, candidates: 8, c_scale: 0.3}
+selfplay: {games: 64, moves: 16, opening_plies: 4}
+replay: {start: 2000, growth: 0.25, capacity: 120000}
+trainer: {reuse: 2, batch_size: 128, average: 64}
 optimizer: {name: muon, lr: 4.0e-3, weight_decay: 0.05}
 gate: {share: 0.02}
 probe: {every: 100, opponents: [rules]}

@@ -15,7 +15,7 @@ from azero.net.runtimes.evaluator import exact_runtime
 class MuZeroConfig(Settings):
     """How the model is trained."""
 
-    unroll: int = Field(default=4, ge=1, le=50)
+    unroll: int = Field(default=3, ge=1, le=50)
     """The moves that the model follows from each sample."""
     consistency_weight: float = Field(default=2.0, ge=0)
     """The weight of making the state after a move equal that of the real next position."""

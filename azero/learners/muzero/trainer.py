@@ -61,9 +61,10 @@ class UnrollingTrainer(Trainer):
             errors["reward"] = self.config.loss.value_weight * squares.mean(dim=1)
         if weight := self.config.muzero.consistency_weight:
             with torch.no_grad():
-                real = self.network.representation(step.after.planes)
+                real = outputs["hidden"].clone()  # a game that has ended has no position to match
+                real[step.going] = self.network.representation(step.after.planes[step.going])
             squares = (outputs["hidden"] - real) ** 2
-            errors["consistency"] = weight * squares.mean(dim=(1, 2, 3)) * step.going
+            errors["consistency"] = weight * squares.mean(dim=(1, 2, 3))
         return {name: (step.after.weights * error).mean() for name, error in errors.items()}
 
 
