@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import kernel
+from azero.base.jit import bare_kernel, kernel
 from azero.games.game import Game
 
 MAX_BYTES = 2**25
@@ -30,22 +30,19 @@ class EvaluationCache:
         if width > self._logits.shape[1]:
             self._start_afresh(min(2 * width, self._game.actions))
         keys = np.ascontiguousarray(states[:, : self._game.stored_length]).view(np.uint8)
-        slots, source = _look_up(self._keys, self._owner, keys)
-        logits, values = self._logits[slots, :width], self._values[slots]
-        asked = np.flatnonzero(source == np.arange(len(states)))
+        logits = np.empty(actions.shape, np.float32)
+        values = np.empty((len(states), self._values.shape[1]), np.float32)
+        table = self._owner, self._logits, self._values
+        slots, source, asked = _look_up(self._keys, keys, table, logits, values)
         if len(asked):
             try:
-                logits[asked], values[asked] = self._evaluate(states[asked], actions[asked])
+                logits[asked], new = self._evaluate(states.take(asked, 0), actions.take(asked, 0))
             except BaseException:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
-            missed = np.flatnonzero(source >= 0)
-            logits[missed], values[missed] = logits[source[missed]], values[source[missed]]
-            kept = asked[self._owner[slots[asked]] == asked]
-            self._logits[slots[kept], :width] = logits[kept]
-            self._values[slots[kept]] = values[kept]
-            self._owner[slots[kept]] = _STORED
-        return logits, values
+            values[asked] = new.reshape(len(asked), -1)
+            _store(table, slots, source, logits, values)
+        return logits, values if self._game.rival_returns else values[:, 0]
 
     def _start_afresh(self, width: int) -> None:
         """Make an empty table for positions with up to `width` moves."""
@@ -54,31 +51,65 @@ class EvaluationCache:
         self._keys = np.zeros((slots, key_bytes), np.uint8)
         self._owner = np.full(slots, _EMPTY, np.int32)
         self._logits = np.zeros((slots, width), np.float32)
-        seats = (self._game.seats,) if self._game.rival_returns else ()
-        self._values = np.zeros((slots, *seats), np.float32)
+        self._values = np.zeros((slots, 1 + self._game.rival_returns), np.float32)
 
 
 _EMPTY, _STORED = -2, -1
+_Table = tuple[Array, Array, Array]
+"""For each slot: its owner, its logits and its values."""
 
 
 @kernel
-def _look_up(table: Array, owner: Array, keys: Array) -> tuple[Array, Array]:
-    """Return each key's slot, and the row that will supply its answer (_STORED: the table).
+def _look_up(
+    known: Array, keys: Array, table: _Table, logits: Array, values: Array
+) -> tuple[Array, Array, Array]:
+    """Fill in the hits. Return each key's slot, the row that answers for it, and those to ask.
 
-    A miss claims its slot at once, with its row as the `owner`, so a twin later in the batch
-    shares its evaluation.
+    A miss claims its slot at once, with its row as the owner, so a twin later in the batch
+    shares its evaluation. A hit's answer is _STORED.
     """
+    owner, stored_logits, stored_values = table
     slots, source = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    codes = np.full(len(keys), 0xCBF29CE484222325, np.uint64)  # FNV-1a, of all keys side by side
+    for i in range(keys.shape[1]):
+        for row in range(len(keys)):
+            codes[row] = (codes[row] ^ np.uint64(keys[row, i])) * np.uint64(0x100000001B3)
     for row in range(len(keys)):
-        code = np.uint64(0xCBF29CE484222325)  # FNV-1a
-        for i in range(keys.shape[1]):
-            code = (code ^ np.uint64(keys[row, i])) * np.uint64(0x100000001B3)
-        slot = np.int64(code >> np.uint64(24)) % len(table)
-        hit = owner[slot] != _EMPTY
-        for i in range(keys.shape[1]):
-            hit &= table[slot, i] == keys[row, i]
-            table[slot, i] = keys[row, i]
-        if not hit:
+        slot = int(np.int64(codes[row] >> np.uint64(24)) % len(known))
+        if not _claim(known, slot, keys, row) or owner[slot] == _EMPTY:
             owner[slot] = row
         slots[row], source[row] = slot, owner[slot]
-    return slots, source
+        if owner[slot] == _STORED:
+            _copy_row(stored_logits, slot, logits, row)
+            _copy_row(stored_values, slot, values, row)
+    return slots, source, np.flatnonzero(source == np.arange(len(keys)))
+
+
+@bare_kernel
+def _store(table: _Table, slots: Array, source: Array, logits: Array, values: Array) -> None:
+    """Give each twin its answer, and each slot that of its owner."""
+    owner, stored_logits, stored_values = table
+    for row in range(len(slots)):
+        if 0 <= source[row] < row:
+            _copy_row(logits, source[row], logits, row)
+            _copy_row(values, source[row], values, row)
+        elif owner[slots[row]] == row:
+            _copy_row(logits, row, stored_logits, slots[row])
+            _copy_row(values, row, stored_values, slots[row])
+            owner[slots[row]] = _STORED
+
+
+@bare_kernel
+def _claim(known: Array, slot: int, keys: Array, row: int) -> bool:
+    """Put a key into a slot, and tell if it was there already."""
+    differences = np.uint8(0)
+    for i in range(keys.shape[1]):
+        differences |= known[slot, i] ^ keys[row, i]
+        known[slot, i] = keys[row, i]
+    return differences == 0
+
+
+@bare_kernel
+def _copy_row(source: Array, source_row: int, target: Array, target_row: int) -> None:
+    for i in range(min(source.shape[1], target.shape[1])):
+        target[target_row, i] = source[source_row, i]

@@ -9,8 +9,9 @@ from azero.games.playouts import roll
 from azero.games.rules import Survey
 from azero.net.runtimes.evaluator import Evaluator
 from azero.search.config import SearchRules
-from azero.search.game_model import GameModel, list_moves
+from azero.search.game_model import GameModel
 from azero.search.model import CHANCE, Expansion
+from azero.search.moves import list_moves
 
 
 def model_of(game: Game, evaluator: Evaluator, config: SearchRules) -> GameModel:

@@ -106,9 +106,9 @@ class Trees:
         leaves = find_leaves(self.rule, self.forest, self.states, per_tree)
         if not len(leaves):
             return False
-        nodes = self.forest.nodes
-        parents, actions = nodes["parent"][leaves], nodes["action"][leaves].astype(np.int64)
-        found = self.model.step(self.states[parents], actions)
+        nodes = self.forest.nodes.take(leaves)
+        before = self.states.take(nodes["parent"], 0)
+        found = self.model.step(before, nodes["action"].astype(np.int64))
         self.states[leaves] = found.states
         self.forest = expand(self.forest, leaves, found, self.config.softening)
         back_up(self.forest, leaves)

@@ -3,7 +3,7 @@ import pytest
 
 from azero.games.playouts import random_positions
 from azero.search.cache import EvaluationCache
-from azero.search.game_model import list_moves
+from azero.search.moves import list_moves
 from tests.helpers import game_of
 
 

@@ -1,0 +1,85 @@
+"""From a game's masks of moves to the lists that a tree holds."""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import bare_kernel, kernel
+from azero.games.game import Game
+from azero.games.rules import Survey
+
+
+def play_only_moves(game: Game, states: Array, survey: Survey) -> None:
+    """Play on wherever the game's tactics leave a single move. This changes both arguments."""
+    rows, waiting, only = _only_moves(states, survey.moves, survey.result)
+    for _ in range(game.drawn_after):
+        if not len(rows):
+            return
+        after = game.step_batch(waiting, only)
+        latest = game.tactics(after)
+        _put_rows(rows, (after, *latest), (states, *survey))
+        forced, waiting, only = _only_moves(after, latest.moves, latest.result)
+        rows = rows[forced]
+
+
+@kernel
+def list_moves(moves: Array) -> Array:
+    """Turn a mask, bool[B, actions], into int32[B, W]: each row's actions, padded with -1."""
+    width = 1
+    for row in range(len(moves)):
+        width = max(width, _count(moves, row))
+    actions, listed = np.full((len(moves), width), -1, np.int32), np.empty(width + 1, np.int32)
+    for row in range(len(moves)):
+        count = np.uint32(0)
+        for action in range(moves.shape[1]):  # a branch here would mostly be guessed wrong
+            listed[count] = action
+            count += np.uint32(moves[row, action])
+        for i in range(count):
+            actions[row, i] = listed[i]
+    return actions
+
+
+@kernel
+def logits_of(logits: Array, actions: Array) -> Array:
+    """Pick the logits of listed moves out of [B, actions]."""
+    picked = np.empty(actions.shape, np.float32)
+    for row in range(len(actions)):
+        for i in range(actions.shape[1]):
+            picked[row, i] = logits[row, actions[row, i]]
+    return picked
+
+
+@kernel
+def _only_moves(states: Array, moves: Array, results: Array) -> tuple[Array, Array, Array]:
+    """Return the open rows that have a single move, their states, and those moves."""
+    rows, actions = np.empty(len(moves), np.int64), np.zeros(len(moves), np.int64)
+    waiting, count = np.empty(states.shape, states.dtype), 0
+    for row in range(len(moves)):
+        if np.isnan(results[row]) and _count(moves, row) == 1:
+            rows[count] = row
+            for action in range(moves.shape[1]):
+                actions[count] += action * moves[row, action]
+            for i in range(states.shape[1]):
+                waiting[count, i] = states[row, i]
+            count += 1
+    return rows[:count], waiting[:count], actions[:count]
+
+
+@bare_kernel
+def _put_rows(rows: Array, new: tuple[Array, ...], old: tuple[Array, ...]) -> None:
+    """Both tuples hold states and the fields of their Survey. `new` replaces `rows` of `old`."""
+    for index in range(len(rows)):
+        row = rows[index]
+        old[1][row], old[3][row] = new[1][index], new[3][index]
+        for i in range(old[0].shape[1]):
+            old[0][row, i] = new[0][index, i]
+        for i in range(old[2].shape[1]):
+            old[2][row, i] = new[2][index, i]
+
+
+@bare_kernel
+def _count(moves: Array, row: int) -> int:
+    """Count a row's moves. This loop is vectorised, and `np.count_nonzero` here is not."""
+    count = np.int32(0)
+    for i in range(moves.shape[1]):
+        count = np.int32(count + np.int32(moves[row, i]))
+    return int(count)
