@@ -11,7 +11,9 @@ import azero
 if __name__ == "__main__":
     rows, right = sys.argv[2].split("/"), 0
     side = len(rows)
-    player = azero.load_player(sys.argv[1], game="hex", board=f"{side}x{side}", search={"leaves": 8})
+    player = azero.load_player(
+        sys.argv[1], game="hex", board=f"{side}x{side}", search={"leaves": 8}
+    )
     for number, row in enumerate(rows, 1):
         marks = []
         for letter, solved in zip("abcdefghijklmnopqrs", row, strict=False):
@@ -20,4 +22,4 @@ if __name__ == "__main__":
             right += agrees
             marks.append(f"{for_first:+.2f}{' ' if agrees else '!'}")
         print("   " * number, *marks)
-    print(f"{sys.argv[1]} names the winner of {right} of {side * side} openings. ! marks the others.")
+    print(f"It names the winner of {right} of {side * side} openings. ! marks the others.")

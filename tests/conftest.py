@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from azero.cli.main import run
+from azero.net.device import resolve_device
 from tests.helpers import TINY, Result
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that load ONNX Runtime themselves
@@ -67,3 +68,8 @@ def trained(tmp_path_factory):
 def no_reports(monkeypatch):
     """Skip the page that ends each run. Drawing it takes longer than a tiny run does."""
     monkeypatch.setattr("azero.run.drive.write_report", lambda folder: None)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and resolve_device("auto") == "cpu":
+        pytest.skip("no GPU")

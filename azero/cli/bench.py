@@ -48,6 +48,8 @@ def bench(config: BenchConfig) -> None:
     rows = [(name, f"{found[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
     shares = ", ".join(f"{part} {share:.0%}" for part, share in found["time_share"].items())
     console.say(f"{console.table(['', 'per second'], rows)}\n\nTime in jobs: {shares}")
+    if found["device_busy_share"] is not None:
+        console.say(f"The GPU was busy for {found['device_busy_share']:.0%} of the time.")
 
 
 class _Bench(Command[BenchConfig]):

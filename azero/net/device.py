@@ -2,12 +2,15 @@
 
 import logging
 import os
+import socket
 
 from azero.base.errors import InputError, clip
 from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count
 
 WORKERS_PER_GPU = 4
-"""Enough to keep a GPU fed while each walks its trees. Every worker costs a GPU context."""
+"""Without an actor, each worker costs a GPU context. These few can walk their trees in turn."""
+WORKERS_PER_CORE = 2
+"""With an actor, one walks its trees while the other waits for its batch."""
 _OLDEST_TORCH_FOR_MPS = "2.6"
 
 
@@ -35,10 +38,19 @@ def switch_off_tf32() -> None:
     torch.backends.cuda.matmul.allow_tf32 = False
 
 
+def actor_devices(device: str) -> list[str]:
+    """Name the GPUs that get an actor. Windows lacks the sockets that it listens on."""
+    if not device.startswith("cuda") or not hasattr(socket, "AF_UNIX"):
+        return []
+    return _gpus() if device == "cuda" else [device]
+
+
 def default_workers(device: str) -> int:
-    """Return one worker per core, but no more than the GPUs can serve."""
+    """Return enough workers for all cores, but no more than the GPUs can serve."""
     if device == "cpu":
         return core_count()
+    if actor_devices(device):
+        return WORKERS_PER_CORE * core_count()
     return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
@@ -55,14 +55,6 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> None:
             f"{config.label} must also return others [B, {rivals}] in {game.name}: the values of "
             "the seats after the mover's, in turn."
         )
-
-
-def output_names(outputs: Mapping[str, Tensor], game: Game) -> list[str]:
-    """Name those of a module's outputs that a player uses. A user's module may lack the count."""
-    if game.rival_returns:
-        return ["logits", "value", "others"]
-    counts = game.has_final_count and "score" in outputs and "ownership" in outputs
-    return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
 
 
 def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:

@@ -19,6 +19,7 @@ from azero.net.device import default_workers
 from azero.net.networks import new_network, weights_of
 from azero.run.config import RunConfig
 from azero.run.resolve import for_new_run
+from azero.workers.gpu_pool import GpuPool
 
 _WARM_UP_ROUNDS = 2
 """They compile the kernels, start the workers, and spread the games over all stages."""
@@ -31,6 +32,25 @@ class BenchConfig(RunConfig):
     """How long to measure, after the warm-up. The round under way is finished."""
     out: str | None = Field(default=None, min_length=1)
     """A file for the figures, as JSON."""
+
+
+def time_selfplay(
+    actors: Actors, player: Checkpoint, least_seconds: float
+) -> tuple[Counter[str], float, float | None]:
+    """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
+    counts, rounds = Counter[str](), itertools.count(1)
+    pool = actors.workers if isinstance(actors.workers, GpuPool) else None
+
+    def play_round() -> Counter[str]:
+        actors.finish(actors.start(Iteration(next(rounds), 1.0, player, actors.config.seed)))
+        return actors.counts
+
+    for _ in range(_WARM_UP_ROUNDS):
+        play_round()
+    busy_before, began = pool.busy_seconds() if pool else 0.0, time.perf_counter()
+    while (seconds := time.perf_counter() - began) < least_seconds or not counts:
+        counts.update(play_round())
+    return counts, seconds, (pool.busy_seconds() - busy_before) / seconds if pool else None
 
 
 def measure(given: BenchConfig) -> dict[str, Any]:
@@ -47,17 +67,8 @@ def measure(given: BenchConfig) -> dict[str, Any]:
         weights_of(new_network(config.net, games[0], derive_seed(config.seed, "network"))),
     )
     with config.start_workers(config.device) as workers:
-        actors, counts, rounds = Actors(config, games, workers), Counter[str](), itertools.count(1)
-
-        def play_round() -> Counter[str]:
-            actors.finish(actors.start(Iteration(next(rounds), 1.0, player, config.seed)))
-            return actors.counts
-
-        for _ in range(_WARM_UP_ROUNDS):
-            play_round()
-        began = time.perf_counter()
-        while (seconds := time.perf_counter() - began) < given.seconds or not counts:
-            counts.update(play_round())
+        actors = Actors(config, games, workers)
+        counts, seconds, busy = time_selfplay(actors, player, given.seconds)
     network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
     return {
         "moves_per_second": counts["searched"] / seconds,
@@ -65,6 +76,7 @@ def measure(given: BenchConfig) -> dict[str, Any]:
         "simulations_per_second": counts["simulations"] / seconds,
         "evaluations_per_second": counts["evaluations"] / seconds,
         "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
+        "device_busy_share": busy,
         "seconds": seconds,
         "game": config.game.label,
         "boards": list(dict.fromkeys(str(job.game.board) for job in actors.jobs)),

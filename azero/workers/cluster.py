@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from azero.base.settings import Auto, Settings
-from azero.net.device import default_workers
+from azero.net.device import actor_devices, default_workers
+from azero.workers.gpu_pool import GpuPool
 from azero.workers.pool import Pool
 from azero.workers.workers import InProcess, Workers
 
@@ -14,7 +15,7 @@ class ClusterSettings(Settings):
     """Where jobs run. It never changes their results."""
 
     workers: Auto[int] = Field(default=None, ge=1, le=1024)
-    """Worker processes on this machine. auto: one per core, at most four per GPU."""
+    """Worker processes on this machine. auto: one per core, and two with CUDA."""
     cluster: Literal["local", "ray"] = "local"
     """local: this machine's cores. ray: those of the cluster at ray_address, or a new local one."""
     ray_address: str | None = None
@@ -27,4 +28,7 @@ class ClusterSettings(Settings):
 
             return RayWorkers(self.ray_address, self.workers, device)
         count = self.workers or default_workers(device)
-        return Pool(count) if count > 1 else InProcess()
+        if count == 1:
+            return InProcess()
+        devices = actor_devices(device)[:count]
+        return GpuPool(count, devices) if devices else Pool(count)

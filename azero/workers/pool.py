@@ -33,11 +33,15 @@ class Pool(Workers):
 
     def __init__(self, count: int, niceness: int = 10) -> None:
         """Jobs can move to any free core, so by default they give way to the single trainer."""
-        self._workers = [_Worker(index, niceness) for index in range(count)]
+        self._workers = [_Worker(index, niceness, self.first_job(index)) for index in range(count)]
         self._free: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in reversed(self._workers):
             self._free.put(worker)
         self._threads = ThreadPoolExecutor(count)
+
+    def first_job(self, worker: int) -> Job[None] | None:
+        """Return what a worker must do before any other job."""
+        return None
 
     def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
         return map_ahead(self.submit, jobs, len(self._workers))
@@ -65,8 +69,9 @@ class Pool(Workers):
 
 
 class _Worker:
-    def __init__(self, index: int, niceness: int) -> None:
+    def __init__(self, index: int, niceness: int, first_job: Job[None] | None) -> None:
         self._index, self._niceness, self._stopped = index, niceness, False
+        self._due = [pack(first_job)] if first_job else []
         self._process: subprocess.Popen[bytes] | None = None
         self._lock, self._busy = threading.Lock(), threading.Lock()
 
@@ -75,9 +80,11 @@ class _Worker:
         assert process.stdin and process.stdout
         try:
             with self._busy:
-                pickle.dump(parcel, process.stdin, pickle.HIGHEST_PROTOCOL)
-                process.stdin.flush()
-                answered = pickle.load(process.stdout)
+                parcels, self._due = [*self._due, parcel], []
+                for own in parcels:
+                    pickle.dump(own, process.stdin, pickle.HIGHEST_PROTOCOL)
+                    process.stdin.flush()
+                    answered = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(timeout=2)  # for its own status

@@ -34,7 +34,10 @@ def test_workers_share_the_gpus(gpus, monkeypatch):
     monkeypatch.setattr(device, "core_count", lambda: 64)
     monkeypatch.setenv(WORKER_INDEX, "3")
     assert device.resolve_device("auto") == "cuda"
-    assert [device.default_workers(name) for name in ("cuda", "cuda:1", "cpu")] == [8, 4, 64]
+    assert [device.default_workers(name) for name in ("cuda", "mps", "cpu")] == [128, 4, 64]
+    assert device.actor_devices("cuda") == ["cuda:0", "cuda:1"] and not device.actor_devices("cpu")
+    monkeypatch.delattr("socket.AF_UNIX")
+    assert [device.default_workers(name) for name in ("cuda", "cuda:1")] == [8, 4]
     assert [device.own_device(name) for name in ("cuda", "cuda:0")] == ["cuda:1", "cuda:0"]
     monkeypatch.setenv(RAY_TASK, "1")
     assert [device.own_device(name) for name in ("cuda:1", "cpu")] == ["cuda:0", "cpu"]
@@ -74,7 +77,7 @@ def test_the_trainer_and_the_workers_switch_tf32_off(gpus, monkeypatch):
 
 
 def test_a_runtime_that_answers_wrongly_or_does_not_apply_gets_a_warning(monkeypatch):
-    monkeypatch.setattr("azero.net.runtimes.torch_evaluator.own_device", lambda name: "cpu")
+    monkeypatch.setattr("azero.net.runtimes.torch_runner.own_device", lambda name: "cpu")
     game = game_of("3x3")
     checkpoint = fresh_checkpoint(game)
     (warning,) = check_runtime(checkpoint, game, "cuda", "int8")

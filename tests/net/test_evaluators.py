@@ -122,10 +122,7 @@ def test_onnx_runtime_loads_with_its_telemetry_off(tmp_path):
     assert subprocess.run(command, cwd=tmp_path, env=env).returncode == 42
 
 
-needs_gpu = pytest.mark.skipif(device.resolve_device("auto") == "cpu", reason="no GPU")
-
-
-@needs_gpu
+@pytest.mark.cuda
 @pytest.mark.parametrize("runtime", ["torch", "mixed"])
 def test_a_gpu_agrees_with_the_cpu(runtime):
     game = game_of("8x8k5")
@@ -136,7 +133,7 @@ def test_a_gpu_agrees_with_the_cpu(runtime):
     assert all(np.allclose(a, b, atol=error) for a, b in zip(on_cpu, on_gpu, strict=True))
 
 
-@needs_gpu
+@pytest.mark.cuda
 def test_a_gpu_trains_and_resumes(azero):
     for iterations in (3, 12):
         azero("train", *TINY, "device=auto", "run_dir=r", f"budget.iterations={iterations}")

@@ -11,6 +11,7 @@ from azero.base.settings import Auto, Pluggable, Settings, Texts, flatten
 from azero.games.game import Game
 from azero.learners.kind import LearnerSettings
 from azero.net.config import Runtime
+from azero.net.device import WORKERS_PER_CORE
 from azero.net.runtimes.evaluator import fastest_runtime
 from azero.search.config import MAX_SIMULATIONS, SCORE_WEIGHT, SearchConfig
 
@@ -21,9 +22,10 @@ class SelfPlayConfig(Pluggable):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
     jobs: Auto[int] = Field(default=None, ge=1, le=4096)
-    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2."""
+    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2,
+    and twice as many with CUDA."""
     games: Auto[int] = Field(default=None, ge=1, le=16_384)
-    """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 1024,
+    """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 256,
     but so few that the window can hold four iterations."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
@@ -146,7 +148,8 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
     """Return the values that follow from the machine, unless the user gave them."""
     selfplay, device = config.selfplay, config.device
     at_once = 1 if selfplay.curriculum else len(games)
-    jobs = selfplay.jobs or -(-max(2, core_count()) // at_once) * at_once
+    wanted = core_count() * (WORKERS_PER_CORE if device.startswith("cuda") else 1)
+    jobs = selfplay.jobs or -(-max(2, wanted) // at_once) * at_once
     if jobs < at_once:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     if games[0].has_returns and selfplay.resign_below is not None:
@@ -154,7 +157,7 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
     convolutional = not games[0].flat_head or games[0].board.cells > 1
     runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
     fitting = config.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
-    batch = min(128 if device == "cpu" else 1024, max(_SMALLEST_BATCH, fitting))
+    batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
     return {
         "selfplay.jobs": jobs,
         "selfplay.games": selfplay.games or batch,

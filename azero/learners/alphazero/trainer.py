@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array, nest, unnest
+from azero.base.prefetch import prefetched
 from azero.base.seeds import Rng, derive_seed
 from azero.games.game import Game
 from azero.learners.alphazero.batch import Batch, Batches
@@ -63,17 +64,22 @@ class Trainer:
         self.network.train()
         count, rate = math.ceil(draws / settings.batch_size), learning_rate(self.config, progress)
         logged = defaultdict[str, list[Tensor]](list)
-        for board, rows, weights in buffer.draw(count, settings.batch_size, rng):
-            samples = buffer.samples[board]
-            batch = self.batches[board].make(samples, rows, weights, rng)
+        batches = (
+            (board, rows, self.batches[board].make(buffer.samples[board], rows, weights, rng))
+            for board, rows, weights in buffer.draw(count, settings.batch_size, rng)
+        )
+        heeds_errors = buffer.config.replay.target  # then a draw must wait for the step before it
+        ahead = self._kind != "cpu" and not heeds_errors
+        for board, rows, batch in prefetched(batches) if ahead else batches:
             outputs, terms = self._step(batch, rate)
             with torch.no_grad():
                 logs = log_policy(outputs, batch)
                 terms["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
                 for name, term in terms.items():
                     logged[name].append(term.detach())
-                if buffer.config.replay.target:
-                    buffer.replay.update(samples, rows, sample_errors(outputs, batch).cpu().numpy())
+                if heeds_errors:
+                    errors = sample_errors(outputs, batch).cpu().numpy()
+                    buffer.replay.update(buffer.samples[board], rows, errors)
         means = {name: float(sum(own)) / len(own) for name, own in logged.items()}
         means["time/train_seconds"] = time.perf_counter() - began
         return means | {"train/learning_rate": rate, "train/steps": self.steps}

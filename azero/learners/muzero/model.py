@@ -7,9 +7,10 @@ import numpy as np
 from azero.base.arrays import Array, softmax
 from azero.base.seeds import Rng
 from azero.games.playouts import pick
-from azero.learners.muzero.runtime import MuZeroEvaluator, Outputs
-from azero.search.game_model import list_moves
+from azero.learners.muzero.runtime import MuZeroEvaluator
+from azero.net.runtimes.program import Outputs
 from azero.search.model import CHANCE, Expansion, Model
+from azero.search.moves import list_moves
 
 
 class LearnedModel(Model):

@@ -4,27 +4,27 @@ import contextlib
 import copy
 import time
 from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 import onnx
-import torch
 from torch import nn
 
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.learners.muzero.network import Imagination, action_planes, new_network
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import CPU_RUNTIMES, Runtime
-from azero.net.device import own_device
-from azero.net.networks import load_weights, weights_of
+from azero.net.config import CPU_RUNTIMES, NetConfig, Runtime
+from azero.net.networks import load_weights
 from azero.net.runtimes.graph import with_weights
 from azero.net.runtimes.live_traces import tracing_alone
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
+from azero.net.runtimes.program import Outputs, Program, Run, start
 from azero.net.runtimes.session import Session
 from azero.net.runtimes.tracing import trace
 from azero.net.runtimes.winograd import WinogradSession
 
-Outputs = dict[str, Array]
+_Build = Callable[[NetConfig, Game], nn.Module]
 _traces: dict[Hashable, onnx.ModelProto] = {}
 
 
@@ -32,20 +32,16 @@ class MuZeroEvaluator(NetworkEvaluator):
     """As an Evaluator it judges real positions. `represent` and `imagine` tell all outputs."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> None:
-        super().__init__(checkpoint, game, torch.device(device).type)
-        self.device = own_device(device)
+        super().__init__(checkpoint, game, device)
+        self.device = device
         self.runtime = runtime if device == "cpu" and runtime in CPU_RUNTIMES else "torch"
-        network = new_network(self.config, game, seed=0).eval()
-        load_weights(network, checkpoint.weights)
-        start = game.encode_batch(game.start_batch(1), self.config.features)
-        self.shape = self.config.channels, *start.shape[2:]
+        planes = game.encode_batch(game.start_batch(1), self.config.features)
+        self.shape = self.config.channels, *planes.shape[2:]
         """Of a hidden state."""
         names = ["logits", "value", *["others"] * game.rival_returns, "hidden"]
         moved = self._with_moves(np.zeros((1, *self.shape), np.float32), np.zeros(1, np.int64))
-        self._first = self._runner(network, start.shape[1:], names)
-        self._next = self._runner(
-            Imagination(network), moved.shape[1:], [*names, "again", "rewards"]
-        )
+        self._first = self._runner(_representing, planes.shape[1:], names)
+        self._next = self._runner(_imagining, moved.shape[1:], [*names, "again", "rewards"])
 
     def forward(self, planes: Array) -> list[Array]:
         outputs = self._first(planes)
@@ -65,19 +61,21 @@ class MuZeroEvaluator(NetworkEvaluator):
     def _with_moves(self, hidden: Array, actions: Array) -> Array:
         return np.concatenate([hidden, action_planes(self.game, [*self.shape[1:]], actions)], 1)
 
-    def _timed(self, run: Callable[[Array], Outputs], planes: Array) -> Outputs:
+    def _timed(self, run: Run, planes: Array) -> Outputs:
         began = time.perf_counter_ns()
         parts = [run(planes[row : row + self._chunk]) for row in range(0, len(planes), self._chunk)]
         self.evaluations += len(planes)
         self.nanoseconds += time.perf_counter_ns() - began
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def _runner(
-        self, module: nn.Module, shape: tuple[int, ...], names: list[str]
-    ) -> Callable[[Array], Outputs]:
+    def _runner(self, build: _Build, shape: tuple[int, ...], names: list[str]) -> Run:
+        module = build(self.config, self.game).eval()
+        own = module.state_dict().keys()
+        weights = {name: array for name, array in self.checkpoint.weights.items() if name in own}
+        load_weights(module, weights)
         if self.runtime == "torch":
-            return self._in_torch(module.to(self.device), names)
-        weights = weights_of(module)
+            kind, built = f"{build.__name__} {self.kind}", partial(build, self.config, self.game)
+            return start(Program(kind, built, weights, names), self.device)
         key = shape, self.game.actions, tuple((name, own.shape) for name, own in weights.items())
         with tracing_alone():
             if key not in _traces:
@@ -91,12 +89,10 @@ class MuZeroEvaluator(NetworkEvaluator):
         session = Session(model)
         return lambda planes: dict(zip(names, session(planes), strict=True))
 
-    def _in_torch(self, module: nn.Module, names: list[str]) -> Callable[[Array], Outputs]:
-        torch.set_num_threads(1)  # processes share the cores, and results do not depend on them
 
-        @torch.inference_mode()
-        def run(planes: Array) -> Outputs:
-            outputs = module(torch.from_numpy(planes).to(self.device))
-            return {name: outputs[name].cpu().numpy() for name in names}
+def _representing(config: NetConfig, game: Game) -> nn.Module:
+    return new_network(config, game, seed=0)
 
-        return run
+
+def _imagining(config: NetConfig, game: Game) -> nn.Module:
+    return Imagination(new_network(config, game, seed=0))

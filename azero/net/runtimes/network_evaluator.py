@@ -3,6 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 
 import numpy as np
 
@@ -16,8 +17,19 @@ from azero.net.config import Runtime
 CELLS_PER_CALL = {"cpu": 2**13, "cuda": 2**20, "mps": 2**18}
 """Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""
 
+OUTPUTS = ("logits", "value", "others", "score", "ownership")
+"""All that a player can use."""
+
 _CLEAR_LEAD = 0.3
 """Beyond this share of the cells, a larger lead is worth less and less."""
+
+
+def output_names(outputs: Collection[str], game: Game) -> list[str]:
+    """Name those of a module's outputs that a player uses. A user's module may lack the count."""
+    if game.rival_returns:
+        return ["logits", "value", "others"]
+    counts = game.has_final_count and "score" in outputs and "ownership" in outputs
+    return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
 
 
 def utility(values: Array, scores: Array, score_weight: float) -> Array:
@@ -31,11 +43,16 @@ class NetworkEvaluator(ABC):
     runtime: Runtime
     """What really runs."""
 
-    def __init__(self, checkpoint: Checkpoint, game: Game, device_kind: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
         assert checkpoint.about.network
         self.checkpoint, self.config, self.game = checkpoint, checkpoint.about.network, game
         self.evaluations = self.nanoseconds = 0
-        self._chunk = CELLS_PER_CALL[device_kind] // game.board.cells
+        self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
+
+    @property
+    def kind(self) -> str:
+        """Names all that the module is built from."""
+        return f"{self.config!r} for {self.game.name} {self.game.board} {self.game.rule_settings()}"
 
     @abstractmethod
     def forward(self, planes: Array) -> list[Array]:

@@ -18,10 +18,10 @@ from torch.overrides import TorchFunctionMode
 from azero.base.arrays import Array
 from azero.base.errors import clip
 from azero.games.game import Game
-from azero.net.networks import load_weights, output_names, weights_of
+from azero.net.networks import load_weights, weights_of
 from azero.net.runtimes.batch_size import with_free_batch
 from azero.net.runtimes.graph import UntraceableError, with_weights
-from azero.net.runtimes.network_evaluator import CELLS_PER_CALL
+from azero.net.runtimes.network_evaluator import CELLS_PER_CALL, output_names
 from azero.net.runtimes.session import Session
 from azero.net.runtimes.torch_export import export
 

@@ -1,0 +1,88 @@
+"""Time the GPU actor against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
+
+The device computes nothing. It takes its batches in turn, at RATE positions a second, padding
+included, and each answer arrives LATENCY_MS after its batch is done. All else is real: self-play of
+9x9 Go with a 6x128 network's weights, the workers, their sockets and the actor.
+"""
+
+import sys
+import threading
+import time
+
+import numpy as np
+import psutil
+
+from azero.base.arrays import Array
+from azero.base.machine import core_count, cpu_name
+from azero.games.catalog import make_games
+from azero.learners.alphazero.actors import Actors
+from azero.learners.alphazero.settings import AlphaZeroSettings, automatic
+from azero.learners.learner import Iteration
+from azero.net.checkpoint import Checkpoint, Description
+from azero.net.networks import new_network, weights_of
+from azero.net.runtimes.program import Outputs, Program, padded_size
+from azero.run.bench import time_selfplay
+from azero.workers.gpu_pool import GpuPool
+
+SETTINGS = {"game": {"name": "go"}, "device": "cuda", "net": {"blocks": 6, "channels": 128}}
+
+
+class SimulatedDevice:
+    """Stands in for the actor's Runner, and answers with random numbers."""
+
+    def __init__(self, rate: float, latency: float) -> None:
+        self.rate, self.latency = rate, latency
+        self.busy_seconds = self._free_from = 0.0
+        self._noise = np.random.default_rng(0).uniform(-0.5, 0.5, (2**13, 82)).astype(np.float32)
+
+    def runner(self, program: Program, device: str) -> "SimulatedDevice":
+        """Serve as the Runner of every network."""
+        vars(self).setdefault("_lock", threading.Lock())  # made in the actor, as it cannot travel
+        return self
+
+    def load(self, program: Program) -> None:
+        """Take no time for new weights."""
+
+    def __call__(self, planes: Array) -> Outputs:
+        count, staged = len(planes), planes.copy(order="K")  # as into pinned memory
+        seconds = padded_size(len(staged)) / self.rate
+        with vars(self)["_lock"]:
+            self._free_from = done = max(self._free_from, time.perf_counter()) + seconds
+            self.busy_seconds += seconds
+        time.sleep(max(0, done + self.latency - time.perf_counter()))
+        noise = self._noise[int(done * 1e6) % (len(self._noise) - count) :][:count]
+        owners = noise[:, :81].reshape(count, 9, 9)
+        return {"logits": noise, "value": noise[:, 0], "score": noise[:, 1], "ownership": owners}
+
+
+def cpu_seconds() -> float:
+    """Return the CPU time of this process, the workers and the actor."""
+    own = psutil.Process()
+    return sum(sum(each.cpu_times()[:2]) for each in [own, *own.children(recursive=True)])
+
+
+def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> None:
+    """Print the device's busy share, and what each evaluation costs the CPU."""
+    config = AlphaZeroSettings.parse(SETTINGS)
+    games = make_games(config.game, ["9x9"])
+    auto = {key: own for key, own in automatic(config, games).items() if "selfplay" in key}
+    selfplay = {key.removeprefix("selfplay."): own for key, own in auto.items()}
+    config = AlphaZeroSettings.parse(SETTINGS | {"selfplay": selfplay})
+    about = Description(game=config.game, boards=["9x9"], network=config.net)
+    player = Checkpoint(about, weights_of(new_network(config.net, games[0], 0)))
+    device = SimulatedDevice(rate, latency_ms / 1000)
+    with GpuPool(selfplay["jobs"], ["simulated"], device.runner) as pool:
+        actors = Actors(config, games, pool)
+        counts, seconds, busy = time_selfplay(actors, player, seconds)
+        before = cpu_seconds()
+        actors.finish(actors.start(Iteration(0, 1.0, player, config.seed)))
+        cost = (cpu_seconds() - before) / actors.counts["evaluations"]
+    fed = counts["evaluations"] / seconds
+    print(f"SIMULATED device: {rate:,.0f} positions a second, latency {latency_ms} ms")
+    print(f"{core_count()} cores of {cpu_name()}, {selfplay['jobs']} x {selfplay['games']} games")
+    print(f"busy {busy:.0%} of the time, {fed:,.0f} evaluations a second")
+    print(f"each evaluation took {cost * 1e6:.0f} microseconds of CPU time, in all processes")
+
+
+if __name__ == "__main__":
+    main(*map(float, sys.argv[1:]))
