@@ -1,5 +1,7 @@
 """Hex, against OpenSpiel's and against solved boards."""
 
+import functools
+
 import numpy as np
 import pyspiel
 import pytest
@@ -9,6 +11,7 @@ from azero import Board, InputError, check_game
 from azero.games.hex.rules import Hex
 from azero.games.minimax import Solver
 from azero.games.notation import Notation
+from azero.games.playouts import random_positions
 
 
 @pytest.mark.parametrize(
@@ -64,3 +67,47 @@ def test_the_winning_chain_leaves_other_stones_out():
         "   3  X . X",
         "       a b c",
     ]
+
+
+def winner_by_brute_force(game):
+    """Return a function from a state to its result for the first player under best play."""
+
+    @functools.cache
+    def solve(cells):
+        state = np.frombuffer(cells, np.int8).copy()
+        after = game.step_batch(np.tile(state, (game.legal(state).sum(), 1)), legal_of(state))
+        sign, results = 1 - 2 * game.to_move(state), game.survey(after).result
+        wins = sign in results or any(solve(own.tobytes()) == sign for own in after)
+        return sign if wins else -sign
+
+    def legal_of(state):
+        return np.flatnonzero(game.legal(state))
+
+    return lambda state: game.result(state) or solve(state.tobytes())
+
+
+@pytest.mark.parametrize(("width", "height", "empty"), [(4, 4, 9), (5, 3, 9), (8, 8, 8)])
+def test_virtual_connections_claim_and_rule_out_only_what_brute_force_confirms(
+    width, height, empty
+):
+    game = Hex(Board(width, height))
+    plies = game.board.cells - empty + np.arange(3000 if width == 8 else 60) % 2
+    opened = random_positions(game, plies, np.random.default_rng(0))
+    states = opened.states[opened.plies == plies][:60]
+    found, winner, claims = game.tactics(states), winner_by_brute_force(game), 0
+    for state, sign, offered, result in zip(states, found.sign, *found[1:], strict=True):
+        legal = np.flatnonzero(game.legal(state))
+        wins = {move for move in legal if winner(game.step(state, move)) == sign}
+        offered, claims = set(np.flatnonzero(offered)), claims + (not np.isnan(result))
+        assert offered and offered <= set(legal)
+        if np.isnan(result):
+            assert wins <= offered
+        else:
+            assert offered <= wins if result == sign else not wins
+    assert claims > len(states) / 2 > 20
+
+
+def test_a_stone_in_the_centre_of_5x5_is_seen_to_win_but_not_beside_the_swap():
+    for swap, result in ((False, 1), (True, np.nan)):
+        position = azero.Position("c3", game=Hex(Board(5, 5), swap))
+        np.testing.assert_equal(position.game.tactics(position.state[None]).result, [result])

@@ -10,7 +10,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
-from azero.games.hex import kernels
+from azero.games.hex import connections, kernels
 from azero.games.hex.kernels import PLAYER, SWAP, WINNER
 from azero.games.hints import Symmetry
 from azero.games.rules import Survey
@@ -87,6 +87,13 @@ class Hex(BatchGame):
         return Survey(*kernels.survey(_rows(states)))
 
     def tactics(self, states: Array) -> Survey:
+        if self.board.cells > connections.MAX_CELLS:
+            return self._wins_and_blocks(states)
+        survey = kernels.survey(_rows(states))
+        connections.narrow(_rows(states), self._around, self._edges, survey)
+        return Survey(*survey)
+
+    def _wins_and_blocks(self, states: Array) -> Survey:
         return Survey(*kernels.tactics(_rows(states), self._around, self._edges))
 
     def encode_batch(self, states: Array, features: bool) -> Array:
@@ -97,7 +104,7 @@ class Hex(BatchGame):
 
     def rule_moves(self, states: Array) -> Array:
         """Win or block a win. Else play where the two players' shortest chains cross."""
-        moves = self.tactics(states).moves
+        moves = self._wins_and_blocks(states).moves
         lengths = np.full(moves.shape, 3 * kernels.FAR)
         for row, state in enumerate(states):
             lengths[row, :-1] = self._path_lengths(state, 0) + self._path_lengths(state, 1)
