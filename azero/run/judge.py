@@ -132,9 +132,10 @@ class Judge:
         return progress.gate_evaluations + cost <= gate.share * progress.evaluations
 
     def _first_gate_cost(self) -> int:
-        """Guess: two players meet two baselines on each board, and make eight moves a game."""
+        """Guess: two players meet two baselines on each board, and fill half of its cells."""
         gate = self.config.gate
-        moves = 4 * len(self.gauntlet.games) * 2 * gate.baseline_pairs * 8
+        per_game = sum(max(8, game.board.cells // 2) for game in self.gauntlet.games)
+        moves = 4 * 2 * gate.baseline_pairs * per_game
         return evaluations_for(moves, self._searched(gate.simulations))
 
     def _gate(self, state: State) -> Decision:
