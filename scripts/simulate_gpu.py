@@ -43,6 +43,9 @@ class SimulatedDevice:
     def load(self, program: Program) -> None:
         """Take no time for new weights."""
 
+    def close(self) -> None:
+        """Keep nothing."""
+
     def __call__(self, planes: Array) -> Outputs:
         count, staged = len(planes), planes.copy(order="K")  # as into pinned memory
         seconds = padded_size(len(staged)) / self.rate

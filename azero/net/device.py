@@ -5,12 +5,13 @@ import os
 import socket
 
 from azero.base.errors import InputError, clip
-from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count
+from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count, memory_bytes
 
 WORKERS_PER_GPU = 4
 """Without an actor, each worker costs a GPU context. These few can walk their trees in turn."""
 WORKERS_PER_CORE = 2
 """With an actor, one walks its trees while the other waits for its batch."""
+_BYTES_PER_WORKER = 2**29
 _OLDEST_TORCH_FOR_MPS = "2.6"
 
 
@@ -50,7 +51,7 @@ def default_workers(device: str) -> int:
     if device == "cpu":
         return core_count()
     if actor_devices(device):
-        return WORKERS_PER_CORE * core_count()
+        return min(WORKERS_PER_CORE * core_count(), max(1, memory_bytes() // _BYTES_PER_WORKER))
     return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
 
 

@@ -26,10 +26,11 @@ class GameModel(Model):
         self.game, self.evaluator, self.actions = game, evaluator, game.actions
         self.forced_moves = config.forced_moves
         self.survey = game.tactics if config.forced_moves else game.survey
-        self._score_weight, self._ask = config.score_weight_in(game), evaluator
+        self._score_weight = config.score_weight_in(game)
         if self._score_weight and isinstance(evaluator, NetworkEvaluator):
-            self._ask = partial(evaluator, score_weight=self._score_weight)
-        self._cache = EvaluationCache(self._evaluate, game) if config.cache else self._evaluate
+            evaluator = partial(evaluator, score_weight=self._score_weight)
+        evaluate = partial(_evaluate, evaluator)
+        self._cache = EvaluationCache(evaluate, game) if config.cache else evaluate
 
     def root(self, states: Array) -> Expansion:
         return self._describe(states, self.survey(states))
@@ -57,6 +58,7 @@ class GameModel(Model):
         rewards = np.zeros(values.shape, np.float32)
         return Expansion(states, survey.player, actions, logits, values, rewards, known)
 
-    def _evaluate(self, states: Array, actions: Array) -> tuple[Array, Array]:
-        logits, values = self._ask(states)
-        return logits_of(logits, actions), values
+
+def _evaluate(evaluator: Evaluator, states: Array, actions: Array) -> tuple[Array, Array]:
+    logits, values = evaluator(states)
+    return logits_of(logits, actions), values

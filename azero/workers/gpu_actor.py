@@ -16,8 +16,8 @@ from azero.base.arrays import Array
 from azero.net.runtimes.program import Outputs, Program
 from azero.workers.parcel import answer
 
-_SPARE_NETWORKS = 4
-"""So many stay on the device when no worker uses them, to take the next weights."""
+_SPARE_NETWORKS = 2
+"""So many of each kind stay on the device when no worker uses them, to take the next weights."""
 
 
 class Runner(Protocol):
@@ -29,6 +29,9 @@ class Runner(Protocol):
 
     def load(self, program: Program) -> None:
         """Take the weights of another program of the same kind."""
+
+    def close(self) -> None:
+        """Give the device's memory back."""
 
     def __call__(self, planes: Array) -> Outputs:
         """Run the network. Many threads call this at once."""
@@ -78,8 +81,10 @@ class GpuActor:
         """Note that a worker is done with a network."""
         with self._lock:
             network.users -= 1
-            for spare in [own for own in self._networks if not own.users][:-_SPARE_NETWORKS]:
-                self._networks.remove(spare)
+            spare = [own for own in self._networks if own.kind == network.kind and not own.users]
+            if len(spare) > _SPARE_NETWORKS:
+                self._networks.remove(network)
+                network.runner.close()
 
     def busy_seconds(self) -> float:
         """Return how long the device has worked."""
@@ -118,8 +123,9 @@ def run_network(boards: Array) -> Outputs:
 
 
 def _accept(server: socket.socket) -> None:
-    while True:
-        threading.Thread(target=_serve, args=(server.accept()[0],), daemon=True).start()
+    with server:  # after any error, workers are refused and do not wait
+        while True:
+            threading.Thread(target=_serve, args=(server.accept()[0],), daemon=True).start()
 
 
 def _serve(client: socket.socket) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import AzeroError
-from azero.net.runtimes import program as programs
+from azero.net.runtimes import torch_evaluator
 from azero.net.runtimes.program import Outputs, Program
 from azero.workers import gpu_actor
 from azero.workers.gpu_actor import MakeRunner, shared_runner
@@ -31,6 +31,7 @@ class GpuPool(Pool):
     ) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="azero-")  # only its owner may enter
         self._addresses = [str(Path(self._folder.name, str(n))) for n in range(len(devices))]
+        self._devices = devices
         self._actors = [Pool(1, niceness=0) for _ in devices]
         super().__init__(count)
         try:
@@ -41,7 +42,7 @@ class GpuPool(Pool):
             raise
 
     def first_job(self, worker: int) -> Job[None]:
-        return partial(_use_actor, self._addresses[worker % len(self._addresses)])
+        return partial(_use_actors, dict(zip(self._devices, self._addresses, strict=True)), worker)
 
     def busy_seconds(self) -> float:
         """Return how long a device has worked so far, on average."""
@@ -54,8 +55,11 @@ class GpuPool(Pool):
         self._folder.cleanup()
 
 
-def _use_actor(address: str) -> None:
-    programs.actor = partial(_RemoteNetwork, address)
+def _use_actors(addresses: dict[str, str], worker: int) -> None:
+    """Plain `cuda` deals the workers out over all GPUs."""
+    own = list(addresses.values())[worker % len(addresses)]
+    for device, address in (addresses | {"cuda": own}).items():
+        torch_evaluator.actors[device] = partial(_RemoteNetwork, address)
 
 
 class _RemoteNetwork:

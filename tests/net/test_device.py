@@ -32,6 +32,7 @@ def gpus(monkeypatch):
 def test_workers_share_the_gpus(gpus, monkeypatch):
     gpus(True, True)
     monkeypatch.setattr(device, "core_count", lambda: 64)
+    monkeypatch.setattr(device, "memory_bytes", lambda: 2**40)
     monkeypatch.setenv(WORKER_INDEX, "3")
     assert device.resolve_device("auto") == "cuda"
     assert [device.default_workers(name) for name in ("cuda", "mps", "cpu")] == [128, 4, 64]

@@ -21,6 +21,7 @@ from azero.net.networks import load_weights, new_network
 from azero.net.runtimes.evaluator import load_evaluator
 from azero.net.runtimes.program import Program, padded_size
 from azero.net.runtimes.tracing import stirred_weights
+from azero.workers import gpu_actor
 from azero.workers.gpu_actor import GpuActor
 from azero.workers.gpu_pool import GpuPool
 from tests.helpers import TINY, fresh_checkpoint, game_of
@@ -71,6 +72,15 @@ def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
 
     together = play(pool)
     assert len(set(together)) > 10 and together == play(InTurn())
+
+
+def test_jobs_give_their_networks_back_so_that_new_weights_need_no_new_ones():
+    keys = {"device": "cpu", "selfplay": {"jobs": 1, "games": 4, "evaluator": "torch"}}
+    with GpuPool(1, ["cpu"]) as pool:
+        actors = Actors(AlphaZeroSettings.parse(keys), [GAME], pool)
+        for number in range(6):
+            actors.finish(actors.start(Iteration(number, 0.0, stirred(number), 0)))
+        assert pool._actors[0].submit(lambda: len(gpu_actor._actor._networks)).result() < 3
 
 
 def test_an_error_in_the_actor_reaches_the_job_and_the_actor_goes_on(pool):

@@ -69,7 +69,7 @@ class Trainer:
             for board, rows, weights in buffer.draw(count, settings.batch_size, rng)
         )
         heeds_errors = buffer.config.replay.target  # then a draw must wait for the step before it
-        ahead = self._kind != "cpu" and not heeds_errors
+        ahead = self._kind == "cuda" and not heeds_errors
         for board, rows, batch in prefetched(batches) if ahead else batches:
             outputs, terms = self._step(batch, rate)
             with torch.no_grad():

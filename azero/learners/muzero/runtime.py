@@ -19,8 +19,9 @@ from azero.net.networks import load_weights
 from azero.net.runtimes.graph import with_weights
 from azero.net.runtimes.live_traces import tracing_alone
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
-from azero.net.runtimes.program import Outputs, Program, Run, start
+from azero.net.runtimes.program import Outputs, Program, Run
 from azero.net.runtimes.session import Session
+from azero.net.runtimes.torch_evaluator import start
 from azero.net.runtimes.tracing import trace
 from azero.net.runtimes.winograd import WinogradSession
 

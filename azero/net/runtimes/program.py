@@ -31,21 +31,8 @@ class Program:
     """Whether it is azero's own, and so known to take any layout and always the same path."""
 
 
-actor: Callable[[Program], Run] | None = None
-"""Set in a worker whose GPU belongs to an actor. The worker then never loads torch."""
-
-
 def padded_size(count: int) -> int:
     """Round a batch up to one of an actor's sizes: 16, 24, 32, 48, 64, 96 and so on."""
     power = max(_SMALLEST_BATCH, 1 << (count - 1).bit_length())
     between = 3 * power // 4
     return between if count <= between and between > _SMALLEST_BATCH else power
-
-
-def start(program: Program, device: str) -> Run:
-    """Return what runs a program."""
-    if actor:
-        return actor(program)
-    from azero.net.runtimes.torch_runner import TorchRunner
-
-    return TorchRunner(program, device)

@@ -28,19 +28,27 @@ class SharedRunner(TorchRunner):
     """How long the device has worked for all of this process's runners."""
 
     def __init__(self, program: Program, device: str) -> None:
+        _turn_to(torch.device(device))
         with _DEVICE:
             super().__init__(program, device)
         self._graphs: dict[torch.Size, _Graph] = {}
 
     def load(self, program: Program) -> None:
         """Take other weights in place, so that the graphs stay valid."""
+        _turn_to(self.device)
         with _DEVICE:
             load_weights(self.module, program.weights)
+
+    def close(self) -> None:
+        """Free the graphs, while no other is being recorded."""
+        with _DEVICE:
+            self._graphs.clear()
 
     @torch.inference_mode()
     def __call__(self, planes: Array) -> Outputs:
         count, channels, *grid = planes.shape
         on_cuda = self.device.type == "cuda"
+        _turn_to(self.device)
         batch = torch.empty(padded_size(count), *grid, channels, pin_memory=on_cuda)
         batch = batch.permute(0, 3, 1, 2)
         batch[:count] = torch.from_numpy(planes)
@@ -61,7 +69,7 @@ class SharedRunner(TorchRunner):
     def _on_cuda(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
         """Queue the copies and the network. The one stream keeps all threads' work in order."""
         began, ended = (torch.cuda.Event(enable_timing=True, blocking=True) for _ in range(2))
-        with _DEVICE, torch.cuda.device(self.device):
+        with _DEVICE:
             if self.program.built_in and batch.shape not in self._graphs:
                 self._graphs[batch.shape] = _Graph(self, batch)
             began.record()
@@ -75,6 +83,12 @@ class SharedRunner(TorchRunner):
         return outputs, began.elapsed_time(ended) / 1000
 
 
+def _turn_to(device: torch.device) -> None:
+    """A new thread starts on the first GPU, and would open a context there."""
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+
+
 class _Graph:
     """All of a network's kernels for one size of batch, which one call then launches."""
 
@@ -85,8 +99,13 @@ class _Graph:
         with torch.cuda.stream(stream):
             for _ in range(_WARM_UP_CALLS):
                 runner.forward(self._planes)
+        # Streams are reused, and so are cuBLAS's workspaces for them. A graph must own its own, or
+        # it would be freed with another graph.
+        torch.cuda.synchronize()
+        torch._C._cuda_clearCublasWorkspaces()
         with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
             self._outputs = runner.forward(self._planes)
+        torch._C._cuda_clearCublasWorkspaces()
 
     def replay(self, batch: Tensor) -> dict[str, Tensor]:
         """Queue the work. The next call overwrites the outputs."""

@@ -1,5 +1,6 @@
 """Run any network with torch, on any device."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,22 @@ from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
 from azero.net.runtimes.network_evaluator import OUTPUTS, NetworkEvaluator, output_names
-from azero.net.runtimes.program import Program, start
+from azero.net.runtimes.program import Program, Run
 
 if TYPE_CHECKING:
     from torch import nn
+
+actors: dict[str, Callable[[Program], Run]] = {}
+"""In a worker: by device, the way to the actor that owns it. The worker then needs no torch."""
+
+
+def start(program: Program, device: str) -> Run:
+    """Return what runs a program: the device's actor, or else this process."""
+    if device in actors:
+        return actors[device](program)
+    from azero.net.runtimes.torch_runner import TorchRunner
+
+    return TorchRunner(program, device)
 
 
 class TorchEvaluator(NetworkEvaluator):
