@@ -50,6 +50,11 @@ class Hints(GameRules):
         """
         return self.encode_batch(self.start_batch(1), False).shape[2:] == (1, 1)
 
+    @property
+    def can_be_counted(self) -> bool:
+        """Whether `final_count` is written. `net.final_count=true` then learns it on request."""
+        return type(self).final_count is not Hints.final_count
+
     def final_count(self, states: Array) -> Count:
         """Count the boards as they stand, as if their games had ended."""
         raise NotImplementedError("write final_count(), or leave has_final_count out")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from azero.base.settings import Pluggable
+from azero.games.game import Game
 
 
 class NetConfig(Pluggable):
@@ -16,6 +17,13 @@ class NetConfig(Pluggable):
     """Channels of every convolution."""
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
+    final_count: bool = False
+    """Also foresee each cell's owner and the lead, in a game that can be counted, such as Othello.
+    In Go it always does."""
+
+    def counts(self, game: Game) -> bool:
+        """Tell whether the network learns a game's final count."""
+        return game.has_final_count or self.final_count
 
     @property
     def label(self) -> str:

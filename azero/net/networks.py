@@ -11,6 +11,7 @@ from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
 from azero.net.checkpoint import require_shapes
 from azero.net.config import NetConfig
+from azero.net.count_head import CountHead
 from azero.net.flat import FlatNet
 from azero.net.resnet import ResidualNet
 
@@ -23,7 +24,10 @@ def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
         if config.target is None and game.flat_head:
             return FlatNet(shape, game, config.blocks, config.channels)
         if config.target is None:
-            return ResidualNet(shape[0], game, config.blocks, config.channels)
+            tower = ResidualNet(shape[0], game, config.blocks, config.channels)
+            if config.final_count and not tower.count:
+                tower.count = CountHead(config.channels)
+            return tower
         size = {"blocks": config.blocks, "channels": config.channels}
         network = instantiate(
             config.target, shape[0], game, keywords=config.arguments, offered=size

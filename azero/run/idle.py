@@ -84,7 +84,8 @@ def _anywhere(values: Values) -> Idle:
     if values.get("optimizer._target_"):
         yield ("optimizer.name",), "beside optimizer._target_"
     game = BUILT_IN.get(values.get("game.name") or "")
-    if game and not game.has_final_count and not values.get("game._target_"):
+    counted = game and (game.has_final_count or values.get("net.final_count"))
+    if game and not counted and not values.get("game._target_"):
         keys = "search.score_weight", "loss.score_weight", "loss.ownership_weight"
         yield keys, "in a game without a final count"
 

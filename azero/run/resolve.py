@@ -27,7 +27,7 @@ C = TypeVar("C", bound=RunConfig)
 DEFAULT_MINUTES = 10
 _SUBJECT = {"game.name", "game._target_", "boards", "init_from"}
 """With any of these, the user says what to learn, so the default experiment does not."""
-_NET_SIZE = ("net.blocks", "net.channels", "net.features")
+_NET_SIZE = ("net.blocks", "net.channels", "net.features", "net.final_count")
 
 
 @dataclass(frozen=True)

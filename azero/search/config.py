@@ -52,9 +52,9 @@ class SearchRules(Pluggable):
 
     def score_weight_in(self, game: Game) -> float:
         """Return the weight that the score has in a game."""
-        if not game.has_final_count:
-            return 0.0
-        return SCORE_WEIGHT if self.score_weight is None else self.score_weight
+        if self.score_weight is None:
+            return SCORE_WEIGHT if game.has_final_count else 0.0
+        return self.score_weight if game.can_be_counted else 0.0
 
 
 class PlayRules(SearchRules):

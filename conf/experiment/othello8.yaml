@@ -1,12 +1,14 @@
 # Othello on the standard board. docs/results.md has its strength.
 game: othello
 boards: [8x8]
-budget: {minutes: 10}
-net: {blocks: 4, channels: 48}
-search: {simulations: 12, candidates: 4, c_scale: 0.3}
-selfplay: {games: 64, moves: 16, opening_plies: 8}
-replay: {start: 2000, growth: 0.25, capacity: 120000}
+budget: {minutes: 45}
+# The discs of the final board teach far more than who won, as the territory does in go9.
+net: {blocks: 4, channels: 48, final_count: true}
+search: {simulations: 8, candidates: 4, c_scale: 0.8, score_weight: 0.6}
+selfplay: {games: 64, moves: 16, opening_plies: 12}
+replay: {start: 2000, growth: 0.2, capacity: 150000}
 trainer: {reuse: 2, batch_size: 128, average: 64}
 optimizer: {name: muon, lr: 4.0e-3, weight_decay: 0.05}
+loss: {score_weight: 6}
 gate: {share: 0.02}
-probe: {every: 100, opponents: [rules]}
+probe: {every: 200, opponents: [rules]}

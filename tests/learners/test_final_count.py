@@ -14,7 +14,7 @@ from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
 from azero.search.search import Search
 from tests.games.test_go import after, position
-from tests.helpers import TINY, json_lines
+from tests.helpers import TINY, game_of, json_lines, results, state_of
 
 GO = [*TINY, "game=go", "boards=[5x5]", "game.komi=2", "gate=off", "probe.every=0"]
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -77,3 +77,19 @@ def test_other_games_have_no_komi_and_no_count(azero):
     assert "no komi" in azero("arena", "players=[rules]", "game.komi=1", status=2).err
     said = azero("train", "game=othello", "loss.score_weight=1", "--cfg").err
     assert "no effect in a game without a final count" in said
+
+
+def test_othello_learns_its_count_on_request_and_meets_networks_that_did_not(azero):
+    command = ["train", *TINY, "game=othello", "boards=[6x6]", "budget.iterations=2"]
+    azero(*command, "net.final_count=true", "run_dir=counting")
+    azero(*command, "run_dir=plain")
+    counting, plain = (json_lines(f"{run}/metrics.jsonl")[-1] for run in ("counting", "plain"))
+    assert counting.keys() - plain.keys() == {"loss/ownership", "loss/score"}
+    azero("arena", "players=[counting:4,othello6:4]", "games=2", "workers=1", "out=o")
+    assert "score weight" not in results("o")["matches"][0]["searches"][0]
+
+    game = game_of("4x4", "othello")
+    ownership, score = game.final_count(state_of(game, "b1"))
+    assert ownership[0, :3, 1].tolist() == [1, 1, 1] and score.tolist() == [3]
+    refused = azero("train", *TINY, "net.final_count=true", status=2)
+    assert "in_a_row has no final count" in refused.err

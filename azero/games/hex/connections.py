@@ -87,7 +87,7 @@ def _nodes(state: Array, around: Array, edges: Array, stone: int) -> tuple[Array
             cell, done = members[done], done + 1
             sides |= int(edges[0, cell]) + 2 * int(edges[1, cell])
             for way in range(6):
-                beside = np.int64(around[cell, way])
+                beside = int(around[cell, way])
                 if beside >= 0 and state[beside] == 0:
                     reach[node] |= 1 << beside
                 elif beside >= 0 and state[beside] == state[node] and not (seen >> beside) & 1:

@@ -10,7 +10,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
-from azero.games.hints import Symmetry, grid_symmetries
+from azero.games.hints import Count, Symmetry, grid_symmetries
 from azero.games.othello import formats, kernels
 from azero.games.rules import Survey
 
@@ -64,6 +64,10 @@ class Othello(BatchGame):
 
     def symmetries(self) -> list[Symmetry]:
         return grid_symmetries(self)
+
+    def final_count(self, states: Array) -> Count:
+        owners = np.array([0, 1, -1], np.float32)[states[:, : self.board.cells]]
+        return Count(owners.reshape(-1, self.board.height, self.board.width), owners.sum(axis=1))
 
     def move_name(self, action: int) -> str:
         return "pass" if action == self.board.cells else formats.cell_name(self.board, action)

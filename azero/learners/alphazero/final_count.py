@@ -14,8 +14,6 @@ from azero.learners.alphazero.trajectory import Trajectory
 def count_targets(trajectory: Trajectory) -> dict[str, Array]:
     """Return the final count for each mover. `counted` is false if the game was not played out."""
     game, final = trajectory.game, trajectory.final_state[None]
-    if not game.has_final_count:
-        return {}
     ownership, score = game.final_count(final)
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
     played_out = game.survey(final).result[0] == trajectory.returns[0]
@@ -30,7 +28,7 @@ def count_losses(
     outputs: Mapping[str, Tensor], batch: Batch, config: LossConfig
 ) -> dict[str, Tensor]:
     """Return the squared errors of what the network foresees. Others than ours may foresee less."""
-    if not batch.game.has_final_count or "counted" not in batch.targets:
+    if not batch.game.can_be_counted or "counted" not in batch.targets:
         return {}
     terms, weights = {}, batch.weights * batch.targets["counted"]
     for name, weight in {

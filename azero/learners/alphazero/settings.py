@@ -154,6 +154,8 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     if games[0].has_returns and selfplay.resign_below is not None:
         raise InputError("nobody resigns in a game for points. Leave selfplay.resign_below out.")
+    if config.net.final_count and not games[0].can_be_counted:
+        raise InputError(f"{games[0].name} has no final count. Leave net.final_count out.")
     convolutional = not games[0].flat_head or games[0].board.cells > 1
     runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
     fitting = config.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
@@ -163,7 +165,7 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
         "selfplay.games": selfplay.games or batch,
         "selfplay.evaluator": selfplay.evaluator or runtime,
         "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
-    } | (_count_weights(config) if games[0].has_final_count else {})
+    } | (_count_weights(config) if config.net.counts(games[0]) else {})
 
 
 def _count_weights(config: Any) -> dict[str, float]:

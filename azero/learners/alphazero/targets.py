@@ -45,7 +45,8 @@ def make_samples(targets: Targets, trajectories: Sequence[Trajectory]) -> dict[s
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
-        samples.update(count_targets(trajectory))
+        if targets.config.net.counts(trajectory.game):
+            samples.update(count_targets(trajectory))
         samples.update(rival_targets(trajectory, targets.config.selfplay.td_lambda))
         samples.update(checks.targets(targets(trajectory), trajectory, targets))
         earlier = boards[str(trajectory.game.board)]

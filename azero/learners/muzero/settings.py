@@ -45,6 +45,7 @@ def automatic(config: Any, games: Sequence[Game]) -> dict[str, Any]:
     search, given = config.search, config.search.model_fields_set
     refused = {f"search.{aid}=true": aid in given and getattr(search, aid) for aid in _AIDS}
     refused["net._target_"] = config.net.target
+    refused["net.final_count=true"] = config.net.final_count
     refused["selfplay.evaluator=int8"] = config.selfplay.evaluator == "int8"
     for key in filter(refused.get, refused):
         raise InputError(f"learner=muzero cannot use {key}. Leave it out.")

@@ -28,7 +28,7 @@ def output_names(outputs: Collection[str], game: Game) -> list[str]:
     """Name those of a module's outputs that a player uses. A user's module may lack the count."""
     if game.rival_returns:
         return ["logits", "value", "others"]
-    counts = game.has_final_count and "score" in outputs and "ownership" in outputs
+    counts = game.can_be_counted and "score" in outputs and "ownership" in outputs
     return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
 
 

@@ -40,11 +40,16 @@ class Sizes(NamedTuple):
     blocks: int
     channels: int
 
+    @property
+    def can_be_counted(self) -> bool:
+        """As for a game."""
+        return bool(self.has_final_count)
+
     @classmethod
     def of(cls, config: NetConfig, game: Game) -> "Sizes":
         """Return the sizes of the built-in network for a game."""
         planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
-        heads = game.action_planes, game.extra_actions, int(game.has_final_count)
+        heads = game.action_planes, game.extra_actions, int(config.counts(game))
         return cls(planes, *heads, game.rival_returns, config.blocks, config.channels)
 
 
