@@ -19,8 +19,11 @@ _SAMPLE_COPIES = 3
 _NODE_BYTES, _EDGE_BYTES, _SAMPLE_BYTES = 56, 12, 50
 
 
-def require_memory(config: AlphaZeroSettings, games: Sequence[Game]) -> None:
-    """Refuse sizes that together exceed this machine's memory, and name the largest part."""
+def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int = 1) -> None:
+    """Refuse sizes that together exceed this machine's memory, and name the largest part.
+
+    A step of training takes each sample through a tower so many `passes`.
+    """
     game = max(games, key=lambda game: game.actions)
     weights = 4 * _parameters(config, game)
     if weights > MAX_BYTES:
@@ -32,7 +35,7 @@ def require_memory(config: AlphaZeroSettings, games: Sequence[Game]) -> None:
     busy = min(workers, config.selfplay.jobs or 1)
     parts = {
         "net.blocks or net.channels": weights * (_WEIGHT_COPIES + _WEIGHT_COPIES_PER_WORKER * busy),
-        "trainer.batch_size or the network's size": _activations(config, game),
+        "trainer.batch_size or the network's size": passes * _activations(config, game),
         "selfplay.jobs, selfplay.games or selfplay.moves": _samples(config, game),
         "selfplay.games or search.simulations": busy * (_PROCESS + _trees(config, game)),
     }

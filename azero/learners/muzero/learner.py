@@ -9,6 +9,7 @@ from azero.base.seeds import derive_seed
 from azero.games.game import Game
 from azero.learners.alphazero.actors import Actors
 from azero.learners.alphazero.learner import AlphaZero
+from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.targets import Targets
 from azero.learners.alphazero.trainer import Trainer
@@ -26,6 +27,7 @@ class MuZero(AlphaZero):
 
     def _parts(self, setup: Setup) -> tuple[Actors, Targets, Trainer]:
         config, games = setup.config, setup.games
+        require_memory(config, games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
         return (
