@@ -1,14 +1,13 @@
 # OpenSpiel's Pig, to 100 points. It needs the openspiel extra.
 game: {name: "openspiel:pig"}
-budget: {minutes: 6}
-# Rolling and holding differ little in value, and the result is mostly luck. So the search makes
-# much of small differences, and the targets and the weights are averaged over much play.
-search: {simulations: 8, c_scale: 0.25}
-selfplay: {games: 128, moves: 32, td_lambda: 0.8}
-replay: {growth: 0.25}
-trainer: {batch_size: 512, average: 64}
-optimizer: {lr: 2.0e-3}
-loss: {value_weight: 10}
+budget: {minutes: 4}
+# Rolling and holding differ little in value, so the search makes much of small differences.
+# Softening keeps the policy from settling on one of them before the values are known.
+search: {simulations: 12, c_scale: 0.4, softening: 1.4}
+selfplay: {games: 64, moves: 32, td_lambda: 0.95}
+trainer: {batch_size: 256, average: 128}
+optimizer: {weight_decay: 0.3}  # else it learns the luck of each single score by heart
+loss: {value_weight: 3}
 gate: {enabled: false}
 probe: {every: 0}
 summary_games: 0
