@@ -87,7 +87,8 @@ class OpenSpiel(BatchGame):
         """Give OpenSpiel's observation, whose turn it is, and whether the dice decide.
 
         Counts enter by their logarithm, and with `features` also digit by binary digit.
-        Features also say how far along each long row its mark is, apart for each mover.
+        Features also say how far along each long row its mark is, apart for each mover. The row
+        itself then enters as running sums, so that nearby scores look alike.
         """
         heads, board = self._bridge.heads(states), self.board
         planes = heads["observation"].shape[1] // board.cells
@@ -102,6 +103,7 @@ class OpenSpiel(BatchGame):
         if features and self._row_length:
             rows = seen.reshape(len(states), planes // self._row_length, self._row_length)
             marked = rows @ np.linspace(0, _ROW_SPAN, self._row_length, dtype=np.float32)
+            parts[0] = rows.cumsum(axis=2).reshape(seen.shape) / np.float32(self._row_length**0.5)
             parts += [marked[:, :, None] * mover[:, None, None] for mover in movers.T]
         turns = np.column_stack([movers, heads["by_chance"]])
         parts.append(np.repeat(turns[:, :, None], board.cells, axis=2))
