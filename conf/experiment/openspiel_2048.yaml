@@ -1,6 +1,6 @@
 # OpenSpiel's 2048. It needs the openspiel extra. Four simulations try each move once.
 game: {name: "openspiel:2048"}
-budget: {minutes: 8}
+budget: {minutes: 5}
 net: {blocks: 2, channels: 48}
 search: {simulations: 4, c_scale: 0.12}
 selfplay: {games: 32, moves: 64}  # games are long, and teach only once they have ended

@@ -1,6 +1,6 @@
 # OpenSpiel's checkers. It needs the openspiel extra.
 game: {name: "openspiel:checkers"}
-budget: {minutes: 4}
+budget: {minutes: 3}
 search: {simulations: 8, candidates: 4, c_scale: 0.2}
 selfplay: {games: 48, moves: 32}  # games are long, and teach only once they have ended
 optimizer: {name: muon, weight_decay: 0.05}
