@@ -10,6 +10,7 @@ HOMES = {
     "go9": "9x9",
     "gomoku15": "15x15k5",
     "gomoku8": "8x8k5",
+    "hex7": "7x7",
     "othello6": "6x6",
     "tictactoe": "3x3k3",
 }
