@@ -8,20 +8,23 @@ included, and each answer arrives LATENCY_MS after its batch is done. All else i
 import sys
 import threading
 import time
+from typing import Any
 
 import numpy as np
 import psutil
 
 from azero.base.arrays import Array
 from azero.base.machine import core_count, cpu_name
+from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
 from azero.learners.alphazero.actors import Actors
-from azero.learners.alphazero.settings import AlphaZeroSettings, automatic
+from azero.learners.alphazero.settings import automatic
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
 from azero.net.runtimes.program import Outputs, Program, padded_size
 from azero.run.bench import time_selfplay
+from azero.run.config import RunConfig
 from azero.workers.gpu_pool import GpuPool
 
 SETTINGS = {"game": {"name": "go"}, "device": "cuda", "net": {"blocks": 6, "channels": 128}}
@@ -66,15 +69,14 @@ def cpu_seconds() -> float:
 
 def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> None:
     """Print the device's busy share, and what each evaluation costs the CPU."""
-    config = AlphaZeroSettings.parse(SETTINGS)
+    config: Any = RunConfig.parse(SETTINGS)
     games = make_games(config.game, ["9x9"])
-    auto = {key: own for key, own in automatic(config, games).items() if "selfplay" in key}
-    selfplay = {key.removeprefix("selfplay."): own for key, own in auto.items()}
-    config = AlphaZeroSettings.parse(SETTINGS | {"selfplay": selfplay})
+    config = RunConfig.parse(unflatten(flatten(SETTINGS) | automatic(config, games)))
+    jobs = config.selfplay.jobs
     about = Description(game=config.game, boards=["9x9"], network=config.net)
     player = Checkpoint(about, weights_of(new_network(config.net, games[0], 0)))
     device = SimulatedDevice(rate, latency_ms / 1000)
-    with GpuPool(selfplay["jobs"], ["simulated"], device.runner) as pool:
+    with GpuPool(jobs, ["simulated"], device.runner) as pool:
         actors = Actors(config, games, pool)
         counts, seconds, busy = time_selfplay(actors, player, seconds)
         before = cpu_seconds()
@@ -82,7 +84,7 @@ def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> 
         cost = (cpu_seconds() - before) / actors.counts["evaluations"]
     fed = counts["evaluations"] / seconds
     print(f"SIMULATED device: {rate:,.0f} positions a second, latency {latency_ms} ms")
-    print(f"{core_count()} cores of {cpu_name()}, {selfplay['jobs']} x {selfplay['games']} games")
+    print(f"{core_count()} cores of {cpu_name()}, {jobs} x {config.selfplay.games} games")
     print(f"busy {busy:.0%} of the time, {fed:,.0f} evaluations a second")
     print(f"each evaluation took {cost * 1e6:.0f} microseconds of CPU time, in all processes")
 

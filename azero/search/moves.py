@@ -10,15 +10,13 @@ from azero.games.rules import Survey
 
 def play_only_moves(game: Game, states: Array, survey: Survey) -> None:
     """Play on wherever the game's tactics leave a single move. This changes both arguments."""
-    rows, waiting, only = _only_moves(states, survey.moves, survey.result)
+    whole = states, *survey
+    rows, waiting, only = _only_moves(np.arange(len(states)), whole, whole)
     for _ in range(game.drawn_after):
         if not len(rows):
             return
         after = game.step_batch(waiting, only)
-        latest = game.tactics(after)
-        _put_rows(rows, (after, *latest), (states, *survey))
-        forced, waiting, only = _only_moves(after, latest.moves, latest.result)
-        rows = rows[forced]
+        rows, waiting, only = _only_moves(rows, (after, *game.tactics(after)), whole)
 
 
 @kernel
@@ -49,19 +47,23 @@ def logits_of(logits: Array, actions: Array) -> Array:
 
 
 @kernel
-def _only_moves(states: Array, moves: Array, results: Array) -> tuple[Array, Array, Array]:
-    """Return the open rows that have a single move, their states, and those moves."""
-    rows, actions = np.empty(len(moves), np.int64), np.zeros(len(moves), np.int64)
+def _only_moves(
+    rows: Array, new: tuple[Array, ...], whole: tuple[Array, ...]
+) -> tuple[Array, Array, Array]:
+    """Put `new` into `rows`. Return the open ones with one move, their states, and those moves."""
+    _put_rows(rows, new, whole)
+    states, _, moves, results = new
+    forced, actions = np.empty(len(rows), np.int64), np.zeros(len(rows), np.int64)
     waiting, count = np.empty(states.shape, states.dtype), 0
-    for row in range(len(moves)):
-        if np.isnan(results[row]) and _count(moves, row) == 1:
-            rows[count] = row
+    for index in range(len(rows)):
+        if np.isnan(results[index]) and _count(moves, index) == 1:
+            forced[count] = rows[index]
             for action in range(moves.shape[1]):
-                actions[count] += action * moves[row, action]
+                actions[count] += action * moves[index, action]
             for i in range(states.shape[1]):
-                waiting[count, i] = states[row, i]
+                waiting[count, i] = states[index, i]
             count += 1
-    return rows[:count], waiting[:count], actions[:count]
+    return forced[:count], waiting[:count], actions[:count]
 
 
 @bare_kernel

@@ -127,7 +127,7 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
     azero(*command, "run_dir=killed")
     assert_same_run("whole", "killed")
     rows = json_lines("whole/metrics.jsonl")
-    assert 0 < rows[-1]["metric/illegal_mass/0"] < rows[-1]["metric/illegal_mass/4"] < 1
+    assert 0 < rows[-1]["metric/illegal_mass/0"] < rows[-1]["metric/illegal_mass/3"] < 1
     assert rows[-1]["metric/value_error/0"] > 0 < rows[-1]["loss/consistency"]
     azero("arena", "players=[whole:8,random]", "games=4", "verdict=false", "workers=1", "out=o")
     search = "8 simulations of puct with softening 2, in a learned model"
