@@ -1,7 +1,7 @@
 # Othello on the standard board. docs/results.md has its strength.
 game: othello
 boards: [8x8]
-budget: {minutes: 45}
+budget: {minutes: 34}
 # The discs of the final board teach far more than who won, as the territory does in go9.
 net: {blocks: 4, channels: 48, final_count: true}
 search: {simulations: 8, candidates: 4, c_scale: 0.8, score_weight: 0.6}
