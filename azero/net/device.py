@@ -9,8 +9,6 @@ from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count, memory_bytes
 
 WORKERS_PER_GPU = 4
 """Without an actor, each worker costs a GPU context. These few can walk their trees in turn."""
-WORKERS_PER_CORE = 2
-"""With an actor, one walks its trees while the other waits for its batch."""
 _BYTES_PER_WORKER = 2**29
 _OLDEST_TORCH_FOR_MPS = "2.6"
 
@@ -46,12 +44,17 @@ def actor_devices(device: str) -> list[str]:
     return _gpus() if device == "cuda" else [device]
 
 
+def jobs_at_once(device: str) -> int:
+    """Return the jobs that fill all cores. With CUDA, half of them wait for their batches."""
+    return core_count() * (2 if device.startswith("cuda") else 1)
+
+
 def default_workers(device: str) -> int:
     """Return enough workers for all cores, but no more than the GPUs can serve."""
     if device == "cpu":
         return core_count()
     if actor_devices(device):
-        return min(WORKERS_PER_CORE * core_count(), max(1, memory_bytes() // _BYTES_PER_WORKER))
+        return min(jobs_at_once(device), max(1, memory_bytes() // _BYTES_PER_WORKER))
     return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
 
 

@@ -69,13 +69,15 @@ def _only_moves(
 @bare_kernel
 def _put_rows(rows: Array, new: tuple[Array, ...], old: tuple[Array, ...]) -> None:
     """Both tuples hold states and the fields of their Survey. `new` replaces `rows` of `old`."""
+    states, players, moves, results = old
+    new_states, new_players, new_moves, new_results = new
     for index in range(len(rows)):
         row = rows[index]
-        old[1][row], old[3][row] = new[1][index], new[3][index]
-        for i in range(old[0].shape[1]):
-            old[0][row, i] = new[0][index, i]
-        for i in range(old[2].shape[1]):
-            old[2][row, i] = new[2][index, i]
+        players[row], results[row] = new_players[index], new_results[index]
+        for i in range(states.shape[1]):
+            states[row, i] = new_states[index, i]
+        for i in range(moves.shape[1]):
+            moves[row, i] = new_moves[index, i]
 
 
 @bare_kernel

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from azero.base.errors import InputError
-from azero.base.machine import core_count, memory_bytes
+from azero.base.machine import memory_bytes
 from azero.games.game import Game
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.checkpoint import MAX_BYTES
-from azero.net.device import WORKERS_PER_CORE
+from azero.net.device import jobs_at_once
 from azero.net.networks import new_network
 from azero.search.search import MAX_EDGES
 
@@ -31,8 +31,7 @@ def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int
             f"this network has {weights / 2**30:,.1f} GB of weights, and a checkpoint may hold "
             "2 GB. Lower net.blocks or net.channels."
         )
-    workers = core_count() * (WORKERS_PER_CORE if config.device.startswith("cuda") else 1)
-    busy = min(workers, config.selfplay.jobs or 1)
+    busy = min(jobs_at_once(config.device), config.selfplay.jobs or 1)
     parts = {
         "net.blocks or net.channels": weights * (_WEIGHT_COPIES + _WEIGHT_COPIES_PER_WORKER * busy),
         "trainer.batch_size or the network's size": passes * _activations(config, game),

@@ -11,7 +11,7 @@ from azero.base.settings import Auto, Pluggable, Settings, Texts, flatten
 from azero.games.game import Game
 from azero.learners.kind import LearnerSettings
 from azero.net.config import Runtime
-from azero.net.device import WORKERS_PER_CORE
+from azero.net.device import jobs_at_once
 from azero.net.runtimes.evaluator import fastest_runtime
 from azero.search.config import MAX_SIMULATIONS, SCORE_WEIGHT, SearchConfig
 
@@ -148,8 +148,7 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
     """Return the values that follow from the machine, unless the user gave them."""
     selfplay, device = config.selfplay, config.device
     at_once = 1 if selfplay.curriculum else len(games)
-    wanted = core_count() * (WORKERS_PER_CORE if device.startswith("cuda") else 1)
-    jobs = selfplay.jobs or -(-max(2, wanted) // at_once) * at_once
+    jobs = selfplay.jobs or -(-max(2, jobs_at_once(device)) // at_once) * at_once
     if jobs < at_once:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     if games[0].has_returns and selfplay.resign_below is not None:

@@ -12,10 +12,10 @@ from torch import nn
 
 from azero.base.arrays import Array
 from azero.games.game import Game
-from azero.learners.muzero.network import Imagination, action_planes, new_network
+from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes, new_network
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import CPU_RUNTIMES, NetConfig, Runtime
-from azero.net.networks import load_weights
+from azero.net.networks import load_weights, weights_of
 from azero.net.runtimes.graph import with_weights
 from azero.net.runtimes.live_traces import tracing_alone
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
@@ -36,13 +36,17 @@ class MuZeroEvaluator(NetworkEvaluator):
         super().__init__(checkpoint, game, device)
         self.device = device
         self.runtime = runtime if device == "cpu" and runtime in CPU_RUNTIMES else "torch"
+        network = _representing(self.config, game).eval()
+        load_weights(network, checkpoint.weights)
         planes = game.encode_batch(game.start_batch(1), self.config.features)
         self.shape = self.config.channels, *planes.shape[2:]
         """Of a hidden state."""
         names = ["logits", "value", *["others"] * game.rival_returns, "hidden"]
         moved = self._with_moves(np.zeros((1, *self.shape), np.float32), np.zeros(1, np.int64))
-        self._first = self._runner(_representing, planes.shape[1:], names)
-        self._next = self._runner(_imagining, moved.shape[1:], [*names, "again", "rewards"])
+        self._first = self._runner(network, _representing, planes.shape[1:], names)
+        self._next = self._runner(
+            Imagination(network), _imagining, moved.shape[1:], [*names, "again", "rewards"]
+        )
 
     def forward(self, planes: Array) -> list[Array]:
         outputs = self._first(planes)
@@ -69,11 +73,11 @@ class MuZeroEvaluator(NetworkEvaluator):
         self.nanoseconds += time.perf_counter_ns() - began
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
-    def _runner(self, build: _Build, shape: tuple[int, ...], names: list[str]) -> Run:
-        module = build(self.config, self.game).eval()
-        own = module.state_dict().keys()
-        weights = {name: array for name, array in self.checkpoint.weights.items() if name in own}
-        load_weights(module, weights)
+    def _runner(
+        self, module: nn.Module, build: _Build, shape: tuple[int, ...], names: list[str]
+    ) -> Run:
+        """`build` makes another such module, as a GPU's actor must."""
+        weights = weights_of(module)
         if self.runtime == "torch":
             kind, built = f"{build.__name__} {self.kind}", partial(build, self.config, self.game)
             return start(Program(kind, built, weights, names), self.device)
@@ -91,9 +95,9 @@ class MuZeroEvaluator(NetworkEvaluator):
         return lambda planes: dict(zip(names, session(planes), strict=True))
 
 
-def _representing(config: NetConfig, game: Game) -> nn.Module:
+def _representing(config: NetConfig, game: Game) -> MuZeroNet:
     return new_network(config, game, seed=0)
 
 
 def _imagining(config: NetConfig, game: Game) -> nn.Module:
-    return Imagination(new_network(config, game, seed=0))
+    return Imagination(_representing(config, game))
