@@ -2,7 +2,7 @@
 game: othello
 boards: [8x8]
 budget: {minutes: 34}
-# The discs of the final board teach far more than who won, as the territory does in go9.
+# It also learns the discs of the final board, as go9 learns the territory.
 net: {blocks: 4, channels: 48, final_count: true}
 search: {simulations: 8, candidates: 4, c_scale: 0.8, score_weight: 0.6}
 selfplay: {games: 64, moves: 16, opening_plies: 12}
