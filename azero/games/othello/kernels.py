@@ -13,6 +13,8 @@ from azero.base.jit import kernel
 PLAYER, STATUS = -2, -1
 OPEN, DRAWN = 0, 3
 STONE_PLANES, FEATURE_PLANES = 5, 5
+_FEW_DISCS = 4
+"""With more on both sides a wipe-out is too rare to look for."""
 
 
 @kernel
@@ -78,6 +80,35 @@ def survey(states: Array, rays: Array) -> tuple[Array, Array, Array]:
             if counts[b, cell]:
                 moves[b, cell], moves[b, -1] = True, False
     return players, moves, results
+
+
+@kernel
+def tactics(states: Array, rays: Array) -> tuple[Array, Array, Array]:
+    """Like `survey`, but turn all of the opponent's discs if possible, and allow no such move."""
+    players, moves, results = survey(states, rays)
+    for b in range(len(states)):
+        if min(_discs(states, b, 1, rays), _discs(states, b, 2, rays)) > _FEW_DISCS:
+            continue
+        actions = np.flatnonzero(moves[b])
+        after = step(states[np.full(len(actions), b)], actions, rays)
+        replies, disc = flip_counts(after, rays, False), 1 + players[b]
+        ranks = np.zeros(len(actions), np.int8)
+        for i in range(len(actions)):
+            if _discs(after, i, 3 - disc, rays) == 0:
+                ranks[i] = 1
+            elif _discs(after, i, disc, rays) == replies[i].max():
+                ranks[i] = -1
+        for i in range(len(actions)):
+            moves[b, actions[i]] = ranks[i] == ranks.max()
+    return players, moves, results
+
+
+@kernel
+def _discs(states: Array, b: int, disc: int, rays: Array) -> int:
+    count = 0
+    for cell in range(len(rays)):
+        count += states[b, cell] == disc
+    return count
 
 
 @kernel

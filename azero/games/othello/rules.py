@@ -66,7 +66,10 @@ class Othello(BatchGame):
         return grid_symmetries(self)
 
     def final_count(self, states: Array) -> Count:
-        owners = np.array([0, 1, -1], np.float32)[states[:, : self.board.cells]]
+        """As in tournaments, the cells that a finished game left empty go to its winner."""
+        discs = states[:, : self.board.cells]
+        winners = states[:, [kernels.STATUS]] % kernels.DRAWN
+        owners = np.array([0, 1, -1], np.float32)[np.where(discs, discs, winners)]
         return Count(owners.reshape(-1, self.board.height, self.board.width), owners.sum(axis=1))
 
     def move_name(self, action: int) -> str:
@@ -85,6 +88,9 @@ class Othello(BatchGame):
 
     def survey(self, states: Array) -> Survey:
         return Survey(*kernels.survey(states, self._rays))
+
+    def tactics(self, states: Array) -> Survey:
+        return Survey(*kernels.tactics(states, self._rays))
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         return self._as_planes(kernels.encode(states, self._rays, features))
