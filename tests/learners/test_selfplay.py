@@ -11,6 +11,7 @@ from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, over
 from azero.learners.alphazero.targets import td_lambda
 from azero.learners.alphazero.trajectory import Trajectory
 from azero.learners.learner import Iteration
+from azero.run.config import RunConfig
 from azero.workers.workers import InProcess
 from tests.helpers import fresh_checkpoint, game_of
 
@@ -108,3 +109,12 @@ def test_an_iteration_on_a_gpu_fits_the_window():
     assert 128 < games <= 100_000 / 4 / (16 * 8)
     too_many = AlphaZeroSettings.parse(keys | {"selfplay": {"jobs": 16, "games": 1024}})
     assert "131,072 moves" in overflow(too_many)[0]
+
+
+def test_the_default_window_of_large_states_is_shorter_but_a_given_one_holds():
+    def capacity(board, **replay):
+        config = RunConfig.parse({"device": "cpu", "replay": replay})
+        return automatic(config, [game_of(board, "go")])["replay.capacity"]
+
+    assert capacity("9x9") == capacity("19x19", capacity=200_000) == 200_000
+    assert 300e6 < capacity("19x19") * game_of("19x19", "go").start().nbytes <= 320e6

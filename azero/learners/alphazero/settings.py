@@ -16,6 +16,7 @@ from azero.net.runtimes.evaluator import fastest_runtime
 from azero.search.config import MAX_SIMULATIONS, SCORE_WEIGHT, SearchConfig
 
 _ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
+_WINDOW_BYTES = 320_000_000
 
 
 class SelfPlayConfig(Pluggable):
@@ -59,7 +60,8 @@ class ReplayConfig(Pluggable):
     growth: float = Field(default=0.4, ge=0, le=1)
     """That share."""
     capacity: int = Field(default=200_000, ge=1, le=10**8)
-    """The window's upper bound, in memory and on disk."""
+    """The window's upper bound, in memory and on disk. Unless you set it, it is lowered so that
+    the window's states fit in 320 MB."""
 
 
 class TrainerConfig(Settings):
@@ -157,9 +159,14 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
         raise InputError(f"{games[0].name} has no final count. Leave net.final_count out.")
     convolutional = not games[0].flat_head or games[0].board.cells > 1
     runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
-    fitting = config.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
+    capacity = config.replay.capacity
+    if "capacity" not in config.replay.model_fields_set:
+        largest = max(game.start()[: game.stored_length].nbytes for game in games)
+        capacity = min(capacity, _WINDOW_BYTES // largest)
+    fitting = capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
     batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
     return {
+        "replay.capacity": capacity,
         "selfplay.jobs": jobs,
         "selfplay.games": selfplay.games or batch,
         "selfplay.evaluator": selfplay.evaluator or runtime,
