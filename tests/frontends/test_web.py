@@ -114,7 +114,7 @@ def test_each_table_offers_the_players_that_fit(app_for):
     tables = [{}, {"board": "8x8k5"}, {"game": "othello", "board": "8x8"}]
     views = [post(client, "table", **table) for table in tables]
     small, large, othello = ({player["id"] for player in view["players"]} for view in views)
-    assert [view["favourite"] for view in views] == ["player", "gomoku8", "othello6"]
+    assert [view["favourite"] for view in views] == ["player", "gomoku8", "othello8"]
     assert {"player", "minimax", "tictactoe"} <= small and "othello6" not in small
     assert "gomoku8:0" in large and not {"player", "minimax"} & large
     assert {"othello6", "random"} <= othello and "gomoku8" not in othello
