@@ -13,6 +13,7 @@ from azero.run import advice
 from azero.run.closing import measure_best
 from azero.run.config import RunConfig
 from azero.run.folder import open_folder, record_start
+from azero.run.head_start import start_compiling
 from azero.run.judge import Judge
 from azero.run.loop import run_iterations
 from azero.run.state import Progress, State
@@ -27,7 +28,8 @@ def drive(
     folder: Path, config: RunConfig, stored: State | None, origin: Checkpoint | None
 ) -> tuple[State, Summary]:
     """Go on from `stored`, or else begin, with the weights of `origin` if there is one."""
-    with config.start_workers(config.device) as workers:
+    with config.start_workers(config.device) as workers, on_first_compile(_explain_wait):
+        start_compiling(config, workers)
         judge = Judge(config, workers)
         setup = Setup(config, judge.factory.games, workers, folder, judge.factory)
         learner = make_learner(config.learner, config.learner_arguments, setup)
@@ -47,6 +49,10 @@ def drive(
             raise
     write_report(folder)
     return state, summary
+
+
+def _explain_wait() -> None:
+    console.say("Compiling for this machine, which can take half a minute.")
 
 
 def _first_state(config: RunConfig, learner: Learner, origin: Checkpoint | None) -> State:
@@ -79,7 +85,6 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summa
 
 def _warm_up(state: State, learner: Learner, judge: Judge) -> None:
     """Load, compile and start everything before the clock runs, so that runs compare fairly."""
-    with on_first_compile(lambda: console.say("Compiling. This is not charged to the budget.")):
-        for warning in learner.warm_up(state.latest):
-            console.warn(warning)
-        judge.warm_up()
+    for warning in learner.warm_up(state.latest):
+        console.warn(warning)
+    judge.warm_up()
