@@ -1,5 +1,6 @@
 """What the scripts that write the docs' figures share."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -8,12 +9,14 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
-def azero(folder: Path, *arguments: str) -> None:
-    """Run a command in `folder`."""
+def azero(folder: Path, *arguments: str, source: Path | None = None) -> str:
+    """Run a command in `folder`, and return what it prints. `source` is another checkout to run."""
     print("azero", *arguments, flush=True)
     folder.mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "azero", *arguments, "wandb.mode=disabled"]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    untracked = [] if arguments[0] == "analyze" else ["wandb.mode=disabled"]
+    command = [sys.executable, "-m", "azero", *arguments, *untracked]
+    variables = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    return subprocess.check_output(command, cwd=folder, env=variables, text=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -18,21 +18,19 @@ BLOCKS, CHANNELS, SIMULATIONS, GAMES = 3, 32, 32, 256
 GAME = pgx.make("connect_four")
 
 
-def new_weights() -> list[Any]:
+def new_weights(blocks: int = BLOCKS, channels: int = CHANNELS, seed: int = 0) -> list[Any]:
     """Return the stem, the tower, the policy head and the two layers of the value head."""
     shapes: list[tuple[int, ...]] = [
-        (3, 3, 2, CHANNELS),
-        *[(3, 3, CHANNELS, CHANNELS)] * (2 * BLOCKS),
+        (3, 3, 2, channels),
+        *[(3, 3, channels, channels)] * (2 * blocks),
     ]
-    shapes += [(CHANNELS, 1), (2 * CHANNELS, 2 * CHANNELS), (2 * CHANNELS, 1)]
-    draw, keys = (
-        jax.nn.initializers.lecun_normal(),
-        jax.random.split(jax.random.key(0), len(shapes)),
-    )
+    shapes += [(channels, 1), (2 * channels, 2 * channels), (2 * channels, 1)]
+    draw = jax.nn.initializers.lecun_normal()
+    keys = jax.random.split(jax.random.key(seed), len(shapes))
     return [(draw(key, s), jnp.zeros(s[-1])) for key, s in zip(keys, shapes, strict=True)]
 
 
-def network(weights: list[Any], state: Any) -> tuple[Any, Any]:
+def network(weights: list[Any], observation: Any, legal: Any) -> tuple[Any, Any]:
     """Return the legal moves' logits, and the value."""
 
     def layer(x: Any, index: int) -> Any:
@@ -42,42 +40,51 @@ def network(weights: list[Any], state: Any) -> tuple[Any, Any]:
         layout = "NHWC", "HWIO", "NHWC"
         return jax.lax.conv_general_dilated(x, weight, (1, 1), "SAME", None, None, layout) + bias
 
-    x = jax.nn.relu(layer(state.observation.astype(jnp.float32), 0))
-    for first in range(1, 2 * BLOCKS, 2):
+    x = jax.nn.relu(layer(observation.astype(jnp.float32), 0))
+    for first in range(1, len(weights) - 3, 2):
         x = jax.nn.relu(x + layer(jax.nn.relu(layer(x, first)), first + 1))
     pooled = jnp.concatenate([x.mean((1, 2)), x.max((1, 2))], axis=1)
     value = jnp.tanh(layer(jax.nn.relu(layer(pooled, -2)), -1))[:, 0]
-    return jnp.where(state.legal_action_mask, layer(x, -3).mean((1, 3)), -1e9), value
+    return jnp.where(legal, layer(x, -3).mean((1, 3)), -1e9), value
 
 
 def expand(weights: list[Any], key: Any, action: Any, state: Any) -> tuple[Any, Any]:
     """Step the games for the search, and evaluate where they arrive."""
     after = jax.vmap(GAME.step)(state, action)
-    logits, value = network(weights, after)
+    logits, value = network(weights, after.observation, after.legal_action_mask)
     going = 1.0 - after.terminated
-    reward = after.rewards[jnp.arange(GAMES), state.current_player]
+    reward = after.rewards[jnp.arange(len(action)), state.current_player]
     output = mctx.RecurrentFnOutput(
         reward=reward, discount=-going, prior_logits=logits, value=value * going
     )
     return output, after
 
 
-def move(weights: list[Any], state: Any, key: Any) -> tuple[Any, Any]:
-    """Search every game, and play. A game that ends starts again."""
-    key, for_search, for_games = jax.random.split(key, 3)
-    logits, value = network(weights, state)
-    root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
-    found = mctx.gumbel_muzero_policy(
+def search(weights: list[Any], state: Any, key: Any, simulations: int, **options: Any) -> Any:
+    """Return what mctx's Gumbel search finds in every game."""
+    logits, value = network(weights, state.observation, state.legal_action_mask)
+    return mctx.gumbel_muzero_policy(
         weights,
-        for_search,
-        root,
+        key,
+        mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state),
         expand,
-        SIMULATIONS,
+        simulations,
         invalid_actions=~state.legal_action_mask,
         max_num_considered_actions=GAME.num_actions,
+        **options,
     )
+
+
+def play(state: Any, action: Any, key: Any) -> Any:
+    """Step every game. One that ends starts again, but keeps its rewards."""
     step = jax.vmap(auto_reset(GAME.step, GAME.init))
-    return step(state, found.action, jax.random.split(for_games, GAMES)), key
+    return step(state, action, jax.random.split(key, len(action)))
+
+
+def move(weights: list[Any], state: Any, key: Any) -> tuple[Any, Any]:
+    """Search every game, and play."""
+    key, for_search, for_games = jax.random.split(key, 3)
+    return play(state, search(weights, state, for_search, SIMULATIONS).action, for_games), key
 
 
 def moves_per_second(seconds: float) -> float:

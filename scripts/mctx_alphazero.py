@@ -1,0 +1,175 @@
+"""AlphaZero on mctx + pgx, for Connect Four: `mctx_alphazero.py MINUTES POSITIONS [KEY=VALUE ...]`.
+
+It trains for MINUTES on all cores, and prints the share of mistakes in POSITIONS, with 32
+simulations. The keys are those of `Recipe`. To be a fair rival it has the general methods that
+azero has: a replay window, mirrored samples, random openings, values from the search, Muon, and a
+falling learning rate. Compiling is not charged to it.
+"""
+
+import ast
+import csv
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import mctx
+import numpy as np
+import optax
+from mctx_selfplay import GAME, network, new_weights, play, search
+
+JUDGED_WITH = 32
+
+
+class Recipe(NamedTuple):
+    """The settings. docs/results.md says how they were chosen."""
+
+    blocks: int = 3
+    channels: int = 32
+    simulations: int = 16
+    value_scale: float = 0.1
+    games: int = 128
+    moves: int = 32
+    opening_plies: int = 12
+    td_lambda: float = 0.9
+    window: float = 0.4
+    batch: int = 128
+    reuse: float = 4.0
+    muon: bool = True
+    lr: float = 4e-3
+    weight_decay: float = 0.05
+    seed: int = 0
+
+
+class Samples(NamedTuple):
+    """Searched positions, and what the network is to say about them."""
+
+    observation: Any
+    legal: Any
+    policy: Any
+    value: Any
+
+
+def self_play(recipe: Recipe, weights: Any, games: Any, key: Any) -> tuple[Any, Samples]:
+    """Make `recipe.moves` moves in each game. `games` has their states and their openings' ends."""
+    spread = partial(mctx.qtransform_completed_by_mix_value, value_scale=recipe.value_scale)
+
+    def turn(games: Any, key: Any) -> tuple[Any, Any]:
+        state, random_until = games
+        keys = jax.random.split(key, 4)
+        found = search(weights, state, keys[0], recipe.simulations, qtransform=spread)
+        random = jax.random.categorical(keys[1], jnp.where(state.legal_action_mask, 0, -1e9))
+        in_opening = state.observation.sum((1, 2, 3)) < random_until
+        after = play(state, jnp.where(in_opening, random, found.action), keys[2])
+        drawn = jax.random.randint(keys[3], (recipe.games,), 0, recipe.opening_plies + 1)
+        value = (found.action_weights * found.search_tree.summary().qvalues).sum(axis=1)
+        reward = after.rewards[jnp.arange(recipe.games), state.current_player]
+        samples = Samples(state.observation, state.legal_action_mask, found.action_weights, value)
+        games = after, jnp.where(after.terminated, drawn, random_until)
+        return games, (samples, reward, after.terminated, in_opening)
+
+    def look_back(later: Any, step: Any) -> tuple[Any, Any]:
+        """TD(lambda). A random move says nothing about the position before it."""
+        value, reward, ended, in_opening = step
+        sequel = jnp.where(in_opening, value, jnp.where(ended, reward, -later))
+        target = recipe.td_lambda * sequel + (1 - recipe.td_lambda) * value
+        return target, target
+
+    games, (samples, *steps) = jax.lax.scan(turn, games, jax.random.split(key, recipe.moves))
+    _, values = jax.lax.scan(look_back, -samples.value[-1], (samples.value, *steps), reverse=True)
+    samples = samples._replace(value=values)
+    return games, jax.tree.map(lambda own: own.reshape(-1, *own.shape[2:]), samples)
+
+
+def loss(weights: Any, batch: Samples) -> Any:
+    """Cross-entropy on the policy, and squared error on the value."""
+    logits, value = network(weights, batch.observation, batch.legal)
+    return (optax.softmax_cross_entropy(logits, batch.policy) + (value - batch.value) ** 2).mean()
+
+
+def optimizer_of(recipe: Recipe) -> Any:
+    """Return Muon for the tower and Adam for the rest, or else AdamW. `learn` lowers the rate."""
+    if not recipe.muon:
+        return optax.adamw(recipe.lr, weight_decay=recipe.weight_decay)
+
+    def as_matrix(weight: Any) -> Any:
+        in_tower = weight.ndim == 4 and weight.shape[2] > 2
+        return optax.contrib.MuonDimensionNumbers((0, 1, 2), 3) if in_tower else None
+
+    return optax.contrib.muon(
+        recipe.lr,
+        beta=0.9,
+        weight_decay=recipe.weight_decay,
+        consistent_rms=0.2,
+        muon_weight_dimension_numbers=partial(jax.tree.map, as_matrix),
+    )
+
+
+def learn(optimizer: Any, weights: Any, moments: Any, batch: Samples, share: float) -> Any:
+    """Take one step, at this share of the learning rate."""
+    updates, moments = optimizer.update(jax.grad(loss)(weights, batch), moments, weights)
+    return jax.tree.map(lambda weight, update: weight + share * update, weights, updates), moments
+
+
+def mirrored(samples: Samples) -> Samples:
+    """Swap left and right."""
+    observation, legal, policy, value = samples
+    return Samples(observation[:, :, ::-1], legal[:, ::-1], policy[:, ::-1], value)
+
+
+def train(recipe: Recipe, minutes: float) -> Any:
+    """Return the weights. The clock starts after the first iteration, which compiles."""
+    weights = new_weights(recipe.blocks, recipe.channels, recipe.seed)
+    key, rng = jax.random.key(recipe.seed), np.random.default_rng(recipe.seed)
+    games = jax.vmap(GAME.init)(jax.random.split(key, recipe.games)), np.zeros(recipe.games, "i4")
+    optimizer = optimizer_of(recipe)
+    moments, step = optimizer.init(weights), jax.jit(partial(learn, optimizer))
+    play_on, played = jax.jit(partial(self_play, recipe)), list[Samples]()
+    spent, began = 0.0, None
+    while spent < 1:
+        games, new = play_on(weights, games, jax.random.fold_in(key, len(played)))
+        played.append(jax.device_get(new))
+        recent = played[-1 - int(recipe.window * len(played)) :]
+        window = Samples(*map(np.concatenate, zip(*recent, *map(mirrored, recent), strict=True)))
+        for _ in range(int(recipe.reuse * recipe.games * recipe.moves / recipe.batch)):
+            rows = rng.integers(len(window.value), size=recipe.batch)
+            batch = Samples(*(column[rows] for column in window))
+            weights, moments = step(weights, moments, batch, min(1.0, 2.05 - 2 * spent))
+        jax.block_until_ready(weights)
+        began = began or time.perf_counter()
+        spent = (time.perf_counter() - began) / (60 * minutes)
+    return weights
+
+
+def mistake_rate(weights: Any, positions: Path) -> float:
+    """Search each position of a table with `position` and `best_moves`, as digits of columns."""
+    rows = list(csv.DictReader(positions.read_text().splitlines()))
+    columns = np.array([list(map(int, row["position"].ljust(42, "0"))) for row in rows]) - 1
+    key = jax.random.key(0)
+    state = jax.vmap(GAME.init)(jax.random.split(key, len(rows)))
+
+    def unless_done(state: Any, column: Any) -> Any:
+        return jax.lax.cond(column < 0, lambda: state, lambda: GAME.step(state, column))
+
+    step = jax.jit(jax.vmap(unless_done))
+    for ply in range(columns.shape[1]):
+        state = step(state, columns[:, ply])
+    found = jax.jit(partial(search, simulations=JUDGED_WITH, gumbel_scale=0.0))(weights, state, key)
+    moves = zip(np.asarray(found.action) + 1, rows, strict=True)
+    return float(np.mean([str(move) not in row["best_moves"] for move, row in moves]))
+
+
+def main(minutes: str, positions: str, *settings: str) -> None:
+    """Train, and print the share of mistakes."""
+    pairs = (setting.split("=") for setting in settings)
+    recipe = Recipe(**{name: ast.literal_eval(value) for name, value in pairs})
+    print(mistake_rate(train(recipe, float(minutes)), Path(positions)))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
