@@ -41,7 +41,7 @@ def assert_same_gradients(own, true, boards, loss=lambda out, boards: out.sin().
 
 @pytest.mark.parametrize(
     ("batch", "height", "width", "inputs", "outputs"),
-    [(1, 1, 1, 8, 8), (5, 9, 9, 16, 32), (23, 6, 7, 3, 24), (40, 2, 5, 24, 8), (3, 26, 19, 9, 16)],
+    [(1, 1, 1, 8, 8), (5, 9, 9, 16, 32), (23, 6, 7, 3, 24), (40, 8, 5, 24, 8), (3, 26, 19, 9, 16)],
 )
 def test_outputs_and_gradients_are_torchs(batch, height, width, inputs, outputs):
     own, true = layers(inputs, outputs)

@@ -35,9 +35,7 @@ class Convolution:
         self._terms[:, inputs:] = 0
         # A small product for each input: for one large one, NumPy would wake all its threads.
         by_input = np.ascontiguousarray(weight.transpose(1, 2, 3, 0)).reshape(inputs, 9, outputs)
-        np.matmul(
-            weight_transform(tiling.side), by_input, out=self._terms[:, :inputs].swapaxes(0, 1)
-        )
+        np.matmul(weight_transform(tiling), by_input, out=self._terms[:, :inputs].swapaxes(0, 1))
         self._bias = np.ascontiguousarray(bias, np.float32)
 
     def __call__(self, boards: Array, skip: Array | None = None, relu: bool = False) -> Array:
@@ -61,7 +59,7 @@ def weight_gradient(boards: Array, gradient: Array) -> Array:
     sums = _aligned(tiling.terms, shape.inputs, shape.outputs)
     sums.fill(0)
     _run(kernels.weight_gradient(shape), shape, boards, _widened(gradient), sums)
-    by_input = weight_transform(tiling.side).T @ sums[:, :inputs].swapaxes(0, 1)
+    by_input = weight_transform(tiling).T @ sums[:, :inputs].swapaxes(0, 1)
     return by_input.transpose(2, 0, 1).reshape(-1, inputs, 3, 3)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from azero.base.arrays import Array
 from azero.net.winograd.simd import Program, Value, cpu_has
-from azero.net.winograd.tiling import Tiling, transforms
+from azero.net.winograd.tiling import Tiling
 
 _TILES_AT_ONCE = 36
 _TILES_IN_REGISTERS, _CHANNELS_IN_REGISTERS = 6, 4
@@ -22,6 +22,8 @@ _GAP = 16
 """Floats between one term's matrix and the next, so that they fall on different cache lines."""
 
 Grid = list[list[Value]]
+Matrices = Sequence[Array]
+"""One that acts down a tile, and one that acts across it."""
 
 
 class Shape(NamedTuple):
@@ -59,10 +61,10 @@ def convolution(shape: Shape, adds_skip: bool, relu: bool) -> Callable[..., None
 
     The weights are terms, [terms, inputs, outputs]. `skip` is shaped like `out`.
     """
-    code, matrices = _Kernel(shape, arrays=6), transforms(shape.tiling.side)
+    code = _Kernel(shape, arrays=6)
     _, boards, weights, bias, skip, out = code.arrays
     with code.few_boards() as (first, tiles):
-        code.spread(boards, first, tiles, shape.inputs, matrices.inputs, code.left)
+        code.spread(boards, first, tiles, shape.inputs, code.of_inputs, code.left)
         with code.loop(shape.tiling.terms) as term:
             code.product(
                 _Matrix(code.at(code.left, 0, (term, shape.term_size)), shape.inputs, 1),
@@ -80,11 +82,12 @@ def weight_gradient(shape: Shape) -> Callable[..., None]:
 
     It adds the gradient of the weights' terms to `sums`, [terms, inputs, outputs].
     """
-    code, matrices = _Kernel(shape, arrays=4), transforms(shape.tiling.side)
+    code = _Kernel(shape, arrays=4)
     _, boards, gradient, sums = code.arrays
     with code.few_boards() as (first, tiles):
-        code.spread(boards, first, tiles, shape.inputs, matrices.inputs, code.left)
-        code.spread(gradient, first, tiles, shape.outputs, matrices.outputs.T, code.right)
+        code.spread(boards, first, tiles, shape.inputs, code.of_inputs, code.left)
+        backwards = [matrix.T for matrix in code.of_outputs]
+        code.spread(gradient, first, tiles, shape.outputs, backwards, code.right)
         with code.loop(shape.tiling.terms) as term:
             code.product(
                 _Matrix(code.at(code.left, 0, (term, shape.term_size)), 1, shape.inputs),
@@ -115,6 +118,8 @@ class _Kernel(Program):
     def __init__(self, shape: Shape, arrays: int) -> None:
         super().__init__(arrays, shape.lanes)
         self.shape, self.tiling = shape, shape.tiling
+        self.of_inputs = [axis.inputs for axis in shape.tiling.axes]
+        self.of_outputs = [axis.outputs for axis in shape.tiling.axes]
         self.zeros, self.waste, self.left, self.right = (
             self.at(self.arrays[0], start * shape.term_size)
             for start in (0, 1, 2, 2 + shape.tiling.terms)
@@ -130,35 +135,48 @@ class _Kernel(Program):
             yield first, self.index(0, (boards, self.tiling.tiles))
 
     def spread(
-        self, boards: Value, first: Value, tiles: Value, channels: int, matrix: Array, terms: Value
+        self,
+        boards: Value,
+        first: Value,
+        tiles: Value,
+        channels: int,
+        matrices: Matrices,
+        terms: Value,
     ) -> None:
-        """Transform each tile, with as much border as `matrix` is wide, into its terms."""
+        """Transform each tile, with as much border as the matrices take, into its terms."""
+        border = (matrices[0].shape[1] - self.tiling.rows) // 2
         with self.loop(tiles) as tile:
-            cells = self._cells(boards, first, tile, channels, matrix.shape[1], self.zeros)
+            cells = self._cells(boards, first, tile, channels, border, self.zeros)
             with self.loop(channels, self.lanes) as channel:
                 patch = [[self.load(self.at(c, 0, (channel, 1))) for c in row] for row in cells]
                 own = self.at(terms, 0, (tile, channels), (channel, 1))
-                for term, vector in enumerate(self._transformed(matrix, patch)):
+                for term, vector in enumerate(self._transformed(matrices, patch)):
                     self.store(self.at(own, term * self.shape.term_size), vector)
 
     def gather(
         self, out: Value, first: Value, tiles: Value, bias: Value, skip: Value | None, relu: bool
     ) -> None:
         """Transform the products back into tiles, and finish those."""
-        side, channels, size = self.tiling.side, self.shape.outputs, self.shape.term_size
+        rows, columns = self.tiling.rows, self.tiling.columns
+        channels, size = self.shape.outputs, self.shape.term_size
         with self.loop(tiles) as tile:
-            cells = self._cells(out, first, tile, channels, side, self.waste)
-            skips = skip and self._cells(skip, first, tile, channels, side, self.zeros)
+            cells = self._cells(out, first, tile, channels, 0, self.waste)
+            skips = skip and self._cells(skip, first, tile, channels, 0, self.zeros)
             with self.loop(channels, self.lanes) as channel:
-                own, span = self.at(self.right, 0, (tile, channels), (channel, 1)), range(side + 2)
+                own, span = (
+                    self.at(self.right, 0, (tile, channels), (channel, 1)),
+                    range(columns + 2),
+                )
                 terms = [
                     [self.load(self.at(own, (i * len(span) + j) * size)) for j in span]
-                    for i in span
+                    for i in range(rows + 2)
                 ]
                 # The term for the point 1 in both directions goes into each output once.
                 terms[1][1] = self.add(terms[1][1], self.load(self.at(bias, 0, (channel, 1))))
-                vectors = self._transformed(transforms(side).outputs, terms)
-                for (i, j), vector in zip(product(range(side), repeat=2), vectors, strict=True):
+                vectors = self._transformed(self.of_outputs, terms)
+                for (i, j), vector in zip(
+                    product(range(rows), range(columns)), vectors, strict=True
+                ):
                     if skips:
                         vector = self.add(vector, self.load(self.at(skips[i][j], 0, (channel, 1))))
                     finished = self.relu(vector) if relu else vector
@@ -188,30 +206,32 @@ class _Kernel(Program):
                 self.store(place, total)
 
     def _cells(
-        self, boards: Value, first: Value, tile: Value, channels: int, span: int, outside: Value
+        self, boards: Value, first: Value, tile: Value, channels: int, border: int, outside: Value
     ) -> Grid:
-        """Point to the `span` x `span` cells around a tile, and to `outside` beyond the board."""
-        height, width, side = self.tiling
+        """Point to the cells of a tile and its border, and to `outside` beyond the board."""
+        height, width, rows, columns = self.tiling
         board, within = self.divide(tile, self.tiling.tiles)
         down, across = self.divide(within, self.tiling.across)
-        border, size = (span - side) // 2, height * width * channels
+        size = height * width * channels
         start = self.at(boards, 0, (first, size), (board, size))
-        corner = self.at(start, 0, (down, side * width * channels), (across, side * channels))
+        corner = self.at(start, 0, (down, rows * width * channels), (across, columns * channels))
 
         def cell(i: int, j: int) -> Value:
             found = self.at(corner, (i * width + j) * channels)
-            found = self.if_below(self.index(i, (down, side)), height, found, outside)
-            return self.if_below(self.index(j, (across, side)), width, found, outside)
+            found = self.if_below(self.index(i, (down, rows)), height, found, outside)
+            return self.if_below(self.index(j, (across, columns)), width, found, outside)
 
-        return [[cell(i - border, j - border) for j in range(span)] for i in range(span)]
+        span = range(-border, columns + border)
+        return [[cell(i, j) for j in span] for i in range(-border, rows + border)]
 
-    def _transformed(self, matrix: Array, grid: Grid) -> Iterator[Value]:
-        """Yield `matrix @ grid @ matrix.T`, row by row."""
+    def _transformed(self, matrices: Matrices, grid: Grid) -> Iterator[Value]:
+        """Yield `down @ grid @ across.T`, row by row."""
+        down, across = matrices
         columns = [
-            [self._weighted(row, column) for row in matrix] for column in zip(*grid, strict=True)
+            [self._weighted(row, column) for row in down] for column in zip(*grid, strict=True)
         ]
         for vectors in zip(*columns, strict=True):
-            for row in matrix:
+            for row in across:
                 yield self._weighted(row, vectors)
 
     def _weighted(self, factors: Array, vectors: Sequence[Value]) -> Value:

@@ -10,6 +10,7 @@ Only the `*` in the middle has to be done for each pair of channels. For a tile 
 
 import functools
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _POINTS = (0.0, 1.0, -1.0, 2.0, -2.0)
 
 
 class Transforms(NamedTuple):
-    """The three matrices for tiles of one side."""
+    """The three matrices for one side of a tile."""
 
     inputs: Array
     weights: Array
@@ -47,36 +48,43 @@ def transforms(side: int) -> Transforms:
 
 
 class Tiling(NamedTuple):
-    """A board, covered by square tiles that may reach over its edges."""
+    """A board, covered by tiles of `rows` x `columns` cells that may reach over its edges."""
 
     height: int
     width: int
-    side: int
+    rows: int
+    columns: int
 
     @classmethod
     @functools.cache
     def of(cls, height: int, width: int) -> "Tiling":
         """Return the tiling that takes the fewest multiplications."""
-        return min(cls(height, width, 3), cls(height, width, 4), key=lambda t: t.tiles * t.terms)
+        tilings = [cls(height, width, *sides) for sides in product((3, 4), repeat=2)]
+        return min(tilings, key=lambda tiling: tiling.tiles * tiling.terms)
 
     @property
     def across(self) -> int:
         """The tiles in a row."""
-        return math.ceil(self.width / self.side)
+        return math.ceil(self.width / self.columns)
 
     @property
     def tiles(self) -> int:
         """The tiles of the board."""
-        return math.ceil(self.height / self.side) * self.across
+        return math.ceil(self.height / self.rows) * self.across
 
     @property
     def terms(self) -> int:
         """The multiplications for each tile and pair of channels."""
-        return (self.side + 2) ** 2
+        return (self.rows + 2) * (self.columns + 2)
+
+    @property
+    def axes(self) -> tuple[Transforms, Transforms]:
+        """The matrices that act down a tile, and those that act across it."""
+        return transforms(self.rows), transforms(self.columns)
 
 
 @functools.cache
-def weight_transform(side: int) -> Array:
+def weight_transform(tiling: Tiling) -> Array:
     """Return float32[terms, 9], which takes a 3x3 kernel to its terms."""
-    weights = transforms(side).weights
-    return np.kron(weights, weights).astype(np.float32)
+    down, across = tiling.axes
+    return np.kron(down.weights, across.weights).astype(np.float32)
