@@ -9,14 +9,13 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 
-def azero(folder: Path, *arguments: str, source: Path | None = None) -> str:
-    """Run a command in `folder`, and return what it prints. `source` is another checkout to run."""
+def azero(folder: Path, *arguments: str, **variables: str) -> str:
+    """Run a command in `folder`, with more environment `variables`. Return what it prints."""
     print("azero", *arguments, flush=True)
     folder.mkdir(parents=True, exist_ok=True)
-    untracked = [] if arguments[0] == "analyze" else ["wandb.mode=disabled"]
-    command = [sys.executable, "-m", "azero", *arguments, *untracked]
-    variables = os.environ | ({"PYTHONPATH": str(source)} if source else {})
-    return subprocess.check_output(command, cwd=folder, env=variables, text=True)
+    environment = os.environ | {"WANDB_MODE": "disabled"} | variables
+    command = [sys.executable, "-m", "azero", *arguments]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

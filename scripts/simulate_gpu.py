@@ -18,7 +18,7 @@ from azero.base.machine import core_count, cpu_name
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
 from azero.learners.alphazero.actors import Actors
-from azero.learners.alphazero.settings import automatic
+from azero.learners.alphazero.automatic import automatic
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of

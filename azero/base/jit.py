@@ -14,7 +14,7 @@ from numba.core import caching, event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -33,6 +33,12 @@ def bare_kernel(function: F) -> F:
     Numba then counts no references, which in small kernels takes most of the time.
     """
     return _compiled(function, _nrt=False)
+
+
+def inner_kernel(function: F) -> F:
+    """Like `bare_kernel`, for one that only kernels call. It compiles sooner."""
+    options = {"_nrt": False, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(**_OPTIONS, **options)(function))  # type: ignore[call-overload]
 
 
 def _compiled(function: F, **options: Any) -> F:

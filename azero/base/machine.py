@@ -1,5 +1,6 @@
 """What this machine offers."""
 
+import gc
 import math
 import os
 import platform
@@ -64,3 +65,8 @@ def _read(path: Path) -> str:
         return path.read_text().strip()
     except OSError:
         return ""
+
+
+def collect_rarely() -> None:
+    """For azero's own processes. Imports and compiling make many objects, and little garbage."""
+    gc.set_threshold(50_000)

@@ -1,5 +1,7 @@
 """`azero export`."""
 
+import copy
+
 import onnx
 from pydantic import Field
 
@@ -76,12 +78,15 @@ def export(config: ExportConfig) -> None:
 def _model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
     assert checkpoint.about.network
     try:
-        return fp32_session(checkpoint, game).model
+        model = copy.deepcopy(fp32_session(checkpoint, game).model)
     except UntraceableError as error:
         raise InputError(
             f"{checkpoint.about.network.label} cannot be exported: {error}. "
             "Use operations that ONNX has, and no branches on the input."
         ) from None
+    if not (game.has_final_count or game.rival_returns):  # a count that only helped it to learn
+        del model.graph.output[2:]
+    return model
 
 
 COMMAND = Command("export", USAGE, ExportConfig, export, ("game",))

@@ -1,6 +1,7 @@
 """The entry point: pick the command, and turn errors into messages and exit statuses."""
 
 import errno
+import gc
 import importlib
 import io
 import logging
@@ -19,6 +20,7 @@ from azero.base.errors import (
     is_out_of_memory,
     suggest,
 )
+from azero.base.machine import collect_rarely
 from azero.base.plugins import naming_own_code
 
 COMMANDS = {
@@ -45,7 +47,10 @@ def main() -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # as its notes on a read-only home
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    collect_rarely()
+    status = run(sys.argv[1:])
+    gc.freeze()  # or Python takes a second to search all of torch and Numba as it ends
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:

@@ -19,7 +19,7 @@ class NetConfig(Pluggable):
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
     final_count: bool = False
     """Also foresee each cell's owner and the lead, in a game that can be counted, such as Othello.
-    In Go it always does."""
+    Unless you set it, a new run of the built-in network does so where it can. In Go it must."""
 
     def counts(self, game: Game) -> bool:
         """Tell whether the network learns a game's final count."""

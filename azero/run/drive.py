@@ -85,6 +85,6 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summa
 
 def _warm_up(state: State, learner: Learner, judge: Judge) -> None:
     """Load, compile and start everything before the clock runs, so that runs compare fairly."""
+    judge.warm_up()  # first, as a worker is still compiling what the learner needs
     for warning in learner.warm_up(state.latest):
         console.warn(warning)
-    judge.warm_up()

@@ -20,6 +20,8 @@ CALLBACK_ARGUMENTS = "callback_arguments."
 class Origin(IntEnum):
     """Where a value came from."""
 
+    FITTED = -1
+    """The default experiment's file for a learner. It suits tic-tac-toe, and no other subject."""
     IMPLIED = 0
     """The default experiment, or a learner's own defaults. A stored run overrules them."""
     SHIPPED = 1

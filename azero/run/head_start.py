@@ -1,4 +1,4 @@
-"""Let a worker compile the search, while this process loads torch and compiles all else."""
+"""Let the workers start and compile the search, while this process compiles all else."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.games.catalog import make_games
 from azero.games.game import Game
+from azero.net.config import NetConfig
 from azero.run.config import RunConfig
 from azero.search.config import SearchConfig
 from azero.search.general_model import model_of
@@ -16,13 +17,17 @@ from azero.workers.workers import Workers
 
 
 def start_compiling(config: RunConfig, workers: Workers) -> None:
-    """Nobody waits for this job: the warm-up takes what it finds on disk, and names any fault.
+    """Nobody waits for these jobs: the warm-up takes what it finds on disk, and names any fault.
 
     Only a local worker shares that disk, and only azero's own kernels are kept there.
     """
-    if isinstance(workers, Pool) and config.learner == "alphazero" and not config.game.target:
-        search = SearchConfig(name=config.model_dump()["search"]["name"], simulations=4)
-        workers.submit(partial(_search_once, make_games(config.game, config.boards)[0], search))
+    if not isinstance(workers, Pool) or config.learner != "alphazero" or config.game.target:
+        return
+    game, rule = make_games(config.game, config.boards)[0], config.model_dump()["search"]["name"]
+    search = SearchConfig(name=rule, simulations=4, forced_moves=False)
+    workers.submit(partial(_search_once, game, search))
+    if config.device == "cpu" and not config.net.target and not game.flat_head:
+        workers.submit(partial(_trace_once, game, config.net))
 
 
 def _search_once(game: Game, config: SearchConfig) -> None:
@@ -31,3 +36,9 @@ def _search_once(game: Game, config: SearchConfig) -> None:
         return np.zeros((len(states), game.actions), np.float32), values
 
     Search(model_of(game, evaluate, config), config).run(game.start_batch(2))
+
+
+def _trace_once(game: Game, net: NetConfig) -> None:
+    from azero.net.runtimes.stored_traces import Sizes, stored_trace
+
+    stored_trace(Sizes.of(net, game))

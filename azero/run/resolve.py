@@ -17,7 +17,7 @@ from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint
 from azero.run import resuming
 from azero.run.config import RunConfig
-from azero.run.given import Given, Origin
+from azero.run.given import LIMITS, Given, Origin
 from azero.run.idle import idle_warnings
 from azero.run.state import State
 from azero.run.tracking import console
@@ -50,6 +50,7 @@ def resolve(given: Given, stored: State | None) -> Resolved:
     asked = _less_net_size(chosen, stored.config.init_from).parse(RunConfig)
     if stored.progress.iteration == 0 and resuming.contradictions(asked, stored.config):
         return _begin_again(given, asked, stored.config)
+    asked = _less_net_size(_less_shipped_values(chosen), stored.config.init_from).parse(RunConfig)
     config, warnings = resuming.for_resumed_run(asked, stored.config)
     return Resolved(config, warnings + warnings_about(given, config), stored)
 
@@ -58,7 +59,10 @@ def requested(given: Given, settings: type[C]) -> C:
     """Return the settings of a new run, with each `auto` still open."""
     chosen = given.at_least(Origin.SHIPPED).values
     subject = any(chosen.get(key) for key in _SUBJECT)
-    yielding = {"game.name", "experiment", "boards"} if subject else {"game.name"}
+    yielding = {"game.name"}
+    if subject:
+        fitted = {key for key, origin in given.origins.items() if origin is Origin.FITTED}
+        yielding |= {"experiment", "boards", *fitted.difference(LIMITS)}
     given = given.without(lambda key: key in yielding and key not in chosen)
     return _less_net_size(given, None).parse(settings)
 
@@ -96,6 +100,13 @@ def _begin_again(given: Given, asked: RunConfig, stored: RunConfig) -> Resolved:
         f"the run in {asked.run_dir} had no finished iteration. It starts anew with {settings}."
     )
     return replace(start, warnings=[notice, *start.warnings])
+
+
+def _less_shipped_values(given: Given) -> Given:
+    """A built-in experiment or recipe may have been tuned since a run began. Its name suffices."""
+    shipped = {key for key, origin in given.origins.items() if origin is Origin.SHIPPED}
+    tuned = {key for key in shipped - {"experiment", "recipe"} if not resuming.is_free(key)}
+    return given.without(tuned.__contains__)
 
 
 def _less_net_size(given: Given, stored_source: str | None) -> Given:

@@ -103,6 +103,7 @@ class State:
                 header, arrays = read_tensors(folder / name, FORMAT, VERSION)
                 if header["format_version"] == 1:
                     _upgrade(header["progress"], arrays)
+                    header["config"]["optimizer"]["name"] = "adamw"  # it had no other
                 config, progress = (
                     RunConfig.parse(header["config"]),
                     Progress(**header["progress"]),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel, kernel
+from azero.base.jit import bare_kernel, inner_kernel, kernel
 from azero.games.game import Game
 
 MAX_BYTES = 2**25
@@ -99,7 +99,7 @@ def _store(table: _Table, slots: Array, source: Array, logits: Array, values: Ar
             owner[slots[row]] = _STORED
 
 
-@bare_kernel
+@inner_kernel
 def _claim(known: Array, slot: int, keys: Array, row: int) -> bool:
     """Put a key into a slot, and tell if it was there already."""
     differences = np.uint8(0)
@@ -109,7 +109,7 @@ def _claim(known: Array, slot: int, keys: Array, row: int) -> bool:
     return differences == 0
 
 
-@bare_kernel
+@inner_kernel
 def _copy_row(source: Array, source_row: int, target: Array, target_row: int) -> None:
     for i in range(min(source.shape[1], target.shape[1])):
         target[target_row, i] = source[source_row, i]

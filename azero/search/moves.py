@@ -3,7 +3,7 @@
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel, kernel
+from azero.base.jit import inner_kernel, kernel
 from azero.games.game import Game
 from azero.games.rules import Survey
 
@@ -66,7 +66,7 @@ def _only_moves(
     return forced[:count], waiting[:count], actions[:count]
 
 
-@bare_kernel
+@inner_kernel
 def _put_rows(rows: Array, new: tuple[Array, ...], old: tuple[Array, ...]) -> None:
     """Both tuples hold states and the fields of their Survey. `new` replaces `rows` of `old`."""
     states, players, moves, results = old
@@ -80,7 +80,7 @@ def _put_rows(rows: Array, new: tuple[Array, ...], old: tuple[Array, ...]) -> No
             moves[row, i] = new_moves[index, i]
 
 
-@bare_kernel
+@inner_kernel
 def _count(moves: Array, row: int) -> int:
     """Count a row's moves. This loop is vectorised, and `np.count_nonzero` here is not."""
     count = np.int32(0)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from azero.base.jit import bare_kernel, inline_kernel
+from azero.base.jit import inline_kernel, inner_kernel
 from azero.search.tree import UNTRIED, Forest
 
 WIN, LOSS = 1.0, -1.0
 
 
-@bare_kernel
+@inner_kernel
 def prove_ancestors(forest: Forest, leaf: int) -> None:
     """Prove the nodes above a proven leaf, as far up as a proof holds."""
     index = forest.nodes[leaf].parent

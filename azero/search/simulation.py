@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel, inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.search.model import CHANCE
 from azero.search.proofs import is_ruled_out, prove_ancestors
 from azero.search.stretch import stretch
@@ -209,7 +209,7 @@ def _add_visit(forest: Forest, leaf: int) -> None:
             index = node.parent
 
 
-@bare_kernel
+@inner_kernel
 def _expected(forest: Forest, index: int, seat: int) -> float:
     """Weigh a chance node's outcomes by their odds. Untried ones have the node's own value."""
     node, mean = forest.nodes[index], 0.0

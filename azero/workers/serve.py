@@ -9,6 +9,7 @@ import sys
 import threading
 from typing import BinaryIO
 
+from azero.base.machine import collect_rarely
 from azero.workers.parcel import Parcel, answer
 
 
@@ -19,6 +20,7 @@ def main() -> None:
     os.dup2(2, 1)
     if sys.platform != "win32":
         os.nice(int(sys.argv[1]))
+    collect_rarely()
     jobs: queue.SimpleQueue[Parcel] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(requests, jobs), daemon=True).start()
     with contextlib.suppress(BrokenPipeError):

@@ -10,6 +10,6 @@ search: {simulations: 24, candidates: 16, c_scale: 0.25}
 selfplay: {curriculum: 0.4}
 replay: {capacity: 100000}
 trainer: {reuse: 2.5, bf16: true}
-optimizer: {lr: 1.5e-3, weight_decay: 0.05}
+optimizer: {name: adamw, lr: 1.5e-3, weight_decay: 0.05}
 gate: {share: 0.03}
 probe: {every: 25}

@@ -6,7 +6,7 @@ search: {simulations: 4, c_scale: 0.12}
 selfplay: {games: 32, moves: 64}  # games are long, and teach only once they have ended
 replay: {growth: 0.15}
 trainer: {batch_size: 256, reuse: 1.5}
-optimizer: {name: muon, lr: 2.0e-3}
+optimizer: {name: muon, lr: 2.0e-3, weight_decay: 0.01}
 loss: {value_weight: 50}  # a game gets a small share of the most that there is
 gate: {enabled: false}
 probe: {every: 0}

@@ -6,7 +6,7 @@ budget: {minutes: 4}
 search: {simulations: 12, c_scale: 0.4, softening: 1.4}
 selfplay: {games: 64, moves: 32, td_lambda: 0.95}
 trainer: {batch_size: 256, average: 128}
-optimizer: {weight_decay: 0.1}
+optimizer: {name: adamw, weight_decay: 0.1}
 loss: {value_weight: 3}
 gate: {enabled: false}
 probe: {every: 0}

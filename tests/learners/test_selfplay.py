@@ -5,9 +5,10 @@ import pytest
 
 from azero.learners.alphazero import models
 from azero.learners.alphazero.actors import Actors
+from azero.learners.alphazero.automatic import automatic, overflow
 from azero.learners.alphazero.metrics import selfplay_metrics
 from azero.learners.alphazero.samples import Samples
-from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, overflow
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.targets import td_lambda
 from azero.learners.alphazero.trajectory import Trajectory
 from azero.learners.learner import Iteration
@@ -105,7 +106,7 @@ def test_td_lambda_by_hand():
 
 def test_an_iteration_on_a_gpu_fits_the_window():
     keys = {"device": "cuda", "selfplay": {"jobs": 16}, "replay": {"capacity": 100_000}}
-    games = automatic(AlphaZeroSettings.parse(keys), [game_of("15x15k5")])["selfplay.games"]
+    games = automatic(RunConfig.parse(keys), [game_of("15x15k5")])["selfplay.games"]
     assert 128 < games <= 100_000 / 4 / (16 * 8)
     too_many = AlphaZeroSettings.parse(keys | {"selfplay": {"jobs": 16, "games": 1024}})
     assert "131,072 moves" in overflow(too_many)[0]

@@ -9,7 +9,7 @@ fall, else 0. A line is *open* for a player while it holds none of the other's s
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import kernel
+from azero.base.jit import inner_kernel, kernel
 
 PLAYER, STATUS = -2, -1
 OPEN, DRAWN = 0, 3
@@ -63,7 +63,7 @@ def survey(states: Array, drop: int) -> tuple[Array, Array, Array]:
     return players, moves, results
 
 
-@kernel
+@inner_kernel
 def _open_lines(state: Array, lines: Array, least: int, found: Array) -> tuple[int, bool]:
     """List the open lines that hold at least `least` stones in `found`, int32[L, 3].
 
@@ -122,7 +122,7 @@ def force(states: Array, lines: Array, drop: int, far: bool, moves: Array, resul
     return narrowed
 
 
-@kernel
+@inner_kernel
 def _foresee(
     state: Array, lines: Array, found: Array, drop: int, moves: Array, scratch: Array
 ) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import kernel
+from azero.base.jit import inner_kernel, kernel
 from azero.games.in_a_row.rules import InARow
 from azero.games.minimax import EXACT, WIN, Solver
 
@@ -110,7 +110,7 @@ def _shift(score: int, plies: int) -> int:
     return score + plies * ((score > _DECIDED) - (score < -_DECIDED))
 
 
-@kernel
+@inner_kernel
 def _place(s: _Search, cell: int, player: int, change: int) -> None:
     """Put a stone down (`change` 1) or take it back (-1)."""
     s.cells[cell] = player + 1 if change > 0 else 0
@@ -122,7 +122,7 @@ def _place(s: _Search, cell: int, player: int, change: int) -> None:
         s.keys[symmetry] ^= s.zobrist[player, cell, symmetry]
 
 
-@kernel
+@inner_kernel
 def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
     """Look at every open line once, and fill `s.gains[stones]` (-1 where no stone can go).
 
@@ -169,7 +169,7 @@ def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
     return heuristic, block, low, high
 
 
-@kernel
+@inner_kernel
 def _negamax(s: _Search, stones: int, depth: int, alpha: int, beta: int) -> int:
     """Score a position that nobody has won yet."""
     size, exact = len(s.cells), depth == EXACT
@@ -188,7 +188,7 @@ def _negamax(s: _Search, stones: int, depth: int, alpha: int, beta: int) -> int:
         return _standing(s, stones & 1)
     heuristic, block, low, high = _scan(s, stones, exact)
     if depth == 1 and low != WIN - stones - 1:  # a move's gain is just what it adds to the score
-        return 0 if stones + 1 == size else heuristic + s.gains[stones].max()
+        return 0 if stones + 1 == size else heuristic + s.gains[stones, _best_cell(s, stones)]
     if known:
         low, high = max(low, s.table_bounds[slot, 0]), min(high, s.table_bounds[slot, 1])
     if low >= beta or low == high:
@@ -197,12 +197,7 @@ def _negamax(s: _Search, stones: int, depth: int, alpha: int, beta: int) -> int:
         return high
     best = low
     while best < min(beta, high):
-        cell = block
-        if block < 0:
-            cell = 0
-            for other in range(size):
-                if s.gains[stones, other] > s.gains[stones, cell]:
-                    cell = other
+        cell = block if block >= 0 else _best_cell(s, stones)
         # A stone on no open line is a pass, and passing never helps unless stones fall.
         if s.gains[stones, cell] < (exact and not s.drop):
             break
@@ -220,7 +215,7 @@ def _negamax(s: _Search, stones: int, depth: int, alpha: int, beta: int) -> int:
     return best
 
 
-@kernel
+@inner_kernel
 def _standing(s: _Search, me: int) -> int:
     """Return the open-lines heuristic for the player `me`."""
     score = 0
@@ -229,3 +224,13 @@ def _standing(s: _Search, me: int) -> int:
         if not (mine and theirs):
             score += s.weights[mine] - s.weights[theirs]
     return score
+
+
+@inner_kernel
+def _best_cell(s: _Search, stones: int) -> int:
+    """Return the untried move that gains the most."""
+    best = 0
+    for cell in range(len(s.cells)):
+        if s.gains[stones, cell] > s.gains[stones, best]:
+            best = cell
+    return best

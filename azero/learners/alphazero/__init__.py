@@ -1,6 +1,7 @@
 """AlphaZero. Start with `learner.py`."""
 
-from azero.learners.alphazero.settings import AlphaZeroSettings, automatic
+from azero.learners.alphazero.automatic import automatic
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.kind import LearnerKind
 
 KIND = LearnerKind(

@@ -12,11 +12,12 @@ from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.games.game import Game
 from azero.learners.alphazero.actor import OpenGames
+from azero.learners.alphazero.automatic import overflow
 from azero.learners.alphazero.job import Job, play_job, warm_up
 from azero.learners.alphazero.models import LoadModel, load_model
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.selfplay import SelfPlay
-from azero.learners.alphazero.settings import AlphaZeroSettings, overflow
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.trajectory import Trajectory
 from azero.learners.alphazero.upgrade import open_games_of_version_1
 from azero.learners.learner import Iteration

@@ -12,7 +12,7 @@ from azero.games.game import Game
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.settings import AlphaZeroSettings
 
-_NO_TARGETS = ("value", "weight", "recency")
+_NO_TARGETS = ("value", "weight", "recency", "rarity")
 
 
 @dataclass(frozen=True)

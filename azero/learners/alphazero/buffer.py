@@ -101,6 +101,8 @@ class ReplayBuffer:
         for iteration, boards in files.items():
             for board, samples in boards.items():
                 samples["recency"] = iteration + np.arange(samples.size) / samples.size
+                if self.config.replay.by_position:
+                    samples["rarity"] = np.ones(samples.size)
                 self.replay.add(samples)
                 self.require_whole(samples, "add")
                 parts.setdefault(board, []).append(samples)
@@ -108,6 +110,8 @@ class ReplayBuffer:
         self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
         self._files += files
         self._trim()
+        for samples in self.samples.values() if self.config.replay.by_position else ():
+            samples["rarity"][:] = 1 / _repeats(samples["states"])
 
     def _trim(self) -> None:
         """Keep the newest samples. Within an iteration, all boards lose the same share."""
@@ -124,3 +128,10 @@ class ReplayBuffer:
 
     def _path(self, iteration: int) -> Path:
         return self.folder / f"{iteration:06d}.npz"
+
+
+def _repeats(states: Array) -> Array:
+    """Return how often each state is among them."""
+    rows = np.ascontiguousarray(states).view(f"V{states[0].nbytes}").ravel()
+    _, kinds, counts = np.unique(rows, return_inverse=True, return_counts=True)
+    return counts[kinds]

@@ -11,6 +11,8 @@ from azero.games.game import Game
 from azero.learners.alphazero.samples import RECORD, sparse_policy
 from azero.learners.alphazero.trajectory import Trajectory
 
+_TAKEN = (*RECORD, "recency", "rarity")
+
 
 def open_states(answer: Any, game: Game, count: int, owner: object, method: str) -> Array:
     """Return `count` unfinished states."""
@@ -43,7 +45,7 @@ def columns(answer: Any, rows: int, owner: object, method: str) -> dict[str, Arr
     require(isinstance(answer, Mapping), owner, method, "return a dict of arrays")
     checked = {}
     for name, column in answer.items():
-        free = isinstance(name, str) and name.isidentifier() and name not in (*RECORD, "recency")
+        free = isinstance(name, str) and name.isidentifier() and name not in _TAKEN
         require(free, owner, method, f"not call an array {name!r}")
         array = np.asarray(column)
         shaped = array.shape[:1] == (rows,) and array.dtype.kind in "biuf"

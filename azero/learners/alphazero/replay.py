@@ -23,8 +23,10 @@ class Replay(Part):
 
     def draw(self, samples: Samples, count: int, rng: Rng) -> tuple[Array, Array]:
         """Return `count` rows for a batch, and the weight of each in the loss."""
+        odds = samples.get("rarity")
         if "weight" in samples and samples["weight"].any():
-            odds = samples["weight"].astype(np.float64)
+            odds = samples["weight"].astype(np.float64) * samples.get("rarity", 1)
+        if odds is not None:
             rows = rng.choice(samples.size, count, p=odds / odds.sum())
         else:
             rows = rng.integers(samples.size, size=count)

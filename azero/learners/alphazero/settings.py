@@ -1,22 +1,25 @@
 """The settings of the AlphaZero learner."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from azero.base.errors import InputError
-from azero.base.machine import core_count
-from azero.base.settings import Auto, Pluggable, Settings, Texts, flatten
-from azero.games.game import Game
+from azero.base.settings import Auto, Pluggable, Settings, Texts
 from azero.learners.kind import LearnerSettings
 from azero.net.config import Runtime
-from azero.net.device import jobs_at_once
-from azero.net.runtimes.evaluator import fastest_runtime
-from azero.search.config import MAX_SIMULATIONS, SCORE_WEIGHT, SearchConfig
+from azero.search.config import MAX_SIMULATIONS, SearchConfig
 
-_ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
-_WINDOW_BYTES = 320_000_000
+
+class SelfPlaySearch(SearchConfig):
+    """Gumbel search improves a policy even with few simulations, and those buy more games."""
+
+    simulations: int = Field(default=8, ge=1, le=MAX_SIMULATIONS)
+    """Simulations per move. Unless you set it, other rules than Gumbel get 16."""
+    candidates: int = Field(default=4, ge=1, le=10_000)
+    """Gumbel: the root moves that enter sequential halving.
+    Unless you set it, it rises to half of the simulations, but not beyond 8."""
+    c_scale: float = Field(default=0.3, gt=0, le=100)
+    """Gumbel: see c_visit. Values run from -1 to 1."""
 
 
 class SelfPlayConfig(Pluggable):
@@ -62,6 +65,9 @@ class ReplayConfig(Pluggable):
     capacity: int = Field(default=200_000, ge=1, le=10**8)
     """The window's upper bound, in memory and on disk. Unless you set it, it is lowered so that
     the window's states fit in 320 MB."""
+    by_position: bool = False
+    """Draw each position of the window equally often, however many samples it has there.
+    In a small game, the rare positions are otherwise learned last."""
 
 
 class TrainerConfig(Settings):
@@ -90,14 +96,15 @@ class TrainerConfig(Settings):
 
 
 class OptimizerConfig(Pluggable):
-    """AdamW, Muon, or any torch optimizer."""
+    """Muon, AdamW, or any torch optimizer."""
 
-    name: Literal["adamw", "muon"] = "adamw"
-    """adamw, or muon, whose steps cost a little more and teach a tower more."""
+    name: Auto[Literal["adamw", "muon"]] = None
+    """adamw, or muon, whose steps cost a little more and teach a tower more.
+    auto: muon, and adamw under recipe=alphazero."""
     lr: float = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
-    weight_decay: float = Field(default=0.01, ge=0)
-    """The optimizer's weight decay."""
+    weight_decay: Auto[float] = Field(default=None, ge=0)
+    """The optimizer's weight decay. auto: 0.05 for muon, and else 0.01."""
 
 
 class LossConfig(Pluggable):
@@ -135,7 +142,7 @@ class WarmupConfig(Settings):
 class AlphaZeroSettings(LearnerSettings):
     """The groups of keys that AlphaZero reads."""
 
-    search: SearchConfig = SearchConfig()
+    search: SelfPlaySearch = SelfPlaySearch()
     selfplay: SelfPlayConfig = SelfPlayConfig()
     targets: TargetsConfig = TargetsConfig()
     replay: ReplayConfig = ReplayConfig()
@@ -144,55 +151,3 @@ class AlphaZeroSettings(LearnerSettings):
     loss: LossConfig = LossConfig()
     schedule: ScheduleConfig = ScheduleConfig()
     warmup: WarmupConfig = WarmupConfig()
-
-
-def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
-    """Return the values that follow from the machine, unless the user gave them."""
-    selfplay, device = config.selfplay, config.device
-    at_once = 1 if selfplay.curriculum else len(games)
-    jobs = selfplay.jobs or -(-max(2, jobs_at_once(device)) // at_once) * at_once
-    if jobs < at_once:
-        raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
-    if games[0].has_returns and selfplay.resign_below is not None:
-        raise InputError("nobody resigns in a game for points. Leave selfplay.resign_below out.")
-    if config.net.final_count and not games[0].can_be_counted:
-        raise InputError(f"{games[0].name} has no final count. Leave net.final_count out.")
-    convolutional = not games[0].flat_head or games[0].board.cells > 1
-    runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
-    capacity = config.replay.capacity
-    if "capacity" not in config.replay.model_fields_set:
-        largest = max(game.start()[: game.stored_length].nbytes for game in games)
-        capacity = min(capacity, _WINDOW_BYTES // largest)
-    fitting = capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
-    batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
-    return {
-        "replay.capacity": capacity,
-        "selfplay.jobs": jobs,
-        "selfplay.games": selfplay.games or batch,
-        "selfplay.evaluator": selfplay.evaluator or runtime,
-        "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
-    } | (_count_weights(config) if config.net.counts(games[0]) else {})
-
-
-def _count_weights(config: Any) -> dict[str, float]:
-    """The recipe's file cannot hold these: it would contradict runs from before they existed."""
-    usual = {
-        "search.score_weight": SCORE_WEIGHT,
-        "loss.ownership_weight": 3.0,
-        "loss.score_weight": 2.0,
-    }
-    values = flatten(config.model_dump())
-    open_keys = [key for key in usual if values[key] is None]
-    return {key: 0.0 if config.recipe == "alphazero" else usual[key] for key in open_keys}
-
-
-def overflow(config: AlphaZeroSettings) -> list[str]:
-    """Warn if an iteration plays more moves than the window can ever hold."""
-    selfplay, capacity = config.selfplay, config.replay.capacity
-    moves = (selfplay.jobs or 1) * (selfplay.games or 1) * selfplay.moves
-    if moves <= capacity:
-        return []
-    return [
-        f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
-        "trained on. Raise it, or lower selfplay.games or selfplay.moves."
-    ]

@@ -69,7 +69,9 @@ def _in_order(found: DefaultsList) -> list[ResultDefault]:
 
 def _origin(group: str, provider: str, loader: ConfigLoaderImpl, found: DefaultsList) -> Origin:
     chooser = found.overrides.override_metadata.get(group.removesuffix("_learner"))
-    if chooser is None and group in ("experiment", "experiment_learner", "learner"):
+    if chooser is None and group == "experiment_learner":
+        return Origin.FITTED
+    if chooser is None and group in ("experiment", "learner"):
         return Origin.IMPLIED
     if provider == USER:
         return Origin.FILE

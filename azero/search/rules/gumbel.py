@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array, softmax
-from azero.base.jit import bare_kernel, inline_kernel
+from azero.base.jit import bare_kernel, inline_kernel, inner_kernel
 from azero.base.seeds import Rng
 from azero.search.config import SearchConfig
 from azero.search.node import Node
@@ -44,7 +44,7 @@ def halving_width(width: int, budget: int, spent: int) -> int:
     return width
 
 
-@bare_kernel
+@inner_kernel
 def _halve(moves: Array, width: int, scale: float) -> int:
     """At the root: keep `width` contenders, and return the best of those with the fewest visits.
 
@@ -63,7 +63,7 @@ def _halve(moves: Array, width: int, scale: float) -> int:
     return best
 
 
-@bare_kernel
+@inner_kernel
 def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
     """Among the moves with this memo, return the best (`sign` 1) or the worst (-1)."""
     found, found_score = 0, -np.inf
@@ -74,7 +74,7 @@ def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
     return found
 
 
-@bare_kernel
+@inner_kernel
 def _most_lagging(moves: Array, scale: float) -> int:
     """Below the root: return the move whose share of the visits most lags the improved policy."""
     visits, top, untried = 0, -np.inf, -np.inf

@@ -1,0 +1,104 @@
+"""The settings that follow from the game, the machine and other settings, unless they are given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from azero.base.errors import InputError
+from azero.base.machine import core_count
+from azero.base.settings import flatten
+from azero.games.game import Game
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.net.device import jobs_at_once
+from azero.net.runtimes.evaluator import fastest_runtime
+from azero.search.config import SCORE_WEIGHT, SearchConfig
+
+_ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
+_WINDOW_BYTES = 320_000_000
+_WEIGHT_DECAY = {"muon": 0.05, "adamw": 0.01}
+_COUNT_WEIGHTS = {
+    "search.score_weight": SCORE_WEIGHT,
+    "loss.ownership_weight": 3.0,
+    "loss.score_weight": 2.0,
+}
+
+
+def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
+    """Return those settings of a new run, by key."""
+    if games[0].has_returns and config.selfplay.resign_below is not None:
+        raise InputError("nobody resigns in a game for points. Leave selfplay.resign_below out.")
+    return _sizes(config, games) | _search(config) | _optimizer(config) | _count(config, games[0])
+
+
+def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
+    """Fit the work to the machine."""
+    selfplay, device = config.selfplay, config.device
+    at_once = 1 if selfplay.curriculum else len(games)
+    jobs = selfplay.jobs or -(-max(2, jobs_at_once(device)) // at_once) * at_once
+    if jobs < at_once:
+        raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
+    convolutional = not games[0].flat_head or games[0].board.cells > 1
+    runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
+    capacity = config.replay.capacity
+    if "capacity" not in config.replay.model_fields_set:
+        largest = max(game.start()[: game.stored_length].nbytes for game in games)
+        capacity = min(capacity, _WINDOW_BYTES // largest)
+    fitting = capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
+    batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
+    return {
+        "replay.capacity": capacity,
+        "selfplay.jobs": jobs,
+        "selfplay.games": selfplay.games or batch,
+        "selfplay.evaluator": selfplay.evaluator or runtime,
+        "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
+    }
+
+
+def _search(config: AlphaZeroSettings) -> dict[str, int]:
+    search, usual = config.search, SearchConfig()
+    simulations, candidates = search.simulations, search.candidates
+    if search.name != "gumbel" and "simulations" not in search.model_fields_set:
+        simulations = usual.simulations
+    if "candidates" not in search.model_fields_set:
+        most = max(config.schedule.simulations, default=simulations)
+        candidates = min(max(candidates, most // 2), usual.candidates)
+    return {"search.simulations": simulations, "search.candidates": candidates}
+
+
+def _optimizer(config: Any) -> dict[str, Any]:
+    optimizer = config.optimizer
+    plain = config.recipe == "alphazero" or optimizer.target
+    name, decay = optimizer.name or ("adamw" if plain else "muon"), optimizer.weight_decay
+    return {
+        "optimizer.name": name,
+        "optimizer.weight_decay": _WEIGHT_DECAY[name] if decay is None else decay,
+    }
+
+
+def _count(config: Any, game: Game) -> dict[str, Any]:
+    """Learn the final count wherever the game has one and the built-in tower can."""
+    net, plain = config.net, config.recipe == "alphazero"
+    if net.final_count and not game.can_be_counted:
+        raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
+    found: dict[str, Any] = {}
+    if not net.counts(game):
+        tower = config.learner != "muzero" and not net.target and not game.flat_head
+        if "final_count" in net.model_fields_set or plain or not (tower and game.can_be_counted):
+            return {}
+        found["net.final_count"] = True
+    values = flatten(config.model_dump())
+    for key, usual in _COUNT_WEIGHTS.items():
+        if values[key] is None:
+            found[key] = 0.0 if plain else usual
+    return found
+
+
+def overflow(config: AlphaZeroSettings) -> list[str]:
+    """Warn if an iteration plays more moves than the window can ever hold."""
+    selfplay, capacity = config.selfplay, config.replay.capacity
+    moves = (selfplay.jobs or 1) * (selfplay.games or 1) * selfplay.moves
+    if moves <= capacity:
+        return []
+    return [
+        f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
+        "trained on. Raise it, or lower selfplay.games or selfplay.moves."
+    ]
