@@ -21,7 +21,7 @@ import numpy as np
 import optax
 from mctx_selfplay import GAME, network, new_weights, play, search
 
-JUDGED_WITH = 32
+JUDGED_WITH, VALUE_WEIGHT = 32, 2.0
 
 
 class Recipe(NamedTuple):
@@ -29,15 +29,17 @@ class Recipe(NamedTuple):
 
     blocks: int = 3
     channels: int = 32
-    simulations: int = 16
-    value_scale: float = 0.1
+    simulations: int = 8
+    candidates: int = 4
+    value_scale: float = 0.3
+    rescale: bool = False
     games: int = 128
-    moves: int = 32
+    moves: int = 16
     opening_plies: int = 12
     td_lambda: float = 0.9
-    window: float = 0.4
+    window: float = 0.25
     batch: int = 128
-    reuse: float = 4.0
+    reuse: float = 2.0
     muon: bool = True
     lr: float = 4e-3
     weight_decay: float = 0.05
@@ -55,12 +57,14 @@ class Samples(NamedTuple):
 
 def self_play(recipe: Recipe, weights: Any, games: Any, key: Any) -> tuple[Any, Samples]:
     """Make `recipe.moves` moves in each game. `games` has their states and their openings' ends."""
-    spread = partial(mctx.qtransform_completed_by_mix_value, value_scale=recipe.value_scale)
+    scales = {"value_scale": recipe.value_scale, "rescale_values": recipe.rescale}
+    spread = partial(mctx.qtransform_completed_by_mix_value, **scales)
+    options = {"qtransform": spread, "max_num_considered_actions": recipe.candidates}
 
     def turn(games: Any, key: Any) -> tuple[Any, Any]:
         state, random_until = games
         keys = jax.random.split(key, 4)
-        found = search(weights, state, keys[0], recipe.simulations, qtransform=spread)
+        found = search(weights, state, keys[0], recipe.simulations, **options)
         random = jax.random.categorical(keys[1], jnp.where(state.legal_action_mask, 0, -1e9))
         in_opening = state.observation.sum((1, 2, 3)) < random_until
         after = play(state, jnp.where(in_opening, random, found.action), keys[2])
@@ -87,7 +91,8 @@ def self_play(recipe: Recipe, weights: Any, games: Any, key: Any) -> tuple[Any, 
 def loss(weights: Any, batch: Samples) -> Any:
     """Cross-entropy on the policy, and squared error on the value."""
     logits, value = network(weights, batch.observation, batch.legal)
-    return (optax.softmax_cross_entropy(logits, batch.policy) + (value - batch.value) ** 2).mean()
+    cross_entropy = optax.softmax_cross_entropy(logits, batch.policy)
+    return (cross_entropy + VALUE_WEIGHT * (value - batch.value) ** 2).mean()
 
 
 def optimizer_of(recipe: Recipe) -> Any:
@@ -132,7 +137,7 @@ def train(recipe: Recipe, minutes: float) -> Any:
     while spent < 1:
         games, new = play_on(weights, games, jax.random.fold_in(key, len(played)))
         played.append(jax.device_get(new))
-        recent = played[-1 - int(recipe.window * len(played)) :]
+        recent = played[-2 - int(recipe.window * len(played)) :]
         window = Samples(*map(np.concatenate, zip(*recent, *map(mirrored, recent), strict=True)))
         for _ in range(int(recipe.reuse * recipe.games * recipe.moves / recipe.batch)):
             rows = rng.integers(len(window.value), size=recipe.batch)

@@ -63,6 +63,7 @@ def expand(weights: list[Any], key: Any, action: Any, state: Any) -> tuple[Any, 
 def search(weights: list[Any], state: Any, key: Any, simulations: int, **options: Any) -> Any:
     """Return what mctx's Gumbel search finds in every game."""
     logits, value = network(weights, state.observation, state.legal_action_mask)
+    options.setdefault("max_num_considered_actions", GAME.num_actions)
     return mctx.gumbel_muzero_policy(
         weights,
         key,
@@ -70,7 +71,6 @@ def search(weights: list[Any], state: Any, key: Any, simulations: int, **options
         expand,
         simulations,
         invalid_actions=~state.legal_action_mask,
-        max_num_considered_actions=GAME.num_actions,
         **options,
     )
 

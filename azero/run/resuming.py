@@ -23,7 +23,7 @@ FREE = (
 """Keys, and groups of keys, that may change when a run is resumed."""
 _SETTLED = (
     *("game.name", "boards", "selfplay.jobs", "selfplay.games", "selfplay.evaluator"),
-    *("optimizer.name", "optimizer.weight_decay"),
+    "optimizer.name",
 )
 """A new run replaces their `auto` by a value. On resuming, `auto` stands for that value."""
 _OPPONENTS = ("probe.opponents", "ppo.opponent")
@@ -142,7 +142,7 @@ def _given(asked: RunConfig, stored: RunConfig) -> dict[str, Any]:
     if [own.target for own in asked.callbacks] == [own.target for own in stored.callbacks]:
         pairs = zip(stored.callbacks, asked.callbacks, strict=True)
         given["callbacks"] = [old.model_dump() | new.model_dump() for old, new in pairs]
-    return {key: own for key, own in given.items() if own not in (None, []) or key not in _SETTLED}
+    return {key: own for key, own in given.items() if own or key not in _SETTLED}
 
 
 def _specs(opponents: str | list[str]) -> list[str]:

@@ -14,7 +14,7 @@ from azero.search.config import SCORE_WEIGHT, SearchConfig
 
 _ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
 _WINDOW_BYTES = 320_000_000
-_WEIGHT_DECAY = {"muon": 0.05, "adamw": 0.01}
+_USUAL_DECAY = 0.01
 _COUNT_WEIGHTS = {
     "search.score_weight": SCORE_WEIGHT,
     "loss.ownership_weight": 3.0,
@@ -68,10 +68,9 @@ def _optimizer(config: Any) -> dict[str, Any]:
     optimizer = config.optimizer
     plain = config.recipe == "alphazero" or optimizer.target
     name, decay = optimizer.name or ("adamw" if plain else "muon"), optimizer.weight_decay
-    return {
-        "optimizer.name": name,
-        "optimizer.weight_decay": _WEIGHT_DECAY[name] if decay is None else decay,
-    }
+    if name != "muon" and "weight_decay" not in optimizer.model_fields_set:
+        decay = _USUAL_DECAY
+    return {"optimizer.name": name, "optimizer.weight_decay": decay}
 
 
 def _count(config: Any, game: Game) -> dict[str, Any]:

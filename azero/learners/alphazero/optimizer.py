@@ -17,7 +17,7 @@ def make_optimizer(
     config: OptimizerConfig, weights: list[nn.Parameter], device: str
 ) -> torch.optim.Optimizer:
     """Return the optimizer that the settings name."""
-    offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay or 0.0}
+    offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
         built_in = Muon if config.name == "muon" else torch.optim.AdamW
         return built_in(weights, **offered, fused=device != "mps")

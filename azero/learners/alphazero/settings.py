@@ -103,8 +103,8 @@ class OptimizerConfig(Pluggable):
     auto: muon, and adamw under recipe=alphazero."""
     lr: float = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
-    weight_decay: Auto[float] = Field(default=None, ge=0)
-    """The optimizer's weight decay. auto: 0.05 for muon, and else 0.01."""
+    weight_decay: float = Field(default=0.05, ge=0)
+    """The optimizer's weight decay. Unless you set it, others than Muon get 0.01."""
 
 
 class LossConfig(Pluggable):
