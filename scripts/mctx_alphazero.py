@@ -19,7 +19,12 @@ import jax.numpy as jnp
 import mctx
 import numpy as np
 import optax
-from mctx_selfplay import GAME, network, new_weights, play, search
+
+from azero.base.machine import core_count
+
+jax.config.update("jax_num_cpu_devices", 1 + core_count())  # before any array is made
+
+from mctx_selfplay import GAME, network, new_weights, play, search  # noqa: E402
 
 JUDGED_WITH, VALUE_WEIGHT = 32, 2.0
 
@@ -34,7 +39,7 @@ class Recipe(NamedTuple):
     value_scale: float = 0.3
     rescale: bool = False
     games: int = 128
-    moves: int = 16
+    moves: int = 24
     opening_plies: int = 12
     td_lambda: float = 0.9
     window: float = 0.25
@@ -69,7 +74,9 @@ def self_play(recipe: Recipe, weights: Any, games: Any, key: Any) -> tuple[Any, 
         in_opening = state.observation.sum((1, 2, 3)) < random_until
         after = play(state, jnp.where(in_opening, random, found.action), keys[2])
         drawn = jax.random.randint(keys[3], (recipe.games,), 0, recipe.opening_plies + 1)
-        value = (found.action_weights * found.search_tree.summary().qvalues).sum(axis=1)
+        tree = found.search_tree.summary()
+        tried = (found.action_weights + 1e-9) * (tree.visit_counts > 0)
+        value = (tried * tree.qvalues).sum(axis=1) / tried.sum(axis=1)
         reward = after.rewards[jnp.arange(recipe.games), state.current_player]
         samples = Samples(state.observation, state.legal_action_mask, found.action_weights, value)
         games = after, jnp.where(after.terminated, drawn, random_until)
@@ -126,26 +133,36 @@ def mirrored(samples: Samples) -> Samples:
 
 
 def train(recipe: Recipe, minutes: float) -> Any:
-    """Return the weights. The clock starts after the first iteration, which compiles."""
+    """Return the weights. The clock starts after the second iteration, when all is compiled.
+
+    XLA keeps little more than one core busy with each of its devices. So each core gets a device
+    for self-play, and the trainer works on one more meanwhile.
+    """
+    _, *actors = jax.devices("cpu")
     weights = new_weights(recipe.blocks, recipe.channels, recipe.seed)
     key, rng = jax.random.key(recipe.seed), np.random.default_rng(recipe.seed)
-    games = jax.vmap(GAME.init)(jax.random.split(key, recipe.games)), np.zeros(recipe.games, "i4")
-    optimizer = optimizer_of(recipe)
+    start = jax.vmap(GAME.init)(jax.random.split(key, recipe.games)), np.zeros(recipe.games, "i4")
+    games, optimizer = [start for _ in actors], optimizer_of(recipe)
     moments, step = optimizer.init(weights), jax.jit(partial(learn, optimizer))
     play_on, played = jax.jit(partial(self_play, recipe)), list[Samples]()
+    steps = int(recipe.reuse * len(actors) * recipe.games * recipe.moves / recipe.batch)
     spent, began = 0.0, None
     while spent < 1:
-        games, new = play_on(weights, games, jax.random.fold_in(key, len(played)))
-        played.append(jax.device_get(new))
-        recent = played[-2 - int(recipe.window * len(played)) :]
-        window = Samples(*map(np.concatenate, zip(*recent, *map(mirrored, recent), strict=True)))
-        for _ in range(int(recipe.reuse * recipe.games * recipe.moves / recipe.batch)):
-            rows = rng.integers(len(window.value), size=recipe.batch)
-            batch = Samples(*(column[rows] for column in window))
-            weights, moments = step(weights, moments, batch, min(1.0, 2.05 - 2 * spent))
-        jax.block_until_ready(weights)
-        began = began or time.perf_counter()
-        spent = (time.perf_counter() - began) / (60 * minutes)
+        key, *keys = jax.random.split(key, 1 + len(actors))
+        jobs = zip(games, keys, actors, strict=True)
+        playing = [play_on(*jax.device_put((weights, *job), actor)) for *job, actor in jobs]
+        if played:
+            recent = played[-2 * len(actors) - int(recipe.window * len(played)) :]
+            both = zip(*recent, *map(mirrored, recent), strict=True)
+            window = Samples(*map(np.concatenate, both))
+            for rows in rng.integers(len(window.value), size=(steps, recipe.batch)):
+                batch = Samples(*(column[rows] for column in window))
+                weights, moments = step(weights, moments, batch, min(1.0, 2.05 - 2 * spent))
+            jax.block_until_ready(weights)
+            began = began or time.perf_counter()
+        games = [own for own, _ in playing]
+        played += [jax.device_get(samples) for _, samples in playing]
+        spent = (time.perf_counter() - began) / (60 * minutes) if began else 0.0
     return weights
 
 

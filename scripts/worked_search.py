@@ -21,7 +21,7 @@ from azero.search.search import Search
 POSITION = "b2 a1 b3 b1 c1 a3"
 SIMULATIONS = {"puct": 8, "gumbel": 12}
 NOTATION = Notation(make_games(GameConfig(), ["3x3"])[0])
-PLAIN = SearchConfig(solver=False, forced_moves=False)
+PLAIN = SearchConfig(solver=False, forced_moves=False, c_scale=0.06)
 _LIKING = np.array([2, 1, 2, 1, 4, 1, 2, 1, 2], np.float32)
 
 

@@ -52,7 +52,7 @@ class Hints(GameRules):
 
     @property
     def can_be_counted(self) -> bool:
-        """Whether `final_count` is written. `net.final_count=true` then learns it on request."""
+        """Whether `final_count` is written. `net.final_count` says whether it is learned."""
         return type(self).final_count is not Hints.final_count
 
     def final_count(self, states: Array) -> Count:

@@ -48,6 +48,8 @@ class LearnerKind:
     """Without a `player`: the class that searches with its checkpoints."""
     automatic: Callable[[Any, Sequence[Game]], dict[str, Any]] = _nothing_automatic
     """From a new run's settings and games to the values of its keys that are `auto`."""
+    dependent: Callable[[Any], dict[str, Any]] | None = None
+    """From the settings alone to those defaults that depend on other keys."""
     extra: str = ""
     """The extra of azero that it needs."""
 

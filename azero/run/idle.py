@@ -11,6 +11,7 @@ from azero.base.errors import InputError, clip
 from azero.base.plugins import load_target
 from azero.base.settings import Settings, flatten
 from azero.games.catalog import BUILT_IN
+from azero.games.hints import Hints
 from azero.learners.kind import learner_kinds
 from azero.run.given import Given, Origin
 
@@ -51,6 +52,8 @@ def idle_keys(values: Values) -> dict[str, str]:
 def idle_warnings(given: Given, settings: Settings, more: Values | None = None) -> list[str]:
     """Warn about the keys without effect that the user wrote. `more` adds keys and conditions."""
     values, written = flatten(settings.model_dump()), given.at_least(Origin.FILE).values
+    if "net.final_count" not in flatten(settings.model_dump(exclude_unset=True)):
+        values.pop("net.final_count", None)  # the game or a checkpoint will decide
     idle = _not_taken(values, written) | idle_keys(values) | dict(more or {})
     by_condition = defaultdict(list)
     for key, value in written.items():
@@ -84,7 +87,8 @@ def _anywhere(values: Values) -> Idle:
     if values.get("optimizer._target_"):
         yield ("optimizer.name",), "beside optimizer._target_"
     game = BUILT_IN.get(values.get("game.name") or "")
-    counted = game and (game.has_final_count or values.get("net.final_count"))
+    countable = game and game.final_count is not Hints.final_count
+    counted = game and (game.has_final_count or (countable and values.get("net.final_count", True)))
     if game and not counted and not values.get("game._target_"):
         keys = "search.score_weight", "loss.score_weight", "loss.ownership_weight"
         yield keys, "in a game without a final count"

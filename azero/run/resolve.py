@@ -64,7 +64,11 @@ def requested(given: Given, settings: type[C]) -> C:
         fitted = {key for key, origin in given.origins.items() if origin is Origin.FITTED}
         yielding |= {"experiment", "boards", *fitted.difference(LIMITS)}
     given = given.without(lambda key: key in yielding and key not in chosen)
-    return _less_net_size(given, None).parse(settings)
+    given = _less_net_size(given, None)
+    for kind in learner_kinds().values():
+        if kind.dependent:
+            given = given.overlaid(kind.dependent(given.parse(settings)), Origin.IMPLIED)
+    return given.parse(settings)
 
 
 def warnings_about(given: Given, config: RunConfig) -> list[str]:

@@ -62,7 +62,7 @@ def assert_like_torch(network, game, count, features=True):
     ],
 )
 def test_it_matches_torch_on_any_batch_and_board(azero, name, boards, features):
-    network = save(game_of(boards[0], name), features=features)
+    network = save(game_of(boards[0], name), features=features, final_count=name == "othello")
     assert "height, width]" in azero("export", "player=net.safetensors").out
     model = onnx.load("net.onnx")
     onnx.checker.check_model(model, full_check=True)

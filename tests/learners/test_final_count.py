@@ -75,14 +75,16 @@ def test_search_values_a_finished_game_by_its_margin():
 
 def test_other_games_have_no_komi_and_no_count(azero):
     assert "no komi" in azero("arena", "players=[rules]", "game.komi=1", status=2).err
-    said = azero("train", "game=othello", "loss.score_weight=1", "--cfg").err
-    assert "no effect in a game without a final count" in said
+    for keys in ["game=connect4"], ["game=othello", "net.final_count=false"]:
+        said = azero("train", *keys, "loss.score_weight=1", "--cfg").err
+        assert "no effect in a game without a final count" in said
+    assert not azero("train", "game=othello", "loss.score_weight=1", "--cfg").err
 
 
-def test_othello_learns_its_count_on_request_and_meets_networks_that_did_not(azero):
+def test_othello_learns_its_count_by_default_and_meets_networks_that_did_not(azero):
     command = ["train", *TINY, "game=othello", "boards=[6x6]", "budget.iterations=2"]
-    azero(*command, "net.final_count=true", "run_dir=counting")
-    azero(*command, "run_dir=plain")
+    azero(*command, "run_dir=counting")
+    azero(*command, "net.final_count=false", "run_dir=plain")
     counting, plain = (json_lines(f"{run}/metrics.jsonl")[-1] for run in ("counting", "plain"))
     assert counting.keys() - plain.keys() == {"loss/ownership", "loss/score"}
     azero("arena", "players=[counting:4,othello6:4]", "games=2", "workers=1", "out=o")

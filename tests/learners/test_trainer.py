@@ -56,6 +56,17 @@ def test_a_weight_says_how_often_a_sample_is_drawn(tmp_path):
     assert np.bincount(rows) / 4000 == pytest.approx([0, 0.25, 0.75], abs=0.03)
 
 
+def test_by_position_a_rare_one_is_drawn_as_often_as_a_common_one(tmp_path):
+    buffer = ReplayBuffer(tmp_path, settings(replay={"by_position": True}))
+    for iteration, states in enumerate([[0] * 90 + [1], [0] * 8 + [2] * 9], 1):
+        count = len(states)
+        samples = samples_of(np.int8(states)[:, None], np.ones((count, 1)), np.zeros(count))
+        buffer.add(iteration, {"b": samples})
+    ((_, rows, _),) = buffer.draw(1, 6000, np.random.default_rng(0))
+    drawn = buffer.samples["b"]["states"][rows, 0].astype(int)
+    assert np.bincount(drawn) / 6000 == pytest.approx([1 / 3] * 3, abs=0.03)
+
+
 @pytest.mark.parametrize(("board", "count"), [("4x4", 8), ("4x3k4", 4)])
 def test_a_symmetry_moves_the_policy_and_spatial_targets_with_the_state(board, count):
     game = game_of(board)

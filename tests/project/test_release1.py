@@ -14,6 +14,21 @@ from tests.helpers import ROOT, json_lines, row_count, untimed_rows
 
 RELEASE = ROOT / "tests/fixtures/release1"
 SETTINGS = yaml.safe_load((RELEASE / "settings.yaml").read_text())
+RETUNED = {
+    *("search.simulations", "search.candidates", "search.c_scale", "optimizer.weight_decay"),
+    "selfplay.opening_plies",
+}
+"""The defaults of training that docs/guides/configuration.md lists as changed."""
+RETUNED_IN_CONNECT4 = {
+    *("net.channels", "selfplay.games", "replay.start", "replay.growth", "trainer.reuse"),
+    *("trainer.bf16", "optimizer.lr", "probe.every"),
+}
+
+
+def assert_kept(now, then, retuned):
+    assert then.keys() <= now.keys()
+    assert {key for key in then if now[key] != then[key]} <= retuned
+    assert all(type(now[key]) is type(then[key]) for key in retuned & RETUNED)
 
 
 def shown(azero, *command):
@@ -37,14 +52,14 @@ def test_the_shipped_networks_give_the_same_answers(stored):
 def test_every_key_keeps_its_name_and_its_default(azero, command):
     then = SETTINGS["defaults"][command]
     now = shown(azero, command, *(["seed=0"] if command == "play" else []))
-    assert {key: now.get(key, "missing") for key in then} == then
+    assert_kept(now, then, RETUNED if command == "train" else set())
 
 
 @pytest.mark.parametrize("overrides", SETTINGS["train"])
 def test_every_choice_sets_what_it_did(azero, overrides):
     then = SETTINGS["defaults"]["train"] | SETTINGS["train"][overrides]
     now = shown(azero, "train", *overrides.split())
-    assert {key: now.get(key, "missing") for key in then} == then
+    assert_kept(now, then, RETUNED | RETUNED_IN_CONNECT4 if "connect4" in overrides else RETUNED)
 
 
 @pytest.mark.usefixtures("no_reports")
@@ -54,6 +69,7 @@ def test_a_run_folder_resumes_and_keeps_its_metrics(azero, name):
     before = untimed_rows("r")
     result = azero("train", "run_dir=r", f"budget.iterations={len(before) + 1}")
     assert not result.err and row_count("r") == len(before) + 1
+    assert yaml.safe_load(Path("r/config.yaml").read_text())["optimizer"]["name"] == "adamw"
     *earlier, last = untimed_rows("r")
     assert earlier == before and before[-1].keys() - last.keys() <= {
         key for key in before[-1] if key.startswith("gate/")

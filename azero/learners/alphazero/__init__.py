@@ -1,6 +1,6 @@
 """AlphaZero. Start with `learner.py`."""
 
-from azero.learners.alphazero.automatic import automatic
+from azero.learners.alphazero.automatic import automatic, dependent
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.kind import LearnerKind
 
@@ -12,4 +12,5 @@ KIND = LearnerKind(
         *("loss.", "schedule.", "warmup."),
     ),
     automatic=automatic,
+    dependent=dependent,
 )

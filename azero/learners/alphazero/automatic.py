@@ -26,7 +26,12 @@ def automatic(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any
     """Return those settings of a new run, by key."""
     if games[0].has_returns and config.selfplay.resign_below is not None:
         raise InputError("nobody resigns in a game for points. Leave selfplay.resign_below out.")
-    return _sizes(config, games) | _search(config) | _optimizer(config) | _count(config, games[0])
+    return _sizes(config, games) | dependent(config) | _count(config, games[0])
+
+
+def dependent(config: AlphaZeroSettings) -> dict[str, Any]:
+    """Return those that need neither the game nor the machine, so that `--cfg` can show them."""
+    return _search(config) | _optimizer(config)
 
 
 def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
