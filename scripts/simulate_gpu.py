@@ -28,6 +28,7 @@ from azero.run.config import RunConfig
 from azero.workers.gpu_pool import GpuPool
 
 SETTINGS = {"game": {"name": "go"}, "device": "cuda", "net": {"blocks": 6, "channels": 128}}
+SETTINGS["selfplay"] = {"opening_plies": 100}  # so that games are at all stages from the start
 
 
 class SimulatedDevice:
