@@ -35,7 +35,9 @@ def own_mistakes(positions: Path, minutes: float, keys: list[str]) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder, searching = Path(name), [key for key in keys if key.startswith("search.")]
         budget = f"budget.minutes={minutes}"
-        azero(folder, "train", "experiment=connect4", *keys, budget, "run_dir=run")
+        azero(
+            folder, "train", "experiment=connect4", *keys, budget, "summary_games=0", "run_dir=run"
+        )
         asked = "player=run:32", f"positions={positions}", "out=answers.jsonl"
         _, count, mistakes, _ = (
             azero(folder, "analyze", *asked, *searching).splitlines()[-1].split()

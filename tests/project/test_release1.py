@@ -16,12 +16,12 @@ RELEASE = ROOT / "tests/fixtures/release1"
 SETTINGS = yaml.safe_load((RELEASE / "settings.yaml").read_text())
 RETUNED = {
     *("search.simulations", "search.candidates", "search.c_scale", "optimizer.weight_decay"),
-    "selfplay.opening_plies",
+    *("selfplay.opening_plies", "optimizer.lr"),
 }
 """The defaults of training that docs/guides/configuration.md lists as changed."""
 RETUNED_IN_CONNECT4 = {
     *("net.channels", "selfplay.games", "replay.start", "replay.growth", "trainer.reuse"),
-    *("trainer.bf16", "optimizer.lr", "probe.every"),
+    *("trainer.bf16", "probe.every"),
 }
 
 

@@ -18,11 +18,12 @@ FOR_TICTACTOE = "replay.by_position", "selfplay.opening_plies"
 @pytest.mark.parametrize(
     ("overrides", "keys", "due"),
     [
-        ("", (*SEARCH, *OPTIMIZER, *FOR_TICTACTOE), [8, 4, "muon", 0.05, True, 8]),
+        ("", (*SEARCH, *OPTIMIZER, *FOR_TICTACTOE), [16, 8, "muon", 0.05, True, 8]),
+        ("game=hex", SEARCH, [8, 4]),
         ("search.simulations=12", SEARCH, [12, 6]),
-        ("schedule.simulations=[4,64]", SEARCH, [8, 8]),
+        ("game=hex schedule.simulations=[4,64]", SEARCH, [8, 8]),
         ("search.simulations=64 search.candidates=3", SEARCH, [64, 3]),
-        ("search=puct", SEARCH[:1], [16]),
+        ("game=hex search=puct", SEARCH[:1], [16]),
         ("search=puct search.simulations=8", SEARCH[:1], [8]),
         (
             "recipe=alphazero",
