@@ -65,3 +65,10 @@ def test_a_run_keeps_its_values_where_its_shipped_experiment_now_has_others(azer
     assert row_count("r") == 2 and stored["loss"]["value_weight"] == 1
     for other in "experiment=gomoku6", "recipe=alphazero", "loss.value_weight=2":
         assert other in azero(*command, other, status=2).err
+
+
+def test_the_users_own_tictactoe_beats_what_azero_fitted_to_its_own(azero):
+    Path("experiment").mkdir()
+    Path("experiment/tictactoe.yaml").write_text("boards: [3x3]\noptimizer: {lr: 0.001}\n")
+    shown = yaml.safe_load(azero("train", "experiment=tictactoe", "--cfg", "job").out)
+    assert shown["optimizer"]["lr"] == 0.001

@@ -31,8 +31,11 @@ def given_by(loader: ConfigLoaderImpl, found: DefaultsList, known: type[Settings
         if _group(entry) == "learner" and loaded.provider != USER:
             given = given.overlaid(values, Origin.IMPLIED)  # its own defaults lie below all else
             values = {"learner": values["learner"]}
-        layers.append((values, _origin(_group(entry), loaded.provider, loader, found)))
-    for values, origin in layers:
+        origin = _origin(_group(entry), loaded.provider, loader, found)
+        layers.append((_group(entry), values, origin))
+    for group, values, origin in layers:
+        if group == "experiment_learner" and origin < Origin.FILE:  # the user's experiment wins
+            values = {k: own for k, own in values.items() if given.origins.get(k) != Origin.FILE}
         given = given.amended(values, origin, known)
     return _overridden(given, found, known)
 
