@@ -37,7 +37,7 @@ def bare_kernel(function: F) -> F:
 
 def inner_kernel(function: F) -> F:
     """Like `bare_kernel`, for one that only kernels call. It compiles sooner."""
-    options = {"_nrt": False, "no_cpython_wrapper": True}
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(F, numba.njit(**_OPTIONS, **options)(function))  # type: ignore[call-overload]
 
 

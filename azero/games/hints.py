@@ -10,6 +10,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.seeds import stream
 from azero.games.cycles import find_cycle
+from azero.games.only_moves import only_moves
 from azero.games.rules import GameRules, Survey
 
 SMALL_GAME = 6000
@@ -102,6 +103,18 @@ class Hints(GameRules):
         The moves left must include a best one. Where a result is told, all of them achieve it.
         """
         return self.survey(states)
+
+    def play_only_moves(self, states: Array) -> Survey:
+        """Play on, in place, wherever the `tactics` leave one move. Return those of the end."""
+        survey = self.tactics(states)
+        whole = states, *survey
+        rows, waiting, only = only_moves(np.arange(len(states)), whole, whole)
+        for _ in range(self.drawn_after):
+            if not len(rows):
+                break
+            after = self.step_batch(waiting, only)
+            rows, waiting, only = only_moves(rows, (after, *self.tactics(after)), whole)
+        return survey
 
     def rule_moves(self, states: Array) -> Array:
         """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""

@@ -1,17 +1,19 @@
 """A bounded table of evaluations."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel, inner_kernel, kernel
+from azero.base.jit import bare_kernel, inner_kernel
+from azero.base.seeds import stream
 from azero.games.game import Game
+from azero.net.runtimes.evaluator import Evaluator
+from azero.search.moves import fill_rows
 
 MAX_BYTES = 2**25
 _MAX_SLOTS = 2**16
-Evaluate = Callable[[Array, Array], tuple[Array, Array]]
-"""From states and their moves, [B, W], to those moves' logits and the states' values."""
+_EMPTY, _STORED = -2, -1
+_Table = tuple[Array, Array]
+"""For each slot: its owner, and its answer, which is the values and then the moves' logits."""
 
 
 class EvaluationCache:
@@ -21,81 +23,101 @@ class EvaluationCache:
     so a hit is never wrong. New weights get a new, empty cache.
     """
 
-    def __init__(self, evaluate: Evaluate, game: Game, max_bytes: int = MAX_BYTES) -> None:
+    def __init__(self, evaluate: Evaluator, game: Game, max_bytes: int = MAX_BYTES) -> None:
         self._evaluate, self._game, self._max_bytes = evaluate, game, max_bytes
-        self._logits = np.empty((0, 0), np.float32)
+        self._width, self._seats = 0, 1 + game.rival_returns
 
-    def __call__(self, states: Array, actions: Array) -> tuple[Array, Array]:
-        width = actions.shape[1]
-        if width > self._logits.shape[1]:
-            self._start_afresh(min(2 * width, self._game.actions))
+    def __call__(self, states: Array, actions: Array, skip: Array) -> tuple[Array, Array]:
+        """Answer as `evaluate_moves` does."""
+        if actions.shape[1] > self._width:
+            self._start_afresh(min(2 * actions.shape[1], self._game.actions))
         keys = np.ascontiguousarray(states[:, : self._game.stored_length]).view(np.uint8)
-        logits = np.empty(actions.shape, np.float32)
-        values = np.empty((len(states), self._values.shape[1]), np.float32)
-        table = self._owner, self._logits, self._values
-        slots, source, asked = _look_up(self._keys, keys, table, logits, values)
+        table = self._owner, self._answers
+        logits = np.zeros(actions.shape, np.float32)
+        values = np.zeros((len(states), self._seats), np.float32)
+        slots, source, asked = np.empty((3, len(states)), np.int64)
+        _hash(keys, self._factors, len(self._keys), slots)
+        asked = asked[
+            : _look_up(self._keys, keys, skip, table, slots, source, asked, logits, values)
+        ]
         if len(asked):
             try:
-                logits[asked], new = self._evaluate(states.take(asked, 0), actions.take(asked, 0))
+                new_logits, new_values = self._evaluate(states.take(asked, 0))
             except BaseException:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
-            values[asked] = new.reshape(len(asked), -1)
+            fill_rows(
+                asked, actions, new_logits, new_values.reshape(len(asked), -1), logits, values
+            )
             _store(table, slots, source, logits, values)
-        return logits, values if self._game.rival_returns else values[:, 0]
+        return logits, values
 
     def _start_afresh(self, width: int) -> None:
         """Make an empty table for positions with up to `width` moves."""
         key_bytes = self._game.start()[: self._game.stored_length].nbytes
         slots = max(1, min(_MAX_SLOTS, self._max_bytes // (key_bytes + 4 * width + 8)))
-        self._keys = np.zeros((slots, key_bytes), np.uint8)
+        self._width, self._keys = width, np.zeros((slots, key_bytes), np.uint8)
         self._owner = np.full(slots, _EMPTY, np.int32)
-        self._logits = np.zeros((slots, width), np.float32)
-        self._values = np.zeros((slots, 1 + self._game.rival_returns), np.float32)
+        self._answers = np.zeros((slots, self._seats + width), np.float32)
+        self._factors = stream("cache").integers(2**32, size=key_bytes, dtype=np.uint32)
 
 
-_EMPTY, _STORED = -2, -1
-_Table = tuple[Array, Array, Array]
-"""For each slot: its owner, its logits and its values."""
+@bare_kernel
+def _hash(keys: Array, factors: Array, size: int, slots: Array) -> None:
+    """Give each key a slot, by the sum of its bytes times random factors."""
+    for row in range(len(keys)):
+        code = np.uint32(0)
+        for i in range(keys.shape[1]):
+            code = np.uint32(code + keys[row, i] * factors[i])
+        slots[row] = np.int64(code) * size >> 32
 
 
-@kernel
+@bare_kernel
 def _look_up(
-    known: Array, keys: Array, table: _Table, logits: Array, values: Array
-) -> tuple[Array, Array, Array]:
-    """Fill in the hits. Return each key's slot, the row that answers for it, and those to ask.
+    known: Array,
+    keys: Array,
+    skip: Array,
+    table: _Table,
+    slots: Array,
+    source: Array,
+    asked: Array,
+    logits: Array,
+    values: Array,
+) -> int:
+    """Fill in the hits, the row that answers for each key, and the rows to ask. Count the last.
 
     A miss claims its slot at once, with its row as the owner, so a twin later in the batch
-    shares its evaluation. A hit's answer is _STORED.
+    shares its evaluation. A hit's source is _STORED.
     """
-    owner, stored_logits, stored_values = table
-    slots, source = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    codes = np.full(len(keys), 0xCBF29CE484222325, np.uint64)  # FNV-1a, of all keys side by side
-    for i in range(keys.shape[1]):
-        for row in range(len(keys)):
-            codes[row] = (codes[row] ^ np.uint64(keys[row, i])) * np.uint64(0x100000001B3)
+    (owner, answers), count, seats = table, 0, values.shape[1]
+    for row in range(len(keys)):  # so short a loop waits for many slots' memory at once
+        source[row] = owner[slots[row]] + known[slots[row], 0] + known[slots[row], -1]
     for row in range(len(keys)):
-        slot = int(np.int64(codes[row] >> np.uint64(24)) % len(known))
+        slot = slots[row]
+        if skip[row]:
+            source[row] = _EMPTY
+            continue
         if not _claim(known, slot, keys, row) or owner[slot] == _EMPTY:
-            owner[slot] = row
-        slots[row], source[row] = slot, owner[slot]
+            owner[slot], asked[count] = row, row
+            count += 1
+        source[row] = owner[slot]
         if owner[slot] == _STORED:
-            _copy_row(stored_logits, slot, logits, row)
-            _copy_row(stored_values, slot, values, row)
-    return slots, source, np.flatnonzero(source == np.arange(len(keys)))
+            _copy(answers[slot], values[row], seats)
+            _copy(answers[slot, seats:], logits[row], logits.shape[1])
+    return count
 
 
 @bare_kernel
 def _store(table: _Table, slots: Array, source: Array, logits: Array, values: Array) -> None:
     """Give each twin its answer, and each slot that of its owner."""
-    owner, stored_logits, stored_values = table
+    (owner, answers), seats, width = table, values.shape[1], logits.shape[1]
     for row in range(len(slots)):
         if 0 <= source[row] < row:
-            _copy_row(logits, source[row], logits, row)
-            _copy_row(values, source[row], values, row)
+            _copy(logits[source[row]], logits[row], width)
+            _copy(values[source[row]], values[row], seats)
         elif owner[slots[row]] == row:
-            _copy_row(logits, row, stored_logits, slots[row])
-            _copy_row(values, row, stored_values, slots[row])
+            _copy(values[row], answers[slots[row]], seats)
+            _copy(logits[row], answers[slots[row], seats:], width)
             owner[slots[row]] = _STORED
 
 
@@ -110,6 +132,6 @@ def _claim(known: Array, slot: int, keys: Array, row: int) -> bool:
 
 
 @inner_kernel
-def _copy_row(source: Array, source_row: int, target: Array, target_row: int) -> None:
-    for i in range(min(source.shape[1], target.shape[1])):
-        target[target_row, i] = source[source_row, i]
+def _copy(source: Array, target: Array, count: int) -> None:
+    for i in range(count):
+        target[i] = source[i]

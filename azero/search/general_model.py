@@ -60,11 +60,8 @@ class GeneralModel(GameModel):
         return found
 
     def _with_returns(self, states: Array, survey: Survey) -> Expansion:
-        actions, seats = list_moves(survey.moves), self.game.seats
-        logits = np.zeros(actions.shape, np.float32)
-        values, rewards = np.zeros((2, len(states), seats), np.float32)
-        rows = np.flatnonzero(survey.open)
-        logits[rows], from_mover = self._cache(states[rows], actions[rows])
-        in_turn = self.game.seats_from(survey.player[rows])
-        values[rows[:, None], in_turn] = from_mover.reshape(len(rows), seats)
-        return Expansion(states, survey.player, actions, logits, values, rewards, ~survey.open)
+        actions, known = list_moves(survey.moves), ~survey.open
+        logits, from_mover = self._evaluate(states, actions, known)
+        values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
+        np.put_along_axis(values, self.game.seats_from(survey.player), from_mover, axis=1)
+        return Expansion(states, survey.player, actions, logits, values, rewards, known)

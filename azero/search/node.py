@@ -1,5 +1,6 @@
 """A search's tree, as Python sees it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,6 +80,18 @@ class Node:
         return f"<Node: {self.visits} visits, values {self.values.round(3).tolist()}>"
 
 
-def root_nodes(forest: Forest, states: Array) -> list[Node]:
-    """Return the root of each tree. `states` has a row for each of the forest's nodes."""
-    return [Node(forest, states, index) for index in forest.roots.tolist()]
+@dataclass(frozen=True, repr=False, eq=False)
+class Roots(Sequence[Node]):
+    """The root of each tree, made when it is asked for."""
+
+    _forest: Forest
+    _states: Array
+    """A row for each of the forest's nodes."""
+
+    def __len__(self) -> int:
+        return len(self._forest.roots)
+
+    def __getitem__(self, tree: Any) -> Any:
+        if isinstance(tree, slice):
+            return list(self)[tree]
+        return Node(self._forest, self._states, int(self._forest.roots[tree]))

@@ -9,7 +9,7 @@ from azero.base.arrays import Array, join_rows, spread
 from azero.base.parts import require, require_array
 from azero.base.seeds import Rng
 from azero.games.playouts import pick
-from azero.search.node import Node, root_nodes
+from azero.search.node import Node, Roots
 from azero.search.proofs import LOSS
 from azero.search.rules.rule import Rule
 from azero.search.simulation import root_moves
@@ -58,7 +58,7 @@ def conclude(
     nodes, rows = forest.nodes[forest.roots], np.arange(len(forest.roots))
     moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
     seen = stretched_rows(np.asarray(moves)).view(np.recarray) if forest.stretched else moves
-    roots = root_nodes(forest, states)
+    roots = Roots(forest, states)
     offered = moves.action >= 0
     priors = np.where(offered, priors[moves.edge], 0)
 

@@ -13,7 +13,7 @@ from azero.base.parts import make_part, require, require_array
 from azero.base.seeds import Rng
 from azero.search.config import SearchConfig
 from azero.search.model import Model
-from azero.search.node import root_nodes
+from azero.search.node import Roots
 from azero.search.result import SearchResult, conclude
 from azero.search.rules.rule import Rule, find_leaves
 from azero.search.simulation import back_up
@@ -106,9 +106,9 @@ class Trees:
         leaves = find_leaves(self.rule, self.forest, self.states, per_tree)
         if not len(leaves):
             return False
-        nodes = self.forest.nodes.take(leaves)
-        before = self.states.take(nodes["parent"], 0)
-        found = self.model.step(before, nodes["action"].astype(np.int64))
+        nodes = self.forest.nodes
+        before = self.states.take(nodes["parent"][leaves], 0)
+        found = self.model.step(before, nodes["action"][leaves].astype(np.int64))
         self.states[leaves] = found.states
         self.forest = expand(self.forest, leaves, found, self.config.softening)
         back_up(self.forest, leaves)
@@ -127,7 +127,7 @@ class Trees:
         rule, edges = self.rule, self.forest.edges[: self.forest.edges_used]
         self._priors, table = edges["prior"].copy(), np.zeros(legal.shape, np.float32)
         table[legal] = self._priors
-        prepared = rule.prepare(table, root_nodes(self.forest, self.states), rng)
+        prepared = rule.prepare(table, Roots(self.forest, self.states), rng)
         priors, logits = require_array(prepared, (2, *legal.shape), rule, "prepare")
         require((priors[legal] >= 0).all(), rule, "prepare", "return priors of at least 0")
         edges["prior"] = np.maximum(priors[legal], 1e-30)  # a prior of 0 marks padding

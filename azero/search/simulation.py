@@ -191,7 +191,7 @@ def _arrive(forest: Forest, leaf: int) -> bool:
     return True
 
 
-@bare_kernel
+@inner_kernel
 def _add_visit(forest: Forest, leaf: int) -> None:
     """Give each node on a leaf's path a visit, and each seat's return from that node on."""
     for seat in range(forest.values.shape[1]):

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from azero.base.errors import InputError
+from azero.games.board import Board
+from azero.games.game import Game
+from azero.games.in_a_row.rules import InARow
 from azero.games.notation import Notation
-from azero.games.playouts import all_positions
+from azero.games.playouts import all_positions, random_positions
 from tests.helpers import game_of, state_of
 
 
@@ -96,3 +99,26 @@ def test_tactics_see_forks_and_moves_that_hand_over_a_win(game, position, offere
     tactics = game.tactics(state_of(game, position))
     assert offered in (None, {game.move_name(a) for a in np.flatnonzero(tactics.moves[0])})
     assert tactics.open[0] if result is None else (tactics.result * tactics.sign)[0] == result
+
+
+@pytest.mark.parametrize(
+    ("board", "name"), [("7x6k4", "connect4"), ("3x3", "in_a_row"), ("8x8k5", "in_a_row")]
+)
+def test_the_kernel_plays_only_moves_as_the_loop_of_any_game_does(board, name):
+    game, rng = game_of(board, name), np.random.default_rng(0)
+    before = random_positions(game, rng.integers(0, game.board.cells, 1500), rng).states
+    fused, looped = before.copy(), before.copy()
+    found, due = game.play_only_moves(fused), Game.play_only_moves(game, looped)
+    assert np.array_equal(fused, looped) and (fused != before).any(axis=1).sum() > 50
+    for own, true in zip(found, due, strict=True):
+        assert np.array_equal(own, true, equal_nan=True)
+
+
+def test_a_subclass_with_other_tactics_keeps_them_in_search():
+    class Tactless(InARow):
+        def tactics(self, states):
+            return self.survey(states)
+
+    game = Tactless(Board(3, 3, 3))
+    threatened = game.step(game.step(game.step(game.start(), 0), 4), 1)[None]
+    assert game.play_only_moves(threatened).moves.sum() == 6

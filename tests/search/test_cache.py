@@ -13,22 +13,20 @@ def test_the_cache_never_changes_an_answer(max_bytes, asks_once):
     mix = rng.normal(size=len(game.start()))
     pool = random_positions(game, rng.integers(0, 8, 60), rng).states
 
-    def exact(states, actions):
+    def exact(states):
         values = np.float32([np.sin(state @ mix) for state in states])
-        return np.float32(values[:, None] * actions), values
+        return np.float32(values[:, None] * np.arange(game.actions)), values
 
-    def counting(states, actions):
+    def counting(states):
         asked.extend(state.tobytes() for state in states)
-        return exact(states, actions)
+        return exact(states)
 
     cache = EvaluationCache(counting, game, max_bytes)
     for _ in range(20):
         states = pool[rng.integers(len(pool), size=rng.integers(1, 30))]
-        actions = list_moves(game.survey(states).moves)
-        (logits, values), (true_logits, true_values) = (
-            cache(states, actions),
-            exact(states, actions),
-        )
-        assert np.array_equal(logits[actions >= 0], true_logits[actions >= 0])
-        assert np.array_equal(values, true_values)
+        actions, skip = list_moves(game.survey(states).moves), rng.random(len(states)) < 0.2
+        logits, values = cache(states, actions, skip)
+        due = exact(states)[1][:, None] * ~skip[:, None]
+        assert np.array_equal(logits[actions >= 0], np.float32(due * actions)[actions >= 0])
+        assert np.array_equal(values, due)
     assert (len(asked) == len(set(asked))) == asks_once

@@ -3,7 +3,7 @@
 A *threat* leaves a line one stone short, so its reply is forced. A *chain* is a run of threats that
 ends in two at once; gomoku players call it a victory by continuous fours. Each threat must share a
 line with the one before, or block a threat that the reply made. So the look-ahead is short and
-misses some chains, but all that it finds are sure. States are those of `line_kernels`.
+misses some chains, but all that it finds are sure. States are those of `kernels`.
 """
 
 from typing import NamedTuple
@@ -29,20 +29,11 @@ class _Desk(NamedTuple):
     waiting: Array  # int32[N, 2]: threats still to try, as a place in `path` and a cell
 
 
-def lines_through(lines: Array, cells: int) -> Array:
-    """Return int32[cells, 4 * k]: the lines through each cell, filled up with -1."""
-    through = np.full((cells, 4 * lines.shape[1]), -1, np.int32)
-    for cell in range(cells):
-        own = np.flatnonzero((lines == cell).any(axis=1))
-        through[cell, : len(own)] = own
-    return through
-
-
 @kernel
 def follow(states: Array, lines: Array, through: Array, moves: Array, results: Array) -> None:
     """Narrow `moves` to those that start a chain, else to those that stop the opponent's.
 
-    Fill in the `results` that are then sure. `line_kernels.force` must have gone over both arrays.
+    Fill in the `results` that are then sure. `tactics.force` must have gone over both arrays.
     """
     cells, every = len(through), np.arange(len(lines)).astype(np.int32)
     taken, held = np.empty(cells, np.int8), np.empty((2, len(lines)), np.int8)

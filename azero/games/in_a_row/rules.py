@@ -11,7 +11,8 @@ from azero.games.board import MAX_SIDE, Board
 from azero.games.formats import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
-from azero.games.in_a_row import chains, formats, kernels
+from azero.games.in_a_row import chains, formats, kernels, tactics
+from azero.games.in_a_row.open_lines import lines_through, new_tally
 from azero.games.rules import Survey
 
 CHAIN_CELLS = 100
@@ -93,25 +94,43 @@ class InARow(BatchGame):
         return Survey(*kernels.survey(states, self.drop))
 
     def tactics(self, states: Array) -> Survey:
-        survey = self.survey(states)
-        kernels.force(states, self.lines, self.drop, True, survey.moves, survey.result)
-        if self.board.cells > CHAIN_CELLS and not self.drop:
+        survey = self._force(states, tactics.FAR)[0]
+        if self._follows_chains:
             chains.follow(states, self.lines, self._through, survey.moves, survey.result)
         return survey
 
+    def play_only_moves(self, states: Array) -> Survey:
+        if self._has_own_rules or self._follows_chains:
+            return super().play_only_moves(states)
+        return self._force(states, tactics.PLAY_ON)[0]
+
+    @cached_property
+    def _has_own_rules(self) -> bool:
+        """Whether a subclass plays by other rules than the kernels know."""
+        names = "step_batch", "survey", "tactics"
+        return any(getattr(type(self), name) is not getattr(InARow, name) for name in names)
+
+    def _force(self, states: Array, reach: int) -> tuple[Survey, Array]:
+        return tactics.force(states, self.lines, self._through, self.drop, reach)
+
+    @property
+    def _follows_chains(self) -> bool:
+        return self.board.cells > CHAIN_CELLS and not self.drop
+
     @cached_property
     def _through(self) -> Array:
-        return chains.lines_through(self.lines, self.board.cells)
+        return lines_through(self.lines, self.board.cells)
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        moves = self.survey(states).moves
-        return self._as_planes(kernels.encode(states, moves, self.lines, self.drop, features))
+        moves, tally = self.survey(states).moves, new_tally(self.board.cells, self.lines)
+        return self._as_planes(
+            kernels.encode(states, moves, self.lines, self.drop, features, tally)
+        )
 
     def rule_moves(self, states: Array) -> Array:
-        _, moves, results = self.survey(states)
-        forced = kernels.force(states, self.lines, self.drop, False, moves, results)
-        kernels.keep_preferred(moves, self._preference, forced)
-        return moves
+        survey, urgent = self._force(states, tactics.NEAR)
+        tactics.keep_preferred(survey.moves, self._preference, urgent)
+        return survey.moves
 
 
 def _all_lines(width: int, height: int, k: int) -> Array:

@@ -29,13 +29,15 @@ def _select(node: Visit, moves: Array, constants: Constants) -> int:
     if node.is_root:
         width = halving_width(min(candidates, node.legal), node.simulations, node.visits - 1)
         return _halve(moves, min(width, len(moves)), scale)
-    return _most_lagging(moves, scale)
+    return _most_lagging(moves, scale) if most_visits else _likeliest(moves)
 
 
 @bare_kernel
 def halving_width(width: int, budget: int, spent: int) -> int:
     """Return how many of `width` contenders are left after `spent` of `budget` simulations."""
-    phases = max(1, int(np.ceil(np.log2(width))))
+    phases = 1
+    while 1 << phases < width:
+        phases += 1
     while width > 2:
         spent -= width * max(1, budget // (phases * width))
         if spent < 0:
@@ -50,16 +52,22 @@ def _halve(moves: Array, width: int, scale: float) -> int:
 
     A contender that is proven lost gives its place to the best move outside the contest.
     """
-    contenders = int(moves["memo"].sum())
+    contenders = 0
+    for i in range(len(moves)):
+        contenders += moves[i].memo == _IN
     for _ in range(width - contenders):
         moves[_extreme(moves, _OUT, scale, 1)].memo = _IN
     for _ in range(contenders - width):
         moves[_extreme(moves, _IN, scale, -1)].memo = _OUT
-    best, best_rank = 0, (-np.inf, -np.inf)
+    fewest = 2**31
     for i in range(len(moves)):
-        rank = -float(moves[i].visits), moves[i].logit + scale * moves[i].value
-        if moves[i].memo == _IN and rank > best_rank:
-            best, best_rank = i, rank
+        fewest = min(fewest, moves[i].visits if moves[i].memo == _IN else fewest)
+    best, best_score = 0, -np.inf
+    for i in range(len(moves)):
+        due = (moves[i].memo == _IN) & (moves[i].visits == fewest)
+        score = moves[i].logit + scale * moves[i].value if due else -np.inf
+        if score > best_score:
+            best, best_score = i, score
     return best
 
 
@@ -72,6 +80,16 @@ def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
         if moves[i].memo == memo and score > found_score:
             found, found_score = i, score
     return found
+
+
+@inner_kernel
+def _likeliest(moves: Array) -> int:
+    """Return what `_most_lagging` would where no move has a visit, at a fraction of the cost."""
+    best, best_prior = 0, 0.0
+    for i in range(len(moves)):
+        if moves[i].prior > best_prior:
+            best, best_prior = i, moves[i].prior
+    return best
 
 
 @inner_kernel
