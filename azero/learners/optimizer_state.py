@@ -1,6 +1,7 @@
 """A torch optimizer's state as plain arrays, so that storing it needs no pickle."""
 
 from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -8,7 +9,16 @@ import torch
 from azero.base.arrays import Array
 
 
-def optimizer_arrays(optimizer: torch.optim.Optimizer) -> dict[str, Array]:
+class Optimizer(Protocol):
+    """What is needed here of a torch optimizer."""
+
+    param_groups: list[dict[str, Any]]
+
+    def state_dict(self) -> dict[str, Any]: ...
+    def load_state_dict(self, stored: dict[str, Any], /) -> None: ...
+
+
+def optimizer_arrays(optimizer: Optimizer) -> dict[str, Array]:
     """Return what the optimizer remembers about each parameter."""
     arrays = {}
     for index, entries in optimizer.state_dict()["state"].items():
@@ -20,7 +30,7 @@ def optimizer_arrays(optimizer: torch.optim.Optimizer) -> dict[str, Array]:
     return arrays
 
 
-def restore_optimizer(optimizer: torch.optim.Optimizer, arrays: Mapping[str, Array]) -> None:
+def restore_optimizer(optimizer: Optimizer, arrays: Mapping[str, Array]) -> None:
     """Undo `optimizer_arrays`, on an optimizer that was built in the same way."""
     parameters = [weight for group in optimizer.param_groups for weight in group["params"]]
     state: dict[int, dict[str, object]] = {}

@@ -1,8 +1,10 @@
 """Choose where networks run, and how worker processes share a GPU."""
 
+import importlib.metadata
 import logging
 import os
 import socket
+import sys
 
 from azero.base.errors import InputError, clip
 from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count, memory_bytes
@@ -80,6 +82,8 @@ def _gpus() -> list[str]:
 
 
 def _best_device() -> str:
+    if "torch" not in sys.modules and importlib.metadata.version("torch").endswith("+cpu"):
+        return "cpu"  # so the workers can start before torch is loaded
     faults = {gpu: _fault(gpu) for gpu in _gpus()}
     working = [gpu for gpu, fault in faults.items() if not fault]
     if working and len(working) == len(faults):

@@ -1,5 +1,6 @@
 """Let the workers start and compile the search, while this process compiles all else."""
 
+import importlib
 from functools import partial
 
 import numpy as np
@@ -25,17 +26,19 @@ def start_compiling(config: RunConfig, workers: Workers) -> None:
         return
     game, rule = make_games(config.game, config.boards)[0], config.model_dump()["search"]["name"]
     search = SearchConfig(name=rule, simulations=4, forced_moves=False)
-    workers.submit(partial(_search_once, game, search))
+    workers.submit(partial(_search_once, game, search, config.device))
     if config.device == "cpu" and not config.net.target and not game.flat_head:
         workers.submit(partial(_trace_once, game, config.net))
 
 
-def _search_once(game: Game, config: SearchConfig) -> None:
+def _search_once(game: Game, config: SearchConfig, device: str) -> None:
     def evaluate(states: Array) -> tuple[Array, Array]:
         values = np.zeros((len(states), 1 + game.rival_returns), np.float32)
         return np.zeros((len(states), game.actions), np.float32), values
 
     Search(model_of(game, evaluate, config), config).run(game.start_batch(2))
+    if device == "cpu":
+        importlib.import_module("azero.net.runtimes.onnx_evaluator")
 
 
 def _trace_once(game: Game, net: NetConfig) -> None:

@@ -37,3 +37,13 @@ def test_it_learns_and_goes_on_exactly_from_its_stored_state():
 
     losses = train(restart_at=None)
     assert losses[-1] < losses[0] / 20 and losses == train(restart_at=5)
+
+
+def test_narrow_weights_take_the_steps_of_torchs_adam():
+    own, theirs = (torch.nn.Parameter(torch.ones(3, 5)) for _ in range(2))
+    optimizers = Muon([own], 0.02, 0.5, fused=True), torch.optim.Adam([theirs], 0.02, (0.9, 0.99))
+    for gradient in torch.randn(10, 3, 5, generator=torch.Generator().manual_seed(0)):
+        own.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert torch.allclose(own, theirs) and not torch.allclose(own, torch.ones(3, 5))

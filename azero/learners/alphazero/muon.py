@@ -4,56 +4,100 @@ A layer's gradient is large in a few directions and small in most. Muon steps eq
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 _MOMENTUM = 0.9
 _SMALLEST_SIDE = 16
 """Narrower layers, such as the heads, are left to Adam, as the biases are."""
 _ADAMS_STEP = 0.2
 """The usual size of an entry of Adam's steps. Muon's get the same, so that both share one rate."""
+_ADAM: dict[str, Any] = {
+    "beta1": _MOMENTUM,
+    "beta2": 0.99,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
 _ROUNDS, _POLYNOMIAL = 5, (3.4445, -4.775, 2.0315)
 """The authors' Newton-Schulz iteration, which takes every singular value to about 1."""
 
 
-class Muon(torch.optim.AdamW):
-    """Muon for the wide layers, with weight decay, and Adam for all other weights."""
+class Muon:
+    """Muon for the wide layers, with weight decay, and Adam for all other weights.
+
+    It has the methods of torch's optimizers, but not their base class, which loads torch's
+    compiler and so adds a second to every start.
+    """
 
     def __init__(
         self, weights: Sequence[nn.Parameter], lr: float, weight_decay: float, fused: bool
     ) -> None:
-        groups: list[dict[str, Any]] = [
-            {"params": [own for own in weights if _is_wide(own)], "weight_decay": weight_decay},
-            {"params": [own for own in weights if not _is_wide(own)], "weight_decay": 0.0},
-        ]
-        super().__init__(groups, lr=lr, betas=(_MOMENTUM, 0.99), fused=fused)
+        self._wide = [own for own in weights if _is_wide(own)]
+        self._narrow = [own for own in weights if not _is_wide(own)]
+        self._weight_decay, self._fused = weight_decay, fused
+        self.param_groups: list[dict[str, Any]] = [{"params": self._wide + self._narrow, "lr": lr}]
+        self._state = {own: self._new_state(own) for own in self.param_groups[0]["params"]}
+
+    def zero_grad(self) -> None:
+        """Forget the gradients."""
+        for weight in self._state:
+            weight.grad = None
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        group, by_shape = self.param_groups[0], defaultdict(list)
-        for weight in group["params"]:
+    def step(self) -> None:
+        """Update the weights that have a gradient."""
+        rate, by_shape = self.param_groups[0]["lr"], defaultdict(list)
+        for weight in self._wide:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
         for weights in by_shape.values():
-            steps = orthogonalized(
-                torch.stack([self._direction(own).flatten(1) for own in weights])
-            )
-            size = group["lr"] * _ADAMS_STEP * max(steps.shape[1:]) ** 0.5
-            for weight, step in zip(weights, steps, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
+            directions = torch.stack([self._direction(own).flatten(1) for own in weights])
+            size = rate * _ADAMS_STEP * max(directions.shape[1:]) ** 0.5
+            for weight, step in zip(weights, orthogonalized(directions), strict=True):
+                weight.mul_(1 - rate * self._weight_decay)
                 weight.sub_(step.reshape(weight.shape), alpha=size)
-                weight.grad = None  # so that Adam passes it by
-        super().step()
+        self._step_by_adam([own for own in self._narrow if own.grad is not None], rate)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return what it remembers about each weight, by the weight's place."""
+        return {"state": dict(enumerate(self._state.values()))}
+
+    def load_state_dict(self, stored: Mapping[str, Any]) -> None:
+        """Undo `state_dict`."""
+        states = list(self._state.values())
+        for index, entries in stored["state"].items():
+            for name, tensor in entries.items():
+                states[index][name].copy_(tensor)
+
+    def _new_state(self, weight: Tensor) -> dict[str, Tensor]:
+        means = ["exp_avg"] if _is_wide(weight) else ["exp_avg", "exp_avg_sq"]
+        steps = torch.zeros((), device=weight.device if self._fused else "cpu")
+        return {"step": steps} | {name: torch.zeros_like(weight) for name in means}
 
     def _direction(self, weight: Any) -> Tensor:
         """Update a weight's momentum, and look ahead along it, as Nesterov does."""
-        state = self.state[weight]
-        if not state:  # under Adam's names, which loading a state expects
-            state.update(step=torch.zeros(()), exp_avg=torch.zeros_like(weight))
-        return weight.grad.lerp(state["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)
+        momentum = self._state[weight]["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM)
+        return weight.grad.lerp(momentum, _MOMENTUM)
+
+    def _step_by_adam(self, weights: list[Any], rate: float) -> None:
+        states = [self._state[own] for own in weights]
+        adam(
+            weights,
+            grads=[own.grad for own in weights],
+            exp_avgs=[state["exp_avg"] for state in states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in states],
+            fused=self._fused,
+            lr=rate,
+            **_ADAM,
+        )
 
 
 def orthogonalized(matrices: Tensor) -> Tensor:

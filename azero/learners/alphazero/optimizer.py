@@ -15,7 +15,7 @@ from azero.net.runtimes.evaluator import winograd_pays
 
 def make_optimizer(
     config: OptimizerConfig, weights: list[nn.Parameter], device: str
-) -> torch.optim.Optimizer:
+) -> torch.optim.Optimizer | Muon:
     """Return the optimizer that the settings name."""
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
