@@ -66,7 +66,8 @@ def load_evaluator(
             evaluator = OnnxEvaluator(checkpoint, game)
             if runtime == "int8" and typical is not None:
                 evaluator.quantize(typical)
-            elif runtime == "winograd":
+            stays_exact = runtime == "int8" and evaluator.runtime != "int8"
+            if runtime == "winograd" or (stays_exact and winograd_pays(evaluator.config)):
                 evaluator.use_winograd()
             return evaluator
     from azero.net.runtimes.torch_evaluator import TorchEvaluator

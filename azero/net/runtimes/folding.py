@@ -84,3 +84,9 @@ def _with_constants_computed(model: onnx.ModelProto) -> Graph:
         values = Session(Graph(graph.constants, fixed).model(names))()
         graph.constants.update(zip(names, values, strict=True))
     return graph
+
+
+def keeps_the_board(convolution: NodeProto) -> bool:
+    """Tell whether a convolution pads by 1, and has no stride, dilation or groups."""
+    plain = {"group": 1, "pads": [1, 1, 1, 1], "strides": [1, 1], "dilations": [1, 1]}
+    return all(attributes(convolution).get(key) == usual for key, usual in plain.items())

@@ -28,6 +28,7 @@ OPSET = 17
 MICROSOFT = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""
 _IR_VERSION = 8
+_FLOAT = onnx.TensorProto.FLOAT
 
 
 class UntraceableError(Exception):
@@ -96,10 +97,13 @@ class Graph:
                 readers[name].append(node)
         return {k: nodes[0] for k, nodes in readers.items() if len(nodes) == 1 and k not in OUTPUTS}
 
-    def model(self, outputs: Iterable[str], known: Sequence[str] = ()) -> onnx.ModelProto:
+    def model(
+        self, outputs: Iterable[str], known: Sequence[str] = (), kind: int = _FLOAT
+    ) -> onnx.ModelProto:
         """Return the part of the graph that computes `outputs`.
 
-        Its inputs are those that it needs of the graph's own, and of the `known` boards.
+        Its inputs are those that it needs of the graph's own, and of the `known` boards,
+        whose numbers are of this `kind`.
         """
         ports = [onnx.ValueInfoProto(name=name) for name in outputs]
         needed, nodes = {port.name for port in ports}, []
@@ -111,7 +115,7 @@ class Graph:
             numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in needed
         ]
         inputs = [
-            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [None] * 4)
+            helper.make_tensor_value_info(name, kind if name in known else _FLOAT, [None] * 4)
             for name in (self.input, *known)
             if name in needed
         ]

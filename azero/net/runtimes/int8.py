@@ -19,7 +19,7 @@ from azero.net.runtimes.rewrite import Rewrite
 from azero.net.runtimes.session import Session
 
 
-def quantized(model: onnx.ModelProto, planes: Array) -> Session:
+def quantized(model: onnx.ModelProto, planes: Array) -> Graph:
     """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
     rewrite = _Int8(folded(model))
     if not rewrite.tower:
@@ -28,8 +28,7 @@ def quantized(model: onnx.ModelProto, planes: Array) -> Session:
     sample = dict(zip(names, Session(rewrite.old.model(names))(planes), strict=True))
     if not all(np.isfinite(sample[name]).all() for name in names if name in rewrite.tower):
         raise ValueError("its activations are not finite")
-    outputs = [port.name for port in model.graph.output]
-    return Session(rewrite.run(sample | {"planes": planes}).model(outputs))
+    return rewrite.run(sample | {"planes": planes})
 
 
 class _Int8(Rewrite):

@@ -12,7 +12,9 @@ from azero.net.runtimes.graph import with_weights
 from azero.net.runtimes.int8 import quantized
 from azero.net.runtimes.network_evaluator import NetworkEvaluator
 from azero.net.runtimes.session import Session
+from azero.net.runtimes.stages import StagedSession
 from azero.net.runtimes.stored_traces import Sizes, stored_trace
+from azero.net.runtimes.vnni import vnni_session
 from azero.net.runtimes.winograd import WinogradSession
 
 MAX_VALUE_ERROR = 0.03
@@ -43,7 +45,7 @@ class OnnxEvaluator(NetworkEvaluator):
         self.runtime = "onnx"
         session = fp32_session(checkpoint, game)
         self._model = session.model
-        self._session: Session | WinogradSession = session
+        self._session: Session | StagedSession = session
 
     def forward(self, planes: Array) -> list[Array]:
         ordered = planes if self.runtime == "onnx" else _channels_last(planes)
@@ -67,7 +69,8 @@ class OnnxEvaluator(NetworkEvaluator):
         planes = self.game.encode_batch(typical[:_MOST], self.config.features)
         unseen, seen = planes[:_HELD_OUT], planes[_HELD_OUT:]
         try:
-            session = quantized(self._model, seen)
+            outputs = [port.name for port in self._model.graph.output]
+            session = vnni_session(quantized(self._model, seen), outputs)
             rough = session(_channels_last(unseen))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)

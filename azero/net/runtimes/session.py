@@ -21,6 +21,8 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # processes share the cores, and results ignore them
         options.log_severity_level = 4  # errors are raised, so they need no log
+        # Else it converts the tower's 8 bits anew for each head.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         self.model, self.inputs = model, [port.name for port in model.graph.input]
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]

@@ -31,7 +31,7 @@ class Convolution:
     def __init__(self, weight: Array, bias: Array, tiling: Tiling) -> None:
         outputs, inputs = weight.shape[:2]
         self._shape = Shape(tiling, inputs + -inputs % _LANES, outputs)
-        self._terms = _aligned(tiling.terms, self._shape.inputs, outputs)
+        self._terms = aligned(tiling.terms, self._shape.inputs, outputs)
         self._terms[:, inputs:] = 0
         # A small product for each input: for one large one, NumPy would wake all its threads.
         by_input = np.ascontiguousarray(weight.transpose(1, 2, 3, 0)).reshape(inputs, 9, outputs)
@@ -42,7 +42,7 @@ class Convolution:
         """Return the convolution of `boards`, plus `skip`, and perhaps through a ReLU."""
         shape, boards = self._shape, _widened(boards)
         assert boards.shape[1:] == (shape.tiling.height, shape.tiling.width, shape.inputs)
-        out = _aligned(*boards.shape[:3], shape.outputs)
+        out = aligned(*boards.shape[:3], shape.outputs)
         if skip is not None and skip.shape != out.shape:
             skip = np.broadcast_to(skip, out.shape)
         kernel = kernels.convolution(shape, skip is not None, relu)
@@ -56,7 +56,7 @@ def weight_gradient(boards: Array, gradient: Array) -> Array:
     tiling, inputs, boards = Tiling.of(*boards.shape[1:3]), boards.shape[3], _widened(boards)
     shape = Shape(tiling, boards.shape[3], gradient.shape[3])
     assert boards.shape[:3] == gradient.shape[:3] and shape.outputs % _LANES == 0
-    sums = _aligned(tiling.terms, shape.inputs, shape.outputs)
+    sums = aligned(tiling.terms, shape.inputs, shape.outputs)
     sums.fill(0)
     _run(kernels.weight_gradient(shape), shape, boards, _widened(gradient), sums)
     by_input = weight_transform(tiling).T @ sums[:, :inputs].swapaxes(0, 1)
@@ -67,7 +67,7 @@ def _run(kernel: Callable[..., None], shape: Shape, *arrays: Array) -> None:
     """The layers of one shape share their scratch, which thus stays in the CPU's cache."""
     scratches = vars(_of_thread).setdefault("scratches", {})
     if shape not in scratches:
-        scratches[shape] = _aligned(shape.scratch_size)
+        scratches[shape] = aligned(shape.scratch_size)
         scratches[shape].fill(0)
     if len(arrays[0]):
         kernel(len(arrays[0]), *[array.ctypes.data for array in (scratches[shape], *arrays)])
@@ -83,7 +83,7 @@ def _widened(array: Array) -> Array:
     return wider
 
 
-def _aligned(*shape: int) -> Array:
+def aligned(*shape: int) -> Array:
     """Return an empty float32 array that starts on a cache line, so that no vector spans two."""
     memory = np.empty(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, np.float32, memory, -memory.ctypes.data % _CACHE_LINE)

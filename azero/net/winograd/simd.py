@@ -126,6 +126,48 @@ class Program:
         return function
 
 
+class ByteProgram(Program):
+    """Also works on bytes, with the instructions of AVX-512 VNNI. A float may hold four of them."""
+
+    _WHOLE, _BYTES = ir.VectorType(_LANE, 16), ir.VectorType(ir.IntType(8), 16)
+
+    def least(self, one: Value, other: Value) -> Value:
+        """Return the smaller integer."""
+        return self._code.select(self._code.icmp_signed("<", one, other), one, other)
+
+    def no_sums(self) -> Value:
+        """Return a vector of whole numbers, all 0."""
+        return self._WHOLE(None)
+
+    def add_products(self, sums: Value, unsigned: Value, signed: Value) -> Value:
+        """Add to each lane the four products of its bytes in two vectors."""
+        operands = [self._code.bitcast(own, self._WHOLE) for own in (unsigned, signed)]
+        return self._call("llvm.x86.avx512.vpdpbusd.512", sums, *operands)
+
+    def to_floats(self, sums: Value) -> Value:
+        """Convert whole numbers."""
+        return self._code.sitofp(sums, self._vector)
+
+    def load_bytes(self, array: Value, place: Value) -> Value:
+        """Return the unsigned bytes from byte `place` on, as floats."""
+        return self._code.uitofp(self._code.load(self._bytes(array, place), align=1), self._vector)
+
+    def store_bytes(self, array: Value, place: Value, vector: Value) -> None:
+        """Round floats to unsigned bytes, and write them from byte `place` on."""
+        code, top = self._code, self.filled(255)
+        within = self.relu(code.select(code.fcmp_ordered("<", vector, top), vector, top))
+        whole = code.fptosi(self.add(within, self.filled(0.5)), self._WHOLE)
+        code.store(code.trunc(whole, self._BYTES), self._bytes(array, place), align=1)
+
+    def _bytes(self, array: Value, place: Value) -> Value:
+        first = self._code.gep(self._code.bitcast(array, ir.IntType(8).as_pointer()), [place])
+        return self._code.bitcast(first, self._BYTES.as_pointer())
+
+    def _call(self, name: str, *operands: Value) -> Value:
+        signature = ir.FunctionType(operands[0].type, [own.type for own in operands])
+        return self._code.call(self._module.declare_intrinsic(name, fnty=signature), operands)
+
+
 def _this_machine() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
