@@ -9,11 +9,13 @@ from azero.base.settings import flatten
 from azero.games.game import Game
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.device import jobs_at_once
-from azero.net.runtimes.evaluator import fastest_runtime
+from azero.net.runtimes.evaluator import exact_runtime, fastest_runtime
 from azero.search.config import SCORE_WEIGHT, SearchConfig
 
 _ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
 _WINDOW_BYTES = 320_000_000
+_TINY_BOARD = 9
+"""On so few cells, each job's move to int8 takes longer than it saves."""
 _USUAL_DECAY = 0.01
 _COUNT_WEIGHTS = {
     "search.score_weight": SCORE_WEIGHT,
@@ -43,6 +45,8 @@ def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
     convolutional = not games[0].flat_head or games[0].board.cells > 1
     runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
+    if runtime == "int8" and max(game.board.cells for game in games) <= _TINY_BOARD:
+        runtime = exact_runtime(config.net, device)
     capacity = config.replay.capacity
     if "capacity" not in config.replay.model_fields_set:
         largest = max(game.start()[: game.stored_length].nbytes for game in games)
