@@ -90,7 +90,8 @@ def _look_up(
     shares its evaluation. A hit's source is _STORED.
     """
     (owner, answers), count, seats = table, 0, values.shape[1]
-    for row in range(len(keys)):  # so short a loop waits for many slots' memory at once
+    # These sums are not used. Reading the slots in so short a loop fetches many of them at once.
+    for row in range(len(keys)):
         source[row] = owner[slots[row]] + known[slots[row], 0] + known[slots[row], -1]
     for row in range(len(keys)):
         slot = slots[row]

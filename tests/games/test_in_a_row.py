@@ -114,11 +114,23 @@ def test_the_kernel_plays_only_moves_as_the_loop_of_any_game_does(board, name):
         assert np.array_equal(own, true, equal_nan=True)
 
 
-def test_a_subclass_with_other_tactics_keeps_them_in_search():
-    class Tactless(InARow):
-        def tactics(self, states):
-            return self.survey(states)
+class Tactless(InARow):
+    def tactics(self, states):
+        return self.survey(states)
 
-    game = Tactless(Board(3, 3, 3))
-    threatened = game.step(game.step(game.step(game.start(), 0), 4), 1)[None]
-    assert game.play_only_moves(threatened).moves.sum() == 6
+
+class WithoutCorner(InARow):
+    def survey(self, states):
+        survey = super().survey(states)
+        survey.moves[:, 2] = False
+        return survey
+
+
+@pytest.mark.parametrize(("kind", "moves"), [(Tactless, 6), (WithoutCorner, 5)])
+def test_the_kernels_do_not_overrule_a_subclass(kind, moves):
+    game = kind(Board(3, 3, 3))
+    must_block_in_the_corner = game.step(game.step(game.step(game.start(), 0), 4), 1)[None]
+    assert game.play_only_moves(must_block_in_the_corner).moves.sum() == moves
+    assert not (
+        game.rule_moves(must_block_in_the_corner) > game.legal(must_block_in_the_corner[0])
+    ).any()

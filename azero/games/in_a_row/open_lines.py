@@ -3,6 +3,8 @@
 Stones are counted for a block of states side by side, so that one vector instruction serves all.
 """
 
+import functools
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +26,17 @@ class Tally(NamedTuple):
     found: Array  # uint16[L, 3]: a line, the mover's stones on it, and the opponent's
 
 
-def new_tally(cells: int, lines: Array) -> Tally:
-    """Return room to count in."""
-    counts, fill = np.empty((2, len(lines), _BLOCK), np.uint16)
-    found = np.empty((len(lines), 3), np.uint16)
-    return Tally(np.empty((cells, _BLOCK), np.uint16), counts, fill, found)
+def own_tally(cells: int, lines: Array) -> Tally:
+    """Return this thread's room to count in."""
+    return _tally(threading.get_ident(), cells, len(lines))
+
+
+@functools.lru_cache(maxsize=16)
+def _tally(thread: int, cells: int, lines: int) -> Tally:
+    counts, fill = np.empty((2, lines, _BLOCK), np.uint16)
+    return Tally(
+        np.empty((cells, _BLOCK), np.uint16), counts, fill, np.empty((lines, 3), np.uint16)
+    )
 
 
 @inner_kernel
@@ -64,21 +72,21 @@ def add_stone(tally: Tally, lane: int, through: Array, stone: int) -> None:
 
 
 @inner_kernel
-def list_open_lines(tally: Tally, lane: int, player: int, least: int) -> tuple[int, bool]:
+def list_open_lines(tally: Tally, lane: int, player: int, least: int) -> tuple[int, int]:
     """List the open lines that hold at least `least` stones in `tally.found`.
 
-    Return how many rows they take, and whether any line is open.
+    Return how many rows they take, and the most stones on any open line: -1 if none is open.
     """
-    found, own, count, alive = tally.found, np.uint32(lane), np.uint64(0), 0
+    found, own, count, fullest = tally.found, np.uint32(lane), np.uint64(0), 0
     for line in range(len(found)):  # a branch here would mostly be guessed wrong
         fill = tally.fill[line, own]
         found[count, 0] = line
         count += np.uint64(fill > least)
-        alive |= fill
+        fullest = max(fullest, fill)
     for row in range(count):
         both = tally.counts[found[row, 0], own]
         found[row, 1 + player], found[row, 2 - player] = both % _SECOND, both // _SECOND
-    return int(np.int64(count)), alive > 0
+    return int(np.int64(count)), fullest - 1
 
 
 @inline_kernel

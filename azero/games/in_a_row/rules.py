@@ -12,7 +12,7 @@ from azero.games.formats import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
 from azero.games.in_a_row import chains, formats, kernels, tactics
-from azero.games.in_a_row.open_lines import lines_through, new_tally
+from azero.games.in_a_row.open_lines import lines_through, own_tally
 from azero.games.rules import Survey
 
 CHAIN_CELLS = 100
@@ -94,21 +94,23 @@ class InARow(BatchGame):
         return Survey(*kernels.survey(states, self.drop))
 
     def tactics(self, states: Array) -> Survey:
+        if self._has_own_rules:
+            return self.survey(states)
         survey = self._force(states, tactics.FAR)[0]
         if self._follows_chains:
             chains.follow(states, self.lines, self._through, survey.moves, survey.result)
         return survey
 
     def play_only_moves(self, states: Array) -> Survey:
-        if self._has_own_rules or self._follows_chains:
+        if self._has_own_rules or self._follows_chains or type(self).tactics is not InARow.tactics:
             return super().play_only_moves(states)
         return self._force(states, tactics.PLAY_ON)[0]
 
     @cached_property
     def _has_own_rules(self) -> bool:
-        """Whether a subclass plays by other rules than the kernels know."""
-        names = "step_batch", "survey", "tactics"
-        return any(getattr(type(self), name) is not getattr(InARow, name) for name in names)
+        """Whether a subclass plays by other rules than the compiled tactics know."""
+        own = type(self)
+        return own.step_batch is not InARow.step_batch or own.survey is not InARow.survey
 
     def _force(self, states: Array, reach: int) -> tuple[Survey, Array]:
         return tactics.force(states, self.lines, self._through, self.drop, reach)
@@ -122,12 +124,14 @@ class InARow(BatchGame):
         return lines_through(self.lines, self.board.cells)
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        moves, tally = self.survey(states).moves, new_tally(self.board.cells, self.lines)
+        moves, tally = self.survey(states).moves, own_tally(self.board.cells, self.lines)
         return self._as_planes(
             kernels.encode(states, moves, self.lines, self.drop, features, tally)
         )
 
     def rule_moves(self, states: Array) -> Array:
+        if self._has_own_rules:
+            return super().rule_moves(states)
         survey, urgent = self._force(states, tactics.NEAR)
         tactics.keep_preferred(survey.moves, self._preference, urgent)
         return survey.moves

@@ -10,7 +10,7 @@ from azero.games.in_a_row.open_lines import (
     add_stone,
     count_stones,
     list_open_lines,
-    new_tally,
+    own_tally,
 )
 from azero.games.rules import Survey
 
@@ -31,7 +31,7 @@ def force(
     players, results = np.empty(count, np.int8), np.empty(count, np.float32)
     moves, urgent = np.empty((count, cells), np.bool_), np.empty(count, np.bool_)
     room = (
-        new_tally(cells, lines),
+        own_tally(cells, lines),
         np.empty((3, cells), np.int16),
         np.empty((len(lines), 2), np.int16),
     )
@@ -59,22 +59,23 @@ def _force(
         state, own, lane = states[b], moves[b], count_stones(states, b, lines, tally)
         while True:
             player, result = state[PLAYER], mark_legal(state, drop, own)
-            rows, alive = list_open_lines(tally, lane, player, k - 1 - (reach > NEAR))
-            urgent[b], found, sign = False, tally.found[:rows], 1 - 2 * player
-            if state[STATUS] != OPEN:
+            rows, most = list_open_lines(tally, lane, player, k - 1 - (reach > NEAR))
+            urgent[b], found = False, tally.found[:rows]
+            if state[STATUS] != OPEN or most < 0:
+                result = 0.0 if np.isnan(result) else result
                 break
-            urgent[b], result = _win_or_block(lines, found, own, scratch[0])
-            if not alive:
-                result = 0.0
-            elif reach > NEAR and rows and not urgent[b]:
+            if most == k - 1:
+                urgent[b], result = _win_or_block(lines, found, own, scratch[0])
+            if reach > NEAR and rows and not urgent[b]:
                 result = _foresee(state, lines, found, drop, own, scratch)
                 if not drop and np.isnan(result):
                     result = _parry(state, lines, found, own, scratch, gaps)
-            result = result * sign if alive else result
+            result *= 1 - 2 * player
             only = _only_move(own) if reach == PLAY_ON and np.isnan(result) else -1
             if only < 0:
                 break
-            add_stone(tally, lane, through[only], put_stone(state, only))  # no win: that is sure
+            stone = put_stone(state, only)  # it cannot win, or the result would be sure
+            add_stone(tally, lane, through[only], stone)
         players[b], results[b] = player, result
 
 

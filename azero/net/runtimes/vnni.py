@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import onnx
 from onnx import NodeProto
 
-from azero.net.runtimes.codes import Code
 from azero.net.runtimes.folding import keeps_the_board
 from azero.net.runtimes.graph import Graph
 from azero.net.runtimes.stages import Stage, StagedSession
@@ -41,10 +39,10 @@ def _skip(total: NodeProto, branch: str) -> Sequence[str]:
 def _stage(graph: Graph, node: NodeProto, code: Sequence[str], skip: Sequence[str] = ()) -> Stage:
     """Work out what turns the kernel's sums, and the skip's levels, into levels of `code`."""
     step, _, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
-    out = Code(*(graph.constants[name][()] for name in code))
-    factors = step * scales / out.step
-    offsets, skip_factor = bias * factors + out.zero, np.float32(0)
+    out_step, out_zero = (graph.constants[name] for name in code)
+    factors = step * scales / out_step
+    offsets, skip_factor = bias * factors + out_zero, 0.0
     if skip:
-        skip_factor = graph.constants[skip[1]] / out.step
+        skip_factor = float(graph.constants[skip[1]] / out_step)
         offsets -= graph.constants[skip[2]] * skip_factor
     return Stage(Convolution(weight, factors, offsets, skip_factor), [node.input[0], *skip[:1]])
