@@ -13,6 +13,7 @@ from azero.base.seeds import derive_seed
 from azero.games.catalog import make_games
 from azero.learners.alphazero.actors import Actors
 from azero.learners.alphazero.memory import require_memory
+from azero.learners.alphazero.settings import ALL_GAMES_BY
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.device import default_workers
@@ -38,7 +39,7 @@ def time_selfplay(
     actors: Actors, player: Checkpoint, least_seconds: float
 ) -> tuple[Counter[str], float, float | None]:
     """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
-    counts, rounds = Counter[str](), itertools.count(1)
+    counts, rounds = Counter[str](), itertools.count(1 + ALL_GAMES_BY)
     pool = actors.workers if isinstance(actors.workers, GpuPool) else None
 
     def play_round() -> Counter[str]:

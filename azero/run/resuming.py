@@ -23,7 +23,7 @@ FREE = (
 """Keys, and groups of keys, that may change when a run is resumed."""
 _SETTLED = (
     *("game.name", "boards", "selfplay.jobs", "selfplay.games", "selfplay.evaluator"),
-    "optimizer.name",
+    *("selfplay.first_games", "optimizer.name"),
 )
 """A new run replaces their `auto` by a value. On resuming, `auto` stands for that value."""
 _OPPONENTS = ("probe.opponents", "ppo.opponent")

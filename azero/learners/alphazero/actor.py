@@ -17,6 +17,8 @@ from azero.learners.alphazero.trajectory import Trajectory
 from azero.search.search import Search
 
 NOBODY = -1
+ROWS = ("states", "plies", "openings", "resigners")
+"""The fields of OpenGames that have a row for each game."""
 
 
 @dataclass
@@ -32,14 +34,24 @@ class OpenGames:
     played: Samples
     """Their searched positions so far, if any. The column `game` is a row of the others."""
 
+    def beside(self, new: "OpenGames") -> "OpenGames":
+        """Return these games, and after them some that have no searched position yet."""
+        arrays = {name: np.concatenate([getattr(self, name), getattr(new, name)]) for name in ROWS}
+        return OpenGames(**arrays, played=self.played)
+
 
 class Actor:
     """Advances one job's games."""
 
-    def __init__(self, game: Game, selfplay: SelfPlay, games: OpenGames | None, rng: Rng) -> None:
+    def __init__(
+        self, game: Game, selfplay: SelfPlay, games: OpenGames | None, rng: Rng, iteration: int = 1
+    ) -> None:
         self.game, self.selfplay, self.rng = game, selfplay, rng
         self.config = selfplay.config
-        self.games = games or self._new_games(self.config.selfplay.games or 1)
+        count = self.config.selfplay.games_in(iteration)
+        self.games = games or self._new_games(count)
+        if count > len(self.games.states):
+            self.games = self.games.beside(self._new_games(count - len(self.games.states)))
         self.counts = Counter[str]()
         self._ids = np.arange(len(self.games.states))
         """Tells the games apart. One that replaces a finished game gets the next number."""

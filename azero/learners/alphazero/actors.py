@@ -11,7 +11,7 @@ from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.games.game import Game
-from azero.learners.alphazero.actor import OpenGames
+from azero.learners.alphazero.actor import ROWS, OpenGames
 from azero.learners.alphazero.automatic import overflow
 from azero.learners.alphazero.job import Job, play_job, warm_up
 from azero.learners.alphazero.models import LoadModel, load_model
@@ -26,7 +26,6 @@ from azero.search.search import make_rule
 from azero.workers.workers import Workers
 
 Playing = Iterator[tuple[Job, list[Trajectory], Counter[str]]]
-_ARRAYS = ("states", "plies", "openings", "resigners")
 
 
 class Actors:
@@ -83,7 +82,7 @@ class Actors:
         state |= nest("rule", store_attributes(self.rule))
         for index, job in enumerate(self.jobs):
             if job.games:
-                arrays = {name: getattr(job.games, name) for name in _ARRAYS}
+                arrays = {name: getattr(job.games, name) for name in ROWS}
                 state |= nest(f"job{index}", arrays | nest("played", job.games.played))
         return state
 
@@ -95,7 +94,7 @@ class Actors:
         for index, job in enumerate(self.jobs):
             if arrays := unnest(f"job{index}", state):
                 played = Samples(unnest("played", arrays))
-                job.games = OpenGames(**{name: arrays[name] for name in _ARRAYS}, played=played)
+                job.games = OpenGames(**{name: arrays[name] for name in ROWS}, played=played)
             elif arrays := unnest(f"table{index}", state):
                 job.games = open_games_of_version_1(job.game, arrays, self.config)
 

@@ -13,6 +13,8 @@ from azero.net.runtimes.evaluator import exact_runtime, fastest_runtime
 from azero.search.config import SCORE_WEIGHT, SearchConfig
 
 _ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
+_FIRST_GAMES, _FEWEST_GAMES = 256, 4
+"""With thousands of games from the start, an untrained network would play them all."""
 _WINDOW_BYTES = 320_000_000
 _TINY_BOARD = 9
 """On so few cells, each job's move to int8 takes longer than it saves."""
@@ -53,7 +55,10 @@ def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
         capacity = min(capacity, _WINDOW_BYTES // largest)
     fitting = capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
     batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
+    first = max(_FEWEST_GAMES, _FIRST_GAMES * at_once // jobs)
+    grows = not selfplay.games and first < batch
     return {
+        "selfplay.first_games": selfplay.first_games or (first if grows else None),
         "replay.capacity": capacity,
         "selfplay.jobs": jobs,
         "selfplay.games": selfplay.games or batch,

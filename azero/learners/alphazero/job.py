@@ -36,7 +36,7 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     """Advance the job's games. Also return those that ended, and the counts of its work."""
     began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
     selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
-    actor = Actor(game, selfplay, games, rng)
+    actor = Actor(game, selfplay, games, rng, now.number)
     typical = None
     if config.selfplay.evaluator == "int8":
         typical = typical_states(game, actor.games, config.search.forced_moves, rng)

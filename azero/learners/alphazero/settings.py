@@ -22,6 +22,10 @@ class SelfPlaySearch(SearchConfig):
     """Gumbel: see c_visit. Values run from -1 to 1."""
 
 
+ALL_GAMES_BY = 200
+"""After so many iterations, any `first_games` has grown to any `games`."""
+
+
 class SelfPlayConfig(Pluggable):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
@@ -31,6 +35,9 @@ class SelfPlayConfig(Pluggable):
     games: Auto[int] = Field(default=None, ge=1, le=16_384)
     """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 256,
     but so few that the window can hold four iterations."""
+    first_games: Auto[int] = Field(default=None, ge=1, le=16_384)
+    """A job starts with so many games, and has 5% more in each iteration, up to `games`. auto:
+    about 256 games on each board over all jobs, or all of them if `games` is given."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
     opening_plies: int = Field(default=6, ge=0, le=200)
@@ -49,6 +56,12 @@ class SelfPlayConfig(Pluggable):
     """The share of games that are played out all the same, to count false resignations."""
     evaluator: Auto[Runtime] = None
     """int8, winograd or onnx on a CPU, mixed or torch. auto: the quickest that the device has."""
+
+    def games_in(self, iteration: int) -> int:
+        """Return how many games a job plays at once in an iteration, which counts from 1."""
+        games = self.games or 1
+        grown = (self.first_games or games) * 1.05 ** min(iteration - 1, ALL_GAMES_BY)
+        return min(games, int(grown))
 
 
 class TargetsConfig(Pluggable):
