@@ -112,6 +112,30 @@ def test_an_iteration_on_a_gpu_fits_the_window():
     assert "131,072 moves" in overflow(too_many)[0]
 
 
+@pytest.mark.parametrize(
+    ("selfplay", "first"),
+    [
+        ({"jobs": 32}, 8),
+        ({"jobs": 1024}, 4),
+        ({"jobs": 1}, None),
+        ({"jobs": 32, "games": 64}, None),
+    ],
+)
+def test_many_jobs_begin_with_few_games_unless_those_are_given(selfplay, first):
+    config = RunConfig.parse({"device": "cuda", "selfplay": selfplay})
+    assert automatic(config, [game_of("8x8k5")])["selfplay.first_games"] == first
+
+
+def test_games_are_added_up_to_their_number_and_no_move_is_dropped():
+    game, selfplay = game_of("4x4k3"), {"first_games": 20, "games": 24, "moves": 2}
+    for rounds, due in (1, 20), (3, 22), (6, 24):
+        actors, games, moves = play(game, rounds, search={"simulations": 2}, selfplay=selfplay)
+        going = actors.jobs[0].games
+        assert len(going.states) == len(going.openings) == due
+        assert moves == sum(map(len, games)) + going.played.size
+        assert all((np.diff(played["ply"]) == 1).all() for played in games)
+
+
 def test_the_default_window_of_large_states_is_shorter_but_a_given_one_holds():
     def capacity(board, **replay):
         config = RunConfig.parse({"device": "cpu", "replay": replay})
