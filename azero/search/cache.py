@@ -47,7 +47,12 @@ class EvaluationCache:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
             fill_rows(
-                asked, actions, new_logits, new_values.reshape(len(asked), -1), logits, values
+                asked,
+                actions,
+                new_logits,
+                new_values.reshape(len(asked), self._seats),
+                logits,
+                values,
             )
             _store(table, slots, source, logits, values)
         return logits, values

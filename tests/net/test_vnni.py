@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 import torch
 
+from azero.net.networks import weights_of
+from azero.net.runtimes.graph import with_weights
+from azero.net.runtimes.int8 import quantized
+from azero.net.runtimes.session import Session
+from azero.net.runtimes.stages import StagedSession
+from azero.net.runtimes.tracing import trace
+from azero.net.runtimes.vnni import vnni_session
 from azero.net.vnni import Convolution, suits
+from tests.helpers import game_of
 
 pytestmark = pytest.mark.skipif(not suits((16, 4, 3, 3)), reason="this CPU lacks AVX-512 VNNI")
 
@@ -28,3 +36,31 @@ def test_it_gives_the_nearest_level_for_any_batch(height, width, inputs, outputs
         assert abs(found - due).max() < 0.501
         levels.update(found.ravel().tolist())
     assert {0, 255} < levels and len(layer(boards[:0])) == 0
+
+
+class Tower(torch.nn.Module):
+    def __init__(self, style):
+        super().__init__()
+        self.style = style
+        self.layers = torch.nn.ModuleList(torch.nn.Conv2d(16, 16, 3, padding=1) for _ in range(4))
+
+    def forward(self, planes):
+        x = self.layers[0](planes).relu()
+        for layer in self.layers[1:]:
+            y = layer(x).tanh() if self.style == "in fp32" else layer(x)
+            x = x + y.relu() if self.style == "relu first" else (x + y).relu()
+        return {"logits": x.flatten(1), "value": x.mean((1, 2, 3))}
+
+
+@pytest.mark.parametrize(
+    ("style", "kind"),
+    [("relu last", StagedSession), ("relu first", StagedSession), ("in fp32", Session)],
+)
+def test_any_kind_of_shortcut_gives_what_the_module_gives(style, kind):
+    torch.manual_seed(0)
+    network, planes = Tower(style), np.random.default_rng(0).random((20, 16, 4, 4), np.float32)
+    model = with_weights(trace(network, planes, game_of("4x4")).model, weights_of(network))
+    session = vnni_session(quantized(model, planes), ["logits", "value"])
+    due = network(torch.from_numpy(planes))["logits"].numpy(force=True)
+    error = abs(session(planes.transpose(0, 2, 3, 1))[0] - due).mean() / abs(due).mean()
+    assert error < 0.04 and isinstance(session, kind)

@@ -94,7 +94,7 @@ class InARow(BatchGame):
         return Survey(*kernels.survey(states, self.drop))
 
     def tactics(self, states: Array) -> Survey:
-        if self._has_own_rules:
+        if self._has_own_moves:
             return self.survey(states)
         survey = self._force(states, tactics.FAR)[0]
         if self._follows_chains:
@@ -102,15 +102,16 @@ class InARow(BatchGame):
         return survey
 
     def play_only_moves(self, states: Array) -> Survey:
-        if self._has_own_rules or self._follows_chains or type(self).tactics is not InARow.tactics:
+        own = type(self)
+        usual = own.step_batch is InARow.step_batch and own.tactics is InARow.tactics
+        if self._has_own_moves or self._follows_chains or not usual:
             return super().play_only_moves(states)
         return self._force(states, tactics.PLAY_ON)[0]
 
-    @cached_property
-    def _has_own_rules(self) -> bool:
-        """Whether a subclass plays by other rules than the compiled tactics know."""
-        own = type(self)
-        return own.step_batch is not InARow.step_batch or own.survey is not InARow.survey
+    @property
+    def _has_own_moves(self) -> bool:
+        """Whether a subclass has other legal moves or results than the compiled tactics know."""
+        return type(self).survey is not InARow.survey
 
     def _force(self, states: Array, reach: int) -> tuple[Survey, Array]:
         return tactics.force(states, self.lines, self._through, self.drop, reach)
@@ -130,7 +131,7 @@ class InARow(BatchGame):
         )
 
     def rule_moves(self, states: Array) -> Array:
-        if self._has_own_rules:
+        if self._has_own_moves:
             return super().rule_moves(states)
         survey, urgent = self._force(states, tactics.NEAR)
         tactics.keep_preferred(survey.moves, self._preference, urgent)

@@ -29,14 +29,19 @@ class StagedSession:
         kind: int = onnx.TensorProto.FLOAT,
     ) -> None:
         self._input, self._stages = graph.input, dict[str, Stage]()
+        sessions = []
         for output, layer in layers.items():
             for name in layer.inputs:
                 if name != self._input and name not in self._stages:
                     session = Session(graph.model([name], list(self._stages), kind))
+                    sessions.append(session)
                     self._stages[name] = Stage(partial(_only_output, session), session.inputs)
             self._stages[output] = layer
         self._heads = Session(graph.model(outputs, list(self._stages), kind))
         self._last_reader = {name: own for own in self._stages.values() for name in own.inputs}
+        made = [node.output[0] for own in (*sessions, self._heads) for node in own.model.graph.node]
+        self.repeats_work = len(made) > len(set(made))
+        """Whether several stages compute the same tensor."""
 
     def __call__(self, planes: Array) -> list[Any]:
         """Return the graph's outputs, in their order."""

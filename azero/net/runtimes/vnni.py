@@ -7,22 +7,29 @@ from onnx import NodeProto
 
 from azero.net.runtimes.folding import keeps_the_board
 from azero.net.runtimes.graph import Graph
+from azero.net.runtimes.session import Session
 from azero.net.runtimes.stages import Stage, StagedSession
 from azero.net.vnni import Convolution, suits
 
 
-def vnni_session(graph: Graph, outputs: Sequence[str]) -> StagedSession:
-    """Return a session in which ONNX Runtime runs only what the kernel cannot."""
+def vnni_session(graph: Graph, outputs: Sequence[str]) -> Session | StagedSession:
+    """Return a session in which ONNX Runtime runs only what the kernel cannot.
+
+    Stages pass on 8 bits alone. So it runs all of a tower whose shortcuts stay in fp32.
+    """
     layers, earlier, only_reader = {}, set[str](), graph.only_readers()
     for node in graph.nodes:
         if node.op_type == "QLinearConv" and _suits(graph, node):
             out, after = node.output[0], only_reader.get(node.output[0])
-            if after and after.op_type == "QLinearAdd" and _skip(after, out)[0] in earlier:
+            has_relu = graph.constants[node.input[7]] == 0  # its lowest level does a ReLU's work
+            is_summed = after and after.op_type == "QLinearAdd" and not has_relu
+            if after and is_summed and _skip(after, out)[0] in earlier:
                 layers[after.output[0]] = _stage(graph, node, after.input[6:], _skip(after, out))
             else:
                 layers[out] = _stage(graph, node, node.input[6:8])
         earlier.update(node.output)
-    return StagedSession(graph, layers, outputs, onnx.TensorProto.UINT8)
+    staged = StagedSession(graph, layers, outputs, onnx.TensorProto.UINT8)
+    return Session(graph.model(outputs)) if staged.repeats_work else staged
 
 
 def _suits(graph: Graph, node: NodeProto) -> bool:
