@@ -45,7 +45,7 @@ def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
     jobs = selfplay.jobs or -(-max(2, jobs_at_once(device)) // at_once) * at_once
     if jobs < at_once:
         raise InputError(f"selfplay.jobs={jobs} is too few: each of {len(games)} boards needs one.")
-    convolutional = not games[0].flat_head or games[0].board.cells > 1
+    convolutional = games[0].board.cells > 1 or not games[0].flat_head
     runtime = fastest_runtime(config.net, device) if convolutional or device != "cpu" else "onnx"
     if runtime == "int8" and max(game.board.cells for game in games) <= _TINY_BOARD:
         runtime = exact_runtime(config.net, device)
@@ -94,8 +94,8 @@ def _count(config: Any, game: Game) -> dict[str, Any]:
         raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
     found: dict[str, Any] = {}
     if not net.counts(game):
-        tower = config.learner != "muzero" and not net.target and not game.flat_head
-        if "final_count" in net.model_fields_set or plain or not (tower and game.can_be_counted):
+        tower = game.can_be_counted and config.learner != "muzero" and not net.target
+        if "final_count" in net.model_fields_set or plain or not tower or game.flat_head:
             return {}
         found["net.final_count"] = True
     values = flatten(config.model_dump())
