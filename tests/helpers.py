@@ -3,7 +3,7 @@
 import contextlib
 import json
 import subprocess
-import sys
+import sysconfig
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,8 @@ from azero.run.tracking.tracker import Tracker
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs" / "examples"
-AZERO = [sys.executable, "-m", "azero"]
+AZERO = [str(Path(sysconfig.get_path("scripts"), "azero"))]
+"""The installed command. Unlike `python -m azero`, it has no working folder on its path."""
 TINY = [
     *("net.blocks=1", "net.channels=8", "search.simulations=4", "trainer.batch_size=32"),
     *("selfplay.jobs=2", "selfplay.games=8", "selfplay.moves=4", "trainer.threads=1"),

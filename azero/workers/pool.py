@@ -109,7 +109,9 @@ class _Worker:
             if self._stopped:
                 raise AzeroError("the workers were stopped.")
             if self._process is None:
-                path = os.pathsep.join(folder or str(Path.cwd()) for folder in sys.path)
+                # A worker may start before any class of the user's was looked for.
+                folders = [folder or str(Path.cwd()) for folder in [*sys.path, ""]]
+                path = os.pathsep.join(folders)
                 own = {"PYTHONPATH": path, WORKER_INDEX: str(self._index)}
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-m", "azero.workers.serve", str(self._niceness)],
