@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from azero.games.checker import BrokenGameError, check_game
     from azero.games.game import Game
     from azero.games.hints import Count, Symmetry
+    from azero.games.rules import Survey
     from azero.games.scored import ScoredGame
     from azero.learners.alphazero.batch import Batch
     from azero.learners.alphazero.loss import PolicyValueLoss
@@ -72,6 +73,7 @@ __all__ = [
     "SearchTree",
     "SelfPlay",
     "Setup",
+    "Survey",
     "Symmetry",
     "Targets",
     "TrainConfig",
@@ -105,6 +107,7 @@ _HOMES = {
     "games.checker": ["BrokenGameError", "check_game"],
     "games.game": ["Game"],
     "games.hints": ["Count", "Symmetry"],
+    "games.rules": ["Survey"],
     "games.scored": ["ScoredGame"],
     "learners.alphazero.batch": ["Batch"],
     "learners.alphazero.loss": ["PolicyValueLoss"],

@@ -11,7 +11,7 @@ from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
-from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
+from azero.net.runtimes.evaluator import Evaluator, NetworkEvaluator, exact_runtime, load_evaluator
 from azero.search.clocked import keep_searching, search_until
 from azero.search.config import SearchConfig, SearchRules
 from azero.search.general_model import model_of
@@ -42,7 +42,7 @@ class NetworkAgent(Agent):
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         if not self.simulations:
             self.work += len(states) * game.board.cells
-            return greedy(game, states, *self._load(game).evaluator(states)).actions
+            return self._without_search(game, states).actions
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         return self._load(game).search.run(states).actions
 
@@ -61,12 +61,18 @@ class NetworkAgent(Agent):
         if self.simulations:
             analysis = analysis_by_search(game, search, states)
         else:
-            analysis = greedy(game, states, *evaluator(states))
+            analysis = self._without_search(game, states)
+        if self.simulations and search.config.score_weight_in(game):
+            chances = self._search_to_win(game).run(states, thorough=True).values
+            analysis = replace(analysis, values=chances)
         return replace(analysis, count=evaluator.foreseen_count(states))
 
     def deepen(self, game: Game, state: Array, seconds: float) -> Iterator[Node]:
-        """Search one state until its tree is full, and yield the root every so many `seconds`."""
-        for found in keep_searching(self._load(game).search, state.reshape(1, -1), seconds):
+        """Search one state until its tree is full, and yield the root every so many `seconds`.
+
+        Its values are chances of winning, whatever the score.
+        """
+        for found in keep_searching(self._search_to_win(game), state.reshape(1, -1), seconds):
             yield found.roots[0]
 
     def line_after(self, game: Game, state: Array, root: Node, action: int) -> list[int]:
@@ -104,7 +110,21 @@ class NetworkAgent(Agent):
         """Load the network, and return a search with it."""
         runtime = exact_runtime(self.checkpoint.about.network, self.device)
         evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
-        return Search(model_of(game, evaluator, config), config), evaluator
+        return Search(model_of(game, self._adapted(game, evaluator), config), config), evaluator
+
+    def _adapted(self, game: Game, evaluator: NetworkEvaluator) -> Evaluator:
+        return game.adapted(evaluator, self.checkpoint.about.game.arguments)
+
+    def _without_search(self, game: Game, states: Array) -> Analysis:
+        return greedy(game, states, *self._adapted(game, self._load(game).evaluator)(states))
+
+    def _search_to_win(self, game: Game) -> Search:
+        """Return its search, but with values that the size of a lead does not enter."""
+        _, search, evaluator = self._load(game)
+        if not search.config.score_weight_in(game):
+            return search
+        config = search.config.changed(score_weight=0.0)
+        return Search(model_of(game, self._adapted(game, evaluator), config), config)
 
     def _load(self, game: Game) -> _Loaded:
         if self._loaded is None or self._loaded.game is not game:

@@ -1,10 +1,14 @@
 """The user's own Agent, whose moves are checked before the compiled rules trust them."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.base.plugins import instantiate, load_target
 from azero.base.seeds import Rng
 from azero.games.game import Game
 
@@ -35,3 +39,11 @@ class OwnAgent(Agent):
 
     def close(self) -> None:
         self.inner.close()
+
+
+def own_agent(target: str, arguments: Mapping[str, Any]) -> OwnAgent:
+    """Build the Agent that the user named as `module.Class`."""
+    kind = load_target(target)
+    if not (isinstance(kind, type) and issubclass(kind, Agent)):
+        raise InputError(f"{clip(target, 200)} is not a player. Derive it from azero.Agent.")
+    return OwnAgent(instantiate(target, keywords=arguments))

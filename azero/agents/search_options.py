@@ -22,7 +22,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 
 def with_options(rules: PlayRules, options: Sequence[str]) -> PlayRules:
     """Lay a player's own options over `rules`: `recipe=NAME`, `search=RULE` or `KEY=VALUE`."""
-    given = dict(_read_option(option) for option in options)
+    given = dict(_search_option(option) for option in options)
     aids: Mapping[str, Any] = {}
     if "recipe" in given:
         recipe = str(given.pop("recipe"))
@@ -35,14 +35,19 @@ def with_options(rules: PlayRules, options: Sequence[str]) -> PlayRules:
     return PlayRules.parse({**values, **aids, **given})
 
 
-def _read_option(option: str) -> tuple[str, Any]:
+def read_option(option: str) -> tuple[str, Any]:
+    """Return the key and the value of a spec's `KEY=VALUE`."""
     key, _, text = option.partition("=")
-    if key == "search":
-        key = "_target_" if "." in text else "name"
     try:
-        value = json.loads(text.lower())
+        return key, json.loads(text.lower())
     except ValueError:
-        value = text
+        return key, text
+
+
+def _search_option(option: str) -> tuple[str, Any]:
+    key, value = read_option(option)
+    if key == "search":
+        key = "_target_" if "." in str(value) else "name"
     return key.removeprefix("search."), value
 
 
@@ -53,7 +58,7 @@ def describe_search(rules: SearchRules, simulations: int, game: Game | None = No
     weight = rules.score_weight_in(game) if game else 0
     aids = {
         "the solver": rules.solver and (game is None or game.is_duel),
-        "forced moves": rules.forced_moves,
+        "forced moves": rules.forces_moves_in(game) if game else rules.forced_moves,
         f"softening {rules.softening:g}": rules.softening != 1,
         f"score weight {weight:g}": weight > 0,
     }

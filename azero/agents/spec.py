@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from azero.agents.agent import Agent
 from azero.base.errors import InputError, clip, suggest
+from azero.base.plugins import can_find
 from azero.games.minimax import EXACT
 from azero.net.checkpoint import BEST, Checkpoint
 from azero.net.shipped import find_checkpoint, shipped
@@ -18,7 +19,7 @@ PROTOCOLS = ("engine", "gtp")
 """What stands before the command of an outside program. Both are of the kind "engine"."""
 _FORMS = (
     "random, rules, rules:ordered, minimax, minimax:D, mcts:N, untrained:N, engine:COMMAND, "
-    "gtp:COMMAND"
+    "gtp:COMMAND, module.Class"
 )
 _KINDS = ("random", "rules", "minimax", "mcts", "untrained", "engine")
 _OPTION = re.compile(r"(.+):([\w.]+=[^/\\:]*)")
@@ -49,9 +50,9 @@ class Spec:
     agent: Agent | None = None
     """The player itself, where the Python interface has it already."""
     source: str = ""
-    """What stands before the simulations: a path, a shipped name, or "untrained"."""
+    """What stands before the simulations: a path, a shipped name, "untrained" or a class."""
     options: tuple[str, ...] = ()
-    """Search settings of its own, as `KEY=VALUE`."""
+    """Search settings of its own, or the arguments of its class, as `KEY=VALUE`."""
 
     @property
     def uses_network(self) -> bool:
@@ -90,7 +91,7 @@ class Spec:
 
 
 def read_spec(text: str) -> Spec:
-    """Parse a spec, and load the checkpoint that it names."""
+    """Parse a spec, and load the checkpoint that it names. A class is not imported yet."""
     text = text.strip()
     kind, colon, argument = text.partition(":")
     if kind == "engine" or (kind == "gtp" and not find_checkpoint(split_spec(text)[0])):
@@ -102,6 +103,8 @@ def read_spec(text: str) -> Spec:
     if kind == "mcts":
         return Spec(text, kind, _number(text, argument, 1, MAX_SIMULATIONS))
     source, count, options = split_spec(text)
+    if names_agent(text) and can_find(source):
+        return Spec(text, "own", source=source, options=options)
     path = None if source == "untrained" else find_checkpoint(source)
     if source != "untrained" and path is None:
         raise InputError(
@@ -116,6 +119,14 @@ def read_spec(text: str) -> Spec:
     if options and not checkpoint.about.network:
         raise InputError(f"{clip(source, 200)} plays without search. Leave out :{clip(options[0])}")
     return Spec(text, "checkpoint", simulations, checkpoint, path, source=source, options=options)
+
+
+def names_agent(text: str) -> bool:
+    """Tell whether a spec has the form `module.Class:KEY=VALUE`, and is no checkpoint's path."""
+    source, count, _ = split_spec(text.strip())
+    dotted = re.fullmatch(r"[^\W\d]\w*(\.[^\W\d]\w*)+", source)
+    is_file = source.endswith(".safetensors") or find_checkpoint(source)
+    return bool(dotted) and count is None and not is_file
 
 
 def split_spec(text: str) -> tuple[str, str | None, tuple[str, ...]]:

@@ -10,8 +10,8 @@ from azero.agents.gtp import GtpAgent
 from azero.agents.mcts import MctsAgent
 from azero.agents.minimax import MinimaxAgent
 from azero.agents.network import NetworkAgent
-from azero.agents.own import OwnAgent
-from azero.agents.search_options import NO_SEARCH, with_options
+from azero.agents.own import OwnAgent, own_agent
+from azero.agents.search_options import NO_SEARCH, read_option, with_options
 from azero.agents.settings import PlayerSettings
 from azero.agents.simple import RandomAgent, RulesAgent
 from azero.agents.spec import DEFAULT_SIMULATIONS, Entrant, Spec, read_spec
@@ -30,7 +30,6 @@ __all__ = [
     "AgentFactory",
     "PlayerSettings",
     "Spec",
-    "baselines_for",
     "read_spec",
     "searcher_of",
 ]
@@ -86,6 +85,8 @@ class AgentFactory:
                 return MinimaxAgent(spec.number)
             case "mcts":
                 return MctsAgent(spec.number)
+            case "own":
+                return own_agent(spec.source, dict(map(read_option, spec.options)))
             case "engine":
                 return self._engine(spec, game)
         if spec.checkpoint:
@@ -106,7 +107,8 @@ class AgentFactory:
         if spec.uses_network:
             like = spec.checkpoint or (opponent.checkpoint if opponent else None)
             searcher = searcher_of(like.about.learner if like else "")
-            return searcher.describe(self._rules(spec), spec.number, self.games[0])
+            rules = _fitted(self._rules(spec), spec.checkpoint)
+            return searcher.describe(rules, spec.number, self.games[0])
         return NO_SEARCH if spec.checkpoint else ""
 
     def entrant(self, spec: Spec, opponent: Spec | None = None) -> Entrant:
@@ -121,7 +123,8 @@ class AgentFactory:
         about = checkpoint.about
         if about.network:
             searcher = searcher_of(about.learner)
-            return searcher(checkpoint, simulations, rules or self.settings.search, self.device)
+            rules = _fitted(rules or self.settings.search, checkpoint)
+            return searcher(checkpoint, simulations, rules, self.device)
         if about.learner in LEARNERS:
             return pkgutil.resolve_name(LEARNERS[about.learner]).player(checkpoint)
         if about.learner not in self.settings.trusted:
@@ -172,15 +175,15 @@ class AgentFactory:
         return self._fresh[key]
 
 
+def _fitted(rules: PlayRules, checkpoint: Checkpoint | None) -> PlayRules:
+    """By default, search heeds no score that the network never learned to foresee."""
+    if rules.score_weight is None and checkpoint and not checkpoint.about.learned_count:
+        return rules.changed(score_weight=0.0)
+    return rules
+
+
 def searcher_of(learner: str) -> type[NetworkAgent]:
     """Return the class that searches with a learner's networks."""
     if learner not in LEARNERS:
         return NetworkAgent
     return pkgutil.resolve_name(pkgutil.resolve_name(LEARNERS[learner]).searcher)
-
-
-def baselines_for(game: Game) -> list[str]:
-    """Return `rules`, and minimax where a game allows it: exact if that is quick, else 2 plies."""
-    if not game.is_duel or game.steps_slowly:
-        return ["rules"]
-    return ["rules", "minimax" if game.solvable else "minimax:2"]

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from azero.agents.baselines import random_and_baselines
 from azero.agents.spec import Spec, read_spec
-from azero.agents.specs import baselines_for
 from azero.arena.config import TournamentConfig
 from azero.arena.entries import Entries
 from azero.arena.labels import short_labels
@@ -98,7 +98,7 @@ class Schedule:
         first, alone = self.players[0], len(self.players) == 1
         if self.against or not (alone or (self.ladder and not self.rounds)):
             return self.against
-        texts = ["random", *baselines_for(game)]
+        texts = random_and_baselines(game)
         if alone and first.kind == "checkpoint" and first.uses_network:
             texts.append(":".join(["untrained", str(first.number), *first.options]))
         return [read_spec(text) for text in texts]

@@ -2,13 +2,18 @@
 
 This is how the state of a user's plug-in goes into the run folder. The attributes become one JSON
 text, in which each array is only a number that points to its own entry.
+
+An attribute that the run never changed is no state, but a constant of the constructor. If the user
+has mended that since, the new value holds.
 """
 
+import functools
+import hashlib
 import json
 import sys
 from collections import Counter, deque
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,19 +21,28 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.settings import Settings
 
-_TEXT = "attributes"
+T = TypeVar("T")
+
+_TEXT, _UNCHANGED = "attributes", "unchanged"
+_AS_BUILT, _BUILD = "_azero_as_built", "_azero_build"
 _SEQUENCES = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 _GIVEN = ("config", "setup")
 """What azero itself hands to a plug-in at each start."""
+
+
+def build_and_watch(build: Callable[[], T]) -> T:
+    """Build a user's object, and note its attributes, to tell later which the run has changed."""
+    owner = build()
+    if hasattr(owner, "__dict__"):
+        vars(owner).update({_AS_BUILT: _digests(owner), _BUILD: build})
+    return owner
 
 
 def store_attributes(owner: object) -> dict[str, Array]:
     """Return the attributes of `owner`, but for those whose names start with an underscore."""
     arrays: list[Array] = []
     encoded = {}
-    for name, value in vars(owner).items():
-        if name.startswith("_") or name in _GIVEN or _is_fixed(value):
-            continue
+    for name, value in _attributes(owner).items():
         try:
             encoded[name] = _encode(_state_of(value), arrays)
         except TypeError as error:
@@ -39,25 +53,76 @@ def store_attributes(owner: object) -> dict[str, Array]:
             ) from None
     if not encoded:
         return {}
-    text = np.frombuffer(json.dumps(encoded).encode(), np.uint8)
-    return {_TEXT: text} | {str(index): array for index, array in enumerate(arrays)}
+    as_built = vars(owner).get(_AS_BUILT, {})
+    unchanged = [name for name in as_built if as_built[name] == _digest(vars(owner).get(name))]
+    texts = {_TEXT: _as_array(encoded), _UNCHANGED: _as_array(unchanged)}
+    return texts | {str(index): array for index, array in enumerate(arrays)}
 
 
 def restore_attributes(owner: object, arrays: Mapping[str, Array]) -> None:
-    """Undo `store_attributes`, on an object that was built in the same way."""
+    """Undo `store_attributes`, on an object that was just built."""
     if _TEXT not in arrays:
         return
+    unchanged = json.loads(arrays[_UNCHANGED].tobytes()) if _UNCHANGED in arrays else []
+    as_built = vars(owner).get(_AS_BUILT, {})
+    built_again = functools.cache(lambda: _digests(vars(owner)[_BUILD]()))
     for name, encoded in json.loads(arrays[_TEXT].tobytes()).items():
-        value, present = _decode(encoded, arrays), getattr(owner, name, None)
-        if hasattr(present, "load_state_dict"):
-            present.load_state_dict(value)  # type: ignore[union-attr]
-        elif isinstance(present, np.random.Generator):
-            present.bit_generator.state = value
-        elif isinstance(present, dict) and isinstance(value, dict) and type(value) is dict:
-            present.clear()  # a defaultdict stays one
-            present.update(value)
-        else:
-            setattr(owner, name, value)
+        value = _decode(encoded, arrays)
+        if name not in unchanged:
+            _put_back(owner, name, value)
+            continue
+        differs = name in as_built and as_built[name] != _digest(value)
+        if differs and as_built[name] != built_again().get(name):  # no edit, but a random draw
+            _put_back(owner, name, value)
+
+
+def _put_back(owner: object, name: str, value: Any) -> None:
+    present: Any = getattr(owner, name, None)
+    if hasattr(present, "load_state_dict"):
+        try:
+            present.load_state_dict(value)
+        except (RuntimeError, ValueError):
+            raise InputError(
+                f"what the run stored for {type(owner).__name__}.{name} no longer fits it. "
+                "Undo that edit, or start a new run in another run_dir."
+            ) from None
+    elif isinstance(present, np.random.Generator):
+        present.bit_generator.state = value
+    elif isinstance(present, dict) and type(value) is dict:
+        present.clear()  # a defaultdict stays one
+        present.update(value)
+    else:
+        setattr(owner, name, value)
+
+
+def _attributes(owner: object) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in vars(owner).items()
+        if not (name.startswith("_") or name in _GIVEN or _is_fixed(value))
+    }
+
+
+def _digests(owner: object) -> dict[str, bytes]:
+    digests = {name: _digest(value) for name, value in _attributes(owner).items()}
+    return {name: digest for name, digest in digests.items() if digest}
+
+
+def _digest(value: Any) -> bytes | None:
+    """Return a hash of a value, or None if it cannot be stored."""
+    arrays: list[Array] = []
+    try:
+        encoded = _encode(_state_of(value), arrays)
+    except TypeError:
+        return None
+    digest = hashlib.sha256(json.dumps([encoded, [own.shape for own in arrays]]).encode())
+    for array in arrays:
+        digest.update(array.tobytes())
+    return digest.digest()
+
+
+def _as_array(value: Any) -> Array:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
 def _is_fixed(value: Any) -> bool:

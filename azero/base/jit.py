@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import pickle
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,6 +15,7 @@ from numba.core import caching, event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^from (azero[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -73,14 +75,14 @@ _FunctionCache: Any = caching.FunctionCache
 class _DiskCache(_FunctionCache):  # type: ignore[misc]
     """Numba's cache, with two changes.
 
-    Numba renews a kernel only when its own file changes, so an edit to a kernel that it calls
-    would have no effect. Here an edit to any kernel of the same package renews it. And a damaged
-    file or a full disk only costs a compilation.
+    Numba renews a kernel only when its own file changes, so an edit to a kernel or a constant that
+    it imports would have no effect. Here such an edit renews it too. And a damaged file or a full
+    disk only costs a compilation.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _kernels_digest(function.__module__.split(".")[1])
+        self._cache_file._source_stamp = _sources_digest(function.__module__)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
@@ -96,6 +98,28 @@ class _DiskCache(_FunctionCache):  # type: ignore[misc]
 
 
 @functools.cache
-def _kernels_digest(package: str) -> bytes:
-    sources = [path.read_bytes() for path in sorted((_PACKAGE / package).rglob("*.py"))]
-    return hashlib.sha256(b"".join(text for text in sources if b"base.jit" in text)).digest()
+def _sources_digest(module: str) -> bytes:
+    """Hash a module, and all of azero that it imports, however indirectly."""
+    sources: dict[str, bytes] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources:
+            sources[name], imported = _read_module(name)
+            waiting += imported
+    return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).digest()
+
+
+@functools.cache
+def _read_module(name: str) -> tuple[bytes, list[str]]:
+    """Return a module's source, and the names that it imports. Other names have no source."""
+    path = _PACKAGE.joinpath(*name.split(".")[1:]).with_suffix(".py")
+    if not path.is_file():
+        return b"", []
+    source = path.read_bytes()
+    imported = []
+    for home, names in _IMPORT.findall(source.decode()):
+        imported.append(home)
+        if _PACKAGE.joinpath(*home.split(".")[1:]).is_dir():
+            imported += [f"{home}.{own}" for own in re.findall(r"\w+", names)]
+    return source, imported

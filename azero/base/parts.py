@@ -2,14 +2,15 @@
 
 import inspect
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
-from azero.base.attributes import store_attributes
+from azero.base.attributes import build_and_watch, store_attributes
 from azero.base.errors import InputError, suggest
+from azero.base.own_code import unused_methods
 from azero.base.plugins import instantiate
 from azero.base.settings import Pluggable
 
@@ -50,31 +51,24 @@ def make_part(
     if group.target is None:
         return built_in(config)
     base = base or built_in
-    part: Any = instantiate(group.target, config, keywords=group.arguments)
+    part = build_and_watch(partial(instantiate, group.target, config, keywords=group.arguments))
     if not isinstance(part, base):
         raise InputError(f"{group.target} must derive from azero.{base.__name__}.")
     if not hasattr(part, "config"):
         raise InputError(f"{group.target}.__init__ must call super().__init__(config).")
-    refuse_misspelt_methods(type(part), base)
+    refuse_unused_methods(type(part), base)
     return cast(P, part)
 
 
-def refuse_misspelt_methods(own: type, base: type) -> None:
-    """Refuse a method that nothing calls, if its name is nearly that of one that azero would."""
-    methods = {name: method for name, method in vars(own).items() if inspect.isfunction(method)}
-    called = {name for method in methods.values() for name in _names_in(method.__code__)}
-    hooks = [name for name in dir(base) if name not in methods and callable(getattr(base, name))]
-    for name in sorted(methods.keys() - called - set(dir(base))):
-        if not name.startswith("_") and (hint := suggest(name, hooks)):
-            raise InputError(
-                f"azero never calls {own.__name__}.{name} ({_place(methods[name])}).{hint} "
-                f"If it is a helper, call it _{name}."
-            )
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = [_names_in(own) for own in code.co_consts if isinstance(own, CodeType)]
-    return set(code.co_names).union(*inner)
+def refuse_unused_methods(own: type, base: type) -> None:
+    """Refuse a method that nothing calls. Its author expects that azero will."""
+    hooks = [name for name in dir(base) if name[0] != "_" and callable(getattr(base, name))]
+    for name, method in unused_methods(own, base).items():
+        hint = suggest(name, hooks) or f" Of azero.{base.__name__} it calls {', '.join(hooks)}."
+        raise InputError(
+            f"azero never calls {own.__name__}.{name} ({_place(method)}).{hint} "
+            f"If it is a helper, call it _{name}."
+        )
 
 
 def _place(function: Any) -> str:

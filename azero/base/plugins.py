@@ -1,6 +1,7 @@
 """The user's own classes: name them, load them by a `_target_`, and report their exceptions."""
 
 import contextlib
+import importlib.util
 import inspect
 import pkgutil
 import sys
@@ -45,6 +46,14 @@ def local_targets() -> list[str]:
         name for name, own in defined.items() if inspect.isclass(own) or inspect.isfunction(own)
     ]
     return [*_NAMED, *(f"__main__.{name}" for name in names)]
+
+
+def can_find(target: str) -> bool:
+    """Tell whether the top module of `module.Name` exists, without running any of it."""
+    top = target.partition(".")[0]
+    if target in _NAMED or top in sys.modules or importlib.util.find_spec(top):
+        return True
+    return Path(f"{top}.py").is_file() or any(Path(top).glob("*.py"))
 
 
 def load_target(target: str) -> Any:

@@ -4,8 +4,10 @@ import itertools
 import re
 import sys
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from azero.base.errors import clip
 
@@ -52,22 +54,27 @@ def _calls(error: BaseException) -> list[tuple[FrameType, int]]:
     return list(traceback.walk_tb(error.__traceback__))
 
 
-def _package(frame: FrameType) -> str:
-    name = frame.f_globals.get("__package__") or frame.f_globals.get("__name__") or ""
+def is_own_module(names: Mapping[str, Any]) -> bool:
+    """Tell by its global `names` whether a module is the user's, and no library's."""
+    if _package(names) == "azero" or _package(names) in sys.stdlib_module_names:
+        return False
+    if names.get("__name__") in OWN_MODULES:
+        return True
+    file = names.get("__file__")
+    return bool(file) and {"site-packages", "dist-packages"}.isdisjoint(Path(str(file)).parts)
+
+
+def _package(names: Mapping[str, Any]) -> str:
+    name = names.get("__package__") or names.get("__name__") or ""
     return name.partition(".")[0]
 
 
 def _is_azero(frame: FrameType) -> bool:
-    return _package(frame) == "azero"
+    return _package(frame.f_globals) == "azero"
 
 
 def _is_own(frame: FrameType) -> bool:
-    if _is_azero(frame) or _package(frame) in sys.stdlib_module_names:
-        return False
-    if frame.f_globals.get("__name__") in OWN_MODULES:
-        return True
-    file = frame.f_globals.get("__file__")
-    return bool(file) and {"site-packages", "dist-packages"}.isdisjoint(Path(str(file)).parts)
+    return is_own_module(frame.f_globals)
 
 
 def _file_name(frame: FrameType) -> str:

@@ -25,7 +25,8 @@ USAGE = """
 
     Play matches, rate the players, and examine them against perfect play.
     A player is random, rules, rules:ordered, minimax, minimax:D, mcts:N, untrained:N,
-    engine:COMMAND, or a checkpoint or run folder as PATH or PATH:N (N simulations; 0: no search).
+    engine:COMMAND, gtp:COMMAND, your own Agent as module.Class, or a checkpoint or run folder as
+    PATH or PATH:N (N simulations; 0: no search).
     PATH may be a sweep's folder or a pattern. PATH:N:KEY=VALUE gives it a search key of its own.
 
       azero arena 'players=[runs/sizes]'

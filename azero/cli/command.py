@@ -45,7 +45,7 @@ class Command(Generic[S]):
         job = None if flags.multirun else self._single_job(composer, flags.overrides)
         if flags.help:
             job = job or self._sweep(composer, flags).jobs[0]
-            settings = self.check(job.given)
+            settings = self.defaults(job.given)
             print(help_text(self.usage, composer, settings, sweeps=bool(self.folder_key)))
         elif job is None:
             self._run_sweep(self._sweep(composer, flags), flags)
@@ -66,6 +66,10 @@ class Command(Generic[S]):
     def check(self, given: Given) -> S:
         """Return what was given as checked settings."""
         return given.parse(self.settings)
+
+    def defaults(self, given: Given) -> S:
+        """Return the values that the help lists."""
+        return self.check(given)
 
     def warnings(self, given: Given, settings: S) -> list[str]:
         """Name the given keys that have no effect."""

@@ -16,6 +16,8 @@ USAGE = """
     usage: azero train [key=value ...]
 
     Learn a game by self-play. The same command with the same run_dir resumes a run.
+    Without a game, boards or an experiment, it runs experiment=tictactoe, which has settings of
+    its own. Add experiment=NAME to --help to see those of any experiment.
 
       azero train
       azero train 'boards=[3x3,5x5k4,6x6k4]' budget.minutes=10 run_dir=runs/sizes
@@ -28,6 +30,9 @@ class _Train(Command[RunConfig]):
 
     def check(self, given: Given) -> RunConfig:
         return requested(given, RunConfig)
+
+    def defaults(self, given: Given) -> RunConfig:
+        return requested(given, RunConfig, any_game=True)
 
     def warnings(self, given: Given, settings: RunConfig) -> list[str]:
         return warnings_about(given, settings)

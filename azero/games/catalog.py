@@ -13,10 +13,9 @@ from azero.base.plugins import instantiate, load_target
 from azero.base.settings import Auto, Pluggable
 from azero.games.board import Board
 from azero.games.checker import check_once
+from azero.games.compiled_minimax import CompiledSolver
 from azero.games.connect4.rules import Connect4
 from azero.games.game import Game
-from azero.games.go.rules import Go
-from azero.games.go.solver import GoSolver
 from azero.games.in_a_row.rules import InARow
 from azero.games.in_a_row.solver import LineSolver
 from azero.games.minimax import EXACT, Solver
@@ -75,7 +74,7 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
     if config.target is None and config.label not in BUILT_IN:
         raise InputError(
             f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}, "
-            f"or {OPENSPIEL}NAME."
+            f"{OPENSPIEL}NAME, or your own module.Class."
         )
     if not boards:
         kind = load_target(config.target) if config.target else BUILT_IN[config.label]
@@ -165,6 +164,6 @@ def make_solver(game: Game, depth: int = EXACT) -> Solver:
     """Return the fastest solver for `game`. A subclass may change the rules, so it gets none."""
     if isinstance(game, InARow) and type(game) in (InARow, Connect4):
         return LineSolver(game, depth)
-    if type(game) is Go and depth != EXACT:
-        return GoSolver(game, depth)
+    if type(game) in BUILT_IN.values() and game.minimax_kernel():
+        return CompiledSolver(game, depth)
     return Solver(game, depth)

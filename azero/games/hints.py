@@ -1,9 +1,9 @@
 """What a game may know beyond its rules. Each hint has a default that suits any game."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class Hints(GameRules):
     has_final_count = False
     """Whether it has a `final_count`. The network then learns to foresee that."""
 
+    exact_tactics = True
+    """False if its `tactics` are rules of thumb, which a search in play leaves aside."""
+
     stored_length: int | None = None
     """If only `step` and `odds` need the rest of a state, samples and the cache keep this much."""
     steps_slowly = False
@@ -52,6 +55,13 @@ class Hints(GameRules):
         return self.encode_batch(self.start_batch(1), False).shape[2:] == (1, 1)
 
     @property
+    def is_compiled(self) -> bool:
+        """Whether it has its own `step_batch` and `survey`, which then should be quick."""
+        kind = type(self)
+        looped = kind.step_batch is GameRules.step_batch or kind.survey is GameRules.survey
+        return not (looped or self.steps_slowly)
+
+    @property
     def can_be_counted(self) -> bool:
         """Whether `final_count` is written. `net.final_count` says whether it is learned."""
         return type(self).final_count is not Hints.final_count
@@ -63,6 +73,10 @@ class Hints(GameRules):
     def without_dead(self, state: Array) -> Array:
         """Return a finished game as people would count it, with any dead stones taken off."""
         return state
+
+    def adapted(self, evaluate: Any, learned_with: Mapping[str, Any]) -> Any:
+        """Return a network's evaluator, mended for rules other than those it was `learned_with`."""
+        return evaluate
 
     def symmetries(self) -> list[Symmetry]:
         """Return the relabellings that training may apply, the identity included."""
@@ -148,6 +162,16 @@ class Hints(GameRules):
     def heuristic(self, state: Array) -> int:
         """Score an unfinished state for its mover, within a million, where `minimax:D` stops."""
         return 0
+
+    def heuristic_batch(self, states: Array) -> Array:
+        """Return the `heuristic` of each state."""
+        if type(self).heuristic is Hints.heuristic:
+            return np.zeros(len(states), np.int64)
+        return np.array([self.heuristic(state) for state in states], np.int64)
+
+    def minimax_kernel(self) -> tuple[Any, Any] | None:
+        """Return its entry to `compiled_minimax.alpha_beta`, and the tables that this takes."""
+        return None
 
 
 def grid_symmetries(game: Hints) -> list[Symmetry]:

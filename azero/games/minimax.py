@@ -1,6 +1,7 @@
 """Alpha-beta search for any Game, exact or to a depth."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from azero.base import cancel
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
+
+Score = TypeVar("Score", int, Array)
 
 WIN = 100_000_000
 """A win in n plies scores WIN - n for the winner. Heuristic scores stay far below WIN / 2."""
@@ -75,7 +78,7 @@ class Solver:
         rows, actions = np.nonzero(before.moves)
         children = self.game.step_batch(states[rows], actions)
         flip = (self.game.survey(children).sign * before.sign[rows]).astype(np.int64)
-        needed = np.array([farther(score) for score in scores.tolist()], np.int64)[rows]
+        needed = farther(scores)[rows]
         alpha = np.where(flip > 0, needed - 1, -needed)
         reached = flip * self.search(children, self._next(self.depth), alpha, alpha + 1) >= needed
         best = np.zeros_like(before.moves)
@@ -145,6 +148,8 @@ class Solver:
             return WIN * int(result) * (1 - 2 * player)
         if depth == 0:
             return game.heuristic(state)
+        if depth == 1 and game.is_compiled:
+            return self._best_leaf(state, player)
         key = min(twin.tobytes() for twin in state[self._symmetries]), depth
         low, high = self._bounds.get(key, (1 - WIN, WIN - 1))
         if low >= beta or low == high:
@@ -171,15 +176,27 @@ class Solver:
         self._bounds[key] = (best if best > alpha else low, best if best < beta else high)
         return best
 
+    def _best_leaf(self, state: Array, player: int) -> int:
+        """Score all moves in one batch. That is quicker than any cutoff."""
+        game = self.game
+        actions = np.flatnonzero(game.survey(state[None]).moves[0])
+        children = game.step_batch(np.tile(state, (len(actions), 1)), actions)
+        survey = game.survey(children)
+        scores = WIN * np.nan_to_num(survey.result).astype(np.int64)
+        if survey.open.any():
+            guesses = game.heuristic_batch(children[survey.open])
+            scores[survey.open] = guesses * survey.sign[survey.open]
+        return int(nearer(scores * (1 - 2 * player)).max())
+
 
 _PYTHON_SLOWDOWN = 100
 
 
-def farther(score: int) -> int:
+def farther(score: Score) -> Score:
     """Turn a parent's score into its child's: a decided game is one ply nearer its end."""
     return score + (score > WIN // 2) - (score < -WIN // 2)
 
 
-def nearer(score: int) -> int:
+def nearer(score: Score) -> Score:
     """Turn a child's score into its parent's."""
     return score - (score > WIN // 2) + (score < -WIN // 2)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.errors import clip
+from azero.base.errors import clip, suggest
+from azero.base.own_code import unused_methods
 from azero.base.plugins import blame
 from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.hints import Symmetry
-from azero.games.rules import MAX_PLIES, MAX_SEATS, RESULTS_PROMISE
+from azero.games.hints import Count, Symmetry
+from azero.games.rules import FAR_BEYOND, MAX_PLIES, MAX_SEATS, RESULTS_PROMISE, Survey
 from azero.games.scored import ScoredGame
 from azero.games.view_check import MISMATCH, Views
 
@@ -115,6 +116,9 @@ class Checker:
         rolls = kind.odds is not Game.odds and kind.by_chance is Game.by_chance
         if rolls and not self.game.has_chance:
             doubts.append("odds() is never asked, so players choose their rolls; set has_chance")
+        for name in unused_methods(kind, Game):
+            if hint := suggest(name, dir(ScoredGame)):
+                doubts.append(f"azero never calls {name}().{hint} If not, call it _{name}")
         return doubts
 
     def _result(self, state: Array) -> Any:
@@ -124,7 +128,7 @@ class Checker:
             numbers = returns.dtype.kind in "biuf" and np.isfinite(returns).all()
             wanted = f"returns() must give a finite number for each of the {game.seats} seats"
             self.expect(numbers and returns.shape == (game.seats,), wanted, fatal=True)
-            within = (abs(returns) <= 2 * game.return_scale).all()
+            within = (abs(returns) <= FAR_BEYOND * game.return_scale).all()
             self.expect(within, "a return is far beyond return_scale; set that to about the most")
         player, result = self.call(game.to_move, state), self.call(game.result, state)
         seats = " or ".join(map(str, range(game.seats)))
@@ -198,9 +202,11 @@ class Checker:
     def _check_batches(self, state: Array, legal: Array, action: int, after: Array) -> None:
         game, states = self.game, state[None]
         stepped = self.call(game.step_batch, states, np.array([action]))
+        alike = isinstance(stepped, np.ndarray) and stepped.dtype == after.dtype
+        self.expect(alike, "step_batch() must return an array of the states' dtype", fatal=True)
         self.expect(np.array_equal(stepped, after[None]), "step_batch() disagrees with step()")
         pair = np.stack([state, after])
-        survey, tactics = self.call(game.survey, pair), self.call(game.tactics, states)
+        survey, tactics = self._survey(game.survey, pair), self._survey(game.tactics, states)
         agrees = all(
             np.array_equal(own, plain, equal_nan=True)
             for own, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
@@ -208,18 +214,38 @@ class Checker:
         self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
+            floats = isinstance(planes, np.ndarray) and planes.dtype == np.float32
+            self.expect(floats, "encode_batch() must return a float32 array", fatal=True)
             agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
             self.expect(agrees, "encode_batch() disagrees with encode()")
         score = self.call(game.heuristic, state)
         whole = isinstance(score, int | np.integer) and abs(int(score)) <= 10**6
         self.expect(whole, "heuristic() must return an integer within a million")
-        if game.has_final_count:
-            shapes = [np.shape(part) for part in self.call(game.final_count, pair)]
+        agrees = not whole or self.call(game.heuristic_batch, states)[0] == score
+        self.expect(agrees, "heuristic_batch() disagrees with heuristic()")
+        if game.can_be_counted or game.has_final_count:
+            count = self.call(game.final_count, pair)
+            named = isinstance(count, Count)
+            self.expect(named, "final_count() must return azero.Count(ownership, score)", True)
+            shapes = [np.shape(part) for part in count]
             wanted = [(2, game.board.height, game.board.width), (2,)]
             self.expect(shapes == wanted, "final_count() must give [B, height, width] and [B]")
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self._rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")
+
+    def _survey(self, method: Callable[[Array], Survey], states: Array) -> Survey:
+        survey, count = self.call(method, states), len(states)
+        wanted = (
+            f"{method.__name__}() must return azero.Survey(player, moves, result), with arrays of "
+            f"integers [B], booleans [B, {self.game.actions}] and floats [B]"
+        )
+        arrays = isinstance(survey, Survey) and all(isinstance(a, np.ndarray) for a in survey)
+        self.expect(arrays, wanted, fatal=True)
+        found = [(part.dtype.kind, part.shape) for part in survey]
+        due = [("i", (count,)), ("b", (count, self.game.actions)), ("f", (count,))]
+        self.expect(found == due, wanted, fatal=True)
+        return survey
 
     def _rule_moves(self, states: Array) -> Array:
         own = type(self.game).rule_moves is not Game.rule_moves  # the inherited one is slow

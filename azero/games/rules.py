@@ -12,6 +12,8 @@ from azero.games.board import Board
 
 MAX_PLIES = 5000
 MAX_SEATS = 4
+FAR_BEYOND = 2
+"""A return may be at most so many times the game's `return_scale`."""
 RESULTS_PROMISE = "result() must return None, or 1, 0 or -1 for the first player"
 
 

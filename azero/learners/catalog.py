@@ -2,9 +2,12 @@
 
 import pkgutil
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+from azero.base.attributes import build_and_watch
 from azero.base.errors import InputError
+from azero.base.parts import refuse_unused_methods
 from azero.base.plugins import instantiate, load_target
 from azero.learners.kind import learner_kinds
 from azero.learners.learner import Learner, Setup
@@ -14,8 +17,8 @@ def make_learner(name: str, arguments: Mapping[str, Any], setup: Setup) -> Learn
     """Build a run's learner. `arguments` are for the user's own class."""
     kind = learner_kinds().get(name)
     if kind is None:
-        _own_class(name)
-        return instantiate(name, setup, keywords=arguments)
+        refuse_unused_methods(_own_class(name), Learner)
+        return build_and_watch(partial(instantiate, name, setup, keywords=arguments))
     try:
         return pkgutil.resolve_name(kind.learner)(setup)
     except ImportError:

@@ -117,6 +117,9 @@ class Learner(ABC):
         restore_attributes(self, state)
         return []
 
+    def adopt_edits(self, before: Mapping[str, Array]) -> None:  # noqa: B027
+        """Train on from what a callback made of `network`, whose weights were `before`."""
+
     def window(self) -> dict[str, Mapping[str, Array]]:
         """Return the samples that it trains on, by board, for callbacks to look at."""
         return {}

@@ -17,7 +17,7 @@ from azero.games.catalog import RULE_KEYS, GameConfig
 from azero.games.game import Game
 from azero.net.config import NetConfig
 
-FORMAT, VERSION = "checkpoint", 2
+FORMAT, VERSION = "checkpoint", 3
 BEST = "best.safetensors"
 MAX_BYTES = 2**31
 
@@ -34,6 +34,8 @@ class Description(Settings):
     iteration: int = Field(default=0, ge=0)
     records: list[str] = Field(default=[])
     """The files of game records that it learned from. Empty: self-play alone."""
+    learned_count: bool = True
+    """False if its heads for the final count had no loss, so that their outputs mean nothing."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,12 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that can hold it."""
         header, version = self.about.model_dump(), VERSION
-        if self.about.learner in LEARNERS and not self.about.records:
-            header, version = self.about.model_dump(exclude={"records"}), 1
+        if self.about.learned_count:
+            del header["learned_count"]
+            version = 2
+        if version == 2 and self.about.learner in LEARNERS and not self.about.records:
+            del header["records"]
+            version = 1
         for key in RULE_KEYS:
             if header["game"][key] is None:
                 del header["game"][key]

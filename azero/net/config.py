@@ -26,6 +26,12 @@ class NetConfig(Pluggable):
         return game.has_final_count or self.final_count
 
     @property
+    def relative_size(self) -> float:
+        """About what an evaluation costs, as a multiple of the default tower's."""
+        usual = NetConfig()
+        return self.blocks / usual.blocks * (self.channels / usual.channels) ** 2
+
+    @property
     def label(self) -> str:
         """What messages call this network."""
         return self.target or "the built-in network"

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from azero.agents.agent import Agent
 from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
@@ -17,6 +19,11 @@ from azero.run.state import State
 
 if TYPE_CHECKING:
     from torch import nn
+
+_KEEP_LAYERS = (
+    "not add, remove or replace a layer or a weight of run.network, as the run could not be "
+    "resumed. Change weights in place, as layer.reset_parameters() does"
+)
 
 
 class LiveRun:
@@ -39,7 +46,7 @@ class LiveRun:
 
     @property
     def network(self) -> "nn.Module":
-        """The torch module that plays."""
+        """The torch module that plays. A weight that is changed in place trains on from there."""
         return self._learner.network
 
     @property
@@ -86,7 +93,22 @@ class Callbacks:
         run = LiveRun(state, learner)
         state.callback_state = {}
         for index, callback in enumerate(self.callbacks):
+            layers = _layers_of(learner)
             callback.after_iteration(run)
+            same_layers = _layers_of(learner) == layers
+            require(same_layers, callback, "after_iteration", _KEEP_LAYERS)
+            learner.adopt_edits(state.latest_weights)
+            state.latest_weights = learner.weights()
+            finite = all(np.isfinite(array).all() for array in state.latest_weights.values())
+            require(finite, callback, "after_iteration", "leave the weights finite")
             state.callback_state |= nest(str(index), store_attributes(callback))
         if self.callbacks:
-            state.latest_weights, state.learner_state = learner.weights(), learner.state()
+            state.learner_state = learner.state()
+
+
+def _layers_of(learner: Learner) -> list[object]:
+    """List the very layers and weights that the optimizer and the checkpoints count on."""
+    if not hasattr(learner, "network"):
+        return []
+    weights = [(id(weight), weight.shape) for weight in learner.network.parameters()]
+    return [*learner.network.named_modules(), *weights]

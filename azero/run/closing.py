@@ -3,8 +3,8 @@
 import numpy as np
 
 from azero.agents.agent import Agent
+from azero.agents.baselines import random_and_baselines
 from azero.agents.spec import Entrant, Spec
-from azero.agents.specs import DEFAULT_SIMULATIONS, baselines_for
 from azero.arena.exact.exam import sampled_mistake_rate
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.matches.match import Match, Played
@@ -17,6 +17,7 @@ from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.net.checkpoint import Checkpoint
 from azero.run.control import measure_learning
+from azero.run.effort import Effort, closing_effort
 from azero.run.judge import Judge
 from azero.run.state import State
 from azero.run.tracking import console, wording
@@ -35,21 +36,29 @@ def measure_best(state: State, judge: Judge) -> Summary:
     policies = [_first_move(alone, game) for game in gauntlet.games if _is_plain(game)]
     if not state.config.summary_games:
         return Summary(progress.iteration, progress.best_iteration, [], [], policies, [])
-    results, games = _meet_baselines(state, judge)
+    effort = closing_effort(state, gauntlet.games)
+    if effort.summary_games < state.config.summary_games:
+        console.say(
+            "The closing matches are smaller than usual, to fit this run's budget. "
+            f"summary_games={state.config.summary_games} plays them in full."
+        )
+    results, games = _meet_baselines(state, judge, effort)
     exams = [_exam(alone, gauntlet, game) for game in gauntlet.games if game.solvable]
-    learning = measure_learning(state, gauntlet)
+    learning = measure_learning(state, gauntlet, effort.control_pairs)
     return Summary(
         progress.iteration, progress.best_iteration, results, exams, policies, games, learning
     )
 
 
-def _meet_baselines(state: State, judge: Judge) -> tuple[list[MatchResult], list[SampleGame]]:
+def _meet_baselines(
+    state: State, judge: Judge, effort: Effort
+) -> tuple[list[MatchResult], list[SampleGame]]:
     gauntlet, seed = judge.gauntlet, derive_seed(state.config.seed, "summary")
-    pairs, best = state.config.summary_games // 2, state.best
+    pairs, best = effort.summary_games // 2, state.best
     openings = {game: _openings(gauntlet, game, best, pairs, seed) for game in gauntlet.games}
-    agent = gauntlet.factory.playing(best, DEFAULT_SIMULATIONS)
-    own = Entrant("best", judge.describe(DEFAULT_SIMULATIONS), bool(best.about.records))
-    matches = gauntlet.matches(agent, lambda g: ["random", *baselines_for(g)], openings, seed)
+    agent = gauntlet.factory.playing(best, effort.summary_simulations)
+    own = Entrant("best", judge.describe(effort.summary_simulations), bool(best.about.records))
+    matches = gauntlet.matches(agent, random_and_baselines, openings, seed)
     results, samples = [], []
     for key, played in gauntlet.play(matches).items():
         opponent = key.split("/", 1)[1]

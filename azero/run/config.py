@@ -42,11 +42,13 @@ class ProbeConfig(Settings):
     """Matches that are the same in every run, so that runs compare."""
 
     every: int = Field(default=10, ge=0)
-    """The latest player is probed every so many iterations, and in the first and last. 0: never."""
+    """The latest player is probed every so many iterations, and in the first and last. 0: never.
+    Unless you set it, it rises in games whose probe is slow."""
     opponents: Texts = Field(default=["rules", "minimax:2"], min_length=1)
-    """Its opponents, as player specs. The default loses minimax in games that do not suit it."""
+    """Its opponents, as player specs. Unless you set it, those that are too slow are left out."""
     games: int = Field(default=48, ge=2, le=100_000, multiple_of=2)
-    """Games per opponent and board, from fixed two-move openings."""
+    """Games per opponent and board, from fixed two-move openings.
+    Unless you set it, long games get fewer."""
     simulations: int = Field(default=8, ge=0, le=100_000)
     """Its PUCT simulations per move, whatever search it trains with."""
 
@@ -101,7 +103,8 @@ class RunSettings(ClusterSettings, LearnerSettings):
     probe: ProbeConfig = ProbeConfig()
     checkpoints: CheckpointsConfig = CheckpointsConfig()
     summary_games: int = Field(default=40, ge=0, le=100_000, multiple_of=2)
-    """Games per baseline and board in the closing table."""
+    """Games per baseline and board in the closing table.
+    Unless you set it, the closing measurements shrink to fit a short run of a long game."""
     wandb: WandbConfig = WandbConfig()
 
     @model_validator(mode="after")

@@ -23,19 +23,19 @@ from azero.run.state import State
 from azero.run.tracking.summary import INITIAL, UNTRAINED, Learning
 
 FILE = "initial.safetensors"
-PAIRS, OPENING_PLIES = 100, 2
+OPENING_PLIES = 2
 ERROR_RATE = 0.01
 """How often a run that is no better than at its start may be said to have learned."""
 
 
 def keep_initial(state: State) -> None:
-    """Store the player that the run began with, while it is still the best."""
-    if state.progress.best_iteration == 0 and _load(_path(state)) is None:
+    """Store the player that the run begins with, over any that an earlier start left."""
+    if state.progress.best_iteration == 0:
         state.best.save(_path(state))
 
 
-def measure_learning(state: State, gauntlet: Gauntlet) -> Learning:
-    """Play both without search and aids, which would make an untrained network look good."""
+def measure_learning(state: State, gauntlet: Gauntlet, count: int) -> Learning:
+    """Play `count` pairs without search and aids, which would make any network look good."""
     promoted = state.progress.best_iteration > 0
     name, checkpoint = ("best", state.best) if promoted else ("latest", state.latest)
     own = Entrant(name, NO_SEARCH, bool(checkpoint.about.records))
@@ -43,7 +43,7 @@ def measure_learning(state: State, gauntlet: Gauntlet) -> Learning:
     for game in gauntlet.games:
         board = str(game.board)
         seed = derive_seed(state.config.seed, "control", board)
-        openings = varied_openings(game, OPENING_PLIES, PAIRS, stream(seed))
+        openings = varied_openings(game, OPENING_PLIES, count, stream(seed))
         entrants[board], control = _control(state, gauntlet, game)
         matches[board] = Match(game, (agent, control), openings, seed)
     played = gauntlet.play(matches)
@@ -63,13 +63,18 @@ def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[Entrant, Age
     initial = state.best if state.progress.best_iteration == 0 else _load(_path(state))
     if initial is None and origin:
         initial = _load(find_checkpoint(origin))
-    if initial and initial.about.network == state.best.about.network:
+    if initial and _same_kind(initial, state.best):
         name = INITIAL if origin else UNTRAINED
         return Entrant(name, NO_SEARCH, bool(initial.about.records)), factory.playing(initial, 0)
     if state.best.about.network:
         fresh = factory.untrained(game, like=state.best)
         return Entrant(UNTRAINED, NO_SEARCH), factory.playing(fresh, 0)
     return Entrant("random"), RandomAgent()
+
+
+def _same_kind(one: Checkpoint, other: Checkpoint) -> bool:
+    kinds = [(own.about.learner, own.about.game.label, own.about.network) for own in (one, other)]
+    return kinds[0] == kinds[1]
 
 
 def _path(state: State) -> Path:

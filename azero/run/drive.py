@@ -5,17 +5,18 @@ from pathlib import Path
 
 from azero.base.errors import AzeroError, InputError
 from azero.base.jit import on_first_compile
-from azero.base.plugins import naming_own_code
+from azero.base.own_code import source_digests
+from azero.base.plugins import load_target, naming_own_code
 from azero.learners.catalog import make_learner
 from azero.learners.learner import DivergedError, Learner, Setup
-from azero.net.checkpoint import Checkpoint
 from azero.run import advice
 from azero.run.closing import measure_best
-from azero.run.config import RunConfig
 from azero.run.folder import open_folder, record_start
 from azero.run.head_start import start_compiling
 from azero.run.judge import Judge
 from azero.run.loop import run_iterations
+from azero.run.resolve import Resolved
+from azero.run.resuming import own_classes
 from azero.run.state import Progress, State
 from azero.run.tracking import console
 from azero.run.tracking.report import write_report
@@ -24,20 +25,23 @@ from azero.run.tracking.tracker import Tracker
 from azero.run.tracking.wandb_run import new_run_id
 
 
-def drive(
-    folder: Path, config: RunConfig, stored: State | None, origin: Checkpoint | None
-) -> tuple[State, Summary]:
-    """Go on from `stored`, or else begin, with the weights of `origin` if there is one."""
+def drive(folder: Path, start: Resolved) -> tuple[State, Summary]:
+    """Go on from the stored state, or else begin."""
+    config = start.config
+    code = source_digests(map(load_target, own_classes(config)))
+    if start.stored:
+        _name_changed_code(start.stored.progress, code)
     with config.start_workers(config.device) as workers, on_first_compile(_explain_wait):
         start_compiling(config, workers)
         judge = Judge(config, workers)
         setup = Setup(config, judge.factory.games, workers, folder, judge.factory)
         learner = make_learner(config.learner, config.learner_arguments, setup)
-        state = stored or _first_state(config, learner, origin)
+        state = start.stored or _first_state(start, learner)
         state.config = config
         warnings = learner.restore(state.latest_weights, state.learner_state)
         for warning in [*warnings, *open_folder(folder, state)]:
             console.warn(warning)
+        state.progress.code = code  # it is stored with the next iteration
         try:
             with naming_own_code():
                 summary = _finish(folder, state, learner, judge)
@@ -55,10 +59,22 @@ def _explain_wait() -> None:
     console.say("Compiling for this machine, which can take half a minute.")
 
 
-def _first_state(config: RunConfig, learner: Learner, origin: Checkpoint | None) -> State:
+def _name_changed_code(progress: Progress, code: dict[str, str]) -> None:
+    if changed := [
+        name for name, digest in code.items() if progress.code.get(name, digest) != digest
+    ]:
+        console.warn(
+            f"{', '.join(sorted(changed))} changed after iteration {progress.iteration}. The run "
+            "goes on with the new code, and with the weights and samples that the old code made."
+        )
+
+
+def _first_state(start: Resolved, learner: Learner) -> State:
+    origin = start.origin
     weights = origin.weights if origin else learner.weights()
     records = [*(origin.about.records if origin else []), *learner.records]
-    return State(config, Progress(new_run_id(), records=records), weights, weights, {}, {})
+    progress = Progress(new_run_id(), records=records, given=start.given)
+    return State(start.config, progress, weights, weights, {}, {})
 
 
 def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summary:

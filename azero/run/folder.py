@@ -1,14 +1,16 @@
 """The run folder: its lock, and the files that users read."""
 
 import contextlib
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import filelock
+import numpy as np
 import yaml
 
-from azero.base.errors import InputError
+from azero.base.errors import InputError, clip
 from azero.base.files import PARTIAL, make_folder, write_atomically, writing
 from azero.base.settings import flatten
 from azero.net.checkpoint import BEST, Checkpoint
@@ -70,29 +72,58 @@ def refuse_foreign(folder: Path) -> None:
 def damaged_files(folder: Path, stored: State) -> list[str]:
     """Name the files that are not intact. `open_folder` makes again those that it can."""
     warnings = []
-    for path in (folder / LATEST, folder / BEST):
+    for path, due in ((folder / LATEST, stored.latest), (folder / BEST, stored.best)):
         try:
-            Checkpoint.load(path)
+            found = Checkpoint.load(path)
         except InputError:
             warnings.append(f"{path} was missing or damaged, and is written again.")
+            continue
+        if _was_replaced(found, due, stored.progress.iteration):
+            warnings.append(
+                f"{path} is not what this run wrote, and is set aside as {_set_aside(path)}. "
+                "To train on from it, start a new run with init_from."
+            )
     for path in sorted((folder / "checkpoints").glob("*.safetensors")):
         try:
             Checkpoint.load(path)
         except InputError:
             aside = path.replace(path.with_suffix(".damaged"))
             warnings.append(f"{path} is damaged, and is set aside as {aside.name}.")
+    return warnings + _check_settings(folder, stored)
+
+
+def _was_replaced(found: Checkpoint, due: Checkpoint, iteration: int) -> bool:
+    """After a crash in the last iteration, a file may also just be out of date."""
+    outdated = found.about.iteration < due.about.iteration == iteration
+    same = found.weights.keys() == due.weights.keys() and all(
+        np.array_equal(found.weights[name], weight) for name, weight in due.weights.items()
+    )
+    return not (same or outdated or iteration == 0)
+
+
+def _check_settings(folder: Path, stored: State) -> list[str]:
+    path, due = folder / "config.yaml", flatten(stored.config.model_dump())
     try:
-        intact = (
-            RunData.read(folder).settings.items() <= flatten(stored.config.model_dump()).items()
-        )
+        found = RunData.read(folder).settings
     except InputError:
-        intact = False
-    if not intact:
-        warnings.append(
-            f"{folder / 'config.yaml'} was damaged or edited, and is written again. "
-            "Settings change by overrides only."
-        )
-    return warnings
+        return [f"{path} was missing or damaged, and is written again."]
+    edits = [f"{key}={own}" for key, own in found.items() if key not in due or own != due[key]]
+    if not edits:
+        return []
+    return [
+        f"{path} was edited, and is set aside as {_set_aside(path)}. It is only a record, so give "
+        f"your changes on the command line: {clip(' '.join(edits), 200)}"
+    ]
+
+
+def _set_aside(path: Path) -> str:
+    """Copy a file that is about to be written again, and return the copy's name."""
+    names = (
+        f"{path.stem}-edited{n}{path.suffix}" for n in itertools.chain([""], itertools.count(2))
+    )
+    name = next(name for name in names if not path.with_name(name).exists())
+    write_atomically(path.with_name(name), path.read_bytes())
+    return name
 
 
 def open_folder(folder: Path, state: State) -> list[str]:
@@ -106,6 +137,7 @@ def open_folder(folder: Path, state: State) -> list[str]:
     settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
     write_atomically(folder / "config.yaml", settings)
     _write_checkpoints(folder, state, new_best=True)
+    control.keep_initial(state)
     missing = metrics.repair(folder, state.progress.row)
     return [f"{folder / metrics.NAME} was damaged and lacks {missing} rows."] * (missing > 0)
 
@@ -114,6 +146,7 @@ def record_start(folder: Path, state: State) -> None:
     """Add a line to `provenance.jsonl`. A run has one for each time it was started."""
     path = folder / "provenance.jsonl"
     record = {"from_iteration": state.progress.iteration, **provenance(state.config.device)}
+    record["code"] = state.progress.code
     with writing(path), path.open("a", encoding="utf-8") as file:
         file.write(json.dumps(record) + "\n")
 

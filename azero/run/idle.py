@@ -92,6 +92,10 @@ def _anywhere(values: Values) -> Idle:
     if game and not counted and not values.get("game._target_"):
         keys = "search.score_weight", "loss.score_weight", "loss.ownership_weight"
         yield keys, "in a game without a final count"
+    if values.get("loss.ownership_weight") == values.get("loss.score_weight") == 0:
+        yield ("search.score_weight",), "while loss.ownership_weight and loss.score_weight are 0"
+    if values.get("search.forced_moves") is False:
+        yield ("search.rules_of_thumb",), "with search.forced_moves=false"
 
 
 def _rule(values: Values) -> str:

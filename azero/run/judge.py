@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from azero.agents.specs import AgentFactory, PlayerSettings, baselines_for, searcher_of
-from azero.arena.gate.decision import Decision, decide
+from azero.agents.baselines import baselines_for
+from azero.agents.specs import AgentFactory, PlayerSettings, searcher_of
+from azero.arena.gate.decision import Decision, Side, decide
 from azero.arena.gate.gauntlet import Gauntlet
-from azero.arena.gate.trials import NetworkTrials, evaluations_for
+from azero.arena.gate.trials import TIEBREAK_PAIRS, NetworkTrials, evaluations_for
 from azero.arena.matches.match import Played
 from azero.arena.matches.seating import pair_returns
 from azero.arena.statistics.intervals import elo_of
@@ -17,11 +18,12 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.games.board import largest_board
+from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.learners.catalog import has_own_player
 from azero.run.config import RunConfig
-from azero.run.control import keep_initial
+from azero.run.effort import closing_effort
 from azero.run.state import State
 from azero.run.tracking.metrics import Row
 from azero.search.config import PlayRules
@@ -36,7 +38,8 @@ def judging_rules(training: Mapping[str, Any]) -> PlayRules:
     """Return the search that measures a run: always PUCT, with the aids of its `search` keys."""
     names = "solver", "forced_moves", "score_weight"
     aids = {aid: training[aid] for aid in names if aid in training}
-    return PlayRules(softening=1.0, **aids)  # these searches are too short to spread wider
+    # These searches are too short to spread wider.
+    return PlayRules(softening=1.0, rules_of_thumb=training["rules_of_thumb"], **aids)
 
 
 class Judge:
@@ -100,7 +103,6 @@ class Judge:
     def assess(self, state: State) -> Row:
         """Return the measurements that are due. A promotion changes `state`."""
         progress, row = state.progress, Row()
-        keep_initial(state)
         if self.can_prove:
             alone = self.gauntlet.factory.playing(state.latest, 0)
             row["exam/mistake_rate"] = self.gauntlet.mistake_rate(alone)
@@ -110,8 +112,9 @@ class Judge:
             row |= self._record(state, Decision(True, "the gate is off"), flawless)
             state.best_baselines = {}
         elif last or flawless or self._gate_is_due(state):
-            row |= self._record(state, self._gate(state), flawless)
-            row["gate/search"] = self.describe(self.config.gate.simulations)
+            decision, simulations = self._gate(state, last)
+            row |= self._record(state, decision, flawless)
+            row["gate/search"] = self.describe(simulations)
         else:
             row["gate/verdict"] = NOT_DUE
         every = self.config.probe.every
@@ -132,28 +135,36 @@ class Judge:
         return progress.gate_evaluations + cost <= gate.share * progress.evaluations
 
     def _first_gate_cost(self) -> int:
-        """Guess: two players meet two baselines on each board, and fill half of its cells."""
+        """Guess: both meet two baselines on each board, in games half as long as random ones."""
         gate = self.config.gate
-        per_game = sum(max(8, game.board.cells // 2) for game in self.gauntlet.games)
+        per_game = sum(max(8, int(cost_of(game).plies) // 2) for game in self.gauntlet.games)
         moves = 4 * 2 * gate.baseline_pairs * per_game
         return evaluations_for(moves, self._searched(gate.simulations))
 
-    def _gate(self, state: State) -> Decision:
+    def _gate(self, state: State, last: bool) -> tuple[Decision, int]:
+        """Also return its simulations. Only the last gate may have to be smaller than usual."""
         progress, began = state.progress, time.perf_counter()
+        gate, tiebreak_pairs = self.config.gate, TIEBREAK_PAIRS
+        if last and not gate.every:
+            effort = closing_effort(state, self.gauntlet.games)
+            gate, tiebreak_pairs = effort.gate, effort.tiebreak_pairs
+        usual = gate == self.config.gate  # only then do its games compare with other gates'
         trials = NetworkTrials(
-            self.config.gate,
+            gate,
             self.gauntlet,
             {"candidate": state.latest, "best": state.best},
-            state.best_baselines,
+            state.best_baselines if usual else {},
             self.config.seed,
+            tiebreak_pairs,
         )
-        decision = decide(self.config.gate, trials)
-        state.best_baselines = trials.baselines("candidate" if decision.promoted else "best")
+        decision = decide(gate, trials)
+        winner: Side = "candidate" if decision.promoted else "best"
+        state.best_baselines = trials.baselines(winner) if usual else {}
         progress.last_gate_evaluations = trials.evaluations
         progress.last_gate_seconds = time.perf_counter() - began
         progress.gate_evaluations += progress.last_gate_evaluations
         progress.gate_seconds += progress.last_gate_seconds
-        return decision
+        return decision, gate.simulations
 
     def _record(self, state: State, decision: Decision, flawless: bool) -> Row:
         if decision.promoted:

@@ -23,11 +23,10 @@ def run_iterations(
     config, progress, callbacks = state.config, state.progress, Callbacks(state)
     clock = _clock_from(progress.row.get("time/seconds", 0.0))
     while progress.spent(config) < 1:
-        metrics = _learn(state, learner)
+        progress.row = _learn(state, learner)
         progress.seconds = clock()
-        metrics |= judge.assess(state)
-        times = {"time/seconds": clock(), "time/gate_seconds": progress.gate_seconds}
-        progress.row = metrics | times
+        progress.row |= judge.assess(state)
+        progress.row |= {"time/seconds": clock(), "time/gate_seconds": progress.gate_seconds}
         callbacks.call(state, learner)
         commit(folder, state)
         learner.tidy()

@@ -1,15 +1,15 @@
 """Turn the settings that a user gave into the complete settings of a new or a resumed run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from azero.agents.specs import baselines_for
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
 from azero.games.checker import check_for_training
+from azero.games.openspiel.observation import check_observation
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
 from azero.net.config import NetConfig
@@ -17,9 +17,11 @@ from azero.net.device import resolve_device
 from azero.net.shipped import find_checkpoint
 from azero.run import resuming
 from azero.run.config import RunConfig
+from azero.run.effort import probe_for
 from azero.run.given import LIMITS, Given, Origin
 from azero.run.idle import idle_warnings
-from azero.run.state import State
+from azero.run.placement import place
+from azero.run.state import FITTED, State
 from azero.run.tracking import console
 
 C = TypeVar("C", bound=RunConfig)
@@ -40,6 +42,8 @@ class Resolved:
     """The state to go on from."""
     origin: Checkpoint | None = None
     """Else the weights to begin with, if not fresh ones."""
+    given: list[str] = field(default_factory=list)
+    """For a new run: those of `FITTED` that the user has set."""
 
 
 def resolve(given: Given, stored: State | None) -> Resolved:
@@ -49,20 +53,25 @@ def resolve(given: Given, stored: State | None) -> Resolved:
     chosen = given.at_least(Origin.SHIPPED)
     asked = _less_net_size(chosen, stored.config.init_from).parse(RunConfig)
     if stored.progress.iteration == 0 and resuming.contradictions(asked, stored.config):
-        return _begin_again(given, asked, stored.config)
+        return _begin_again(given, asked, stored)
     asked = _less_net_size(_less_shipped_values(chosen), stored.config.init_from).parse(RunConfig)
     config, warnings = resuming.for_resumed_run(asked, stored.config)
-    return Resolved(config, warnings + warnings_about(given, config), stored)
+    stored.progress.given = _set_by_user(given, stored.progress.given)
+    config, moved = place(config, asked, stored)
+    return Resolved(config, warnings + moved + warnings_about(given, config), stored)
 
 
-def requested(given: Given, settings: type[C]) -> C:
-    """Return the settings of a new run, with each `auto` still open."""
+def requested(given: Given, settings: type[C], any_game: bool = False) -> C:
+    """Return the settings of a new run, with each `auto` still open.
+
+    With `any_game`, leave the default experiment out even if no game is named.
+    """
     chosen = given.at_least(Origin.SHIPPED).values
     subject = any(chosen.get(key) for key in _SUBJECT)
     yielding = {"game.name"}
-    if subject:
+    if subject or any_game:
         fitted = {key for key, origin in given.origins.items() if origin is Origin.FITTED}
-        yielding |= {"experiment", "boards", *fitted.difference(LIMITS)}
+        yielding |= {"experiment", "boards", *fitted, *LIMITS}
     given = given.without(lambda key: key in yielding and key not in chosen)
     given = _less_net_size(given, None)
     for kind in learner_kinds().values():
@@ -91,15 +100,24 @@ def _cannot_prove(config: RunConfig) -> bool:
 
 def _begin(given: Given, asked: RunConfig) -> Resolved:
     config, origin = for_new_run(asked)
-    return Resolved(config, warnings_about(given, config), origin=origin)
+    warnings = warnings_about(given, config)
+    return Resolved(config, warnings, origin=origin, given=_set_by_user(given, []))
 
 
-def _begin_again(given: Given, asked: RunConfig, stored: RunConfig) -> Resolved:
+def _set_by_user(given: Given, earlier: list[str]) -> list[str]:
+    now = given.at_least(Origin.SHIPPED).values
+    return [key for key in FITTED if key in earlier or now.get(key) not in (None, "auto")]
+
+
+def _begin_again(given: Given, asked: RunConfig, stored: State) -> Resolved:
     """A run without a finished iteration has nothing to lose, so any key may change."""
-    if resuming.is_another_run(asked, stored):
+    if resuming.is_another_run(asked, stored.config):
         start, settings = resolve(given, None), "only the settings given now"
     else:
-        start, settings = _begin(given, resuming.laid_over(asked, stored)), "these changes"
+        stored.progress.given = _set_by_user(given, stored.progress.given)
+        config, _ = place(resuming.laid_over(asked, stored.config), asked, stored)
+        start = replace(_begin(given, config), given=stored.progress.given)
+        settings = "these changes"
     notice = (
         f"the run in {asked.run_dir} had no finished iteration. It starts anew with {settings}."
     )
@@ -141,14 +159,21 @@ def for_new_run(config: RunConfig) -> tuple[RunConfig, Checkpoint | None]:
         raise InputError(f"learner={config.learner} learns one board. List only one in boards.")
     if kind and kind.player:
         games[0].require_duel(f"learner={config.learner}", "Use learner=alphazero.")
-    if "opponents" not in config.probe.model_fields_set and len(baselines_for(games[0])) == 1:
-        values["probe.opponents"] = baselines_for(games[0])
+    if config.game.from_openspiel:
+        for doubt in check_observation(games[0]):
+            console.warn(doubt)
+    budget = (
+        config.budget if config.budget.limited else config.budget.changed(minutes=DEFAULT_MINUTES)
+    )
+    values |= probe_for(config.probe, games)
     for own in learner_kinds().values():
-        values |= own.automatic(config.model_copy(update={"device": device}), games)
+        values |= own.automatic(
+            config.model_copy(update={"device": device, "budget": budget}), games
+        )
     values |= {
         "game.name": None if config.game.target else config.game.label,
         "boards": [str(game.board) for game in games],
-        "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
+        "budget.minutes": budget.minutes,
         "device": device,
     }
     return RunConfig.parse(unflatten(values)), origin

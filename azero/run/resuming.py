@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from azero.agents.spec import PROTOCOLS, read_spec
+from azero.agents.spec import PROTOCOLS, names_agent, read_spec, split_spec
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError, clip
 from azero.base.settings import flatten, unflatten
 from azero.games.catalog import make_games
-from azero.net.device import resolve_device
-from azero.net.runtimes.evaluator import fastest_runtime
 from azero.run import commands
 from azero.run.config import RunConfig
 from azero.run.given import LIMITS
@@ -18,7 +16,7 @@ Changes = dict[str, tuple[Any, Any]]
 
 FREE = (
     *("budget", "run_dir", "workers", "cluster", "ray_address", "device", "trainer.threads"),
-    *("wandb", "checkpoints", "summary_games"),
+    *("selfplay.evaluator", "wandb", "checkpoints", "summary_games"),
 )
 """Keys, and groups of keys, that may change when a run is resumed."""
 _SETTLED = (
@@ -89,12 +87,6 @@ def laid_over(asked: RunConfig, stored: RunConfig) -> RunConfig:
         given = {key: value for key, value in given.items() if key not in LIMITS}
     # A cluster belongs to this start, not to the run: no file may send azero to a host.
     place = asked.model_dump(include={"cluster", "ray_address"})
-    try:
-        place["device"] = resolve_device(given.get("device", stored.device))
-    except InputError:  # the run has moved to a machine without its device
-        place["device"] = resolve_device(asked.device)
-    if place["device"].partition(":")[0] != stored.device.partition(":")[0]:
-        place["selfplay.evaluator"] = fastest_runtime(stored.net, place["device"])
     place["trainer.threads"] = given.get("trainer.threads") or values["trainer.threads"]
     return RunConfig.parse(unflatten(values | given | place))
 
@@ -106,6 +98,17 @@ def to_repeat(config: RunConfig) -> dict[str, Any]:
     )
 
 
+def own_classes(config: RunConfig) -> list[str]:
+    """Return the names of the user's classes that a run uses."""
+    names = []
+    for key, value in _code(config).items():
+        if key in _OPPONENTS:
+            names += [split_spec(spec.strip())[0] for spec in _specs(value) if names_agent(spec)]
+        else:
+            names += _specs(value)
+    return names
+
+
 def _code(config: RunConfig) -> dict[str, Any]:
     """Return the settings that name a class to import or a program to start."""
     values = flatten(config.model_dump())
@@ -115,7 +118,7 @@ def _code(config: RunConfig) -> dict[str, Any]:
     if config.callbacks:
         code["callbacks"] = [callback.target for callback in config.callbacks]
     for key in _OPPONENTS:
-        if any(spec.strip().partition(":")[0] in PROTOCOLS for spec in _specs(values[key])):
+        if any(map(_runs_code, _specs(values[key]))):
             code[key] = values[key]
     return code
 
@@ -143,6 +146,10 @@ def _given(asked: RunConfig, stored: RunConfig) -> dict[str, Any]:
         pairs = zip(stored.callbacks, asked.callbacks, strict=True)
         given["callbacks"] = [old.model_dump() | new.model_dump() for old, new in pairs]
     return {key: own for key, own in given.items() if own or key not in _SETTLED}
+
+
+def _runs_code(spec: str) -> bool:
+    return spec.strip().partition(":")[0] in PROTOCOLS or names_agent(spec)
 
 
 def _specs(opponents: str | list[str]) -> list[str]:

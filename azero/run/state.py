@@ -6,15 +6,25 @@ from typing import Any
 
 from azero.base.arrays import Array, nest, unnest
 from azero.base.errors import InputError
+from azero.base.settings import flatten
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
+from azero.learners.alphazero.automatic import never_counts
 from azero.learners.catalog import has_own_player
 from azero.net.checkpoint import Checkpoint, Description
 from azero.run import commands
 from azero.run.config import RunConfig
 
-FORMAT, VERSION = "run state", 2
+FORMAT, VERSION = "run state", 3
 COPIES = ("resume/a.safetensors", "resume/b.safetensors")
 """The state is stored twice, so that damage to one file loses nothing."""
+FITTED = (
+    "selfplay.evaluator",
+    "summary_games",
+    "gate.simulations",
+    "gate.baseline_pairs",
+    "gate.max_pairs",
+)
+"""The keys that a run fits to its machine or its budget as it goes, unless the user set them."""
 
 
 @dataclass
@@ -36,6 +46,12 @@ class Progress:
     goal_reached: bool = False
     records: list[str] = field(default_factory=list)
     """The game records that the weights learned from, in this run or before `init_from`."""
+    code: dict[str, str] = field(default_factory=dict)
+    """A hash of each of the user's files, as they were in `iteration`."""
+    given: list[str] = field(default_factory=list)
+    """Those of `FITTED` that the user has set."""
+    device: str | None = None
+    """The device that the run goes back to, after a start on a machine that lacks it."""
     row: dict[str, Any] = field(default_factory=dict)
     """The metrics of `iteration`."""
 
@@ -84,6 +100,7 @@ class State:
             network=None if has_own_player(config.learner) else config.net,
             iteration=iteration,
             records=self.progress.records,
+            learned_count=not never_counts(config),
         )
         return Checkpoint(about, weights)
 
@@ -108,6 +125,8 @@ class State:
                     RunConfig.parse(header["config"]),
                     Progress(**header["progress"]),
                 )
+                if header["format_version"] < 3:
+                    progress.given = _likely_given(config)
                 states.append(cls(config, progress, *(unnest(n, arrays) for n in _ARRAYS)))
             except (DamagedFileError, KeyError, TypeError):
                 warnings.append(f"{folder / name} is missing or damaged; its copy is used.")
@@ -126,6 +145,15 @@ def _upgrade(progress: dict[str, Any], arrays: dict[str, Array]) -> None:
     for key in ("gate", "last_gate"):
         progress[f"{key}_evaluations"] = int(progress.pop(f"{key}_work") * per_work)
     arrays |= nest("learner_state", unnest("memory", arrays))
+
+
+def _likely_given(config: RunConfig) -> list[str]:
+    """Versions 1 and 2 do not say what the user set, so go by what azero would not have chosen."""
+    values, usual = flatten(config.model_dump()), flatten(RunConfig().model_dump())
+    given = [key for key in FITTED if values[key] != usual[key]]
+    if config.recipe != "alphazero":
+        given = [key for key in given if key != "selfplay.evaluator"]
+    return given
 
 
 def holds_run(folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """`train`: start or resume a run, drive it to its end, and sum it up."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from azero.base.files import new_folder, user_path
@@ -35,7 +36,7 @@ def train(given: Given) -> Path:
         for warning in [*damage, *start.warnings]:
             console.warn(warning)
         config = start.config.changed(run_dir=str(folder))
-        state, summary = drive(folder, config, start.stored, start.origin)
+        state, summary = drive(folder, replace(start, config=config))
     show_summary(state, summary)
     advice.say_what_to_try(folder, config)
     return folder

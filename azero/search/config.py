@@ -30,6 +30,9 @@ class SearchRules(Pluggable):
     """Back proven wins, losses and draws up the tree, and search them no further."""
     forced_moves: bool = True
     """Use the game's forced moves, such as wins and blocks, and play an only move unevaluated."""
+    rules_of_thumb: bool = True
+    """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
+    early. In rare positions this hides the best move, and a proof may then be wrong."""
     cache: bool = True
     """Remember evaluations in a bounded table."""
     leaves: int = Field(default=1, ge=1, le=256)
@@ -50,6 +53,10 @@ class SearchRules(Pluggable):
     fpu_reduction: float = Field(default=0.2, ge=0, le=2)
     """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
 
+    def forces_moves_in(self, game: Game) -> bool:
+        """Tell whether search heeds a game's `tactics`."""
+        return self.forced_moves and (game.exact_tactics or self.rules_of_thumb)
+
     def score_weight_in(self, game: Game) -> float:
         """Return the weight that the score has in a game."""
         if self.score_weight is None:
@@ -62,6 +69,9 @@ class PlayRules(SearchRules):
 
     name: RuleName = "puct"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
+    rules_of_thumb: bool = False
+    """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
+    early. In rare positions this hides the best move, and a proof may then be wrong."""
     softening: float = Field(default=2.0, ge=0.1, le=100)
     """The network's logits are divided by this, so that search also tries moves that it doubts."""
 

@@ -22,8 +22,9 @@ class GameModel(Model):
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         self.game, self.evaluator, self.actions = game, evaluator, game.actions
-        self.survey = game.tactics if config.forced_moves else game.survey
-        self._settle = game.play_only_moves if config.forced_moves else game.survey
+        forced = config.forces_moves_in(game)
+        self.survey = game.tactics if forced else game.survey
+        self._settle = game.play_only_moves if forced else game.survey
         self._score_weight = config.score_weight_in(game)
         if self._score_weight and isinstance(evaluator, NetworkEvaluator):
             evaluator = partial(evaluator, score_weight=self._score_weight)

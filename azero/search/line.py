@@ -11,13 +11,14 @@ from azero.search.node import Node
 def best_line(game: Game, rules: SearchRules, state: Array, root: Node, action: int) -> list[int]:
     """Follow proven wins, else the most visits, and spell out only moves. Stop at any dice."""
     line, state, node = [action], state[None], root.child(action)
+    forced = rules.forces_moves_in(game)
     while True:
         state = game.step_batch(state, np.array(line[-1:]))
-        survey = game.tactics(state) if rules.forced_moves else game.survey(state)
+        survey = game.tactics(state) if forced else game.survey(state)
         offered = np.flatnonzero(survey.moves[0]).tolist()
         if not offered or survey.result[0] == 0 or game.by_chance(state)[0]:
             return line
-        if not survey.open[0] or (rules.forced_moves and len(offered) == 1):
+        if not survey.open[0] or (forced and len(offered) == 1):
             line.append(offered[0])
             continue
         ranks = _ranks(node, offered) if node else {}

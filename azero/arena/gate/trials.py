@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.specs import baselines_for
+from azero.agents.baselines import baselines_for
 from azero.arena.gate.decision import Contrast, GateConfig, Side
 from azero.arena.gate.gauntlet import Gauntlet, Opponents
 from azero.arena.matches.match import Match, pair_scores
@@ -30,14 +30,18 @@ class NetworkTrials:
         networks: dict[Side, Checkpoint],
         best_baselines: dict[str, Array],
         seed: int,
+        tiebreak_pairs: int = TIEBREAK_PAIRS,
     ) -> None:
         """`best_baselines` are the best's scores from its own day as candidate, if it had one."""
         self.config, self.gauntlet, self.networks, self.seed = config, gauntlet, networks, seed
         self.boards = [str(game.board) for game in gauntlet.games]
         self.simulations = config.simulations if networks["candidate"].about.network else 0
+        self.tiebreak_pairs = tiebreak_pairs
         self.evaluations = 0
         """An estimate of what its games have cost."""
-        self._baselines: dict[Side, dict[str, Array]] = {"best": best_baselines, "candidate": {}}
+        due = {f"{game.board}/{spec}" for game in gauntlet.games for spec in baselines_for(game)}
+        known = best_baselines if due <= best_baselines.keys() else {}
+        self._baselines: dict[Side, dict[str, Array]] = {"best": known, "candidate": {}}
         self._duel_seed = derive_seed(seed, "duel", networks["candidate"].about.iteration)
         self._games = dict(zip(self.boards, gauntlet.games, strict=True))
         self._unplayed = gauntlet.random_openings(
@@ -82,7 +86,7 @@ class NetworkTrials:
         matches, plies = {}, self.config.opening_plies
         for board, game in games.items():
             seed = derive_seed(self._duel_seed, "tiebreak", board)
-            openings = varied_openings(game, plies, TIEBREAK_PAIRS, stream(seed))
+            openings = varied_openings(game, plies, self.tiebreak_pairs, stream(seed))
             matches[board] = Match(game, self._rivals(0), openings, seed)
         return matches
 

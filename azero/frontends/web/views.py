@@ -142,4 +142,5 @@ def _about(spec: Spec) -> str:
         "rules": "rules of thumb",
         "mcts": "random rollouts",
         "engine": "outside engine",
+        "own": "your own agent",
     }[spec.kind]

@@ -1,6 +1,7 @@
 """Go."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
-from azero.games.go import kernels, notation, planes, thumb
+from azero.games.go import kernels, minimax, notation, planes, thumb
 from azero.games.go.chains import EMPTY, liberty_counts, surroundings
 from azero.games.go.dead_stones import dead_stones
 from azero.games.go.kernels import PASSES, PLAYER, PLIES
@@ -32,6 +33,7 @@ class Go(BatchGame):
     look = "lines"
     extra_actions = 1
     has_final_count = True
+    exact_tactics = False
     file_formats = (notation.SGF,)
 
     def __init__(self, board: Board, komi: float = 7.5) -> None:
@@ -110,9 +112,13 @@ class Go(BatchGame):
         return ranks == ranks.max(axis=1, keepdims=True)
 
     def heuristic(self, state: Array) -> int:
-        """Count the half points that the mover leads by, as the board stands."""
-        lead = float(self.final_count(state[None]).score[0])
-        return round(2 * lead) * (1 - 2 * self.to_move(state))
+        return int(self.heuristic_batch(state[None])[0])
+
+    def heuristic_batch(self, states: Array) -> Array:
+        return minimax.heuristic(np.ascontiguousarray(states), self._around)
+
+    def minimax_kernel(self) -> tuple[Any, Array]:
+        return minimax.search, self._around
 
     def final_count(self, states: Array) -> Count:
         owners, leads = kernels.count(np.ascontiguousarray(states), self._around)

@@ -19,7 +19,7 @@ FAR = 1000
 
 
 @kernel
-def _distances(state: Array, around: Array, edge: Array, stone: int) -> Array:
+def distances_to(state: Array, around: Array, edge: Array, stone: int) -> Array:
     """Count the empty cells that `stone` must fill to join each cell to an edge, itself too."""
     cells = len(around)
     distances, queue = np.full(cells, FAR, np.int16), np.empty(2 * cells + 2, np.int16)
@@ -49,8 +49,8 @@ def _distances(state: Array, around: Array, edge: Array, stone: int) -> Array:
 @kernel
 def path_lengths(state: Array, around: Array, edges: Array, player: int) -> Array:
     """Count the stones that a player lacks for a winning chain through each cell."""
-    lengths = _distances(state, around, edges[player, 0], player + 1)
-    other = _distances(state, around, edges[player, 1], player + 1)
+    lengths = distances_to(state, around, edges[player, 0], player + 1)
+    other = distances_to(state, around, edges[player, 1], player + 1)
     for cell in range(len(around)):
         lengths[cell] = min(FAR, lengths[cell] + other[cell] - int(state[cell] == 0))
     return lengths
@@ -137,8 +137,8 @@ def _add_features(
     planes: Array, first: int, state: Array, around: Array, edges: Array, player: int
 ) -> None:
     stone = player + 1
-    one = _distances(state, around, edges[player, 0], stone)
-    other = _distances(state, around, edges[player, 1], stone)
+    one = distances_to(state, around, edges[player, 0], stone)
+    other = distances_to(state, around, edges[player, 1], stone)
     shortest = FAR
     for cell in range(len(around)):
         shortest = min(shortest, one[cell] + other[cell] - int(state[cell] == 0))

@@ -1,7 +1,7 @@
 """Hex."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
-from azero.games.hex import connections, kernels
+from azero.games.hex import connections, kernels, minimax
 from azero.games.hex.kernels import PLAYER, SWAP, WINNER
+from azero.games.hex.swap import Evaluate, with_swap
 from azero.games.hints import Symmetry
 from azero.games.rules import Survey
 
@@ -99,6 +100,11 @@ class Hex(BatchGame):
     def encode_batch(self, states: Array, features: bool) -> Array:
         return self._as_planes(kernels.encode(_rows(states), self._around, self._edges, features))
 
+    def adapted(self, evaluate: Evaluate, learned_with: Mapping[str, Any]) -> Evaluate:
+        if not self.swap or learned_with.get("swap"):
+            return evaluate
+        return partial(with_swap, self, evaluate)
+
     def symmetries(self) -> list[Symmetry]:
         return [self.symmetry(np.asarray), self.symmetry(np.flip)]
 
@@ -112,10 +118,13 @@ class Hex(BatchGame):
         return moves & (lengths == lengths.min(axis=1, keepdims=True))
 
     def heuristic(self, state: Array) -> int:
-        """Count 100 for each stone that the opponent's chain lacks, less the mover's."""
-        mover = self.to_move(state)
-        own, other = (int(self._path_lengths(state, seat).min()) for seat in (mover, 1 - mover))
-        return 100 * (other - own)
+        return int(self.heuristic_batch(state[None])[0])
+
+    def heuristic_batch(self, states: Array) -> Array:
+        return minimax.heuristic(_rows(states), self.minimax_kernel()[1])
+
+    def minimax_kernel(self) -> tuple[Any, minimax.Tables]:
+        return minimax.search, (self._around, self._edges, self.board.width)
 
     def winning_cells(self, state: Array) -> list[int]:
         if not state[WINNER]:

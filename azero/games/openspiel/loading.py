@@ -1,6 +1,7 @@
 """Load one of OpenSpiel's games, or say why azero cannot play it."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from azero.base.errors import InputError, clip, suggest
@@ -23,20 +24,30 @@ def load_game(name: str, parameters: Mapping[str, Any]) -> Any:
             "Write game=openspiel:NAME, and each parameter as +game.KEY=VALUE."
         )
     _require_playable(kinds[name])
-    try:
+    with blaming_parameters(name):
         game = pyspiel.load_game(name, _checked(kinds[name], parameters))
-        game.new_initial_state()
-    except (pyspiel.SpielError, ValueError, IndexError, TypeError) as error:
-        raise InputError(
-            f"OpenSpiel cannot make {name} with these parameters: "
-            f"{clip(' '.join(str(error).split()), 200)}. Check +game.KEY=VALUE."
-        ) from None
+        if min(game.num_distinct_actions(), game.max_game_length(), game.num_players()) < 1:
+            raise ValueError("the game has no moves")
+        if game.new_initial_state().is_terminal():
+            raise ValueError("the game is over at its start")
     _require_playable(game.get_type())  # parameters may have changed it
     if game.num_players() > MAX_SEATS:
         raise InputError(
             f"openspiel:{name} has {game.num_players()} players here. The limit is {MAX_SEATS}."
         )
     return game
+
+
+@contextlib.contextmanager
+def blaming_parameters(name: str) -> Iterator[None]:
+    """Word OpenSpiel's failures. It checks few parameters, and stumbles over the others later."""
+    try:
+        yield
+    except (RuntimeError, ValueError, IndexError, TypeError) as error:
+        raise InputError(
+            f"OpenSpiel cannot make {name} with these parameters: "
+            f"{clip(' '.join(str(error).split()), 200)}. Check +game.KEY=VALUE."
+        ) from None
 
 
 def _require_playable(kind: Any) -> None:
@@ -71,4 +82,6 @@ def _checked(kind: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
             raise InputError(
                 f"game.{key}={clip(str(value))}: it should be like its default, {defaults[key]!r}."
             )
+        if wanted is int and value < 0 <= defaults[key]:  # some games crash on it
+            raise InputError(f"game.{key}={value}: it should not be negative.")
     return checked

@@ -12,6 +12,7 @@ from azero.base.seeds import stream
 from azero.games.board import MAX_SIDE, Board
 from azero.games.game import BatchGame
 from azero.games.openspiel.bridge import Bridge
+from azero.games.openspiel.loading import blaming_parameters
 from azero.games.playouts import random_positions
 from azero.games.rules import Survey
 from azero.games.scored import first_place
@@ -29,7 +30,11 @@ class OpenSpiel(BatchGame):
     def __init__(self, short_name: str, /, **parameters: Any) -> None:
         self.short_name, self.parameters = short_name, parameters
         self._written = json.dumps(parameters, sort_keys=True, default=str)
-        bridge = self._bridge
+        with blaming_parameters(short_name):
+            self._take_sizes(self._bridge)
+            self._counting_planes = self._find_counting_planes()
+
+    def _take_sizes(self, bridge: Bridge) -> None:
         game, kind = bridge.game, bridge.game.get_type()
         shape = game.observation_tensor_shape()
         grid = len(shape) in (2, 3) and all(2 <= side <= MAX_SIDE for side in shape[-2:])
@@ -41,7 +46,6 @@ class OpenSpiel(BatchGame):
         self.has_returns = not (won_or_lost and self.seats == 2 and self.return_scale == 1)
         self.has_chance = bridge.actions > bridge.first_outcome
         self.drawn_after, self.stored_length = bridge.limit, bridge.head.itemsize
-        self._counting_planes = self._find_counting_planes()
 
     @property
     def _bridge(self) -> Bridge:

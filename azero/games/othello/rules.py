@@ -3,6 +3,7 @@
 import itertools
 import re
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
 from azero.games.hints import Count, Symmetry, grid_symmetries
-from azero.games.othello import formats, kernels
+from azero.games.othello import formats, kernels, minimax
 from azero.games.rules import Survey
 
 _PASS = re.compile(r"(?<![a-z])(?:pass|pa|ps)|(?<=\d)--|(?<!\S)--(?!\S)", re.IGNORECASE)
@@ -35,7 +36,7 @@ class Othello(BatchGame):
             raise InputError(f"board {board}: Othello takes sides of 4, 6, 8 or 10, and no k.")
         super().__init__(board)
         self._rays = _all_rays(board.width, board.height)
-        self._corners = [0, board.width - 1, board.cells - board.width, board.cells - 1]
+        self._corners = np.array([0, board.width - 1, board.cells - board.width, board.cells - 1])
 
     @cached_property
     def solvable(self) -> bool:
@@ -102,11 +103,13 @@ class Othello(BatchGame):
         return self.survey(states).moves & (rank == rank.max(axis=1, keepdims=True))
 
     def heuristic(self, state: Array) -> int:
-        """Count 100 for each corner and 10 for each legal move, less the opponent's."""
-        own, other = (kernels.flip_counts(state[None], self._rays, side) for side in (False, True))
-        corners, disc = state[self._corners].tolist(), 1 + self.to_move(state)
-        mobility = int(np.count_nonzero(own) - np.count_nonzero(other))
-        return 100 * (corners.count(disc) - corners.count(3 - disc)) + 10 * mobility
+        return int(self.heuristic_batch(state[None])[0])
+
+    def heuristic_batch(self, states: Array) -> Array:
+        return minimax.heuristic(states, self.minimax_kernel()[1])
+
+    def minimax_kernel(self) -> tuple[Any, minimax.Tables]:
+        return minimax.search, (self._rays, self._corners)
 
 
 def _all_rays(width: int, height: int) -> Array:

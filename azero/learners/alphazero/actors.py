@@ -11,6 +11,7 @@ from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.games.game import Game
+from azero.learners.alphazero import checks
 from azero.learners.alphazero.actor import ROWS, OpenGames
 from azero.learners.alphazero.automatic import overflow
 from azero.learners.alphazero.job import Job, play_job, warm_up
@@ -93,6 +94,7 @@ class Actors:
         restore_attributes(self.rule, unnest("rule", state))
         for index, job in enumerate(self.jobs):
             if arrays := unnest(f"job{index}", state):
+                checks.stored_states(arrays["states"], job.game)
                 played = Samples(unnest("played", arrays))
                 job.games = OpenGames(**{name: arrays[name] for name in ROWS}, played=played)
             elif arrays := unnest(f"table{index}", state):

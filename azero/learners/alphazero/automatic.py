@@ -6,6 +6,7 @@ from typing import Any
 from azero.base.errors import InputError
 from azero.base.machine import core_count
 from azero.base.settings import flatten
+from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.device import jobs_at_once
@@ -15,10 +16,13 @@ from azero.search.config import SCORE_WEIGHT, SearchConfig
 _ITERATIONS_IN_WINDOW, _SMALLEST_BATCH = 4, 16
 _FIRST_GAMES, _FEWEST_GAMES = 256, 4
 """With thousands of games from the start, an untrained network would play them all."""
+_FIRST_GAMES_SHARE = 0.125
+"""Of the budget."""
 _WINDOW_BYTES = 320_000_000
 _TINY_BOARD = 9
 """On so few cells, each job's move to int8 takes longer than it saves."""
 _USUAL_DECAY = 0.01
+_COUNT_LOSSES = ("loss.ownership_weight", "loss.score_weight")
 _COUNT_WEIGHTS = {
     "search.score_weight": SCORE_WEIGHT,
     "loss.ownership_weight": 3.0,
@@ -54,8 +58,9 @@ def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
         largest = max(game.start()[: game.stored_length].nbytes for game in games)
         capacity = min(capacity, _WINDOW_BYTES // largest)
     fitting = capacity // (_ITERATIONS_IN_WINDOW * jobs * selfplay.moves)
-    batch = min(128 if device == "cpu" else 256, max(_SMALLEST_BATCH, fitting))
-    first = max(_FEWEST_GAMES, _FIRST_GAMES * at_once // jobs)
+    most = selfplay.max_games or (128 if device == "cpu" else 256)
+    batch = min(most, max(_SMALLEST_BATCH, fitting))
+    first = max(_FEWEST_GAMES, min(_FIRST_GAMES * at_once // jobs, _games_in_time(config, games)))
     grows = not selfplay.games and first < batch
     return {
         "selfplay.first_games": selfplay.first_games or (first if grows else None),
@@ -65,6 +70,16 @@ def _sizes(config: AlphaZeroSettings, games: Sequence[Game]) -> dict[str, Any]:
         "selfplay.evaluator": selfplay.evaluator or runtime,
         "trainer.threads": config.trainer.threads or max(1, core_count() // 3),
     }
+
+
+def _games_in_time(config: Any, games: Sequence[Game]) -> int:
+    """Count the games that a job can finish early in a timed run. None teaches before its end."""
+    if not config.budget.minutes:
+        return _FIRST_GAMES
+    costs, size = map(cost_of, games), config.net.relative_size
+    slowest = max(cost.plies * cost.simulation(size) for cost in costs)
+    seconds = 60 * config.budget.minutes * _FIRST_GAMES_SHARE
+    return int(seconds / (slowest * (1 + config.search.simulations)))
 
 
 def _search(config: AlphaZeroSettings) -> dict[str, int]:
@@ -96,13 +111,20 @@ def _count(config: Any, game: Game) -> dict[str, Any]:
     if not net.counts(game):
         tower = game.can_be_counted and config.learner != "muzero" and not net.target
         if "final_count" in net.model_fields_set or plain or not tower or game.flat_head:
-            return {}
+            return {"search.score_weight": 0.0} if config.search.score_weight else {}
         found["net.final_count"] = True
     values = flatten(config.model_dump())
     for key, usual in _COUNT_WEIGHTS.items():
         if values[key] is None:
             found[key] = 0.0 if plain else usual
+    if not any((values | found)[key] for key in _COUNT_LOSSES):
+        found["search.score_weight"] = 0.0  # the head that would foresee the score learns nothing
     return found
+
+
+def never_counts(config: Any) -> bool:
+    """Tell whether a run has switched off both losses of the final count."""
+    return bool(config.loss.ownership_weight == config.loss.score_weight == 0)
 
 
 def overflow(config: AlphaZeroSettings) -> list[str]:

@@ -9,6 +9,7 @@ from torch import Tensor
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
+from azero.learners.alphazero.checks import changed_rules
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.settings import AlphaZeroSettings
 
@@ -56,6 +57,8 @@ class Batches:
             policy = np.take_along_axis(policy, self._action_orders[picks], axis=1)
             targets |= {n: self._turned(t, picks) for n, t in targets.items() if n != "others"}
         legal, dice = game.survey(states).moves, game.by_chance(states)
+        if policy[~legal].any():
+            raise changed_rules(game, "hold moves that are illegal now")
         legal[dice] = policy[dice] > 0  # with no choice left, the policy learns nothing there
         return Batch(
             game=game,

@@ -109,14 +109,15 @@ class ReplayBuffer:
             self.newest = sum(samples.drawable for samples in boards.values())
         self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
         self._files += files
-        self._trim()
+        self._trim(sum(samples.size for samples in boards.values()))
         for samples in self.samples.values() if self.config.replay.by_position else ():
             samples["rarity"][:] = 1 / _repeats(samples["states"])
 
-    def _trim(self) -> None:
+    def _trim(self, untrained: int) -> None:
         """Keep the newest samples. Within an iteration, all boards lose the same share."""
         window = self.config.replay
-        size = min(window.capacity, window.start + int(window.growth * self.total), len(self))
+        wanted = max(untrained, window.start + int(window.growth * self.total))
+        size = min(window.capacity, wanted, len(self))
         recency = np.concatenate([samples["recency"] for samples in self.samples.values()])
         oldest = np.partition(recency, -size)[-size]
         for board, samples in list(self.samples.items()):

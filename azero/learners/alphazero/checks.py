@@ -6,12 +6,30 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.base.parts import require, require_array
 from azero.games.game import Game
 from azero.learners.alphazero.samples import RECORD, sparse_policy
 from azero.learners.alphazero.trajectory import Trajectory
 
 _TAKEN = (*RECORD, "recency", "rarity")
+
+
+def changed_rules(game: Game, finding: str) -> InputError:
+    """Word the error for stored positions that the game's present code cannot have given."""
+    return InputError(
+        f"the run's positions of {game.name} {finding}, so its rules have changed. Undo that edit, "
+        "or start a new run in another run_dir, perhaps with init_from."
+    )
+
+
+def stored_states(states: Array, game: Game) -> None:
+    """Refuse games in progress that the game's present code cannot play on."""
+    start = game.start()
+    if (states.dtype, states.shape[1:]) != (start.dtype, start.shape):
+        raise changed_rules(game, "are of another length or type than start() gives now")
+    if not game.survey(states).open.all():
+        raise changed_rules(game, "were open, and some are finished now")
 
 
 def open_states(answer: Any, game: Game, count: int, owner: object, method: str) -> Array:

@@ -61,6 +61,9 @@ class AlphaZero(Learner):
         doubts = [check_runtime(network, game, device, runtime) for game in self.setup.games]
         return list(dict.fromkeys(chain(*doubts, self.actors.warm_up(network))))
 
+    def adopt_edits(self, before: Mapping[str, Array]) -> None:
+        self.trainer.adopt_edits(before)
+
     def window(self) -> dict[str, Mapping[str, Array]]:
         return {board: samples.read_only() for board, samples in self.replay.samples.items()}
 

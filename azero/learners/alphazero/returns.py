@@ -6,6 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
+from azero.games.rules import FAR_BEYOND
 from azero.learners.alphazero.batch import Batch
 from azero.learners.alphazero.settings import LossConfig
 from azero.learners.alphazero.trajectory import Trajectory
@@ -21,6 +23,19 @@ def coming_returns(trajectory: Trajectory, weight: float) -> Array:
         later[mover] = weight * later[mover] + (1 - weight) * expected
         totals[ply] = later
     return np.take_along_axis(totals - so_far, game.seats_from(movers), axis=1).astype(np.float32)
+
+
+def require_scale(trajectory: Trajectory) -> None:
+    """Refuse a return that no value can stand for. The game's check sees only random play."""
+    game = trajectory.game
+    states = np.vstack([trajectory["states"], trajectory.final_state[: game.stored_length]])
+    largest = float(abs(game.returns_batch(states)).max())
+    if largest > FAR_BEYOND * game.return_scale:
+        raise InputError(
+            f"self-play got a return of {largest:g} in {game.name}, far beyond its return_scale of "
+            f"{game.return_scale:g}, so its values would be wrong. Set return_scale to about the "
+            "most that a seat can get, and start a new run."
+        )
 
 
 def rival_targets(trajectory: Trajectory, weight: float) -> dict[str, Array]:

@@ -33,11 +33,14 @@ class SelfPlayConfig(Pluggable):
     """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2,
     and twice as many with CUDA."""
     games: Auto[int] = Field(default=None, ge=1, le=16_384)
-    """Games that a job plays in lockstep: the network's batch. auto: 128 on a CPU, else 256,
-    but so few that the window can hold four iterations."""
+    """Games that a job plays in lockstep: the network's batch. auto: max_games, but so few that
+    the window can hold four iterations."""
+    max_games: Auto[int] = Field(default=None, ge=1, le=16_384)
+    """The most that games=auto chooses. auto: 128 on a CPU, else 256."""
     first_games: Auto[int] = Field(default=None, ge=1, le=16_384)
     """A job starts with so many games, and has 5% more in each iteration, up to `games`. auto:
-    about 256 games on each board over all jobs, or all of them if `games` is given."""
+    about 256 games on each board over all jobs, and fewer where they would take over an eighth of
+    budget.minutes. If `games` is given, all of them."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
     opening_plies: int = Field(default=6, ge=0, le=200)
@@ -72,7 +75,8 @@ class ReplayConfig(Pluggable):
     """The window of samples that training draws from."""
 
     start: int = Field(default=4000, ge=1)
-    """The window holds this many samples plus a share of all samples so far."""
+    """The window holds this many samples plus a share of all samples so far, and at least those
+    of the last iteration."""
     growth: float = Field(default=0.4, ge=0, le=1)
     """That share."""
     capacity: int = Field(default=200_000, ge=1, le=10**8)

@@ -9,7 +9,7 @@ from azero.base.arrays import Array
 from azero.base.parts import Part, require
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.final_count import count_targets
-from azero.learners.alphazero.returns import coming_returns, rival_targets
+from azero.learners.alphazero.returns import coming_returns, require_scale, rival_targets
 from azero.learners.alphazero.samples import Samples
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.trajectory import Trajectory
@@ -45,6 +45,8 @@ def make_samples(targets: Targets, trajectories: Sequence[Trajectory]) -> dict[s
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
+        if trajectory.game.has_returns:
+            require_scale(trajectory)
         if targets.config.net.counts(trajectory.game):
             samples.update(count_targets(trajectory))
         samples.update(rival_targets(trajectory, targets.config.selfplay.td_lambda))

@@ -122,6 +122,15 @@ class Trainer:
         for own, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
             own.copy_(buffer)
 
+    @torch.no_grad()
+    def adopt_edits(self, before: Mapping[str, Array]) -> None:
+        """Copy into the trained network each number of the average that is not as `before`."""
+        trained = self.network.state_dict(keep_vars=True)
+        for name, edited in self.average.state_dict(keep_vars=True).items():
+            changed = edited != torch.tensor(before[name], device=edited.device)
+            trained[name].copy_(torch.where(changed, edited, trained[name]))
+            trained[name].requires_grad_(edited.requires_grad)
+
     def state(self) -> dict[str, Array]:
         """Return all but the weights that play."""
         state = {"steps": np.array(self.steps)} | nest("loss", weights_of(self._loss_module))

@@ -79,7 +79,8 @@ class NetworkEvaluator(ABC):
 
     def foreseen_count(self, states: Array) -> Count | None:
         """Return the final count that the network expects, if it has learned one."""
-        if not self.game.has_final_count or self.game.has_returns:
+        learned = self.game.has_final_count and self.checkpoint.about.learned_count
+        if not learned or self.game.has_returns:
             return None
         parts = np.array_split(states, math.ceil(len(states) / self._chunk))
         answers = [self.forward(self.game.encode_batch(p, self.config.features)) for p in parts]

@@ -18,6 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip, suggest
 from azero.base.settings import Settings
 from azero.run.composing.files import CHOICES
@@ -26,6 +27,12 @@ from azero.run.composing.sources import PRIMARY, sources
 from azero.run.given import PARTS, Given, Origin
 
 TRAINING_GROUPS = ("experiment", "learner", "recipe", "game", "search", "gate")
+_OWN_CLASS = "or your own module.Class"
+_OTHER_CHOICES = {
+    "game": [f"{OPENSPIEL}NAME", _OWN_CLASS],
+    "search": [_OWN_CLASS],
+    "learner": [_OWN_CLASS],
+}
 
 
 @dataclass(frozen=True)
@@ -140,7 +147,8 @@ class Composer:
                 hint = suggest(choice, options)
                 if group == "hydra/launcher":
                     hint += " Launchers come with the sweep extra."
-                return f"unknown {group} {clip(choice)}.{hint} Choose from {', '.join(options)}."
+                listed = ", ".join([*options, *_OTHER_CHOICES.get(group, [])])
+                return f"unknown {group} {clip(choice)}.{hint} Choose from {listed}."
         if isinstance(error, OverrideParseException):
             return f"cannot read the override {clip(error.override)}. Write it as key=value."
         found = re.match(r"Could not override '([^']*)'", text)

@@ -24,6 +24,7 @@ class Tracker:
         spent: float,
     ) -> None:
         self.folder, self._spent = folder, spent
+        self._uploads_checkpoint = config.upload_checkpoint
         self._wandb = WandbRun(config, folder, "train", run_id, settings)
         console.say(f"W&B: {self._wandb.status}")
         self._bar = console.Bar("training", 1, spent)
@@ -37,7 +38,7 @@ class Tracker:
         self._wandb.log(row, last=spent >= 1)
 
     def conclude(self, summary: Summary) -> None:
-        """Give W&B the closing table, the pictures and the best checkpoint."""
+        """Give W&B the closing table, the pictures and, on request, the best checkpoint."""
         if not self._wandb.active:
             return
         from azero.run.tracking import plots
@@ -49,7 +50,8 @@ class Tracker:
         for board, game in {game.board: game for game in summary.games}.items():
             opening = next(opening for opening in summary.openings if opening.board == board)
             self._wandb.picture(f"game/{board}", plots.pixels(plots.final_board(game, opening)))
-        self._wandb.model(self.folder / BEST, {"iteration": summary.best_iteration})
+        if self._uploads_checkpoint:
+            self._wandb.model(self.folder / BEST, {"iteration": summary.best_iteration})
 
     def __enter__(self) -> Self:
         return self

@@ -34,6 +34,8 @@ class WandbConfig(Settings):
     """By default none, or the name of the sweep's folder."""
     tags: Texts = Field(default=[])
     """Labels for the run."""
+    upload_checkpoint: bool = False
+    """At the end of a run, also give W&B the best checkpoint, as an artifact."""
 
 
 class WandbRun:

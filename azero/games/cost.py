@@ -1,0 +1,69 @@
+"""What it costs to play a game, roughly, in seconds on one core.
+
+These are estimates from the game's size. No clock enters them, so what is chosen by them is the
+same on every machine.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from azero.base.seeds import stream
+from azero.games.game import Game
+from azero.games.hints import Hints
+from azero.games.in_a_row.rules import InARow
+from azero.games.playouts import random_actions
+
+_MICROSECOND = 1e-6
+_SAMPLE_GAMES = 6
+_MOST_PLIES = 1200
+"""The sample's games are not followed further."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """The size of a game, as a few random games show it."""
+
+    game: Game
+    plies: float
+    """The length of a game."""
+    moves: float
+    """The legal moves of a position."""
+
+    @property
+    def step(self) -> float:
+        """Make a move, and see whether it ends the game."""
+        cells = self.game.board.cells
+        if self.game.is_compiled:
+            return (0.5 + 0.02 * cells) * _MICROSECOND
+        return (15 + 0.5 * cells + 0.02 * self.game.actions) * _MICROSECOND
+
+    def simulation(self, tower: float = 1.0) -> float:
+        """Make one simulation. `tower` is the network's size, as a multiple of the default's."""
+        network = (5 + 0.5 * tower * self.game.board.cells) * _MICROSECOND
+        return network + 3 * self.step
+
+    def baseline(self, spec: str) -> float:
+        """Play one side of a game as `rules` or `minimax:2`. Any other player counts as free."""
+        game, steps = self.game, 0.0
+        if spec == "rules" and type(game).rule_moves is Hints.rule_moves:
+            steps = self.moves if game.has_returns or game.steps_slowly else self.moves**2
+        elif spec == "minimax:2":
+            steps = 3 * self.moves if isinstance(game, InARow) else self.moves**2
+        return self.plies / game.seats * steps * self.step
+
+
+@lru_cache(maxsize=64)
+def cost_of(game: Game) -> Cost:
+    """Play a few seeded random games."""
+    states, rng = game.start_batch(_SAMPLE_GAMES), stream("cost")
+    choices: list[int] = []
+    for _ in range(min(game.drawn_after, _MOST_PLIES)):
+        survey = game.survey(states)
+        states, moves = states[survey.open], survey.moves[survey.open]
+        if not len(states):
+            break
+        choices += moves.sum(axis=1).tolist()
+        states = game.step_batch(states, random_actions(game, states, moves, rng))
+    return Cost(game, len(choices) / _SAMPLE_GAMES, float(np.mean(choices)))
