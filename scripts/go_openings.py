@@ -3,7 +3,7 @@
 import sys
 from itertools import permutations, product
 
-from azero.games.go.notation import COLUMNS
+from azero.games.go.formats import COLUMNS
 
 if __name__ == "__main__":
     side = int(sys.argv[1])

@@ -41,6 +41,8 @@ class Agent(ABC):
     """Whether `choices` lists every move that it might play, so that a verdict is a proof."""
     one_game_at_a_time = False
     """Whether it follows a single game from move to move, as an outside engine does."""
+    leaves_dead_stones = False
+    """Whether it may pass as people do in Go, while dead stones are still on the board."""
     work = 0
     """Effort so far, in cells evaluated by a network or the equivalent. No clock enters it.
 
@@ -56,6 +58,10 @@ class Agent(ABC):
     ) -> Array:
         """Like `act`, but it may answer RESIGN. Matches and games against a person ask this."""
         return self.act(game, states, rng, history)
+
+    def clean_up(self, game: Game, state: Array, history: Array) -> int | None:
+        """It has passed in one state. Return what it plays if all stones left count as alive."""
+        return None
 
     def act_by(
         self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None

@@ -17,6 +17,7 @@ from azero.games.notation import Notation
 from azero.games.positions import RESIGN
 
 COLOURS = ("black", "white")
+_CLEAN_UP = "kgs-genmove_cleanup"
 _START_SECONDS = 60
 """Added to the patience for its first answers, as a program may load a network first."""
 
@@ -33,6 +34,7 @@ class GtpAgent(Agent):
 
     repeatable = False
     one_game_at_a_time = True
+    leaves_dead_stones = True
     _program: Program
     """It exists while `_notation` is set."""
 
@@ -42,6 +44,7 @@ class GtpAgent(Agent):
         self._notation: Notation | None = None
         self._known: list[_Move] = []
         """The moves on the engine's own board."""
+        self._komi: float | None = None
 
     def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
         actions = self.act_or_resign(game, states, rng, history)
@@ -64,6 +67,12 @@ class GtpAgent(Agent):
             self.close()  # its late answer would pass for the next one
             raise
 
+    def clean_up(self, game: Game, state: Array, history: Array) -> int | None:
+        notation = self._started(game)
+        if self._ask(f"known_command {_CLEAN_UP}", may_fail=True).lower() != "true":
+            return None
+        return self._move(notation, state, history[history >= 0].tolist(), _CLEAN_UP)
+
     def close(self) -> None:
         if self._notation is not None:
             self._notation = None
@@ -78,30 +87,40 @@ class GtpAgent(Agent):
             self._program = Program(self._arguments, {})
         except OSError as error:
             raise self._fault(f"could not be started: {error.strerror}") from None
-        self._notation, self._known = Notation(game), []
+        self._notation, self._known, self._komi = Notation(game), [], None
         width, height = game.board.width, game.board.height
         size = f"boardsize {width}" if width == height else f"boardsize {width} {height}"
         self._ask(size, _START_SECONDS)
         self._ask("clear_board", _START_SECONDS)
-        if (komi := game.rule_settings().get("komi")) is not None:
-            self._ask(f"komi {komi:g}")
         return self._notation
 
-    def _move(self, notation: Notation, state: Array, actions: list[int]) -> int:
-        game = notation.game
+    def _move(
+        self, notation: Notation, state: Array, actions: list[int], ask: str = "genmove"
+    ) -> int:
+        game = notation.game.rules_at(state, actions)
         legal, seat = game.legal(state), game.to_move(state)
         if (only_pass := notation.find(state, legal, "pass")) is not None and legal.sum() == 1:
             return only_pass
-        self._send_position(_way_to(notation, state, actions))
-        answer = self._ask(f"genmove {COLOURS[seat]}").lower()
+        self._send_komi(game)
+        self._send_position(_way_to(Notation(game), state, actions))
+        answer = self._ask(f"{ask} {COLOURS[seat]}").lower()
         if answer == "resign":
             return RESIGN
-        action = notation.find(state, legal, notation.from_gtp(answer))
+        action = notation.find_tolerated(state, legal, notation.from_gtp(answer))
         if action is None:
-            hint = ". Set it to azero's rules, which the manual lists"
+            why = notation.objection(state, legal, notation.from_gtp(answer))
+            hint = f": {why}. Set it to azero's rules, which the manual lists"
             raise self._fault(f"played the illegal move '{clip(answer, 20)}' on {game.board}{hint}")
         self._known.append(_Move(seat, _gtp_name(game, notation.name(state, action))))
         return action
+
+    def _send_komi(self, game: Game) -> None:
+        """Each opening may have its own. The points for a handicap go with it."""
+        settings = game.rule_settings()
+        komi = settings["komi"] + settings.get("handicap", 0) if "komi" in settings else None
+        if komi != self._komi:
+            self._ask(f"komi {komi:g}")
+            self._komi = komi
 
     def _send_position(self, moves: list[_Move]) -> None:
         if moves[: len(self._known)] != self._known:

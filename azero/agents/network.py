@@ -113,7 +113,7 @@ class NetworkAgent(Agent):
         return Search(model_of(game, self._adapted(game, evaluator), config), config), evaluator
 
     def _adapted(self, game: Game, evaluator: NetworkEvaluator) -> Evaluator:
-        return game.adapted(evaluator, self.checkpoint.about.game.arguments)
+        return game.adapt_evaluator(evaluator, self.checkpoint.about.game.arguments)
 
     def _without_search(self, game: Game, states: Array) -> Analysis:
         return greedy(game, states, *self._adapted(game, self._load(game).evaluator)(states))

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from azero.agents.agent import Agent
+from azero.agents.counting import capture_before_passing
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
+from azero.games.go.rules import Go
 from azero.games.playouts import roll
 from azero.games.positions import RESIGN, Positions
 from azero.games.scored import first_place
@@ -69,8 +71,21 @@ def _play_together(
                 actions = roll(game, states[own], np.array([dice[row].random() for row in own]))
             else:
                 actions = players[mover].act_or_resign(game, states[own], rng, history[own, :ply])
+                if isinstance(game, Go) and any(player.leaves_dead_stones for player in players):
+                    actions = _settled(
+                        game, players[mover], states[own], history[own, :ply], actions
+                    )
             history[own, ply], moving = actions, actions != RESIGN
             states[own[moving]] = game.step_batch(states[own[moving]], actions[moving])
         rows = rows[history[rows, ply] != RESIGN]
         ply += 1
     return Positions(states, history[:, :ply])
+
+
+def _settled(game: Go, player: Agent, states: Array, history: Array, actions: Array) -> Array:
+    """Let play go on until the dead stones are captured: by the player if it can, else for it."""
+    actions = actions.copy()
+    for row in np.flatnonzero(actions == game.pass_action):
+        move = player.clean_up(game, states[row], history[row])
+        actions[row] = capture_before_passing(game, states[row]) if move is None else move
+    return actions

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from azero.agents.counting import agreed_result
 from azero.api.heatmap import Heatmap
 from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.base.arrays import Array
@@ -146,9 +147,11 @@ def read_positions(
     `game` and `board` default to those that the file names.
     """
     file = user_path(os.fspath(path))
-    config, named = named_by(file, player_settings(game, {}).game)
+    given = player_settings(game, {}).game
+    config, named = named_by(file, given)
     games = make_games(config, boards_of(game, board) or named)
-    records = read_games(file, *games)
+    records = read_games(file, *games, fixed=given.arguments)
+    records = [replace(record, result=agreed_result(record)) for record in records]
     for note in left_out(file, records):
         warnings.warn(note, stacklevel=2)
     if every_move:
@@ -173,4 +176,4 @@ def record_of(position: PositionLike, notation: Notation) -> Record:
             f"the position is one of {own.name} on {own.board}, not of {game.name} on "
             f"{game.board}. Give both the same game and board."
         )
-    return replace(position._record, game=game)
+    return replace(position._record, game=game.with_rule_settings(own.rule_settings()))

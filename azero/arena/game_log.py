@@ -17,7 +17,9 @@ from azero.arena.matches.seating import lineups
 from azero.base.files import writing
 from azero.games.notation import Notation
 from azero.games.records.cells import write_board
-from azero.games.records.sgf import game_tree, sgf_of
+from azero.games.records.saved_games import settings_entry
+from azero.games.records.sgf import sgf_of
+from azero.games.records.sgf_writer import game_tree
 
 
 class GameLog:
@@ -62,9 +64,10 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
     notation, starts = Notation(game), match.openings.positions[match.opening_rows(played.numbers)]
     plies, results = starts.plies, results_of(game, played.ends)
     resigned, seated = played.ends.resigned, lineups(game, played.numbers).tolist()
-    set_up = (plies == 0) & np.any(starts.states != game.start(), axis=1)
     for row, lineup in enumerate(seated):
         moves, result = played.ends.moves(row), int(results[row])
+        variant = game.rules_at(starts.states[row], moves)  # an opening brings its own komi
+        set_up = plies[row] == 0 and not np.array_equal(starts.states[row], variant.start())
         names = [scoreboard.entrants[player].name for player in lineup]
         entry: dict[str, Any] = {
             "game": game.name,
@@ -73,10 +76,9 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
             "second": names[1] if game.seats > 1 else None,
             "result": result,
             "opening_plies": int(plies[row]),
-            "moves": notation.write(moves, starts.states[row] if set_up[row] else None),
+            "moves": notation.write(moves, starts.states[row] if set_up else None),
         }
-        settings = game.rule_settings()
-        entry |= settings if settings.keys() <= {"komi"} else {"settings": settings}
+        entry |= settings_entry(variant)
         if game.has_returns:
             returns = game.returns_batch(played.ends.states[[row]])[0]
             entry |= {"players": names, "returns": returns.tolist()}
@@ -87,9 +89,9 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
             margin = f"{abs(score):g}"
         else:
             margin = ""
-        if set_up[row]:
+        if set_up:
             yield entry | {"set_up": write_board(game, starts.states[row])}, ""
         elif sgf_of(game):
-            yield entry, game_tree(game, moves, names[0], names[1], result, margin)
+            yield entry, game_tree(variant, moves, names, result, margin)
         else:
             yield entry, ""

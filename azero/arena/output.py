@@ -13,7 +13,7 @@ from azero.arena.tournament import Outcome
 from azero.base.errors import InputError
 from azero.base.files import FileKind, csv_text, write_together
 
-VERSION = 2
+VERSION = 3
 _KINDS = {
     "results.json": FileKind("an arena's results", rb'\A\{\s*"format_version": \d+,\s*"matches"'),
     "results.csv": FileKind("an arena's results", rb"\Aboard,player,opponent,games,wins,"),
@@ -46,6 +46,7 @@ def write_outcome(
         "matches": [asdict(result) for result in outcome.results],
         "ratings": ratings,
         "verdicts": [asdict(verdict) for verdict in outcome.verdicts],
+        "digests": outcome.digests,
         "settings": settings,
         "error": error,
     }

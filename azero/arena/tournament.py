@@ -41,6 +41,8 @@ class Outcome:
 
     results: list[MatchResult] = field(default_factory=list)
     verdicts: list[PlayerVerdict] = field(default_factory=list)
+    digests: dict[str, str] = field(default_factory=dict)
+    """The hash of each player's checkpoint. A run's folder may hold another by tomorrow."""
 
 
 def _ignore(*news: object) -> None:
@@ -72,6 +74,8 @@ class Tournament:
         pairings = [pairing for own in self._first_round.values() for pairing in own]
         self.specs = {spec.text: spec for pairing in pairings for spec in pairing}
         """All who play, by their text."""
+        stored = {text: spec.checkpoint for text, spec in self.specs.items() if spec.checkpoint}
+        self.outcome.digests = {text: checkpoint.digest() for text, checkpoint in stored.items()}
         matches = sum(map(schedule.most_matches, self.factory.games))
         self.games = matches * config.games
         if self.games > MAX_GAMES:

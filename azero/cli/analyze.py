@@ -1,5 +1,6 @@
 """`azero analyze`."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -66,7 +67,9 @@ def analyze(config: AnalyzeConfig) -> None:
     spec = read_spec(config.player)
     path = user_path(config.positions) if config.positions else None
     factory = _factory(config, spec, path)
-    records = _from_file(path, factory.games) if path else [_typed(config, factory.games[0])]
+    records = (
+        _from_file(path, factory.games, config) if path else [_typed(config, factory.games[0])]
+    )
     out = out_file(config.out, config.positions, spec.path, kind=ANSWERS) if config.out else None
     answers = Answers(_positions(records, config.every_move), spec.text, factory.describe(spec))
     for rows, analysis in _analyses(config, factory, spec, answers.records):
@@ -95,8 +98,8 @@ def _factory(config: AnalyzeConfig, spec: Spec, path: Path | None) -> AgentFacto
     return AgentFactory([spec], config, boards)
 
 
-def _from_file(path: Path, games: Sequence[Game]) -> list[Record]:
-    records = read_games(path, *games)
+def _from_file(path: Path, games: Sequence[Game], config: AnalyzeConfig) -> list[Record]:
+    records = read_games(path, *games, fixed=config.game.arguments)
     for note in left_out(path, records):
         console.remark(note)
     return records
@@ -150,12 +153,11 @@ def _analyses(
     config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record]
 ) -> Iterator[tuple[list[int], Analysis]]:
     """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
-    batches, jobs = [], []
-    for game in factory.games:
-        own = [row for row, record in enumerate(records) if record.game is game]
-        rows = [row for row in own if not (records[row].over or records[row].by_chance)]
-        if not rows:
-            continue
+    batches, jobs, by_game = [], [], defaultdict(list)
+    for row, record in enumerate(records):
+        if not (record.over or record.by_chance):
+            by_game[record.game].append(row)
+    for game, rows in by_game.items():
         agent = factory.agent(spec, game)
         for start in range(0, len(rows), _PER_JOB):
             batches.append(rows[start : start + _PER_JOB])

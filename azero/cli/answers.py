@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from azero.agents.agent import Analysis
+from azero.agents.counting import agreed_result
 from azero.base.errors import clip
 from azero.base.files import FileKind
 from azero.games.notation import MARKS, Notation
 from azero.games.records.record import Record
+from azero.games.records.saved_games import settings_entry
 from azero.run.tracking import console
 
 ANSWERS = FileKind("an analysis", rb'\A\{"position": "[^\n]*", "move": [^\n]*, "policy": \{')
@@ -50,6 +52,7 @@ class Answers:
             **answer,
             "game": record.game.name,
             "board": str(record.game.board),
+            **settings_entry(record.game),
             "place": record.told.place or None,
             "player": self.player,
             "search": self.search or None,
@@ -68,9 +71,11 @@ class Answers:
         elif analysis.values is not None:
             value = f"{float(analysis.values[0]) + 0.0:+.2f} for {mover}"
         shares = ", ".join(f"{notation.name(state, a)} {policy[a]:.0%}" for a in likely[:9])
+        komi = game.rule_settings().get("komi")
+        rules = f"{game.name} {game.board}" + ("" if komi is None else f", komi {komi:g}")
         return "\n".join(
             [
-                f"{game.name} {game.board}, {mover} to move\n",
+                f"{rules}, {mover} to move\n",
                 notation.draw(record.state, notes) + "\n",
                 f"player     {self.by}",
                 f"move       {notation.name(state, analysis.actions[0])}",
@@ -122,6 +127,6 @@ def _outcome(record: Record) -> dict[str, Any]:
             "result": record.result,
             "returns": returns,
         }
-    survey = record.game.survey(record.state[None])
-    value = float(survey.result[0] * survey.sign[0]) + 0.0
-    return {"move": None, "policy": {}, "value": value, "result": record.result}
+    result = agreed_result(record) or 0
+    value = result * (1 - 2 * record.game.to_move(record.state))
+    return {"move": None, "policy": {}, "value": float(value), "result": result}

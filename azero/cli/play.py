@@ -62,11 +62,6 @@ def play(config: PlayConfig) -> None:
         if config.ui == "terminal":
             Terminal(session, seats).play()
             return
-        if session.first.game.has_returns:
-            raise InputError(
-                f"the page shows games that two players win or lose, and {session.first.game.name} "
-                "is played for points. Leave ui=web out, and play it in the terminal."
-            )
         from azero.frontends.web.app import make_app
         from azero.frontends.web.review import open_review
         from azero.frontends.web.server import serve

@@ -52,6 +52,11 @@ class Board:
         row, column = divmod(cell, self.width)
         return f"{chr(ord('a') + column)}{self.height - row}"
 
+    def cell_name_from_top(self, cell: int) -> str:
+        """Name a cell as the players of Othello and Hex do, with `a1` at the top left."""
+        row, column = divmod(cell, self.width)
+        return f"{chr(ord('a') + column)}{row + 1}"
+
     def __str__(self) -> str:
         return f"{self.width}x{self.height}" + ("" if self.k is None else f"k{self.k}")
 

@@ -16,6 +16,7 @@ from azero.games.checker import check_once
 from azero.games.compiled_minimax import CompiledSolver
 from azero.games.connect4.rules import Connect4
 from azero.games.game import Game
+from azero.games.go.rules import Go
 from azero.games.in_a_row.rules import InARow
 from azero.games.in_a_row.solver import LineSolver
 from azero.games.minimax import EXACT, Solver
@@ -27,6 +28,8 @@ MAX_BOARDS = 32
 RULE_KEYS = ("komi", "swap")
 """The settings of built-in games."""
 BUILT_IN: dict[str, type[Game]] = {name: pkgutil.resolve_name(at) for name, at in GAMES.items()}
+RECORDED = sorted(BUILT_IN.values(), key=lambda kind: kind is not Go)
+"""The games that a file may hold. Go comes first, as SGF that names no game is of Go."""
 
 
 class GameConfig(Pluggable):
@@ -110,9 +113,8 @@ def named_by(path: Path, config: GameConfig) -> tuple[GameConfig, list[str]]:
                 f"word. Name its class, as in game=MODULE.{clip(name)}"
             )
         config = config.changed(name=name)
-    if name and name == config.name and (config.from_openspiel or settings_of(name)):
-        kinds = [BUILT_IN.get(name, OpenSpiel)]
-        first = next(told for told in named_transcripts(path, kinds) if told.game == name)
+    if name == config.name and config.from_openspiel:  # others take each record's own settings
+        first = next(told for told in named_transcripts(path, []) if told.game == name)
         config = config.changed(**{**first.settings, **config.arguments})
     boards = [board for name, board in named if config.target or name in (None, config.label)]
     return config, list(dict.fromkeys(boards))
@@ -124,7 +126,7 @@ def boards_in(path: Path, config: GameConfig | None = None) -> Counter[tuple[str
     A list of positions names neither, and gives no counts.
     """
     chosen = config.name if config else None
-    kinds = [kind for name, kind in BUILT_IN.items() if chosen in (None, name)]
+    kinds = [kind for kind in RECORDED if chosen is None or kind is BUILT_IN.get(chosen)]
     transcripts = named_transcripts(path, kinds)
     return Counter((told.game, str(told.board)) for told in transcripts if told.board)
 

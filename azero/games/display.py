@@ -61,6 +61,18 @@ class Display(GameRules):
         start = int(left[0]) if len(left) == 1 else cell
         return start, int(filled[0]) if len(filled) == 1 else start
 
+    def why_illegal(self, state: Array, action: int) -> str | None:
+        """Say why a move is not legal in an open state, if there is more to say than that."""
+        if self.action_planes != 1 or action >= self.board.cells:
+            return None
+        taken, legal = self.stones(state).ravel() != 0, self.legal(state)[: self.board.cells]
+        places_stones = not (taken & legal).any()
+        return f"{self.move_name(action)} is taken" if places_stones and taken[action] else None
+
+    def star_points(self) -> list[int]:
+        """Return the cells that the board marks with a dot."""
+        return []
+
     def split_moves(self, text: str) -> list[str]:
         """Split a written position into the names of its moves."""
         return text.replace(",", " ").replace(";", " ").split()

@@ -33,6 +33,8 @@ class Transcript:
 
     result: int | None = None
     """1, 0 or -1 for the first player."""
+    margin: str = ""
+    """What it was won by, as SGF says it: a number of points, R for resignation, T for time."""
     first: str | None = None
     second: str | None = None
     match: int | None = None

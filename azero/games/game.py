@@ -1,7 +1,7 @@
 """The Game contract: its rules, with optional hints and display beside them."""
 
 import io
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Self, SupportsIndex
 
 import cloudpickle
@@ -34,6 +34,12 @@ class Game(Hints, Display):
         arguments, keywords = self.made_with
         members = {name: value for name, value in vars(self).items() if _travels(value, self)}
         return partial(type(self), *arguments, **keywords), (), members
+
+
+@lru_cache(maxsize=256)
+def shared_game(kind: Any, *arguments: Any) -> Any:
+    """Build a variant of a game once, so that its records share it, and its players too."""
+    return kind(*arguments)
 
 
 class _Trial(cloudpickle.Pickler):  # type: ignore[misc]  # cloudpickle has no types

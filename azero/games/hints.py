@@ -70,11 +70,7 @@ class Hints(GameRules):
         """Count the boards as they stand, as if their games had ended."""
         raise NotImplementedError("write final_count(), or leave has_final_count out")
 
-    def without_dead(self, state: Array) -> Array:
-        """Return a finished game as people would count it, with any dead stones taken off."""
-        return state
-
-    def adapted(self, evaluate: Any, learned_with: Mapping[str, Any]) -> Any:
+    def adapt_evaluator(self, evaluate: Any, learned_with: Mapping[str, Any]) -> Any:
         """Return a network's evaluator, mended for rules other than those it was `learned_with`."""
         return evaluate
 

@@ -95,6 +95,14 @@ class Notation:
                 return action
         return None
 
+    def find_tolerated(self, state: Array, legal: Array, name: str) -> int | None:
+        """Like `find`, for a move that was made elsewhere, perhaps under laxer rules."""
+        action = self.find(state, legal, name)
+        if action is not None or not legal.any():
+            return action
+        named = self._actions.get(name.lower(), ())
+        return next((own for own in named if self.game.tolerates_move(state, own)), None)
+
     def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
         spellings = {}
@@ -112,6 +120,9 @@ class Notation:
         """Explain why `name` is not among the `legal` moves."""
         if not legal.any():
             return "the game is already over"
+        named = self._actions.get(name.lower(), [])
+        if len(named) == 1 and (why := self.game.why_illegal(state, named[0])):
+            return why
         known = self.knows(name) or not self.fixed
         reason = "it is not legal there" if known else f"{self.game.board} has no such move"
         return f"{reason} (legal: {self.some_of(state, legal)})"

@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -128,6 +129,18 @@ class GameRules(ABC):
     def rule_settings(self) -> dict[str, Any]:
         """Return the keys of `game` that its results depend on, for records and for engines."""
         return {}
+
+    def with_rule_settings(self, settings: Mapping[str, Any]) -> Self:
+        """Return the game with a record's `rule_settings`, if its states can carry those."""
+        return self
+
+    def rules_at(self, state: Array, actions: Sequence[int]) -> Self:
+        """Return the game with the settings that a state, and the actions of its game, imply."""
+        return self
+
+    def tolerates_move(self, state: Array, action: int) -> bool:
+        """Tell whether to accept an illegal move from a record or a program with laxer rules."""
+        return False
 
     @property
     def actions(self) -> int:

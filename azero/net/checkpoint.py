@@ -1,5 +1,6 @@
 """The checkpoint file: weights, and all that is needed to play them."""
 
+import hashlib
 import pkgutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -83,6 +84,13 @@ class Checkpoint:
         if not weights or not all(np.isfinite(array).all() for array in weights.values()):
             raise DamagedFileError(path, FORMAT, "its weights are missing or not finite")
         return cls(about, weights)
+
+    def digest(self) -> str:
+        """Return a short hash of the weights, which tells this network from any other."""
+        digest = hashlib.sha256()
+        for name in sorted(self.weights):
+            digest.update(self.weights[name].tobytes())
+        return digest.hexdigest()[:16]
 
     def game_for(self, source: str, chosen: GameConfig) -> GameConfig:
         """Return the game that the user chose, or else this checkpoint's if that is built in."""

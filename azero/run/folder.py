@@ -118,12 +118,10 @@ def _check_settings(folder: Path, stored: State) -> list[str]:
 
 def _set_aside(path: Path) -> str:
     """Copy a file that is about to be written again, and return the copy's name."""
-    names = (
-        f"{path.stem}-edited{n}{path.suffix}" for n in itertools.chain([""], itertools.count(2))
-    )
-    name = next(name for name in names if not path.with_name(name).exists())
-    write_atomically(path.with_name(name), path.read_bytes())
-    return name
+    copies = (path.with_stem(f"{path.stem}-edited{number}") for number in itertools.count(1))
+    copy = next(own for own in copies if not own.exists())
+    write_atomically(copy, path.read_bytes())
+    return copy.name
 
 
 def open_folder(folder: Path, state: State) -> list[str]:

@@ -1,7 +1,7 @@
 """From the key `openings` to the openings of each board."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from azero.agents.spec import Spec, read_spec
@@ -39,7 +39,7 @@ def choose_openings(
     if judge and config.openings != "balanced":
         raise InputError("openings_judge picks balanced openings. Add openings=balanced.")
     if path := _file_of(config):
-        records = _read(path, factory.games, players)
+        records = _read(path, factory.games, players, config.game.arguments)
         chosen = {g: file_openings(path, records, g, plies, count, rngs[g]) for g in rngs}
         return chosen, list(left_out(path, records))
     if config.openings == "balanced":
@@ -65,8 +65,10 @@ def _file_of(config: TournamentConfig) -> Path | None:
     return path
 
 
-def _read(path: Path, games: Sequence[Game], players: Sequence[Spec]) -> list[Record]:
-    records = read_games(path, *games)
+def _read(
+    path: Path, games: Sequence[Game], players: Sequence[Spec], fixed: Collection[str]
+) -> list[Record]:
+    records = read_games(path, *games, fixed=fixed)
     engines = any(spec.kind == "engine" for spec in players)
     if engines and any(record.actions is None for record in records):
         raise InputError(

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from azero.arena.openings.random_moves import Openings
-from azero.base.errors import InputError
+from azero.base.errors import InputError, clip
 from azero.base.seeds import Rng
+from azero.games.formats import spelled
 from azero.games.game import Game
 from azero.games.records.record import Record, positions_of
 
@@ -20,7 +21,7 @@ def file_openings(
 
     A game that has ended gives its first `plies` moves.
     """
-    own = [record for record in records if record.game is game]
+    own = [record for record in records if record.game.board == game.board]
     if not own:
         raise InputError(f"{path} has no opening for {game.board}. Leave that board out.")
     ended = sum(map(_has_ended, own))
@@ -30,6 +31,9 @@ def file_openings(
     words = f"file {path}, {len(used):,} of its {len(found):,} different positions"
     if ended:
         words += f", with finished games cut to {plies} moves"
+    if "komi" in game.rule_settings():
+        komis = sorted({record.game.rule_settings()["komi"] for record in starts})
+        words += f", with a komi of {clip(' or '.join(map(spelled, komis)))}"
     return Openings(used, words)
 
 

@@ -1,13 +1,17 @@
 """One game in progress."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from azero.agents.counting import AgreedCount, agreed_count
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.frontends.common.counting import agreed_count
+from azero.games.formats import Transcript
 from azero.games.notation import START, Notation
 from azero.games.positions import RESIGN
-from azero.games.records.sgf import game_tree, sgf_of
+from azero.games.records.sgf import sgf_of
+from azero.games.records.sgf_writer import game_tree
 from azero.games.scored import first_place
 
 RESIGNATION = "resign"
@@ -25,10 +29,13 @@ class History:
         self.actions: list[int] = []
         self.resigned = False
         """Whether the player to move has given up."""
+        self.marks: list[int] = []
+        """The stones whose chains a person has turned from alive to dead, or back."""
         self._surveys = [self.game.survey(self.state[None])]
         for number, name in enumerate(notation.split(position), 1):
+            action = notation.find_tolerated(self.state, self._offered, name)  # as a record may
             try:
-                action = self.find(name)
+                action = self.find(name) if action is None else action
             except InputError as error:
                 raise InputError(f"move {number}, '{clip(name, 20)}': {error}.") from None
             self.play(action)
@@ -78,9 +85,14 @@ class History:
             return None
         if survey.open[0]:
             return int(first_place(np.array([self.returns]))[0])
-        if self.game.has_final_count:
-            return int(np.sign(agreed_count(self.game, self.state).score))
-        return int(survey.result[0])
+        return int(np.sign(count.score) if (count := self.count) else survey.result[0])
+
+    @property
+    def count(self) -> AgreedCount | None:
+        """The count of a game that has one, and was played to its end."""
+        if not self.game.has_final_count or self._surveys[-1].open[0]:
+            return None
+        return agreed_count(self.game, self.state, self.marks)
 
     @property
     def legal(self) -> list[int]:
@@ -121,14 +133,17 @@ class History:
         boards = np.stack([self.game.stones(state) for state in self.states])
         return [int(((boards[:-1] == stone) & (boards[1:] == 0)).sum()) for stone in (2, 1)]
 
-    def sgf(self, black: str, white: str) -> str | None:
-        """Return the game as SGF, if it is counted, has such a form, and was not set up."""
-        if not (self.game.has_final_count and self.from_start and sgf_of(self.game)):
+    def sgf(self, names: Sequence[str], told: Transcript | None = None) -> str | None:
+        """Return the game as SGF, if it has such a form. A `told` result comes first."""
+        if not sgf_of(self.game):
             return None
-        margin = "R"
-        if self.result is not None and not self.resigned:
-            margin = f"{abs(agreed_count(self.game, self.state).score):g}"
-        return game_tree(self.game, self.actions, black, white, self.result, margin)
+        result, margin = self.result, "R" if self.resigned else ""
+        if told and told.result is not None:
+            result, margin = told.result, told.margin
+        elif count := self.count:
+            margin = f"{abs(count.score):g}"
+        set_up = None if self.from_start else self.states[0]
+        return game_tree(self.game, self.actions, names, result, margin, set_up)
 
     def take_back(self, side: int) -> list[int]:
         """Undo the last move of `side` and all that followed. Return the moves undone."""
@@ -138,5 +153,6 @@ class History:
             return []
         ply = own[-1]
         undone = self.actions[ply:]
+        self.marks = []
         del self.actions[ply:], self.states[ply + 1 :], self._surveys[ply + 1 :]
         return undone

@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from azero.agents.agent import Analysis
+from azero.agents.counting import agreed_count
 from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.seeds import stream
 from azero.frontends.common.agent_cache import AgentCache
 from azero.frontends.common.compiling import NOTICE, CompileWatch
-from azero.frontends.common.counting import agreed_count
 from azero.frontends.common.history import History
 from azero.frontends.common.player import Player
 from azero.frontends.common.setup import Setup
@@ -42,6 +42,9 @@ class Session:
         self.games[factory.game.label] = factory.game
         self.boards = [str(game.board) for game in factory.games]
         """The boards that the user or the checkpoints named."""
+        self.game_is_named = settings.game.chosen or any(s.checkpoint for s in self._own.values())
+        self.fixed = set(settings.game.arguments)
+        """The game's keys that the user gave. They hold for saved games too."""
         self._settings, self._rng = settings, stream(settings.seed, "play")
         self.setup = lru_cache(_KEPT_SETUPS)(self._new_setup)
         first_board = self.boards[0] if board else _first_board(factory, self._own)
@@ -74,14 +77,14 @@ class Session:
         if self._accepts_the_end(player, history):
             return history.actions[-1]
         with self._agents.borrow(player) as agent:
-            return int(agent.act_or_resign(player.game, states, self._rng, history.moves)[0])
+            return int(agent.act_or_resign(history.game, states, self._rng, history.moves)[0])
 
     def analyze(self, player: Player, history: History) -> Analysis:
         """Return a player's view of the present position."""
         states = _open_state(history)
         rng = stream(self._settings.seed, "advice")  # asking leaves the game's own stream alone
         with self._agents.borrow(player) as agent:
-            return agent.analyze(player.game, states, rng, history.moves)
+            return agent.analyze(history.game, states, rng, history.moves)
 
     def delay(self) -> str | None:
         """Say what holds answers up just now, other than thinking."""
@@ -97,7 +100,7 @@ class Session:
 
     def _accepts_the_end(self, player: Player, history: History) -> bool:
         """After a pass, a network passes too if it is sure of the winner that the count names."""
-        game, last = player.game, history.actions[-1:]
+        game, last = history.game, history.actions[-1:]
         passed = last and last[0] in history.legal and history.name(last[0]) == "pass"
         if not (game.has_final_count and passed and player.spec.uses_network):
             return False

@@ -12,12 +12,12 @@ class Clock:
     def __init__(self, main: float = 0, period: float = 1, stones: int = 0) -> None:
         """A period without stones is GTP's way to say that there is no limit."""
         self._main, self._period, self._period_stones = main, period, stones
-        self._limited = stones > 0 or period == 0
+        self._has_limit = stones > 0 or period == 0
         self.restart()
 
     def restart(self) -> None:
         """Begin a game."""
-        self.report(self._main, 0, limited=self._limited)
+        self.report(self._main, 0, limited=self._has_limit)
 
     def report(self, left: float, stones: int, limited: bool = True) -> None:
         """Take in `time_left`. No stones means main time."""
@@ -27,8 +27,8 @@ class Clock:
 
     def spend(self, seconds: float) -> None:
         """Charge a move."""
-        if self._stones == 1:
-            self.report(0, 0)
+        if self._stones == 1:  # a new period, whose length only `time_settings` tells
+            self.report(0, 0, limited=self._period_stones > 0)
         else:
             self.report(self._left - seconds, max(0, self._stones - 1), self._limited)
 

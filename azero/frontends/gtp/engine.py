@@ -8,19 +8,28 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from azero.agents.counting import agreed_count
+from azero.agents.gtp import COLOURS
 from azero.agents.network import NetworkAgent
 from azero.base.errors import InputError
-from azero.frontends.common.counting import agreed_count
-from azero.frontends.gtp import analysis, handicap
+from azero.base.files import user_path
+from azero.frontends.gtp import analysis
 from azero.frontends.gtp.clock import Clock
 from azero.frontends.gtp.player import GtpPlayer
-from azero.frontends.gtp.position import GoPosition, Position, RefusalError, spell
+from azero.frontends.gtp.position import GoPosition, RefusalError, position_on, spell
+from azero.games.go import star_points
+from azero.games.go.formats import nearest_komi
 from azero.games.go.rules import Go
+from azero.games.notation import Notation
+from azero.games.records.reader import first_sgf_game
+from azero.games.records.replay import replay
 
 Answer = str | Iterator[str] | None
 """An iterator goes on until the client's next line."""
 _SEATS = {"b": 0, "black": 0, "w": 1, "white": 1}
 _LEAST_MOVES_AHEAD = 15
+_VERSION = "0.16.0 (as Leela Zero), azero {}"
+"""Lizzie reads the first number as Leela Zero's, and so learns which `lz-analyze` this is."""
 
 
 class Engine:
@@ -28,11 +37,13 @@ class Engine:
 
     def __init__(self, player: GtpPlayer) -> None:
         self._player, self._clocks = player, [Clock(), Clock()]
+        self._komi: float = player.game.rule_settings().get("komi", 0.0)
+        """As the client gave it. The position has the nearest multiple of 0.5."""
         self.clear_board()
         self.commands: dict[str, Callable[..., Answer]] = {
             "protocol_version": lambda: "2",
             "name": lambda: "azero",
-            "version": lambda: importlib.metadata.version("azero"),
+            "version": lambda: _VERSION.format(importlib.metadata.version("azero")),
             "known_command": lambda name: str(name in self.commands).lower(),
             "list_commands": lambda: "\n".join(self.commands),
             "quit": lambda: None,
@@ -40,9 +51,11 @@ class Engine:
             "clear_board": self.clear_board,
             "komi": self.komi,
             "play": self.play,
-            "genmove": self.genmove,
+            "genmove": lambda colour: self._genmove(colour, cleanup=False),
+            "reg_genmove": self.reg_genmove,
+            "loadsgf": self.loadsgf,
             "undo": lambda: self._position.undo(),
-            "showboard": lambda: "\n" + self._position.notation.draw(self._position.states[-1]),
+            "showboard": lambda: "\n" + self._position.notation.draw(self._position.state),
             "time_settings": self.time_settings,
             "time_left": self.time_left,
             "final_score": self.final_score,
@@ -53,6 +66,7 @@ class Engine:
                 "place_free_handicap": self.place_free_handicap,
                 "set_free_handicap": self.set_free_handicap,
                 "final_status_list": self.final_status_list,
+                "kgs-genmove_cleanup": lambda colour: self._genmove(colour, cleanup=True),
             }
         if isinstance(player.agent, NetworkAgent):
             self.commands["lz-analyze"] = self.lz_analyze
@@ -70,46 +84,73 @@ class Engine:
     def boardsize(self, width: str, height: str | None = None) -> None:
         """Begin a game on another board."""
         try:
-            self._player.change(board=f"{_whole(width)}x{_whole(height or width)}")
+            self._player.change_board(f"{_whole(width)}x{_whole(height or width)}")
         except InputError:
             raise RefusalError("unacceptable size") from None
         self.clear_board()
 
     def clear_board(self) -> None:
         """Begin a game."""
-        game = self._player.game
-        self._position = GoPosition(game) if isinstance(game, Go) else Position(game)
+        self._position = position_on(
+            self._player.game.with_rule_settings({"komi": nearest_komi(self._komi)})
+        )
         for clock in self._clocks:
             clock.restart()
 
     def komi(self, points: str) -> None:
         """Change the komi, also within a game. Other games than Go take only 0."""
-        komi, before = _number(points), self._position
-        if komi == self._player.game.rule_settings().get("komi", 0):
-            return
-        self._player.change(komi=komi)
-        self._position = type(before)(self._player.game)
-        for seat, action in before.moves:
-            self._position.play(seat, action)
-        self._position.handicap = before.handicap
+        komi = _number(points)
+        if isinstance(self._position, GoPosition):
+            self._position.set_komi(nearest_komi(komi))
+        elif komi:
+            raise RefusalError(f"{self._position.game.name} has no komi")
+        self._komi = komi
+
+    def loadsgf(self, file: str, move: str | None = None) -> str:
+        """Take a file's board, komi and moves, up to a move's number. Name the colour to move."""
+        most_moves = None if move is None else max(0, _whole(move) - 1)
+        told = first_sgf_game(user_path(file), self._player.game, most_moves)
+        game = self._player.game_on(str(told.board))
+        record = next(replay([told], Notation(game)))
+        if game.board != self._player.game.board:
+            self._player.change_board(str(game.board))
+        self._komi = told.settings.get("komi", self._komi)
+        position = self._position = position_on(record.game, record.set_up)
+        for action in record.played:
+            position.play(record.game.to_move(position.state), action)
+        self.komi(str(self._komi))
+        return COLOURS[record.game.to_move(position.state)]
 
     def play(self, colour: str, move: str) -> None:
-        """Make the client's move. A pass of a side that has no turn changes nothing."""
+        """Make the client's move."""
         seat = _seat(colour)
-        if move.lower() != "pass" or self._position.turn_of(seat) is not None:
+        if not (move.lower() == "pass" and self._position.may_skip_pass(seat)):
             self._position.play(seat, self._position.action(move))
 
-    def genmove(self, colour: str) -> str:
-        """Choose a move, and make it."""
-        began, seat, position = time.monotonic(), _seat(colour), self._position
-        state = position.turn_of(seat)
+    def reg_genmove(self, colour: str) -> str:
+        """Choose a move, but do not make it."""
+        return self._spell_choice(self._choose(_seat(colour), cleanup=False))
+
+    def _genmove(self, colour: str, cleanup: bool) -> str:
+        began, seat = time.monotonic(), _seat(colour)
+        action = self._choose(seat, cleanup)
+        if action is not None:
+            self._position.play(seat, action)
+            self._clocks[seat].spend(time.monotonic() - began)
+        return self._spell_choice(action)
+
+    def _choose(self, seat: int, cleanup: bool) -> int | None:
+        """Return None if the game is over."""
+        began, state = time.monotonic(), self._position.turn_of(seat)
         if state is None:
-            return "pass" if position.notation.knows("pass") else "resign"
-        empty = int(np.count_nonzero(position.game.stones(state) == 0))
+            return None
+        empty = int(np.count_nonzero(self._position.game.stones(state) == 0))
         seconds = self._clocks[seat].allowance(max(_LEAST_MOVES_AHEAD, empty // 2))
-        action = self._player.move(position, state, began + seconds)
-        position.play(seat, action)
-        self._clocks[seat].spend(time.monotonic() - began)
+        return self._player.move(state, began + seconds, cleanup)
+
+    def _spell_choice(self, action: int | None) -> str:
+        if action is None:
+            return "pass" if self._position.notation.knows("pass") else "resign"
         return self._names([action])
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
@@ -122,16 +163,17 @@ class Engine:
 
     def final_score(self) -> str:
         """Count the board without its dead stones. A game without a count names its winner."""
-        game, state = self._position.game, self._position.states[-1]
+        game, state = self._position.game, self._position.state
         lead = agreed_count(game, state).score if game.has_final_count else game.result(state)
         if lead is None:
             raise RefusalError("cannot score")
+        lead += nearest_komi(self._komi) - self._komi
         margin = f"{abs(lead):g}" if game.has_final_count else ""
         return f"{'B' if lead > 0 else 'W'}+{margin}" if lead else "0"
 
     def final_status_list(self, status: str) -> str:
         """List the stones that are dead, or alive. Those in seki count as alive."""
-        game, state = self._position.game, self._position.states[-1]
+        game, state = self._position.game, self._position.state
         dead, stones = agreed_count(game, state).dead, np.flatnonzero(game.stones(state)).tolist()
         lists = {"dead": dead, "alive": [p for p in stones if p not in dead], "seki": []}
         if status.lower() not in lists:
@@ -141,16 +183,16 @@ class Engine:
     def fixed_handicap(self, stones: str) -> str:
         """Put stones on the usual points."""
         board = self._position.game.board
-        if not 2 <= _whole(stones) <= handicap.most_fixed_stones(board):
+        if not 2 <= _whole(stones) <= star_points.most_fixed_stones(board):
             raise RefusalError("invalid number of stones")
-        return self._place(handicap.fixed_points(board, _whole(stones)))
+        return self._place(star_points.fixed_points(board, _whole(stones)))
 
     def place_free_handicap(self, stones: str) -> str:
         """Use the usual points. GTP lets an engine place fewer stones than it was asked for."""
         board = self._position.game.board
-        if not 2 <= _whole(stones) < board.cells or not handicap.most_fixed_stones(board):
+        if not 2 <= _whole(stones) < board.cells or not star_points.most_fixed_stones(board):
             raise RefusalError("invalid number of stones")
-        return self.fixed_handicap(str(min(_whole(stones), handicap.most_fixed_stones(board))))
+        return self.fixed_handicap(str(min(_whole(stones), star_points.most_fixed_stones(board))))
 
     def set_free_handicap(self, *names: str) -> None:
         """Put stones where the client says."""
@@ -161,27 +203,32 @@ class Engine:
         self._place(points)
 
     def lz_analyze(self, *words: str) -> Iterator[str]:
-        """Search until the next command. The words are a colour, and an interval in 1/100 s."""
+        """Search until the next command.
+
+        The words are a colour, an interval in 1/100 s, and `minmoves` or `maxmoves` with a count.
+        """
         position, agent = self._position, self._player.agent
         assert isinstance(agent, NetworkAgent)
-        seat, interval = position.game.to_move(position.states[-1]), 100.0
-        for word in words:
-            if word.lower() in _SEATS:
+        seat, key = position.game.to_move(position.state), "interval"
+        numbers = {"interval": 100.0, "minmoves": 0.0, "maxmoves": analysis.MOST_MOVES}
+        for word in map(str.lower, words):
+            if word in ("allow", "avoid"):
+                raise RefusalError(f"cannot {word} moves")
+            if word in _SEATS:
                 seat = _seat(word)
-            elif word.lower() != "interval":
-                interval = _number(word)
+            elif word in numbers:
+                key = word
+            else:
+                numbers[key], key = _number(word), "interval"
         state = position.turn_of(seat)
         if state is None:
             return iter(())
-        return analysis.reports(agent, position.notation, state, interval / 100)
+        listed = range(int(numbers["minmoves"]), int(numbers["maxmoves"]))
+        return analysis.reports(agent, position.notation, state, numbers["interval"] / 100, listed)
 
     def _place(self, points: list[int]) -> str:
-        position = self._position
-        if position.moves:
-            raise RefusalError("board not empty")
-        for point in points:
-            position.play(0, point)
-        position.handicap = len(points)
+        assert isinstance(self._position, GoPosition)
+        self._position.set_handicap(points)
         return self._names(points)
 
     def _names(self, actions: list[int]) -> str:

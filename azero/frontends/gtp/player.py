@@ -1,15 +1,22 @@
-"""The player behind the GTP engine, on whatever board and komi the client asks for."""
+"""The player behind the GTP engine, on whatever board the client asks for."""
 
 import math
+import time
+from functools import cache
 
+import numpy as np
+
+from azero.agents.counting import agreed_count, capture_before_passing, dead_stones_decide
 from azero.agents.specs import AgentFactory, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.frontends.common.shipped import shipped_for
-from azero.frontends.gtp.position import Position
 from azero.frontends.gtp.settings import GtpSettings
-from azero.games.board import largest_board
+from azero.games.board import Board, largest_board
+from azero.games.catalog import make_games
+from azero.games.game import Game
+from azero.games.go.rules import Go
 from azero.games.notation import Notation
 
 
@@ -28,35 +35,50 @@ class GtpPlayer:
         if not Notation(known.games[0]).fixed:
             raise InputError(f"GTP cannot name the moves of {known.games[0].name}. Choose another.")
         self._settings = settings.changed(game=known.game.model_dump())
-        self._board = largest_board([str(game.board) for game in known.games])
-        self.change()
-        self.game.without_dead(self.game.start())  # so that it is compiled before a clock runs
+        self.change_board(largest_board([str(game.board) for game in known.games]))
 
-    def change(self, board: str | None = None, komi: float | None = None) -> None:
-        """Go to another board or komi, and load all that a move needs, off the clock."""
-        settings, board = self._settings, board or self._board
-        if komi is not None:
-            settings = settings.changed(game=settings.game.changed(komi=komi).model_dump())
-        factory = AgentFactory([self._spec], settings, [board])
+    def game_on(self, board: str) -> Game:
+        """Return its game on another board."""
+        return make_games(self._settings.game, [board])[0]
+
+    def change_board(self, board: str) -> None:
+        """Go to another board, and load all that a move needs, off the clock."""
+        factory = AgentFactory([self._spec], self._settings, [board])
         game = factory.games[0]
         agent = factory.agent(self._spec, game)
         start = game.start_batch(1)
         game.step_batch(start, agent.act_by(-math.inf, game, start, self._rng))
-        self._settings, self._board, self.game, self.agent = settings, board, game, agent
+        self.game, self.agent = game, agent
+        self._counting_seconds = _time_a_count(game.board) if isinstance(game, Go) else 0.0
 
-    def move(self, position: Position, state: Array, deadline: float) -> int:
-        """Return the action for an open state of `position`."""
-        question = self.game, state[None], self._rng
+    def move(self, state: Array, deadline: float, cleanup: bool = False) -> int:
+        """Return the action for an open state. In a `cleanup`, capture every dead stone."""
+        game, seconds = self.game, deadline - time.monotonic()
+        question = game, state[None], self._rng
         if self._spec.names_simulations:
-            action = int(self.agent.act(*question)[0])
+            action, may_count = int(self.agent.act(*question)[0]), True
         else:
-            action = int(self.agent.act_by(deadline, *question)[0])
-        if position.notation.names[action] != "pass":
+            may_count = cleanup or seconds > self._counting_seconds
+            kept = self._counting_seconds * may_count
+            action = int(self.agent.act_by(deadline - kept, *question)[0])
+        if not (isinstance(game, Go) and action == game.pass_action and may_count):
             return action
-        duties = position.moves_before_passing(state)
-        if not len(duties):
-            return action
-        return int(duties[self.agent.analyze(*question).policy[0, duties].argmax()])
+        if cleanup or dead_stones_decide(game, state):
+            return capture_before_passing(game, state, at_any_risk=True)
+        return action
+
+
+@cache
+def _time_a_count(board: Board) -> float:
+    """Compile the count, and return how long it may take.
+
+    A finished board is played out up to three times, but twice as fast as this one.
+    """
+    game = Go(board)
+    agreed_count(game, game.start())
+    began = time.monotonic()
+    agreed_count(game, game.set_up(np.arange(game.board.cells) == 0, 1))
+    return 2 * (time.monotonic() - began)
 
 
 def _shipped_player(settings: GtpSettings) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.frontends.common.counting import agreed_count
 from azero.games.game import Game
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
@@ -20,84 +19,96 @@ def spell(notation: Notation, actions: list[int]) -> str:
 
 
 class Position:
-    """Any game. A colour that moves out of turn needs a pass before it."""
+    """Any game. Before a move out of turn comes a pass, if the rules allow one."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, start: Array | None = None) -> None:
         self.game, self.notation = game, Notation(game)
-        self.states = [game.start()]
-        self.moves: list[tuple[int, int]] = []
-        """Each seat and action."""
-        self.handicap = 0
-        """So many moves at the start cannot be undone."""
+        self.states = [game.start() if start is None else start]
+        self.passed = [False]
+        """For each state, whether a pass led to it."""
+
+    @property
+    def state(self) -> Array:
+        """The present state."""
+        return self.states[-1]
 
     def action(self, name: str) -> int:
         """Read a move of this board, legal or not."""
         any_move = np.ones(self.game.actions, np.bool_)
-        action = self.notation.find(self.states[-1], any_move, self.notation.from_gtp(name))
+        action = self.notation.find(self.state, any_move, self.notation.from_gtp(name))
         if action is None:
             raise RefusalError("illegal move")
         return action
 
     def turn_of(self, seat: int) -> Array | None:
-        """Return the open state in which `seat` moves next, if there can be one."""
-        game, state = self.game, self.states[-1]
+        """Return the open state in which `seat` moves next, or None if the game is over."""
+        game, state = self.game, self.state
+        if game.result(state) is not None:
+            return None
+        if game.to_move(state) == seat:
+            return state
+        passing = self.notation.find(state, game.legal(state), "pass")
+        state = (
+            game.set_up(game.stones(state), seat) if passing is None else game.step(state, passing)
+        )
         if game.result(state) is None and game.to_move(state) != seat:
-            passing = self.notation.find(state, game.legal(state), "pass")
-            state = state if passing is None else game.step(state, passing)
-        return state if game.result(state) is None and game.to_move(state) == seat else None
+            raise RefusalError("not this colour's turn")
+        return state if game.result(state) is None else None
 
-    def allows(self, state: Array, action: int) -> bool:
-        """Tell whether the client may play a move."""
-        return bool(self.game.legal(state)[action])
+    def may_skip_pass(self, seat: int) -> bool:
+        """Tell whether a pass changes nothing, as its colour is not on turn."""
+        return self.game.result(self.state) is not None or self.game.to_move(self.state) != seat
 
     def play(self, seat: int, action: int) -> None:
         """Make a move, or refuse it."""
-        state = self.turn_of(seat)
-        if state is None or not self.allows(state, action):
+        game, state = self.game, self.turn_of(seat)
+        if state is None:
             raise RefusalError("illegal move")
-        self.states.append(self.game.step(state, action))
-        self.moves.append((seat, action))
+        if not (game.legal(state)[action] or game.tolerates_move(state, action)):
+            why = game.why_illegal(state, action)
+            raise RefusalError(f"illegal move: {why}" if why else "illegal move")
+        self.states.append(game.step(state, action))
+        self.passed.append(self.notation.names[action] == "pass")
 
     def undo(self) -> None:
         """Take the last move back."""
-        if len(self.moves) <= self.handicap:
+        if len(self.states) == 1:
             raise RefusalError("cannot undo")
-        del self.states[-1], self.moves[-1]
-
-    def moves_before_passing(self, state: Array) -> Array:
-        """Return the actions that the engine must choose from, rather than pass."""
-        return np.empty(0, np.int64)
+        del self.states[-1], self.passed[-1]
 
 
 class GoPosition(Position):
-    """Go, which goes on after two passes, under clients whose ko rule may be laxer."""
+    """Go, which goes on after two passes."""
 
     game: Go
 
     def turn_of(self, seat: int) -> Array:
-        game, state = self.game, self.states[-1]
+        game, state = self.game, self.state
         if game.result(state) is None:
             return state if game.to_move(state) == seat else game.resumed(state, seat)
-        if self.moves[-1][1] == game.pass_action:
+        if self.passed[-1]:
             return game.step(game.resumed(state, 1 - seat), game.pass_action)
         return game.resumed(state, seat)
 
-    def allows(self, state: Array, action: int) -> bool:
-        """Refuse to retake a ko at once, but allow longer cycles."""
-        game = self.game
-        if game.legal(state)[action]:
-            return True
-        if not game.legal(game.set_up(game.stones(state), game.to_move(state)))[action]:
-            return False
-        after = game.stones(game.step(state, action))
-        return not np.array_equal(after, game.stones(self.states[-2]))
+    def may_skip_pass(self, seat: int) -> bool:
+        return False
 
-    def moves_before_passing(self, state: Array) -> Array:
-        """Where only the opponent's dead stones keep it from winning, fill their liberties."""
-        game, seat = self.game, self.game.to_move(state)
-        count, sign = agreed_count(game, state), 1 - 2 * seat
-        if np.sign(sign * count.score) <= np.sign(sign * count.strict_score):
-            return np.empty(0, np.int64)
-        dead = np.isin(np.arange(game.board.cells), count.dead)
-        prey = dead & (game.stones(state).ravel() == 2 - seat)
-        return np.flatnonzero(game.beside(prey) & game.legal(state)[:-1])
+    def set_komi(self, komi: float) -> None:
+        """Change the komi, for the moves so far too."""
+        self.game = self.game.with_rule_settings({**self.game.rule_settings(), "komi": komi})
+        self.states = [self.game.with_own_komi(state) for state in self.states]
+
+    def set_handicap(self, points: list[int]) -> None:
+        """Start from Black's stones on `points`. White moves, and gets a point for each."""
+        if len(self.states) > 1 or self.game.stones(self.state).any():
+            raise RefusalError("board not empty")
+        self.game = self.game.with_rule_settings(
+            {**self.game.rule_settings(), "handicap": len(points)}
+        )
+        stones = np.isin(np.arange(self.game.board.cells), points)
+        self.states = [self.game.set_up(stones, 1)]
+
+
+def position_on(game: Game, start: Array | None = None) -> Position:
+    """Begin a game, by default from its start."""
+    return GoPosition(game, start) if isinstance(game, Go) else Position(game, start)

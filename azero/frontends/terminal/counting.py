@@ -1,7 +1,6 @@
 """Word the captures, the count and the ownership of a game that is counted."""
 
 from azero.base.arrays import Array
-from azero.frontends.common.counting import agreed_count
 from azero.frontends.common.history import History
 from azero.games.hints import Count
 
@@ -10,11 +9,11 @@ _LIKELY = 0.4
 
 def standing(history: History) -> str:
     """Return the captures so far, or the count of a game that was played to its end."""
-    if history.result is None or history.resigned:
+    count = history.count
+    if count is None:
         settings = history.game.rule_settings().items()
         named = "".join(f" {key.capitalize()}: {value:g}." for key, value in settings)
         return "Captured by X: {}, by O: {}.".format(*history.captures()) + named
-    count = agreed_count(history.game, history.state)
     lines = [f"The count, with x and o for the areas:\n\n{_draw(history, count.owners)}\n"]
     if count.dead:
         lines.append(f"Taken off as dead: {history.notation.write(count.dead)}.")

@@ -6,6 +6,8 @@ import sys
 import textwrap
 import time
 
+import numpy as np
+
 from azero.base.errors import AzeroError, clip
 from azero.base.jit import on_first_compile
 from azero.base.plugins import naming_own_code
@@ -15,6 +17,7 @@ from azero.frontends.common.player import Player
 from azero.frontends.common.session import Seats, Session
 from azero.frontends.terminal import counting
 from azero.frontends.terminal.keyboard import Keyboard
+from azero.games.go.rules import Go
 from azero.games.notation import MARKS
 from azero.run.tracking import console
 
@@ -22,6 +25,7 @@ _COLOURS = {"X": "\x1b[1;34m", "O": "\x1b[1;33m"}
 _PAUSE = 0.4
 """Seconds between the moves of two players, so that a person can follow them."""
 _COMMANDS = "undo, hint, moves, help or quit"
+_AGREE = "Type a stone to mark it dead or alive, undo to play on, or press Enter to agree: "
 
 
 class _Quit(BaseException):
@@ -46,12 +50,14 @@ class Terminal:
             with on_first_compile(_explain_wait):
                 while self.history.result is None:
                     self._turn()
-            self._draw()
+                    if self.history.result is not None:
+                        self._draw()
+                        self._agree()
         except _Quit:
             pass
         finally:
             console.say(f"{self._outcome()}\nMoves: {self.notation.write(self.history.actions)}")
-            if self.game.seats == 2 and (sgf := self.history.sgf(*self.names)):
+            if self.game.has_final_count and (sgf := self.history.sgf(self.names)):
                 console.say(f"SGF: {sgf.strip()}")
 
     def _introduce(self) -> None:
@@ -78,6 +84,22 @@ class Terminal:
                 raise
             self._recover(error)
 
+    def _agree(self) -> None:
+        """Let the person correct which stones are dead, or take the last pass back."""
+        while isinstance(self.game, Go) and self.history.count and not self.watching:
+            typed, command = self.keyboard.ask(_AGREE)
+            stones = np.append(self.game.stones(self.history.state) != 0, False)
+            stone = self.notation.find(self.history.state, stones, typed)
+            if not typed or command == "quit":
+                return
+            if command == "undo":
+                self._undo()
+            elif stone is None:
+                console.say(f"There is no stone on '{clip(typed, 20)}'.")
+            else:
+                self.history.marks.append(stone)
+                console.say(counting.standing(self.history))
+
     def _recover(self, error: AzeroError) -> None:
         """Let the person step back from a turn that failed, try it again, or leave with it."""
         console.say(f"The game cannot go on from here: {error}")
@@ -89,7 +111,7 @@ class Terminal:
 
     def _roll(self) -> None:
         action = self.session.roll(self.history)
-        console.say(f"Chance: {self.history.name(action)}")
+        console.say(f"Chance, for {MARKS[self.history.mover]}: {self.history.name(action)}")
         self.history.play(action)
 
     def _answer(self, player: Player) -> None:

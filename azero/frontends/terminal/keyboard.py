@@ -3,7 +3,7 @@
 import io
 import sys
 
-from azero.base.errors import InputError, clip
+from azero.base.errors import clip
 from azero.frontends.common.history import History
 from azero.games.notation import Notation
 
@@ -37,17 +37,4 @@ class Keyboard:
 
     def read_move(self, typed: str, history: History) -> int:
         """Return the legal action that was typed, or explain why there is none."""
-        name = self.digits.get(typed, typed)
-        try:
-            return history.find(name)
-        except InputError:
-            if self._is_taken(name, history):
-                raise InputError(f"{name.lower()} is taken") from None
-            raise
-
-    def _is_taken(self, name: str, history: History) -> bool:
-        """Tell whether `name` means one cell, and a stone is on it."""
-        cells = [a for a, known in enumerate(self._notation.names) if known.lower() == name.lower()]
-        marks = self._notation.marks(history.state)
-        placing = history.game.action_planes == 1 and len(cells) == 1 and cells[0] < len(marks)
-        return placing and marks[cells[0]] != "."
+        return history.find(self.digits.get(typed, typed))

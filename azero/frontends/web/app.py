@@ -1,7 +1,8 @@
 """The page's routes. They keep no game: each request brings its moves, so tabs never mix."""
 
+import hashlib
+import json
 import mimetypes
-import secrets
 from collections.abc import Callable
 from functools import wraps
 
@@ -21,7 +22,7 @@ from azero.frontends.web.guard import guard
 from azero.frontends.web.labels import short_labels
 from azero.frontends.web.review import Place, Review
 from azero.frontends.web.views import Json
-from azero.games.notation import START
+from azero.games.notation import START, Notation
 
 
 class _Question(BaseModel):
@@ -36,7 +37,11 @@ class _Question(BaseModel):
     saved: Place | None = None
     """A saved game whose players are wanted too."""
     start: Place | None = None
-    """The saved game whose set-up board `position` starts from."""
+    """The saved game whose set-up board and komi `position` starts from."""
+    marks: list[int] = Field(default=[], max_length=1000)
+    """See `History.marks`."""
+    names: tuple[str, str] = ("", "")
+    """The two players, for SGF."""
 
 
 def make_app(session: Session, seats: Seats, review: Review) -> Flask:
@@ -47,13 +52,15 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     _word_errors(app)
     first = session.first
     labels = short_labels([*(player.name for player in first.own.values()), *review.ids])
-    offer = {
-        "launch": secrets.token_hex(8),  # a reloaded tab resumes only a game of this launch
+    offer: Json = {
         "games": views.games_view(session),
         "matches": [review_views.match_view(match) for match in review.matches],
         "labels": [pair for pair in labels.items() if pair[0] != pair[1]],
         "start": {"game": first.label, "board": str(first.game.board), "seats": seats},
     }
+    # A reloaded tab goes on with its game if the server was started with the same command.
+    launch = offer, [player.name for player in first.own.values()], first.game.rule_settings()
+    offer["launch"] = hashlib.sha256(json.dumps(launch, default=str).encode()).hexdigest()[:16]
 
     def answer(route: Callable[[_Question, Setup], Json]) -> Callable[[], Json]:
         """Read the question for a route, and drop its work if the asker goes away."""
@@ -71,8 +78,13 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
         return view
 
     def history_of(question: _Question, setup: Setup) -> History:
-        set_up = review.start(setup, question.start) if question.start else None
-        return History(setup.notation, question.position, set_up)
+        notation, set_up = setup.notation, None
+        if question.start:
+            record = review.start(setup, question.start)
+            notation, set_up = Notation(record.game), record.set_up
+        history = History(notation, question.position, set_up)
+        history.marks = question.marks
+        return history
 
     @app.get("/")
     def page() -> Response:
@@ -105,6 +117,16 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     @answer
     def position(question: _Question, setup: Setup) -> Json:
         return views.position_view(history_of(question, setup))
+
+    @app.post("/api/sgf")
+    @answer
+    def sgf(question: _Question, setup: Setup) -> Json:
+        history, told = history_of(question, setup), None
+        if question.start:
+            record = review.start(setup, question.start)
+            unchanged = tuple(history.actions) == record.played and not history.resigned
+            told = record.told if unchanged and not history.marks else None
+        return {"sgf": history.sgf(question.names, told)}
 
     @app.post("/api/move")
     @answer

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
-from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.frontends.common.player import Player
 from azero.frontends.common.session import Session
@@ -17,6 +16,7 @@ from azero.frontends.common.setup import Setup
 from azero.frontends.web.run_games import is_run, read_run
 from azero.frontends.web.saved_games import SavedMatch, read_matches
 from azero.games.records.record import Record
+from azero.net.checkpoint import Checkpoint
 from azero.search.config import PlayRules
 
 Place = tuple[int, int]
@@ -31,6 +31,13 @@ class Review:
     def __init__(self, matches: Sequence[SavedMatch], path: Path) -> None:
         self.matches = matches
         self._folder = (path if path.is_dir() else path.parent).resolve()
+        self.from_arena = any(told.match is not None for match in matches for told in match.games)
+        """Whether its players' names are specs. Other files name people, or other programs."""
+        self._results: _Results | None = None
+        with suppress(OSError, ValueError):
+            self._results = _Results.model_validate_json(
+                (self._folder / "results.json").read_bytes()
+            )
         self._opponents: dict[str, str | None] = {}
         """Whom each player met first. `untrained` took its architecture from that one."""
         for told in (told for match in matches for told in match.games):
@@ -52,12 +59,12 @@ class Review:
             raise InputError(str(record))
         return record
 
-    def start(self, setup: Setup, place: Place) -> Array | None:
-        """Return the board that was set up for a game, if any."""
+    def start(self, setup: Setup, place: Place) -> Record:
+        """Return the saved game whose board and settings a game on `setup` starts from."""
         record = self.record(place)
         if (record.game.name, record.game.board) != (setup.game.name, setup.game.board):
             raise InputError("that saved game is on another board. Reload the page.")
-        return record.set_up
+        return record
 
     def find(self, setup: Setup, key: str) -> Player:
         """Look a player up among those of the saved games, and then those of `setup`."""
@@ -65,9 +72,13 @@ class Review:
 
     def _load_player(self, setup: Setup, name: str) -> Player:
         """Return who played as `name`. A file may name a checkpoint, but no command or class."""
-        spec = self._read_spec(name)
+        spec = self._as_it_played(self._read_spec(name))
         if spec.kind == "engine":
             raise InputError(f"{clip(name)} is left out, as a file may start no program.")
+        if spec.kind == "own" and spec.source not in setup.factory.settings.trusted:
+            raise InputError(
+                f"{clip(name)} is code. If you trust it, add trust={clip(spec.source)}"
+            )
         opponent = None
         if spec.kind == "untrained" and (met := self._opponents[name]):
             opponent = self._read_spec(met)
@@ -84,13 +95,26 @@ class Review:
                 return replace(read_spec(text), text=name)
         raise InputError(f"{clip(name, 200)} is no player or checkpoint that loads here.")
 
+    def _as_it_played(self, spec: Spec) -> Spec:
+        """A run may have trained on. Then look for the network that played among its files."""
+        if not (spec.checkpoint and self._results) or self._results.played(
+            spec.text, spec.checkpoint
+        ):
+            return spec
+        for path in sorted(spec.run.rglob("*.safetensors")) if spec.run else []:
+            with suppress(InputError):
+                if self._results.played(spec.text, checkpoint := Checkpoint.load(path)):
+                    return replace(spec, checkpoint=checkpoint, path=path)
+        raise InputError(
+            f"{clip(spec.text, 200)} holds another network now than the one that played."
+        )
+
     def _as_in_arena(self, settings: PlayerSettings) -> PlayerSettings:
         """Take the seed and the search from `results.json`, unless the user chose a search."""
-        try:
-            stored = _Results.model_validate_json((self._folder / "results.json").read_bytes())
-            search = PlayRules.parse(stored.settings.search)
-        except (OSError, ValueError, InputError):
+        stored = self._results
+        if stored is None:
             return settings
+        search = stored.settings.search
         if settings.search != PlayRules():
             search = settings.search
         elif search.target and search.target not in settings.trusted:
@@ -107,9 +131,23 @@ def open_review(path: Path | None, session: Session) -> Review:
 
 
 class _ArenaSettings(BaseModel):
-    search: dict[str, object]
+    search: PlayRules
     seed: int
+
+
+class _Rating(BaseModel):
+    player: str
+    iteration: int | None = None
 
 
 class _Results(BaseModel):
     settings: _ArenaSettings
+    ratings: list[_Rating] = Field(default=[])
+    digests: dict[str, str] = Field(default={})
+
+    def played(self, name: str, checkpoint: Checkpoint) -> bool:
+        """Tell whether `checkpoint` may be the one that played. Older results say less of it."""
+        if name in self.digests:
+            return self.digests[name] == checkpoint.digest()
+        iterations = [own.iteration for own in self.ratings if own.player == name]
+        return all(own in (None, checkpoint.about.iteration) for own in iterations)

@@ -1,5 +1,6 @@
 """What the page is told about saved games, as JSON."""
 
+from azero.agents.counting import agreed_result
 from azero.base.errors import InputError
 from azero.frontends.common.player import Player
 from azero.frontends.common.setup import Setup
@@ -51,18 +52,27 @@ def with_saved_game(
                 player = found[review.ids[name]] = review.player(setup, name)
                 seat |= {"id": review.ids[name], "search": player.search}
         except InputError as error:
-            seat["absent"] = str(error)
+            if review.from_arena:
+                seat["absent"] = str(error)
         seats.append(seat)
     in_match_order = dict(sorted(found.items(), key=lambda pair: int(pair[0].partition(":")[2])))
     players = [player_view(key, player, labels) for key, player in in_match_order.items()]
-    saved = {"players": seats, "result": record.result, "adviser": _adviser(setup, in_match_order)}
+    saved = {
+        "players": seats,
+        "result": record.told.result,
+        "margin": record.told.margin,
+        "adviser": _adviser(setup, in_match_order),
+    }
     return view | {"players": [*players, *view["players"]], "saved": saved}
 
 
 def _course(told: Transcript, record: Record | InputError, notation: Notation) -> Json:
     if isinstance(record, InputError):
         return {"result": told.result, "moves": told.moves, "fault": str(record)}
-    course = {"result": record.result, "moves": notation.write(record.played, record.set_up)}
+    course = {
+        "result": agreed_result(record),
+        "moves": notation.write(record.played, record.set_up),
+    }
     optional = {"opening_plies": told.opening_plies, "set_up": record.set_up is not None}
     return course | {key: value for key, value in optional.items() if value}
 

@@ -9,7 +9,7 @@ from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip
 from azero.frontends.common.session import Session
 from azero.frontends.common.setup import Setup
-from azero.games.catalog import BUILT_IN
+from azero.games.catalog import BUILT_IN, RECORDED
 from azero.games.formats import Transcript, spelled
 from azero.games.records.reader import fits, named_transcripts, transcripts_in
 from azero.games.records.record import Record
@@ -51,7 +51,7 @@ class SavedMatch:
         records: list[Record | InputError] = []
         for told in self.games:
             try:
-                records.extend(replay([told], notation))
+                records.extend(replay([told], notation, self.session.fixed))
             except InputError as error:
                 records.append(error)
         return records
@@ -69,7 +69,7 @@ def read_matches(path: Path, session: Session) -> list[SavedMatch]:
         )
     usual = session.setup(session.first.label, session.boards[0])
     matches: dict[tuple[int | None, str, str], SavedMatch] = {}
-    for told in _transcripts(path, usual):
+    for told in _transcripts(path, usual, session.game_is_named):
         game, board = _game_of(told, usual, path), _board_of(told, usual)
         key = told.match, game, board
         if key not in matches:
@@ -86,9 +86,9 @@ def read_matches(path: Path, session: Session) -> list[SavedMatch]:
     return list(matches.values())
 
 
-def _transcripts(path: Path, usual: Setup) -> Iterator[Transcript]:
+def _transcripts(path: Path, usual: Setup, is_named: bool) -> Iterator[Transcript]:
     """Yield whole games of any kind, or else the lines of the file as positions of `usual`."""
-    named = named_transcripts(path, dict.fromkeys([type(usual.game), *BUILT_IN.values()]))
+    named = named_transcripts(path, [type(usual.game), *RECORDED] if is_named else RECORDED)
     if first := next(named, None):
         yield first
         yield from named
@@ -117,11 +117,13 @@ def _board_of(told: Transcript, usual: Setup) -> str:
 
 
 def _warn_of_settings(matches: Iterable[SavedMatch], path: Path) -> None:
-    """Name the first setting of a file, such as a komi, that the page's game does not have."""
+    """Name the first setting of a file, such as a komi, that the page does not follow."""
     for match in matches:
         for told in match.games:
+            game = match.setup.game
             for key, own in told.settings.items():
-                if (used := match.setup.game.rule_settings().get(key, own)) != own:
+                followed = game.name in BUILT_IN and key not in match.session.fixed
+                if not followed and (used := game.rule_settings().get(key, own)) != own:
                     console.warn(
                         f"{path} has a {key} of {spelled(own)}, and the page uses {spelled(used)}. "
                         f"To change that, add game={match.game} game.{key}={spelled(own)}"

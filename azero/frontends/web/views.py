@@ -5,12 +5,14 @@ from typing import Any
 
 from azero.agents.agent import Analysis
 from azero.agents.specs import Spec
-from azero.frontends.common.counting import agreed_count
 from azero.frontends.common.history import History
 from azero.frontends.common.player import Player
 from azero.frontends.common.session import Session
 from azero.frontends.common.setup import Setup
 from azero.games.catalog import BUILT_IN
+from azero.games.go.rules import Go
+from azero.games.notation import MARKS
+from azero.games.records.sgf import sgf_of
 
 Json = dict[str, Any]
 
@@ -32,11 +34,17 @@ def games_view(session: Session) -> list[Json]:
 def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
     """Describe a board, and the players on offer there."""
     columns, rows = setup.game.labels()
+    text = setup.game.as_text(setup.game.start())
     return {
         "board": str(setup.game.board),
-        "look": setup.game.look if setup.game.as_text(setup.game.start()) is None else "text",
+        "look": setup.game.look if text is None else "text",
+        "text_lines": len((text or "").splitlines()),
+        "has_buttons": setup.game.extra_actions > 0 or setup.game.action_planes != 1,
         "counted": setup.game.has_final_count,
-        "rules": setup.game.rule_settings(),
+        "has_sgf": sgf_of(setup.game) is not None,
+        "stars": setup.game.star_points(),
+        "seats": setup.game.seats,
+        "scale": setup.game.return_scale if setup.game.has_returns else None,
         "columns": columns,
         "rows": rows,
         "players": [player_view(key, player, labels) for key, player in setup.players.items()],
@@ -61,7 +69,7 @@ def position_view(history: History) -> Json:
     """Describe the present position, and the moves on offer."""
     plies = len(history.actions)
     return {
-        "stones": [".XO".index(mark) for mark in history.notation.marks(history.state)],
+        "stones": [f".{MARKS}".index(mark) for mark in history.notation.marks(history.state)],
         "mover": history.mover,
         "movers": [*history.movers, history.mover] if history.resigned else history.movers,
         "result": history.result,
@@ -69,7 +77,18 @@ def position_view(history: History) -> Json:
         "last": _move(history, plies - 1, history.actions[-1]) if plies else None,
         "winning": history.game.winning_cells(history.state) if history.result else [],
         "resigned": history.resigned,
+        "objections": _objections(history),
     } | _special_view(history)
+
+
+def _objections(history: History) -> dict[int, str]:
+    """Say by cell why a stone may not go there."""
+    game, legal = history.game, set(history.legal)
+    if not legal or game.action_planes != 1 or game.look == "falling":
+        return {}
+    cells = [cell for cell in range(game.board.cells) if cell not in legal]
+    reasons = {cell: game.why_illegal(history.state, cell) for cell in cells}
+    return {cell: reason for cell, reason in reasons.items() if reason}
 
 
 def _special_view(history: History) -> Json:
@@ -77,6 +96,8 @@ def _special_view(history: History) -> Json:
     game, view = history.game, Json()
     if game.has_final_count:
         view |= _count_view(history)
+    if game.has_returns:
+        view["returns"] = history.returns
     if game.has_chance:
         view |= {"by_chance": history.by_chance, "rolls": history.rolls}
     if (symbols := game.piece_symbols(history.state)) is not None:
@@ -88,17 +109,21 @@ def _special_view(history: History) -> Json:
 
 def _count_view(history: History) -> Json:
     """Describe the captures, and the count of a game that was played to its end."""
-    view: Json = {"captures": history.captures(), "sgf": history.sgf("Black", "White")}
-    if history.result is not None and not history.resigned:
-        count = agreed_count(history.game, history.state)
+    view: Json = {"captures": history.captures(), "rules": history.game.rule_settings()}
+    if count := history.count:
+        view["markable"] = isinstance(history.game, Go)
         view["count"] = count._asdict() | {"owners": count.owners.tolist()}
     return view
 
 
 def analysis_view(session: Session, player: Player, history: History) -> Json:
-    """Ask a player. Values are for the first player. Its best line is played out on `history`."""
+    """Ask a player. Its best line is played out on `history`.
+
+    Values are for the first player, but in a game for points they are the mover's.
+    """
     analysis = session.analyze(player, history)
-    spec, legal, sign = player.spec, history.legal, 1 - 2 * history.mover
+    spec, legal = player.spec, history.legal
+    sign = 1 if history.game.has_returns else 1 - 2 * history.mover
     searches = spec.number > 0 and (spec.uses_network or not spec.checkpoint)
     raw = None if searches else analysis
     if searches and spec.uses_network:

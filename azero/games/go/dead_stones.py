@@ -1,28 +1,65 @@
-"""Find the stones that two people would take off the board after passing."""
+"""Judge a board as two people do after passing: which stones are dead, and whose the rest is.
+
+Only the stones enter, so the verdict is the same whoever is to move.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.seeds import stream
-from azero.games.game import Game
-from azero.games.go.chains import BLACK, EMPTY, LISTED, new_walk, trace
-from azero.games.playouts import pick
+from azero.games.go.chains import EMPTY, area
+from azero.games.go.playouts import mean_owners
+from azero.games.go.rules import Go
 
-_PLAYOUTS = 128
+_PLAYOUTS, _MOVES_PER_POINT = 48, 2
+_NETWORK_SHARE = 0.25
+_LEAST_LIFE = (-0.25, 0.25)
+"""A chain's life runs from -1 to 1. Those that clearly fall go first, as that may save others.
+The rest must live in most playouts, since random play lets many a dead group off."""
+_SURE_OWNER = 0.5
+_SIGNS = np.array([0, 1, -1])
 
 
-def dead_stones(game: Game, state: Array, around: Array) -> Array:
-    """Return bool[points]: the chains that mostly fall when the rules of thumb play on.
+class Referee:
+    """Blends playouts with what a network foresees. Its methods take a board's points."""
 
-    `state` must be open. No network takes part, so every player gets the same verdict.
-    """
-    states, rng = np.tile(state, (_PLAYOUTS, 1)), stream("dead stones")
-    while len(rows := np.flatnonzero(game.survey(states).open)):
-        states[rows] = game.step_batch(states[rows], pick(game.rule_moves(states[rows]), rng))
-    owners = game.final_count(states).ownership.mean(axis=0).ravel()
-    stones, dead = state[: len(around)], np.zeros(len(around), np.bool_)
-    walk = new_walk(len(around))
-    for point in np.flatnonzero(stones != EMPTY).tolist():
-        members, sign = trace(stones, point, around, walk)[0], 1 if stones[point] == BLACK else -1
-        dead[point] = sign * owners[walk[LISTED, :members]].mean() < 0
-    return dead
+    def __init__(self, game: Go, foresee: Callable[[Array], Array]) -> None:
+        """`foresee` gives a network's ownership for a batch of states."""
+        self.game, self._foresee = game, foresee
+        self._last: tuple[bytes, Array] = b"", np.empty(0)
+
+    def dead(self, stones: Array) -> Array:
+        """Return bool[points]."""
+        living = stones.copy()
+        for least in _LEAST_LIFE:
+            life = self._owners(living) * _SIGNS[living]
+            for chain in self.game.chains(living):
+                if life[chain].mean() < least:
+                    living[chain] = EMPTY
+        return living != stones
+
+    def territory(self, living: Array) -> Array:
+        """Return each point's owner. Where a border has a gap, that is its likely owner."""
+        owners = area(living, self.game.around)
+        likely = self._owners(living)
+        open_to_both = (owners == 0) & (abs(likely) > _SURE_OWNER)
+        return np.where(open_to_both, np.sign(likely), owners).astype(np.float32)
+
+    def _owners(self, stones: Array) -> Array:
+        key, owners = self._last
+        if key != stones.tobytes():
+            draws = stream("dead stones").random((_PLAYOUTS, _MOVES_PER_POINT * len(stones)))
+            played = mean_owners(stones, self.game.around, draws)
+            owners = (1 - _NETWORK_SHARE) * played + _NETWORK_SHARE * self._foreseen(stones)
+            self._last = stones.tobytes(), owners
+        return owners
+
+    def _foreseen(self, stones: Array) -> Array:
+        """Ask about the board and its mirror images, with each side to move."""
+        orders = [symmetry.state[: len(stones)] for symmetry in self.game.symmetries()[:4]] * 2
+        movers = [0] * 4 + [1] * 4
+        states = [self.game.set_up(stones[o], seat) for o, seat in zip(orders, movers, strict=True)]
+        owners = self._foresee(np.stack(states)).reshape(len(states), -1)
+        return np.take_along_axis(owners, np.argsort(orders), axis=1).mean(axis=0)

@@ -1,18 +1,19 @@
 """Go."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
-from azero.games.game import BatchGame
-from azero.games.go import kernels, minimax, notation, planes, thumb
-from azero.games.go.chains import EMPTY, liberty_counts, surroundings
-from azero.games.go.dead_stones import dead_stones
-from azero.games.go.kernels import PASSES, PLAYER, PLIES
+from azero.games.game import BatchGame, shared_game
+from azero.games.go import formats, kernels, minimax, planes, thumb
+from azero.games.go.chains import EMPTY, LISTED, liberty_counts, new_walk, surroundings, trace
+from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYER, PLIES
+from azero.games.go.star_points import star_points
 from azero.games.hints import Count, Symmetry, grid_symmetries
 from azero.games.rules import Survey
 
@@ -34,26 +35,47 @@ class Go(BatchGame):
     extra_actions = 1
     has_final_count = True
     exact_tactics = False
-    file_formats = (notation.SGF,)
+    file_formats = (formats.SGF,)
 
-    def __init__(self, board: Board, komi: float = 7.5) -> None:
+    def __init__(self, board: Board, komi: float = 7.5, handicap: int = 0) -> None:
+        """`handicap` is the points that White gets beyond the komi, for Black's extra stones."""
         if board.k or not all(SMALLEST <= side <= LARGEST for side in (board.width, board.height)):
             raise InputError(f"board {board}: Go takes sides of {SMALLEST} to {LARGEST}, and no k.")
         if not abs(komi) <= MAX_KOMI or komi % 0.5:
             raise InputError(f"a komi of {komi:g}: it must be a multiple of 0.5, up to {MAX_KOMI}.")
         super().__init__(board)
-        self.komi, self.pass_action = float(komi), board.cells
-        self._around = surroundings(board.width, board.height)
+        self.komi, self.handicap = float(komi), handicap
+        self.pass_action = board.cells
+        self.around = surroundings(board.width, board.height)
 
     def rule_settings(self) -> dict[str, float]:
-        return {"komi": self.komi}
+        return {"komi": self.komi} | ({"handicap": self.handicap} if self.handicap else {})
+
+    def with_rule_settings(self, settings: Mapping[str, Any]) -> Self:
+        komi, handicap = settings.get("komi", self.komi), settings.get("handicap", 0)
+        if isinstance(komi, str) or handicap not in range(self.board.cells):
+            raise InputError("its komi must be a number, and its handicap a count of stones.")
+        if (komi, handicap) == (self.komi, self.handicap):
+            return self
+        return shared_game(type(self), self.board, float(komi), int(handicap))
+
+    def rules_at(self, state: Array, actions: Sequence[int]) -> Self:
+        return self.with_rule_settings(
+            {"komi": state[HALF_KOMI] / 2 - self.handicap, "handicap": self.handicap}
+        )
+
+    def with_own_komi(self, state: Array) -> Array:
+        """Return a state of another variant as one of this game."""
+        state = state.copy()
+        state[HALF_KOMI] = self.start()[HALF_KOMI]
+        return state
 
     @cached_property
     def solvable(self) -> bool:
         return False
 
     def start(self) -> Array:
-        return kernels.new_state(self.board.cells, self.komi)
+        return kernels.new_state(self.board.cells, self.komi + self.handicap)
 
     def set_up(self, stones: Array, to_move: int | None) -> Array:
         if to_move is None:
@@ -63,8 +85,7 @@ class Go(BatchGame):
             )
         state = self.start()
         state[: self.board.cells], state[PLAYER] = stones.ravel(), to_move
-        own = state[: self.board.cells]
-        captured = (own != EMPTY) & (liberty_counts(own, self._around) == 0)
+        captured = (stones.ravel() != EMPTY) & (self.liberties(state) == 0)
         if captured.any():
             name = self.move_name(int(captured.argmax()))
             raise InputError(f"the stone on {name} has no liberty. Take it off.")
@@ -85,13 +106,13 @@ class Go(BatchGame):
         return int(state[PLAYER])
 
     def step_batch(self, states: Array, actions: Array) -> Array:
-        return kernels.step(states, np.ascontiguousarray(actions, np.int64), self._around)
+        return kernels.step(states, np.ascontiguousarray(actions, np.int64), self.around)
 
     def survey(self, states: Array) -> Survey:
-        return Survey(*kernels.survey(np.ascontiguousarray(states), self._around, False))
+        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, False))
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        return self._as_planes(planes.encode(np.ascontiguousarray(states), self._around, features))
+        return self._as_planes(planes.encode(np.ascontiguousarray(states), self.around, features))
 
     def symmetries(self) -> list[Symmetry]:
         found, points = grid_symmetries(self), self.board.cells
@@ -104,38 +125,75 @@ class Go(BatchGame):
 
         These are rules of thumb: in rare positions the best move is among those left out.
         """
-        return Survey(*kernels.survey(np.ascontiguousarray(states), self._around, True))
+        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, True))
 
     def rule_moves(self, states: Array) -> Array:
         """Capture, else run from atari, else play anywhere but in an eye, else pass."""
-        ranks = thumb.ranks(np.ascontiguousarray(states), self._around)
+        ranks = thumb.ranks(np.ascontiguousarray(states), self.around)
         return ranks == ranks.max(axis=1, keepdims=True)
 
     def heuristic(self, state: Array) -> int:
         return int(self.heuristic_batch(state[None])[0])
 
     def heuristic_batch(self, states: Array) -> Array:
-        return minimax.heuristic(np.ascontiguousarray(states), self._around)
+        return minimax.heuristic(np.ascontiguousarray(states), self.around)
 
     def minimax_kernel(self) -> tuple[Any, Array]:
-        return minimax.search, self._around
+        return minimax.search, self.around
 
     def final_count(self, states: Array) -> Count:
-        owners, leads = kernels.count(np.ascontiguousarray(states), self._around)
+        owners, leads = kernels.count(np.ascontiguousarray(states), self.around)
         return Count(owners.reshape(-1, self.board.height, self.board.width), leads)
 
-    def without_dead(self, state: Array) -> Array:
-        playable = self.set_up(self.stones(state), self.to_move(state))
-        cleared = state.copy()
-        cleared[: self.board.cells][dead_stones(self, playable, self._around)] = EMPTY
-        return cleared
+    def tolerates_move(self, state: Array, action: int) -> bool:
+        """Other rules forbid only to retake a ko at once, and allow longer cycles."""
+        return self._repeats_board(state, action) and not self._retakes_ko(state, action)
+
+    def why_illegal(self, state: Array, action: int) -> str:
+        if state[action] != EMPTY:
+            return f"{self.move_name(action)} is taken"
+        if not self._repeats_board(state, action):
+            return "it would be suicide, as its chain would have no liberty"
+        if self._retakes_ko(state, action):
+            return "it retakes a ko at once, so play elsewhere first"
+        return "it would bring an earlier board back, which the ko rule forbids"
+
+    def _repeats_board(self, state: Array, action: int) -> bool:
+        """Tell whether only the earlier boards make a move illegal."""
+        without_history = self.set_up(self.stones(state), self.to_move(state))
+        return bool(self.legal(without_history)[action] and not self.legal(state)[action])
+
+    def _retakes_ko(self, state: Array, action: int) -> bool:
+        """Tell whether the last move captured one stone, and this one just undoes that."""
+        points = self.board.cells
+        labels, kinds = np.divmod(kernels.log_of(state, points)[-2:], KINDS)
+        if len(kinds) < 2 or kinds[0] != kernels.PLAYED or kinds[1] in (kernels.PLAYED, PASSED):
+            return False
+        changed = self.stones(self.step(state, action)).ravel() != state[:points]
+        return set(state[points : 2 * points][changed].tolist()) == set(labels.tolist())
+
+    def liberties(self, state: Array) -> Array:
+        """Return the liberties of each stone's chain, and 0 on empty points."""
+        return liberty_counts(state[: self.board.cells], self.around)
+
+    def chains(self, stones: Array) -> list[Array]:
+        """Return the points of each chain among a board's `stones`."""
+        found, walk, left = [], new_walk(len(stones)), stones != EMPTY
+        while left.any():
+            members, _ = trace(stones, int(left.argmax()), self.around, walk)
+            found.append(walk[LISTED, :members].copy())
+            left[found[-1]] = False
+        return found
+
+    def star_points(self) -> list[int]:
+        return star_points(self.board)
 
     def beside(self, marked: Array) -> Array:
         """Return bool[points]: the neighbours of the `marked` points."""
-        return np.asarray(np.append(marked, False)[self._around[:, :4]].any(axis=1))
+        return np.asarray(np.append(marked, False)[self.around[:, :4]].any(axis=1))
 
     def move_name(self, action: int) -> str:
-        return "pass" if action == self.pass_action else notation.point_name(self.board, action)
+        return "pass" if action == self.pass_action else formats.point_name(self.board, action)
 
     def labels(self) -> tuple[list[str], list[str]]:
-        return list(notation.COLUMNS[: self.board.width]), super().labels()[1]
+        return list(formats.COLUMNS[: self.board.width]), super().labels()[1]

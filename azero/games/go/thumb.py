@@ -1,4 +1,4 @@
-"""Rules of thumb, for the `rules` player and for playing a finished game out."""
+"""Rules of thumb, for the `rules` player."""
 
 import numpy as np
 

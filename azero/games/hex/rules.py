@@ -1,16 +1,16 @@
 """Hex."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
-from azero.games.game import BatchGame
-from azero.games.hex import connections, kernels, minimax
+from azero.games.game import BatchGame, shared_game
+from azero.games.hex import connections, formats, kernels, minimax
 from azero.games.hex.kernels import PLAYER, SWAP, WINNER
 from azero.games.hex.swap import Evaluate, with_swap
 from azero.games.hints import Symmetry
@@ -34,6 +34,7 @@ class Hex(BatchGame):
     look = "hexagons"
     extra_actions = 1
     gtp_names: Mapping[str, str] = {"swap": "swap-pieces"}
+    file_formats = (formats.SGF,)
 
     def __init__(self, board: Board, swap: bool = False) -> None:
         if board.k or not all(SMALLEST <= side <= LARGEST for side in (board.width, board.height)):
@@ -52,6 +53,14 @@ class Hex(BatchGame):
 
     def rule_settings(self) -> dict[str, Any]:
         return {"swap": self.swap}
+
+    def with_rule_settings(self, settings: Mapping[str, Any]) -> Self:
+        swap = bool(settings.get("swap", self.swap))
+        return self if swap == self.swap else shared_game(type(self), self.board, swap)
+
+    def rules_at(self, state: Array, actions: Sequence[int]) -> Self:
+        swaps = state[SWAP] != kernels.NO_SWAP or self.board.cells in actions
+        return self.with_rule_settings({"swap": True}) if swaps else self
 
     @cached_property
     def solvable(self) -> bool:
@@ -100,7 +109,7 @@ class Hex(BatchGame):
     def encode_batch(self, states: Array, features: bool) -> Array:
         return self._as_planes(kernels.encode(_rows(states), self._around, self._edges, features))
 
-    def adapted(self, evaluate: Evaluate, learned_with: Mapping[str, Any]) -> Evaluate:
+    def adapt_evaluator(self, evaluate: Evaluate, learned_with: Mapping[str, Any]) -> Evaluate:
         if not self.swap or learned_with.get("swap"):
             return evaluate
         return partial(with_swap, self, evaluate)
@@ -132,8 +141,12 @@ class Hex(BatchGame):
         return np.flatnonzero(self._path_lengths(state, int(state[WINNER]) - 1) == 0).tolist()
 
     def move_name(self, action: int) -> str:
-        row, column = divmod(action, self.board.width)
-        return "swap" if action == self.board.cells else f"{chr(ord('a') + column)}{row + 1}"
+        return "swap" if action == self.board.cells else self.board.cell_name_from_top(action)
+
+    def why_illegal(self, state: Array, action: int) -> str | None:
+        if action == self.board.cells:
+            return "the swap is only for the second move, and needs game.swap=true"
+        return super().why_illegal(state, action)
 
     def labels(self) -> tuple[list[str], list[str]]:
         columns, rows = super().labels()

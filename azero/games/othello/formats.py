@@ -8,6 +8,7 @@ import numpy as np
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.formats import FileFormat, Transcript
+from azero.games.records.foreign import is_chess
 from azero.games.records.sgf import Sgf
 
 _TAG = r'\[\s*(?P<tag>\w+)\s+"(?P<value>(?:[^"\\\n]|\\.){0,1000})"\s*\]'
@@ -27,7 +28,8 @@ class Pgn(FileFormat):
     description = "Othello PGN"
 
     def recognises(self, text: str) -> bool:
-        return re.search(rf"(?m)^[ \t]*(?:{_TAG}|1\. *[a-hA-H][1-8])", text) is not None
+        is_pgn = re.search(rf"(?m)^[ \t]*(?:{_TAG}|1\. *[a-hA-H][1-8])", text) is not None
+        return is_pgn and not is_chess(text)
 
     def read(self, text: str) -> Iterator[Transcript]:
         for number, (tags, moves) in enumerate(_games(text), 1):
@@ -77,10 +79,4 @@ def _result(text: str) -> int | None:
     return int(np.sign(int(found[1]) - int(found[2]))) if found else None
 
 
-def cell_name(board: Board, cell: int) -> str:
-    """Name a cell as Othello's players do, with `a1` at the top left."""
-    row, column = divmod(cell, board.width)
-    return f"{chr(ord('a') + column)}{row + 1}"
-
-
-FILE_FORMATS = Sgf(number=2, usual_board=Board(8, 8), cell_name=cell_name), Pgn()
+FILE_FORMATS = Sgf(2, Board(8, 8), Board.cell_name_from_top, has_passes=True), Pgn()

@@ -74,7 +74,12 @@ class Othello(BatchGame):
         return Count(owners.reshape(-1, self.board.height, self.board.width), owners.sum(axis=1))
 
     def move_name(self, action: int) -> str:
-        return "pass" if action == self.board.cells else formats.cell_name(self.board, action)
+        return "pass" if action == self.board.cells else self.board.cell_name_from_top(action)
+
+    def why_illegal(self, state: Array, action: int) -> str | None:
+        if action == self.board.cells:
+            return "a player may pass only without a move"
+        return super().why_illegal(state, action) or "it would turn no disc"
 
     def split_moves(self, text: str) -> list[str]:
         """Also read the passes of other programs, `pa`, `ps` and `--`, wherever they stand."""

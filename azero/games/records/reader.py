@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,8 @@ from azero.base.text import decode
 from azero.games.formats import Transcript, spelled
 from azero.games.game import Game
 from azero.games.notation import Notation
-from azero.games.records import saved_games
+from azero.games.records import saved_games, sgf
+from azero.games.records.foreign import refuse_foreign_file, refuse_foreign_line
 from azero.games.records.lines import read_line, read_lines
 from azero.games.records.record import Record
 from azero.games.records.replay import replay
@@ -26,11 +27,14 @@ _MAX_LINE = 2**18
 _ARCHIVES = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 
 
-def read_games(path: Path, game: Game, *other_boards: Game) -> list[Record]:
+def read_games(
+    path: Path, game: Game, *other_boards: Game, fixed: Collection[str] = ()
+) -> list[Record]:
     """Return the games and positions of a file, or of an arena's folder, in their order.
 
     A file may hold several boards. Games on boards that are not given are passed over, and
-    `left_out` says so. At least one Record is returned.
+    `left_out` says so. At least one Record is returned. Each has its own settings, such as its
+    komi, but for the `fixed` keys, which the user has given.
     """
     games = game, *other_boards
     chosen: list[tuple[int, Transcript]] = []
@@ -51,7 +55,7 @@ def read_games(path: Path, game: Game, *other_boards: Game) -> list[Record]:
     if not chosen:
         raise InputError(f"{path} has 0 positions. It needs at least one.")
     records = [
-        replay([told for at, told in chosen if at == index], Notation(own))
+        replay([told for at, told in chosen if at == index], Notation(own), fixed)
         for index, own in enumerate(games)
     ]
     with _naming(path):
@@ -67,7 +71,7 @@ def left_out(path: Path, records: list[Record]) -> list[str]:
         )
         notes.append(f"These columns of {path} were not read: {clip(', '.join(unread))}.{needed}")
     for key, used in records[0].game.rule_settings().items():
-        if others := sum(record.told.settings.get(key, used) != used for record in records):
+        if others := sum(_is_overruled(record, key) for record in records):
             notes.append(
                 f"{others:,} games of {path} had another {key}. All are judged with "
                 f"game.{key}={spelled(used)}."
@@ -79,8 +83,24 @@ def left_out(path: Path, records: list[Record]) -> list[str]:
     return notes
 
 
+def _is_overruled(record: Record, key: str) -> bool:
+    used = record.game.rule_settings().get(key)
+    return bool(record.told.settings.get(key, used) != used)
+
+
+def first_sgf_game(path: Path, game: Game, most_moves: int | None) -> Transcript:
+    """Return the first game of an SGF file, on any board, cut to `most_moves` if that is given."""
+    form = sgf.sgf_of(game)
+    with _naming(path):
+        text = _open(path, [type(game)])[0]
+        if not (form and form.recognises(text)):
+            raise InputError(f"it is no SGF of {game.name}.")
+        return next(form.read(text, most_moves))
+
+
 def read_position(text: str, notation: Notation) -> Record:
     """Read one position that was typed, in any form that fits a line."""
+    refuse_foreign_line(text)
     return next(replay([read_line(plain(text), notation)], notation))
 
 
@@ -129,7 +149,10 @@ def _file_of(path: Path) -> Path:
 
 
 def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transcript] | None]:
-    """Return a file's text, and its games if it has a format for whole games."""
+    """Return a file's text, and its games if it has a format for whole games.
+
+    A file that could be of several `kinds` is taken for the first.
+    """
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if data.startswith(_ARCHIVES):
@@ -141,14 +164,15 @@ def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transc
                 f"and {MAX_SAVED_BYTES // 10**9} GB for a games.jsonl. Split it."
             )
         return "", saved_games.read(_lines_of(path))
-    text = re.sub(r"(?m)^```\w*$", "", decode(data))  # the fence around text pasted from Markdown
+    text = re.sub(r"(?m)^```\w*$", "", decode(sgf.recoded(data)))  # a fence from Markdown
     if saved_games.recognises(text):
         return text, saved_games.read(text.split("\n"))
     found = [(kind, form) for kind in kinds for form in kind.file_formats if form.recognises(text)]
     if not found:
+        refuse_foreign_file(text)
         return text, None
     kind, form = found[0]
-    name = kind.name if len(found) == 1 and isinstance(kind.name, str) else None
+    name = kind.name if isinstance(kind.name, str) else None
     return text, (replace(told, game=name) for told in form.read(text))
 
 

@@ -1,6 +1,6 @@
 """Play transcripts out by the rules, many in lockstep."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -15,12 +15,17 @@ _BATCH = 512
 _SEATS = "first", "second"
 
 
-def replay(transcripts: Sequence[Transcript], notation: Notation) -> Iterator[Record]:
-    """Yield the Record of each transcript. The first that breaks the rules raises an InputError."""
+def replay(
+    transcripts: Sequence[Transcript], notation: Notation, fixed: Collection[str] = ()
+) -> Iterator[Record]:
+    """Yield the Record of each transcript. The first that breaks the rules raises an InputError.
+
+    Each is played with its own settings, but for the `fixed` keys.
+    """
     game = notation.game
     for first in range(0, len(transcripts), _BATCH):
-        replays = [_Replay(told, notation) for told in transcripts[first : first + _BATCH]]
-        states = np.stack([game.start() if r.set_up is None else r.set_up for r in replays])
+        replays = [_Replay(told, notation, fixed) for told in transcripts[first : first + _BATCH]]
+        states = np.stack([r.game.start() if r.set_up is None else r.set_up for r in replays])
         rows = list(range(len(replays)))
         while rows := [row for row in rows if replays[row].goes_on]:
             survey = game.survey(states[rows])
@@ -37,13 +42,15 @@ def replay(transcripts: Sequence[Transcript], notation: Notation) -> Iterator[Re
 class _Replay:
     """One transcript on its way. A fault stops it, and waits until its Record is asked for."""
 
-    def __init__(self, told: Transcript, notation: Notation) -> None:
+    def __init__(self, told: Transcript, notation: Notation, fixed: Collection[str]) -> None:
         self.told, self.notation, self.game = told, notation, notation.game
         self.names, self.read = notation.split(told.moves), 0
         self.actions: list[int] = []
         self.fault = ""
         self.set_up: Array | None = None
         try:
+            own = {key: value for key, value in told.settings.items() if key not in fixed}
+            self.game = self.game.with_rule_settings(own)
             self.set_up = self._set_up()
         except InputError as error:
             self.fault = str(error)
@@ -56,7 +63,7 @@ class _Replay:
         """Choose the next action: the next written move, or a forced pass that was left out."""
         name, movers = self.names[self.read], self.told.movers
         in_turn = not movers or movers[self.read] == mover
-        action = self.notation.find(state, legal, name) if in_turn else None
+        action = self.notation.find_tolerated(state, legal, name) if in_turn else None
         if action is not None:
             self.read += 1
         elif np.count_nonzero(legal) == 1 and len(self.actions) < MAX_PLIES:

@@ -2,16 +2,19 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.formats import Transcript
+from azero.games.game import Game
 from azero.games.records.cells import WRITTEN, read_cells
 
 DESCRIPTION = "the arena's games.jsonl"
+_OWN_KEYS = ("komi", "handicap")
+"""These settings stand beside the moves, and any others under `settings`."""
 _board = functools.lru_cache(Board.parse)
 
 
@@ -22,12 +25,21 @@ class _Line(BaseModel):
     game: str | None = None
     board: str | None = None
     komi: float | None = None
+    handicap: int | None = None
+    score: float | None = None
+    resigned: bool = False
     settings: dict[str, bool | int | float | str] = Field(default={})
     result: Literal[1, 0, -1] | None = None
     first: str | None = None
     second: str | None = None
     match: int | None = None
     opening_plies: int = Field(default=0, ge=0)
+
+
+def settings_entry(game: Game) -> dict[str, Any]:
+    """Return the keys of a line that give a game's settings."""
+    settings = game.rule_settings()
+    return settings if settings.keys() <= set(_OWN_KEYS) else {"settings": settings}
 
 
 def recognises(text: str) -> bool:
@@ -66,8 +78,9 @@ def _transcript(line: _Line, place: str) -> Transcript:
         to_move=cells.to_move,
         game=line.game,
         board=_board(line.board) if line.board else None,
-        settings=line.settings | ({} if line.komi is None else {"komi": line.komi}),
+        settings=line.settings | line.model_dump(include=set(_OWN_KEYS), exclude_none=True),
         result=line.result,
+        margin="R" if line.resigned else "" if line.score is None else f"{abs(line.score):g}",
         first=line.first,
         second=line.second,
         match=line.match,

@@ -1,22 +1,55 @@
 """The Smart Game Format: for any game that has a number in it."""
 
+import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 from sgfmill import sgf_grammar
 
+from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
 from azero.games.formats import FileFormat, Transcript
 from azero.games.game import Game
 
-_GO, _GOMOKU = 1, 4
-_RESULTS = {1: "B+", 0: "0", -1: "W+"}
+GO, OTHELLO, GOMOKU, HEX = 1, 2, 4, 11
+"""The values of GM."""
+SEATS = {"B": 0, "W": 1}
+
 _SET_UP = {"AE": 0, "AB": 1, "AW": 2}
+_ENDINGS = {"resign": "R", "forfeit": "F"}
+"""Some programs write these as a last move."""
+_WIN = re.compile(
+    r"(?:(B)(?:lack)?|W(?:hite)?)(?:\s*\+\s*(.*)|\s+(?:wins|won)\b.*)?", re.IGNORECASE
+)
+_DRAW = re.compile(r"0(?:\.0*)?|draw|jigo|d", re.IGNORECASE)
+_LITTLE_GOLEM = {"go": GO, "rv": OTHELLO, "reversi": OTHELLO, "gomoku": GOMOKU, "hex": HEX}
+"""That server writes no GM, but the game's name starts each event's."""
+_WIDER_ENCODINGS = {
+    "gb2312": "gb18030",
+    "shift_jis": "cp932",
+    "big5": "cp950",
+    "euc_kr": "cp949",
+    "iso8859-1": "cp1252",
+}
+"""Files that name the first often hold characters of the second."""
 _Node = dict[str, list[bytes]]
+
+
+@dataclass
+class Course:
+    """A game's main line."""
+
+    stones: Array
+    """Those that were set up before the first move."""
+    moves: list[tuple[int, str]] = field(default_factory=list)
+    """Each seat, and its move as the file spells it."""
+    next_seat: int | None = None
+    """Who plays after the last move, where the file says so."""
 
 
 @dataclass(frozen=True)
@@ -24,72 +57,123 @@ class Sgf(FileFormat):
     """The main line of each game of a collection, with any stones that were set up before it."""
 
     number: int
-    """The game's value of GM."""
     usual_board: Board
     cell_name: Callable[[Board, int], str]
-    free_passes: bool = False
-    """Whether a player may always pass. Records then leave some passes out, and add others."""
+    has_passes: bool = False
 
     @property
     def description(self) -> str:  # type: ignore[override]
         return f"SGF with GM[{self.number}]"
 
     def recognises(self, text: str) -> bool:
-        numbers = re.findall(r"(?<![A-Z])GM\s*\[\s*(\d+)", text)
-        if not numbers and re.search(r"(?<![A-Z])(KM|HA)\s*\[", text):
-            numbers = [str(_GO)]
+        numbers = _game_numbers(text)
         is_sgf = re.search(r"(?m)^[ \t]*\(\s*;", text) is not None
         return is_sgf and (not numbers or str(self.number) in numbers)
 
-    def read(self, text: str) -> Iterator[Transcript]:
+    def read(self, text: str, most_moves: int | None = None) -> Iterator[Transcript]:
+        """Yield the games, each cut to `most_moves` if that is given."""
         try:
             trees = sgf_grammar.parse_sgf_collection(text.encode())
         except ValueError as error:
             reason = str(error).rpartition(": ")[2]
             raise InputError(f"its SGF is damaged or cut short: {reason}.") from None
         for number, tree in enumerate(trees, 1):
+            nodes = list(sgf_grammar.main_sequence_iter(tree))
             try:
-                yield self._game(list(sgf_grammar.main_sequence_iter(tree)), f"game {number}")
+                yield self._game(nodes, f"game {number}", most_moves)
             except InputError as error:
                 raise InputError(f"game {number}: {error}") from None
 
-    def _game(self, nodes: list[_Node], place: str) -> Transcript:
-        root = {key: _text(values[0]) for key, values in nodes[0].items()}
+    def settings(self, root: Mapping[str, str], course: Course) -> dict[str, Any]:
+        """Return the `rule_settings` that a game was played with."""
+        return {}
+
+    def put_in_turn(self, root: Mapping[str, str], course: Course, board: Board) -> None:
+        """Mend a course in place, so that the rules arrive at its last board and its next seat."""
+        if not course.moves or course.next_seat != course.moves[-1][0]:
+            return
+        if self.has_passes:
+            course.moves.append((1 - course.moves[-1][0], ""))
+        else:
+            self.set_up_moves(course, len(course.moves), board)
+
+    def set_up_moves(self, course: Course, count: int, board: Board) -> None:
+        """Turn the first moves into stones that were set up, in a game without captures."""
+        for seat, point in course.moves[:count]:
+            course.stones[self.cell(point, board)] = 1 + seat
+        del course.moves[:count]
+
+    def cell(self, point: str, board: Board) -> int:
+        """Read a point: its column and its row, with `aa` at the top left."""
+        x, y = ascii_lowercase.find(point[:1].lower()), ascii_lowercase.find(point[1:].lower())
+        if len(point) != 2 or not (0 <= x < board.width and 0 <= y < board.height):
+            raise InputError(f"[{clip(point, 20)}] is no point of the board {board}.")
+        return y * board.width + x
+
+    def move_name(self, point: str, board: Board) -> str:
+        """Return the game's name for a move of a file."""
+        if is_pass(point, board):
+            return "pass"
+        return self.cell_name(board, self.cell(point, board))
+
+    def point(self, action: int, board: Board) -> str:
+        """Write a move. A pass is empty."""
+        if action >= board.cells:
+            return ""
+        return ascii_lowercase[action % board.width] + ascii_lowercase[action // board.width]
+
+    def rule_properties(self, game: Game) -> str:
+        """Write a game's `rule_settings`."""
+        return ""
+
+    def _game(self, nodes: list[_Node], place: str, most_moves: int | None) -> Transcript:
+        root = _game_info(nodes)
         if root.get("GM", str(self.number)) != str(self.number):
             raise InputError(
                 f"it is GM[{clip(root['GM'])}], not GM[{self.number}]. Split the file."
             )
         board = self._board(root.get("SZ"))
-        stones, to_move = np.zeros(board.cells, np.int8), None
-        if root.get("HA", "0") not in ("", "0", "1"):
-            to_move = 1
-        moves: list[tuple[int, str]] = []
-        for node in nodes:
-            for key in sorted(node.keys() & _SET_UP.keys()):
-                if moves:
-                    raise InputError(f"{key} changes the board after move {len(moves)}.")
-                for value in node[key]:
-                    stones[_area(_text(value), board)] = _SET_UP[key]
-            if "PL" in node:
-                to_move = {"B": 0, "W": 1}.get(_text(node["PL"][0]).upper())
-            for seat, key in enumerate("BW"):
-                moves += [(seat, self._move(_text(value), board)) for value in node.get(key, ())]
-        if self.free_passes:
-            moves = _in_turn(moves)
-        first = moves[0][0] if moves else to_move
+        course = self._course(nodes, board, most_moves)
+        self.put_in_turn(root, course, board)
+        result, margin = _result(root.get("RE", ""))
+        if course.moves and course.moves[-1][1].lower() in _ENDINGS:
+            loser, ending = course.moves.pop()
+            if result is None:
+                result, margin = 2 * loser - 1, _ENDINGS[ending.lower()]
+        first = course.moves[0][0] if course.moves else course.next_seat
+        from_start = not course.stones.any() and (first != 1 or self.number in (OTHELLO, GOMOKU))
         return Transcript(
-            " ".join(name for _, name in moves),
+            " ".join(self.move_name(point, board) for _, point in course.moves),
             place,
-            movers=tuple(seat for seat, _ in moves),
-            stones=stones if stones.any() or (self.free_passes and first == 1) else None,
+            movers=tuple(seat for seat, _ in course.moves),
+            stones=None if from_start else course.stones,
             to_move=first,
-            settings=_komi(root) if self.number == _GO else {},
+            settings=self.settings(root, course),
             board=board,
             any_k=True,
-            result={"B": 1, "W": -1, "0": 0, "D": 0}.get(root.get("RE", "")[:1].upper()),
+            result=result,
+            margin=margin,
             first=root.get("PB"),
             second=root.get("PW"),
         )
+
+    def _course(self, nodes: list[_Node], board: Board, most_moves: int | None) -> Course:
+        course = Course(np.zeros(board.cells, np.int8))
+        for node in nodes:
+            for key in sorted(node.keys() & _SET_UP.keys(), key=_SET_UP.__getitem__):
+                if course.moves:
+                    raise InputError(f"{key} changes the board after move {len(course.moves)}.")
+                for value in node[key]:
+                    course.stones[self._area(_text(value), board)] = _SET_UP[key]
+            for key in sorted(node.keys() & SEATS.keys()):
+                if len(course.moves) == most_moves:
+                    course.next_seat = SEATS[key]
+                    return course
+                course.moves += [(SEATS[key], _text(value)) for value in node[key]]
+                course.next_seat = None
+            if "PL" in node:
+                course.next_seat = {**SEATS, "1": 0, "2": 1}.get(_text(node["PL"][0])[:1].upper())
+        return course
 
     def _board(self, size: str | None) -> Board:
         if size is None:
@@ -98,83 +182,70 @@ class Sgf(FileFormat):
         board, k = Board.parse(f"{width}x{height or width}"), self.usual_board.k
         return Board(board.width, board.height, k and min(k, max(board.width, board.height)))
 
-    def _move(self, point: str, board: Board) -> str:
-        if not point or (point == "tt" and max(board.width, board.height) < 20):
-            return "pass"
-        return self.cell_name(board, _cell(point, board))
+    def _area(self, text: str, board: Board) -> list[int]:
+        """Read one point, or a rectangle such as `aa:cb`."""
+        if not text:
+            return []
+        first, _, last = text.partition(":")
+        top, left = divmod(self.cell(first, board), board.width)
+        bottom, right = divmod(self.cell(last or first, board), board.width)
+        return [y * board.width + x for y in range(top, bottom + 1) for x in range(left, right + 1)]
 
 
-def _in_turn(moves: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Put a pass between two moves of one side, and drop passes after which play went on."""
-    kept: list[tuple[int, str]] = []
-    for seat, name in moves:
-        left_out = [(1 - seat, "pass")] if kept and kept[-1][0] == seat else []
-        for move in [*left_out, (seat, name)]:
-            if [earlier for _, earlier in kept[-2:]] == ["pass", "pass"]:
-                del kept[-2:]
-            kept.append(move)
-    return kept
+def is_pass(point: str, board: Board) -> bool:
+    """Tell whether a move of a file is a pass."""
+    return point.lower() in ("", "pass") or (point == "tt" and max(board.width, board.height) < 20)
 
 
-def _komi(root: dict[str, str]) -> dict[str, float]:
-    text = root.get("KM", "").replace(",", ".")
-    if not re.fullmatch(r"([+-]?\d{1,9}(\.\d*)?)?", text):
-        raise InputError(f"KM[{clip(text, 20)}] is no komi. Write it as KM[7.5].")
-    return {"komi": float(text)} if text else {}
+def recoded(data: bytes) -> bytes:
+    """Turn SGF from the encoding that it names into UTF-8, unless an editor has done so.
 
-
-def _text(value: bytes) -> str:
-    return sgf_grammar.simpletext_value(value).decode().strip()
-
-
-def _cell(point: str, board: Board) -> int:
-    """Read a point: its column and its row, with `aa` at the top left."""
-    x, y = ascii_lowercase.find(point[:1].lower()), ascii_lowercase.find(point[1:].lower())
-    if len(point) != 2 or not (0 <= x < board.width and 0 <= y < board.height):
-        raise InputError(f"[{clip(point, 20)}] is no point of the board {board}.")
-    return y * board.width + x
-
-
-def _area(text: str, board: Board) -> list[int]:
-    """Read one point, or a rectangle such as `aa:cb`."""
-    first, _, last = text.partition(":")
-    top, left = divmod(_cell(first, board), board.width)
-    bottom, right = divmod(_cell(last or first, board), board.width)
-    return [y * board.width + x for y in range(top, bottom + 1) for x in range(left, right + 1)]
+    In some encodings, a character's second byte looks like a bracket or a backslash.
+    """
+    found = re.search(rb"(?<![A-Z])CA\s*\[\s*(?!(?i:utf))([\w-]{1,20})\s*\]", data)
+    if not found or data.decode(errors="ignore").encode() == data:
+        return data
+    try:
+        name = codecs.lookup(found[1].decode()).name
+        return data.decode(_WIDER_ENCODINGS.get(name, name), errors="replace").encode()
+    except (LookupError, UnicodeError):
+        raise InputError(f"CA[{found[1].decode()}] is no encoding. Save it as UTF-8.") from None
 
 
 def sgf_of(game: Game) -> Sgf | None:
     """Return the game's kind of SGF, if it has one. That cannot name a line length but five."""
     kinds = [form for form in game.file_formats if isinstance(form, Sgf)]
     gomoku = game.speaks_gomocup and game.board.k == 5
-    return next((kind for kind in kinds if kind.number != _GOMOKU or gomoku), None)
+    return next((kind for kind in kinds if kind.number != GOMOKU or gomoku), None)
 
 
-def game_tree(
-    game: Game, moves: Sequence[int], black: str, white: str, result: int | None, margin: str = ""
-) -> str:
-    """Return one game as a line. `margin` is what it was won by: points, or R for resignation."""
-    kind, (width, height) = sgf_of(game), (game.board.width, game.board.height)
-    assert kind
-    size = width if width == height else f"{width}:{height}"
-    root = f"FF[4]GM[{kind.number}]SZ[{size}]CA[UTF-8]PB[{_escape(black)}]PW[{_escape(white)}]"
-    if kind.number == _GO:
-        root += f"RU[Chinese]KM[{game.rule_settings()['komi']:g}]"
-    if result is not None:
-        root += f"RE[{_RESULTS[result]}{margin if result else ''}]"
-    nodes = "".join(
-        f";{'BW'[ply % 2]}[{_point(action, game.board)}]" for ply, action in enumerate(moves)
-    )
-    return f"(;{root}{nodes})\n"
+def _game_numbers(text: str) -> list[str]:
+    """Return the values of GM in a file, or what stands in for them."""
+    if numbers := re.findall(r"(?<![A-Z])GM\s*\[\s*(\w+)", text):
+        return numbers
+    event = re.search(r"EV\[([a-z]+)", text)
+    if "littlegolem" in text and event and event[1] != "null":
+        return [str(_LITTLE_GOLEM.get(event[1]))]
+    if re.search(r"(?<![A-Z])(KM|HA)\s*\[", text):
+        return [str(GO)]
+    if re.search(r";\s*[BW]\[(swap|[a-z]\d)", text) or "littlegolem" in text:
+        return [str(HEX)]
+    return []
 
 
-def _point(action: int, board: Board) -> str:
-    """Write a column and a row, with `aa` at the top left. A pass is empty."""
-    if action >= board.cells:
-        return ""
-    return ascii_lowercase[action % board.width] + ascii_lowercase[action // board.width]
+def _game_info(nodes: list[_Node]) -> dict[str, str]:
+    """Return each property's first value. Some servers write the result after the last move."""
+    info = {key: values for node in reversed(nodes) for key, values in node.items()}
+    programs = {"AP": " ".join(map(_text, info.get("AP", [])))}  # a file may name several
+    return {key: _text(values[0]) for key, values in info.items()} | programs
 
 
-def _escape(text: str) -> str:
-    readable = text.encode(errors="replace").decode()  # a path may hold bytes that are no UTF-8
-    return re.sub(r"([\\\]])", r"\\\1", readable)
+def _result(text: str) -> tuple[int | None, str]:
+    """Read RE: the result for Black, and what it was won by."""
+    if win := _WIN.fullmatch(text):
+        return 1 if win[1] else -1, win[2] or ""
+    return (0, "0") if _DRAW.fullmatch(text) else (None, "")
+
+
+def _text(value: bytes) -> str:
+    return sgf_grammar.simpletext_value(value).decode().strip()

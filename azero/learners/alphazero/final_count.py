@@ -13,14 +13,13 @@ from azero.learners.alphazero.trajectory import Trajectory
 
 def count_targets(trajectory: Trajectory) -> dict[str, Array]:
     """Return the final count for each mover. `counted` is false if the game was not played out."""
-    game, final = trajectory.game, trajectory.final_state[None]
-    ownership, score = game.final_count(final)
+    game, count = trajectory.game, trajectory.final_count()
+    ownership, score = count or game.final_count(trajectory.final_state[None])
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
-    played_out = game.survey(final).result[0] == trajectory.returns[0]
     return {
         "ownership": (signs[:, None, None] * ownership).astype(np.float16),
         "score": signs * score / game.board.cells,
-        "counted": np.full(len(trajectory), played_out),
+        "counted": np.full(len(trajectory), count is not None),
     }
 
 

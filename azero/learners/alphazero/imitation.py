@@ -1,9 +1,14 @@
 """The supervised warm-up: learn the moves and the results of recorded games."""
 
+import re
+from dataclasses import dataclass
+
 import numpy as np
 
+from azero.agents.counting import agreed_count, agreed_result
 from azero.base.errors import InputError
 from azero.base.files import user_path
+from azero.games.hints import Count
 from azero.games.records.reader import left_out, read_games
 from azero.games.records.record import Record
 from azero.learners.alphazero.buffer import ReplayBuffer
@@ -14,6 +19,8 @@ from azero.learners.alphazero.trajectory import Trajectory
 from azero.learners.learner import Iteration, Metrics, Setup
 
 MAX_POSITIONS = 5_000_000
+_ROUNDING = 1
+"""Counts by area and by territory may differ by so much."""
 
 
 class Imitation:
@@ -55,19 +62,25 @@ class Imitation:
         return trainer.fit(buffer, draws, iteration.progress, iteration.rng("train")) | counts
 
 
+@dataclass(frozen=True)
+class _RecordedGame(Trajectory):
+    agreed: Count | None
+
+    def final_count(self) -> Count | None:
+        return self.agreed
+
+
 def _teaches(record: Record) -> bool:
     return record.result is not None and len(record.played) > record.told.opening_plies
 
 
 def _trajectory(record: Record) -> Trajectory:
     """Treat each move after the opening as a search's sure choice, and the result as its value."""
-    assert record.result is not None
     game, states, first = record.game, record.states(), record.told.opening_plies
-    played, returns = (
-        np.array(record.played, np.int16),
-        np.array([1, -1], np.float32) * record.result,
-    )
-    actions, movers = played[first:], game.survey(states[first:-1]).player
+    played = np.array(record.played, np.int16)
+    returns = np.array([1, -1], np.float32) * (agreed_result(record) or 0)
+    survey = game.survey(states[first:-1])
+    actions, movers = played[first:], survey.player
     samples = Samples(
         ply=np.arange(first, len(played), dtype=np.int16),
         opening=np.tile(played[:first], (len(actions), 1)),
@@ -78,4 +91,23 @@ def _trajectory(record: Record) -> Trajectory:
         outcome=returns[movers],
         **policy_columns(actions[:, None], np.ones((len(actions), 1))),
     )
-    return Trajectory(game, samples, states[-1], returns, iteration=1)
+    legal = survey.moves[np.arange(len(actions)), actions]  # a record may have a laxer ko rule
+    count = _count(record, returns[0]) if game.can_be_counted else None
+    return _RecordedGame(game, samples.take(legal), states[-1], returns, 1, count)
+
+
+def _count(record: Record, result: float) -> Count | None:
+    """Return a count of the last board that agrees with the record's result, if there is one."""
+    if not record.over:
+        return None
+    game, strict = record.game, record.game.final_count(record.state[None])
+    margin = re.match(r"\d+(\.\d+)?", record.told.margin.replace(",", "."))
+    if margin and strict.score[0] == result * float(margin[0]):
+        return strict
+    agreed = agreed_count(game, record.state)
+    near = not margin or abs(agreed.score - result * float(margin[0])) <= _ROUNDING
+    if np.sign(agreed.score) != result or not near:
+        return None
+    return Count(
+        agreed.owners.reshape(strict.ownership.shape), np.array([agreed.score], np.float32)
+    )

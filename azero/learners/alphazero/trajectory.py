@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from azero.base.arrays import Array
 from azero.games.game import Game
+from azero.games.hints import Count
 from azero.learners.alphazero.samples import Samples
 
 
@@ -30,3 +31,9 @@ class Trajectory:
     def policy(self) -> Array:
         """float32[T, actions]: the search's policies."""
         return self.samples.policy(self.game.actions)
+
+    def final_count(self) -> Count | None:
+        """Return the count of the last board, or None if the game was not played out."""
+        final = self.final_state[None]
+        played_out = self.game.survey(final).result[0] == self.returns[0]
+        return self.game.final_count(final) if played_out else None

@@ -26,8 +26,9 @@ export async function ask(route, question, signal) {
   }
 }
 
-export function about({ game, board, start, moves }, ply, player) {
-  return { game, board, start, position: moves.slice(0, ply).join(" ") || "-", player };
+export function about({ game, board, start, moves, marks }, ply, player) {
+  const position = moves.slice(0, ply).join(" ") || "-";
+  return { game, board, start, position, marks: ply === moves.length ? marks : [], player };
 }
 
 // For as long as the page lives, tell `show` what holds the answers up, or null.

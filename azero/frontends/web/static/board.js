@@ -18,10 +18,12 @@ export class Board {
   #picked = null; // the cell that a from-to move starts on
   #setup;
   #position;
-  #play;
+  #on;
+  #chosen; // the name on the button that was pressed last
 
-  constructor(play) {
-    this.#play = play;
+  // `on` has what to do for a `move`, to `mark` a stone, and to `refuse` a move with a sentence.
+  constructor(on) {
+    this.#on = on;
     $("board").addEventListener("keydown", (event) => this.#key(event));
   }
 
@@ -31,6 +33,7 @@ export class Board {
     this.#setup = setup;
     this.#cells = Array.from({ length: width * height }, (_, index) => {
       const cell = element("div", { className: "cell", role: "gridcell", tabIndex: -1 });
+      cell.classList.toggle("star", setup.stars.includes(index));
       cell.addEventListener("click", once(() => this.#press(index)));
       cell.addEventListener("focus", () => this.#rove(index));
       return cell;
@@ -74,24 +77,30 @@ export class Board {
     this.#offered = moves;
     this.#picked = picked;
     const begun = moves.filter((move) => picked !== null && move.from === picked);
-    const width = this.#setup.columns.length;
     this.#cells.forEach((cell, index) => {
       const target = begun.some((move) => move.to === index);
-      const open = target || this.#movesAt(index).length > 0;
       const owner = Number(cell.dataset.owner ?? 0);
-      const [column, row] = [this.#setup.columns[index % width], this.#setup.rows[Math.floor(index / width)]];
-      const name = row ? column + row : `column ${column}`;
-      cell.ariaLabel = `${name}, ${owner ? sideName(this.#setup, owner - 1) : "empty"} ${cell.dataset.symbol ?? ""}`.trim();
+      const open = target || this.#movesAt(index).length > 0 || Boolean(owner && this.#position?.markable);
+      const detail = cell.classList.contains("dead") ? "dead" : (cell.dataset.symbol ?? "");
+      cell.ariaLabel = `${this.#name(index)}, ${owner ? sideName(this.#setup, owner - 1) : "empty"} ${detail}`.trim();
       cell.ariaDisabled = String(!open);
       cell.ariaSelected = index === picked ? "true" : null;
       cell.classList.toggle("legal", target || moves.some((move) => move.from === index));
     });
-    const buttons = [...begun, ...moves.filter((move) => move.from === null)];
+    this.#offerButtons([...begun, ...moves.filter((move) => move.from === null)]);
+  }
+
+  // Without a board, the focus waits here while the opponent moves.
+  #offerButtons(moves) {
     const hadFocus = $("choices").contains(document.activeElement);
-    $("choices").replaceChildren(
-      ...buttons.map(({ name }) => element("button", { className: "primary", onclick: once(() => this.#play(name)) }, name)),
-    );
-    if (hadFocus) this.#cells.find((cell) => cell.tabIndex === 0).focus({ preventScroll: true });
+    const press = (name) => once(() => this.#on.move((this.#chosen = name)));
+    const buttons = moves.map(({ name }) => element("button", { className: "primary", onclick: press(name) }, name));
+    const advice = this.#position?.markable ? [element("p", { className: "note" }, "Click a stone to mark it dead or alive.")] : [];
+    $("choices").replaceChildren(...buttons, ...advice);
+    if (!hadFocus) return;
+    const again = buttons.find((button) => button.textContent === this.#chosen) ?? buttons[0] ?? $("choices");
+    const next = this.#setup.look === "text" ? again : this.#cells.find((cell) => cell.tabIndex === 0);
+    next.focus({ preventScroll: true });
   }
 
   // Lay a policy over the legal moves as a heat map, a line as numbered stones, owners as squares, or nothing.
@@ -129,6 +138,12 @@ export class Board {
     this.#cells.forEach((cell, index) => cell.classList.toggle("hinted", [move?.from, move?.to].includes(index)));
   }
 
+  #name(index) {
+    const { columns, rows } = this.#setup;
+    const [column, row] = [columns[index % columns.length], rows[Math.floor(index / columns.length)]];
+    return row ? column + row : `column ${column}`;
+  }
+
   // Where stones fall, any cell of a column means that column.
   #movesAt(index) {
     const span = this.#setup.look === "falling" ? this.#setup.columns.length : Infinity;
@@ -138,8 +153,11 @@ export class Board {
   #press(index) {
     const ended = this.#offered.filter((move) => this.#picked !== null && move.from === this.#picked && move.to === index);
     const moves = this.#movesAt(index);
-    if (ended.length === 1) this.#play(ended[0].name);
-    else if (moves.length === 1 && moves[0].from === moves[0].to) this.#play(moves[0].name);
+    const objection = this.#offered.length && !moves.length && this.#position.objections[index];
+    if (this.#position?.markable && this.#position.stones[index]) this.#on.mark(index);
+    else if (ended.length === 1) this.#on.move(ended[0].name);
+    else if (moves.length === 1 && moves[0].from === moves[0].to) this.#on.move(moves[0].name);
+    else if (objection) this.#on.refuse(`Cannot play ${this.#name(index)}: ${objection}.`);
     else if (!ended.length) this.offer(this.#offered, moves.length && index !== this.#picked ? index : null);
   }
 

@@ -2,10 +2,11 @@
 
 import { Analyses } from "./analyses.js";
 import { drawChart } from "./chart.js";
-import { $, element, note, percent, stone } from "./dom.js";
-import { lead, named, sideName } from "./names.js";
+import { $, element, percent, stone } from "./dom.js";
+import { authorOf, CHANCE, lead, named, points, sideName } from "./names.js";
 
 const CANDIDATES = 5;
+const LEAST_LOSS = 0.1; // of the win chance, for a move to be called the worst
 const NOTES = {
   prior: "The network's first impression, in percent.",
   visits: "Where the search spent its visits, in percent.",
@@ -58,28 +59,37 @@ export class Insight {
     $("overlays").querySelector(`[value=${overlay}]`).checked = true;
     $("owners-choice").hidden = !setup?.counted;
     if (!position) return;
-    if (!state.seeing) return this.#board.overlay();
+    if (!state.seeing) {
+      this.#markWorst(null);
+      return this.#board.overlay();
+    }
 
     const answers = Array.from({ length: state.moves.length + 1 }, (_, ply) => this.#analyses.at(ply));
     const chances = answers.map((answer) => chanceOf((answer?.visits ?? answer?.prior)?.value));
     if (end.result !== null) chances[state.moves.length] = chanceOf(end.result);
+    const worst = setup.scale ? null : worstMove(this.#play, chances);
+    $("chart").toggleAttribute("hidden", Boolean(setup.scale));
     drawChart(chances, state.ply, (ply) => this.#play.goTo(ply));
+    this.#markWorst(worst);
 
     const now = answers[state.ply] ?? {};
     const { prior, visits, line = [] } = now;
-    const [chance, raw] = [chances[state.ply], visits ? chanceOf(prior?.value) : null];
-    note($("adviser-note"), this.#aboutAdviser());
-    $("chance-title").textContent = `Win chance for ${sideName(setup, 0)}`;
-    $("chance").textContent = chance === null ? "–" : percent(chance);
-    const remark = now.owners ? `It expects ${lead(setup, Math.round(now.score))}.` : "A draw counts half.";
-    $("chance-note").textContent = `${remark}${raw === null ? "" : ` Before search: ${percent(raw)}.`}`;
+    $("adviser-note").textContent = this.#aboutAdviser();
+    if (setup.scale) showGain(setup, position, now);
+    else showChance(setup, chances[state.ply], now);
     $("overlay-note").textContent = overlayNote(now, overlay, position);
     $("look-again").hidden = !now.error;
-    $("outlook").hidden = position.result !== null;
+    $("outlook").style.visibility = position.result === null ? "" : "hidden";
     $("candidates").replaceChildren(...candidateRows(position.legal, prior?.policy, visits?.policy, line[0]));
     $("line").replaceChildren(...line.map(({ name, side }) => element("li", {}, element("span", {}, stone(side), name))));
     const layers = { line: { line }, owners: { owners: now.owners } };
     this.#board.overlay(layers[overlay] ?? { policy: now[overlay]?.policy });
+  }
+
+  #markWorst(worst) {
+    $("moves").querySelectorAll("button").forEach((button, ply) => button.classList.toggle("worst", ply === worst?.ply));
+    const name = this.#play.state.moves[worst?.ply];
+    $("worst-move").textContent = worst ? `The worst move is ${worst.ply + 1}, ${name}. It cost ${percent(worst.loss)}.` : "";
   }
 
   // Name its search. In a review, also say if it is not who played, and why.
@@ -92,6 +102,35 @@ export class Insight {
     const reasons = new Set(reviewed.map(({ absent }) => absent).filter(Boolean));
     return [uses, "It did not play this game.", ...reasons].join(" ").trim();
   }
+}
+
+function showChance(setup, chance, { prior, visits, owners, score }) {
+  const raw = visits ? chanceOf(prior?.value) : null;
+  const remark = owners ? `It expects ${lead(setup, Math.round(score))}.` : "A draw counts half.";
+  $("chance-title").textContent = `Win chance for ${sideName(setup, 0)}`;
+  $("chance").textContent = chance === null ? "–" : percent(chance);
+  $("chance-note").textContent = `${remark}${raw === null ? "" : ` Before search: ${percent(raw)}.`}`;
+}
+
+// In a game for points, a value is what the mover will still get.
+function showGain(setup, position, { prior, visits }) {
+  const value = (visits ?? prior)?.value;
+  $("chance-title").textContent = `Points still to come for ${sideName(setup, position.mover)}`;
+  $("chance").textContent = typeof value === "number" ? points(value * setup.scale) : "–";
+  $("chance-note").textContent = "";
+}
+
+// Return the player's move that lost the most of its win chance, as {ply, loss}, or null.
+function worstMove(play, chances) {
+  let worst = null;
+  play.end.movers.forEach((mover, ply) => {
+    const [before, after] = [chances[ply], chances[ply + 1]];
+    const chosen = ![null, CHANCE].includes(authorOf(play, ply)) && play.state.moves[ply] !== "resign";
+    if (!chosen || before === null || after === null) return;
+    const loss = mover === 0 ? before - after : after - before;
+    if (loss > (worst?.loss ?? LEAST_LOSS)) worst = { ply, loss };
+  });
+  return worst;
 }
 
 function overlayNote(analysis, overlay, position) {

@@ -1,18 +1,22 @@
 // Join the parts of the page.
 
-import { ask, watchDelays } from "./api.js";
+import { about, ask, watchDelays } from "./api.js";
 import { Board } from "./board.js";
 import { $, element, note } from "./dom.js";
 import { Insight } from "./insight.js";
 import { Menus } from "./menus.js";
+import { recordedName } from "./names.js";
 import { Play } from "./play.js";
 import { Review } from "./review.js";
-import { drawStage } from "./stage.js";
+import { carriedOver } from "./shelf.js";
+import { buildStage, drawStage } from "./stage.js";
 
+const STORED = "azero play";
 const STEP_KEYS = { ",": "back", ".": "forward", arrowleft: "back", arrowright: "forward", home: "to-start", end: "to-end" };
 const KEYS = { ...STEP_KEYS, u: "undo", h: "hint" };
 
-// A tab's own storage lets its game outlive a reload. A browser may refuse it.
+// A tab's own storage lets its game outlive a reload, and a restart of the server.
+// A browser may refuse it.
 function storage(use) {
   try {
     return use(sessionStorage);
@@ -28,10 +32,16 @@ function shortcut({ key, target, defaultPrevented, altKey, ctrlKey, metaKey }) {
   return (target.matches("select") ? STEP_KEYS : KEYS)[key.toLowerCase()];
 }
 
-function save(text, download) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/x-go-sgf" }));
-  element("a", { href, download }).click();
-  URL.revokeObjectURL(href);
+async function saveSgf(play) {
+  const names = [0, 1].map((side) => recordedName(play, side));
+  try {
+    const { sgf } = await ask("sgf", { ...about(play.state, play.state.moves.length), names });
+    const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
+    element("a", { href, download: "game.sgf" }).click();
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    play.fail(error, () => saveSgf(play));
+  }
 }
 
 function bindButtons(play, insight, review) {
@@ -42,7 +52,7 @@ function bindButtons(play, insight, review) {
     "to-end": () => play.goTo(play.state.moves.length),
     undo: () => play.undo(),
     resign: () => play.yours && play.move("resign"),
-    "save-sgf": () => play.end.sgf && save(play.end.sgf, "game.sgf"),
+    "save-sgf": () => saveSgf(play),
     pause: () => play.change({ paused: !play.state.paused, ply: play.state.moves.length }),
     "take-over": () => play.position && play.takeOver(),
     "resume-review": () => review.resume(),
@@ -71,16 +81,22 @@ function bindButtons(play, insight, review) {
 async function start() {
   watchDelays((delay) => note($("delay"), delay));
   const offer = await ask("offer");
-  const resumed = storage((store) => JSON.parse(store.getItem(offer.launch)));
-  const play = new Play(resumed ?? offer.start);
-  const board = new Board((name) => play.move(name));
+  const stored = storage((store) => JSON.parse(store.getItem(STORED)));
+  const resumed = stored?.launch === offer.launch;
+  const play = new Play(resumed ? stored.state : { ...offer.start, shelf: stored ? carriedOver(stored.state) : [] });
+  const board = new Board({
+    move: (name) => play.move(name),
+    mark: (cell) => play.position?.markable && play.mark(cell),
+    refuse: (text) => ($("status").textContent = text),
+  });
   const insight = new Insight(play, board);
   const menus = new Menus(play, offer);
   const review = new Review(play, offer);
-  const remember = () => storage((store) => store.setItem(offer.launch, JSON.stringify(play.state)));
+  const remember = () => storage((store) => store.setItem(STORED, JSON.stringify({ launch: offer.launch, state: play.state })));
 
   play.addEventListener("leave", () => board.offer([]));
   play.addEventListener("setup", () => {
+    buildStage(play.setup);
     board.build(play.setup);
     menus.build();
   });

@@ -2,29 +2,29 @@
 
 import { about, ask } from "./api.js";
 import { seated } from "./names.js";
+import { sameBoard, shelve } from "./shelf.js";
 
 const PACE_MS = { answering: 250, watched: 600 };
-const MAX_PARKED = 20;
 const sleep = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
 const NEW_GAME = {
-  start: null, // the saved game whose set-up board this game starts from, as [match, index]
+  start: null, // the saved game whose board and komi this game starts from, as [match, index]
   moves: [],
   authors: [], // one for each move: see names.js. "file" stands for the saved game's player
+  marks: [], // the stones that a person has marked dead or alive at the end
   ply: 0, // the number of moves shown
   paused: false,
   reviewing: false,
+  restarted: false, // whether it took the place of the game on top of the shelf
 };
 const FIRST_STATE = {
   ...NEW_GAME,
   saved: null, // the saved game that was opened last, as [match, index]
   savedPly: 0, // where its review was left
-  parked: [], // the games left on other boards, the latest first
+  shelf: [], // see shelf.js
   seeing: false,
   overlay: "visits",
 };
-
-const sameBoard = (one, other) => one.game === other.game && one.board === other.board;
 
 // Events: "leave" when the shown position goes stale, "setup" when there is another board or
 // other players, and "change" when there is something new to show.
@@ -69,6 +69,11 @@ export class Play extends EventTarget {
     return reviewing ? -1 : (this.position?.movers.findLastIndex(byPerson) ?? -1);
   }
 
+  // With no move of a person's to take back, Undo takes back New game.
+  get canUndo() {
+    return this.undoPly >= 0 || (this.state.restarted && this.state.shelf.length > 0);
+  }
+
   player(id) {
     return this.setup.players.find((player) => player.id === id);
   }
@@ -76,20 +81,27 @@ export class Play extends EventTarget {
   // Go to a game and board, and take up the game that was left there.
   visit(game, board) {
     if (sameBoard(this.state, { game, board })) return this.change();
-    const left = this.state.parked.find((parked) => sameBoard(parked, { game, board }));
+    const left = this.state.shelf.find((other) => other.waiting && sameBoard(other, { game, board }));
     return this.open({ game, board, saved: null, ...left });
   }
 
-  // Start anew with `changes`, and keep a game in progress for a later visit.
+  // Start anew with `changes`.
   open(changes) {
-    const { parked, seeing, overlay, ...present } = this.state;
-    const others = present.reviewing ? parked : parked.filter((other) => !sameBoard(other, present));
-    const kept = present.moves.length && !present.reviewing ? [present, ...others] : others;
-    return this.change({ ...NEW_GAME, ...changes, parked: kept.slice(0, MAX_PARKED) });
+    return this.change({ ...NEW_GAME, ...changes });
+  }
+
+  // Take a game from the shelf.
+  bringBack(index) {
+    return this.open({ ...this.state.shelf[index], restarted: false });
   }
 
   restart() {
-    this.#leaveReview(NEW_GAME);
+    const { moves, reviewing, restarted } = this.state;
+    this.#leaveReview({ ...NEW_GAME, restarted: restarted || (moves.length > 0 && !reviewing) });
+  }
+
+  mark(cell) {
+    this.change({ marks: [...this.state.marks, cell] });
   }
 
   seat(seats) {
@@ -108,15 +120,16 @@ export class Play extends EventTarget {
   }
 
   undo() {
-    if (this.undoPly >= 0) this.change(this.#cutAt(this.undoPly));
+    if (this.undoPly >= 0) this.change({ ...this.#cutAt(this.undoPly), restarted: false });
+    else if (this.canUndo) this.bringBack(0);
   }
 
   // Play on from the shown position of a saved game, as the side to move and against its opponent.
   takeOver() {
     const { mover } = this.position;
     const { saved, favourite } = this.setup;
-    const opponent = saved.players[1 - mover].id ?? this.state.seats.find((id) => id !== null) ?? favourite;
-    const seats = mover === 0 ? [null, opponent] : [opponent, null];
+    const standIn = this.state.seats.find((id) => id !== null) ?? favourite;
+    const seats = this.state.seats.map((_, side) => (side === mover ? null : (saved.players[side]?.id ?? standIn)));
     this.#leaveReview({ ...this.#cutAt(this.state.ply), seats, paused: false });
   }
 
@@ -128,7 +141,8 @@ export class Play extends EventTarget {
 
   // Make a change, or fail and change nothing.
   async change(changes = {}) {
-    this.state = { ...this.state, ...changes };
+    const state = { ...this.state, ...(changes.moves && { marks: [] }), ...changes };
+    this.state = { ...state, shelf: shelve(this.state, state) };
     this.#questions.abort();
     const { signal } = (this.#questions = new AbortController());
     this.position = this.problem = null;
@@ -198,5 +212,6 @@ function fitPlayers(state, before, setup) {
   const kept = (id) => setup.players.some((p) => p.id === id && (resumed || !moved || p.group !== "shipped"));
   const sameMatch = !moved && state.saved?.[0] === before.saved?.[0];
   const adviser = (resumed || sameMatch) && kept(state.adviser) ? state.adviser : (setup.saved?.adviser ?? setup.favourite);
-  return { adviser, seats: state.seats.map((id) => (id === null || kept(id) ? id : setup.favourite)) };
+  const seats = Array.from({ length: setup.seats }, (_, side) => state.seats[side]);
+  return { adviser, seats: seats.map((id) => (id === null || kept(id) ? id : setup.favourite)) };
 }

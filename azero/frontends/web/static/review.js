@@ -1,7 +1,7 @@
 // The menus of saved games.
 
 import { ask } from "./api.js";
-import { $, note } from "./dom.js";
+import { $, enable, note } from "./dom.js";
 import { sideName } from "./names.js";
 import { menu, option } from "./select.js";
 
@@ -60,7 +60,7 @@ export class Review {
       game, board, moves,
       authors: moves.map((_, index) => (index < (saved.opening_plies ?? 0) ? null : "file")),
       ply: ply ?? (saved.result === null ? moves.length : 0),
-      start: saved.set_up ? [match, index] : null,
+      start: [match, index],
       saved: [match, index],
       reviewing: true,
     });
@@ -83,6 +83,7 @@ export class Review {
     $("saved-game").disabled = !games;
     const paired = games && !this.#offer.matches[match].source;
     note($("match-note"), paired ? this.#title(this.#offer.matches[match], (name) => name) : null);
+    enable($("resume-review"), Boolean(state.saved) && !state.reviewing);
     note($("saved-note"), games?.[index].first ? summary(games[index], setup, this.#label) : null);
   }
 

@@ -1,4 +1,4 @@
-"""Where GTP puts handicap stones."""
+"""The star points, where handicap stones go."""
 
 from azero.games.board import Board
 
@@ -10,6 +10,12 @@ def most_fixed_stones(board: Board) -> int:
     if board.width != board.height or board.width < _SMALLEST:
         return 0
     return 9 if board.width % 2 and board.width > _SMALLEST else 4
+
+
+def star_points(board: Board) -> list[int]:
+    """Return the marked points. Boards under 15x15 mark none on their sides."""
+    most = most_fixed_stones(board)
+    return fixed_points(board, most if board.width >= 15 else min(most, 5))
 
 
 def fixed_points(board: Board, stones: int) -> list[int]:

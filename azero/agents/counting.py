@@ -1,0 +1,115 @@
+"""Count a finished game as people do, who do not bother to capture dead stones.
+
+The page, the terminal, GTP, the arena and the readers of records all take their verdict from here.
+"""
+
+import threading
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.games.board import Board
+from azero.games.game import Game
+from azero.games.go.chains import EMPTY
+from azero.games.go.dead_stones import Referee
+from azero.games.go.rules import Go
+from azero.games.records.record import Record
+from azero.net.checkpoint import Checkpoint
+from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
+from azero.net.shipped import shipped
+
+_NETWORK = "go9"
+_LOCK = threading.RLock()
+"""The page asks from many threads, and an evaluator serves one at a time."""
+
+
+class AgreedCount(NamedTuple):
+    """One board, once its dead stones are off. Scores are the first player's lead."""
+
+    owners: Array
+    """For each cell, 1 or -1 for its owner, or 0."""
+    dead: list[int]
+    """The cells of the dead stones."""
+    score: float
+    strict_score: float
+    """By the rules, which count every stone as alive."""
+
+
+def agreed_count(game: Game, state: Array, marks: Collection[int] = ()) -> AgreedCount:
+    """Count a state of a game that has a final count.
+
+    Each of `marks` is a stone whose chain a person has turned from alive to dead, or back.
+    """
+    ownership, (strict_score,) = game.final_count(state[None])
+    if not isinstance(game, Go):
+        return AgreedCount(ownership.ravel(), [], float(strict_score), float(strict_score))
+    stones = game.stones(state).ravel()
+    dead = _dead(game.board, stones.tobytes()).copy()
+    for chain in game.chains(stones):
+        dead[chain] ^= sum(mark in chain for mark in marks) % 2 == 1
+    owners = _territory(game.board, np.where(dead, EMPTY, stones).tobytes())
+    score = strict_score + owners.sum() - ownership.sum()
+    return AgreedCount(owners, np.flatnonzero(dead).tolist(), float(score), float(strict_score))
+
+
+def agreed_result(record: Record) -> int | None:
+    """Return a record's own result. If it names none, count its last board as people would."""
+    if record.told.result is None and record.over and record.game.has_final_count:
+        return int(np.sign(agreed_count(record.game, record.state).score))
+    return record.result
+
+
+def dead_stones_decide(game: Go, state: Array) -> bool:
+    """Tell whether the mover would throw a result away if the board were counted as it stands."""
+    count, sign = agreed_count(game, state), 1 - 2 * game.to_move(state)
+    return bool(np.sign(sign * count.score) > np.sign(sign * count.strict_score))
+
+
+def capture_before_passing(game: Go, state: Array, at_any_risk: bool = False) -> int:
+    """Return a move that helps to capture the opponent's dead stones, or the pass if none does.
+
+    A move into atari is made only `at_any_risk`, or if those stones decide who wins.
+    """
+    count, mover = agreed_count(game, state), game.to_move(state)
+    prey = np.isin(np.arange(game.board.cells), count.dead)
+    prey &= game.stones(state).ravel() == 2 - mover
+    moves = np.flatnonzero(game.beside(prey) & game.legal(state)[:-1]).tolist()
+    if not (at_any_risk or dead_stones_decide(game, state)):
+        moves = [move for move in moves if game.liberties(game.step(state, move))[move] > 1]
+    if not moves:
+        return game.pass_action
+    with _LOCK:
+        logits = _evaluator(game.board)(state[None])[0][0]
+    return max(moves, key=logits.__getitem__)
+
+
+@lru_cache(maxsize=256)
+def _dead(board: Board, stones: bytes) -> Array:
+    with _LOCK:
+        return _referee(board).dead(np.frombuffer(stones, np.int16).copy())
+
+
+@lru_cache(maxsize=256)
+def _territory(board: Board, living: bytes) -> Array:
+    with _LOCK:
+        return _referee(board).territory(np.frombuffer(living, np.int16).copy())
+
+
+@lru_cache(maxsize=4)
+def _referee(board: Board) -> Referee:
+    def foresee(states: Array) -> Array:
+        count = _evaluator(board).foreseen_count(states)
+        assert count
+        return count.ownership
+
+    return Referee(Go(board), foresee)
+
+
+@lru_cache(maxsize=4)
+def _evaluator(board: Board) -> NetworkEvaluator:
+    checkpoint = Checkpoint.load(shipped()[_NETWORK])
+    runtime = exact_runtime(checkpoint.about.network, "cpu")
+    return load_evaluator(checkpoint, Go(board), "cpu", runtime)
