@@ -1,4 +1,7 @@
-"""Set up `.venv` if needed, then run every check and test. Arguments go to pytest."""
+"""Set up `.venv` if needed, then run every check and test.
+
+`--quick` leaves the slow tests out. Any other argument goes to pytest.
+"""
 
 import subprocess
 import sys
@@ -16,7 +19,7 @@ CHECKS = [
         "--numprocesses=auto",
         "--maxprocesses=8",
         "--dist=worksteal",
-        *sys.argv[1:],
+        *("-m=not slow" if argument == "--quick" else argument for argument in sys.argv[1:]),
     ],
 ]
 

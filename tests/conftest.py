@@ -9,6 +9,21 @@ from azero.cli.main import run
 from azero.net.device import resolve_device
 from tests.helpers import TINY, Result
 
+SLOW = (
+    *("api/test_notebook", "api/test_script", "cli/test_input"),
+    *("cli/test_machines", "cli/test_own_code", "cli/test_sweep", "frontends/test_page"),
+    *("games/test_general_games", "games/test_openspiel", "learners/test_learners"),
+    *(
+        "plugins/test_ideas",
+        "project/test_documented",
+        "project/test_manual",
+        "project/test_release",
+    ),
+    *("run/test_closing", "run/test_recipe", "run/test_runs", "run/test_survival", "run/tracking"),
+    *("search/test_against_mctx", "workers/test_gpu_actor", "workers/test_ray"),
+)
+"""The files that train at length, or start a browser or many processes. `--quick` skips them."""
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that load ONNX Runtime themselves
 # A test run in the background ignores Ctrl-C, and its commands would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -68,6 +83,12 @@ def trained(tmp_path_factory):
 def no_reports(monkeypatch):
     """Skip the page that ends each run. Drawing it takes longer than a tiny run does."""
     monkeypatch.setattr("azero.run.drive.write_report", lambda folder: None)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

@@ -51,9 +51,10 @@ def local_targets() -> list[str]:
 def can_find(target: str) -> bool:
     """Tell whether the top module of `module.Name` exists, without running any of it."""
     top = target.partition(".")[0]
-    if target in _NAMED or top in sys.modules or importlib.util.find_spec(top):
+    if target in _NAMED or top == "__main__" or Path(f"{top}.py").is_file():
         return True
-    return Path(f"{top}.py").is_file() or any(Path(top).glob("*.py"))
+    installed = importlib.util.find_spec(top)  # any folder is found, but only a package has a file
+    return bool(installed and installed.origin) or any(Path(top).rglob("*.py"))
 
 
 def load_target(target: str) -> Any:

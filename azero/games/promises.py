@@ -215,7 +215,7 @@ class Checker:
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
             floats = isinstance(planes, np.ndarray) and planes.dtype == np.float32
-            self.expect(floats, "encode_batch() must return a float32 array", fatal=True)
+            self.expect(floats, "encode_batch() must return a float32 array")
             agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
             self.expect(agrees, "encode_batch() disagrees with encode()")
         score = self.call(game.heuristic, state)

@@ -20,6 +20,10 @@ for line in sys.stdin:
     answer = moves.pop(0) if word == "genmove" else ""
     if answer == "crash":
         sys.exit("out of luck")
+    if word == "known_command":
+        answer = str("cleans" in moves)
+    if word == "kgs-genmove_cleanup":
+        answer = moves.pop(0)
     refuses = line.startswith("boardsize 6") or "pass" in line and "strict" in moves
     print("thinking...\\r\\n" + ("? no" if refuses else f"= {answer}") + "\\r\\n", flush=True)
 """
@@ -70,6 +74,26 @@ def test_gnu_go_beats_the_rules_of_thumb(azero):
     program = shutil.which("gnugo") or shutil.which("/usr/games/gnugo")
     if not program:
         pytest.skip("GNU Go is not installed")
-    gnu = f"gtp:{program} --mode gtp --level 0 --chinese-rules --capture-all-dead --seed 1"
-    azero(*ARENA, f"players=[{gnu} --positional-superko,rules]", "game=go", "games=2")
-    assert [game["result"] for game in json_lines("a/games.jsonl")] == [1, -1]
+    gnu = f"gtp:{program} --mode gtp --level 0 --seed 1"
+    azero(*ARENA, f"players=[{gnu},rules]", "game=go", "games=2")
+    games = json_lines("a/games.jsonl")
+    assert [game["result"] for game in games] == [1, -1]
+    assert min(abs(game["score"]) for game in games) > 30  # as the board stands
+
+
+@pytest.mark.parametrize(
+    ("moves", "asked"), [("pass " * 5, 0), ("pass a4 pass b3 pass b5 pass c4 pass pass cleans", 5)]
+)
+def test_play_goes_on_until_an_engine_has_captured_the_dead_stones(azero, scripted, moves, asked):
+    walls = "".join(f";B[d{row}];W[e{row}]" for row in "abcdefg")
+    Path("start.sgf").write_text(f"(;SZ[7]KM[0.5]{walls};B[];W[bd])")
+    Path("passer.py").write_text(
+        "import azero\nclass Passer(azero.Agent):\n"
+        "    def act(self, game, states, rng, history=None): return [49] * len(states)"
+    )
+    players = f"players=[{scripted(moves)},passer.Passer]"
+    azero("arena", "workers=1", "out=a", players, "openings=start.sgf", "games=1")
+    (game,) = json_lines("a/games.jsonl")
+    assert (game["result"], game["score"], game["komi"]) == (1, 6.5, 0.5)
+    heard = Path("heard.txt").read_text()
+    assert "komi 0.5" in heard and heard.count("kgs-genmove_cleanup black") == asked

@@ -26,7 +26,7 @@ def test_a_position_knows_its_state_its_moves_and_its_end():
         1,
         {},
     )
-    with pytest.raises(InputError, match="'a1': it is not legal"):
+    with pytest.raises(InputError, match="'a1': a1 is taken"):
         position.after("a1")
 
 

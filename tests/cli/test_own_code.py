@@ -93,3 +93,69 @@ def test_toy_games_train_to_their_known_values(azero, toy, value):
     azero("arena", "players=[r:0]", "against=[minimax]", game, "games=2", "workers=1", "out=o")
     verdict = results("o")["verdicts"][0]
     assert verdict["as_first" if value > 0 else "as_second"]["beatable"] is False
+
+
+SURVEYS = """
+import types, numpy as np, azero
+from hex import Hex
+
+class Good(Hex):
+    def survey(self, states):
+        plain = azero.Game.survey(self, states)
+        return azero.Survey(plain.player, plain.moves, plain.result)
+
+class Lookalike(Hex):
+    def survey(self, states):
+        return types.SimpleNamespace(**azero.Game.survey(self, states)._asdict())
+
+class Listed(Hex):
+    def tactics(self, states):
+        return azero.Survey(*(part.tolist() for part in self.survey(states)))
+
+class Misspelt(Hex):
+    def heuristics(self, state):
+        return 0
+"""
+
+
+def test_a_survey_of_ones_own_has_a_public_class(azero):
+    Path("mine.py").write_text(SURVEYS)
+    ask = "analyze", "player=mcts:4", "board=3x3"
+    assert "best line" in azero(*ask, "game=mine.Good").out
+    for name in ("Lookalike", "Listed"):
+        assert "must return azero.Survey(" in azero(*ask, f"game=mine.{name}", status=2).err
+    train = "train", *TINY, "boards=[3x3]", "budget.iterations=1", "gate=off", "probe.every=0"
+    assert "Did you mean heuristic?" in azero(*train, "game=mine.Misspelt").err
+
+
+AGENT = """
+import numpy as np, azero
+
+class Nth(azero.Agent):
+    def __init__(self, index=0):
+        self.index = index
+
+    def act(self, game, states, rng, history=None):
+        return [np.flatnonzero(game.legal(state))[self.index] for state in states]
+"""
+
+
+def test_an_agent_of_ones_own_is_a_player_and_no_file_imports_it(azero):
+    Path("mine.py").write_text(AGENT)
+    players = "players=[mine.Nth,mine.Nth:index=-1]", "opening_plies=0", "verdict=false"
+    azero("arena", *players, "games=2", "workers=1", "out=o")
+    moves = [game["moves"] for game in json_lines("o/games.jsonl")]
+    assert moves == ["a3 c1 b3 b1 c3", "c1 a3 b1 b3 a1"]
+    command = ["train", *TINY, "gate=off", "budget.iterations=1", "run_dir=r"]
+    azero(*command, "probe.opponents=[mine.Nth]")
+    assert "probe/3x3k3/mine.Nth" in json_lines("r/metrics.jsonl")[0]
+    del sys.modules["mine"]
+    assert "probe.opponents=[mine.Nth]" in azero(*command, status=2).err
+    assert "mine" not in sys.modules
+    assert "Derive it from azero.Agent" in azero("analyze", "player=hex.Hex", status=2).err
+    assert "is unknown" in azero("analyze", "player=runs.old", status=2).err
+
+
+def test_an_unknown_game_lists_every_way_to_name_one(azero):
+    error = azero("train", "game=chess", status=2).err
+    assert "openspiel:NAME" in error and "module.Class" in error

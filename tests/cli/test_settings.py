@@ -209,7 +209,9 @@ def test_a_line_in_the_catalogue_makes_a_choice(azero, monkeypatch):
 
 def test_help_shows_the_chosen_learners_keys(azero, monkeypatch):
     default, ppo = (azero("train", *more, "--help").out for more in ([], ["learner=ppo"]))
-    assert "\nsearch.simulations=16" in default and "\nppo." not in default
+    assert "\nsearch.simulations=8" in default and "\nppo." not in default
+    assert "\noptimizer.lr=0.004" in default and "\nbudget.iterations=null" in default
+    assert "\noptimizer.lr=0.008" in azero("train", "experiment=tictactoe", "--help").out
     assert "\nppo.lr=" in ppo and "\nsearch." not in ppo
     write("helped.py", "class Own:\n    def __init__(self, setup, gamma=0.9): ...")
     monkeypatch.delitem(sys.modules, "helped", raising=False)

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -139,7 +140,7 @@ def test_the_slurm_config_runs_in_submitits_local_mode(tmp_path):
         sys.exit(run(sys.argv[1:]))
     """
     command = ["train", "-m", "hydra/launcher=slurm", *SMALL, "budget.iterations=1", "run_dir=s"]
-    done = subprocess.run([AZERO[0], "-c", code, *command], cwd=tmp_path, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", code, *command], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     launcher = yaml.safe_load((tmp_path / "s/multirun.yaml").read_text())["hydra"]["launcher"]
     assert launcher["max_num_timeout"] == 10 and row_count(jobs(tmp_path / "s")[0]) == 1

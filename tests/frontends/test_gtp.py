@@ -3,10 +3,12 @@
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 
-from azero.frontends.gtp.clock import Clock
+from azero import InputError
+from azero.frontends.gtp.clock import UNTIMED_SECONDS, Clock
 from azero.frontends.gtp.engine import Engine
 from azero.frontends.gtp.player import GtpPlayer
 from azero.frontends.gtp.position import RefusalError
@@ -56,6 +58,13 @@ def last(engine, commands):
         (f"{WALLS}; play w b4; final_status_list dead", "B4"),
         (f"{WALLS}; play w b4; final_score", "B+6.5"),
         (f"{WALLS}; komi 7; final_score", "0"),
+        (f"{WALLS}; komi 3.75; final_score", "B+3.25"),
+        (f"boardsize 7; set_free_handicap a1 b7; {WALLS.partition('; ')[2]}; final_score", "B+4.5"),
+        (
+            f"boardsize 7; fixed_handicap 2; clear_board; {WALLS.partition('; ')[2]}; final_score",
+            "B+6.5",
+        ),
+        ("reg_genmove b; undo", "? cannot undo"),
     ],
 )
 def test_a_commands_answer(commands, answer):
@@ -117,7 +126,7 @@ def test_a_client_sees_only_answers_and_can_stop_an_analysis(tmp_path):
         rest, _ = engine.communicate("time_settings 0 1 1\ntime_left b 0.1 1\ngenmove b\nquit\n")
     assert lines[:5] == ["=7 azero\n", "\n", "?8 cannot undo\n", "\n", "=\n"]
     assert re.match(r"info move (\w+) visits \d+ winrate \d+ prior \d+ order 0 pv \1", lines[5])
-    assert re.fullmatch(r"(info .*\n)*\n= \n\n= \n\n= [A-E][1-5]\n\n= \n\n", rest)
+    assert re.fullmatch(r"(info .*\n)*\n= \n\n= \n\n= ([A-E][1-5]|pass)\n\n= \n\n", rest)
     assert engine.returncode == 0
 
 
@@ -137,3 +146,68 @@ def test_hex_is_played_with_its_swap():
     )
     assert last(engine, "play b c1; play w a1; play b b2; play w a3; genmove b") == "B3"
     assert (last(engine, "final_score"), last(engine, "genmove w")) == ("B+", "resign")
+
+
+def test_either_colour_may_move_in_hex():
+    engine = engine_of(game={"name": "hex"})
+    assert re.fullmatch("[A-G][1-7]", last(engine, "genmove w"))
+    assert last(engine, "boardsize 3; play w a2; play w b2; genmove w") in ("C1", "C2")
+
+
+def test_a_cleanup_captures_dead_stones_that_do_not_decide_the_game(monkeypatch):
+    engine = engine_of()
+    last(engine, f"{WALLS}; komi -20; play w b4")
+    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
+    assert last(engine, "reg_genmove b") == "pass"
+    moves = [last(engine, "kgs-genmove_cleanup b") for _ in range(5)]
+    assert sorted(moves) == ["A4", "B3", "B5", "C4", "pass"]
+
+
+def test_a_pass_does_not_wait_for_a_slow_count(monkeypatch):
+    engine, release = engine_of(), threading.Event()
+    last(engine, f"{WALLS}; play w b4; time_settings 0 1 100")
+    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
+    monkeypatch.setattr(
+        "azero.frontends.gtp.player.dead_stones_decide", lambda *_: release.wait(60)
+    )
+    assert last(engine, "genmove b") == "pass"
+    release.set()
+
+
+def test_a_file_is_loaded_whole_or_up_to_a_move(tmp_path):
+    walls = "".join(f";B[d{row}];W[e{row}]" for row in "abcdefg")
+    (tmp_path / "game.sgf").write_text(f"(;SZ[7]KM[2.5]{walls};B[aa];B[ab])")
+    engine, load = engine_of(), f"loadsgf {tmp_path / 'game.sgf'}"
+    assert (last(engine, load), last(engine, "final_score")) == ("white", "B+4.5")
+    assert last(engine, f"{load} 16") == "black"
+    assert last(engine, f"{load} 3; play b d7") == "? illegal move"
+    assert last(engine, "play b d6") == ""
+    with pytest.raises(InputError, match="cannot read"):
+        last(engine, f"{load}x")
+
+
+def test_a_report_of_the_time_left_does_not_outlast_its_game():
+    clock = Clock()
+    clock.report(30, 0)
+    clock.restart()
+    assert clock.allowance(moves_ahead=15) == UNTIMED_SECONDS
+    clock.report(5, 1)
+    clock.spend(1)
+    assert clock.allowance(moves_ahead=15) == UNTIMED_SECONDS
+
+
+def test_lizzie_can_read_the_version_and_choose_how_many_moves_it_sees():
+    engine = engine_of("go9")
+    assert int(last(engine, "version").split()[0].split(".")[1]) >= 15
+    for words, moves in (("b interval 1 minmoves 60", 60), ("1 maxmoves 1", 1)):
+        report = next(filter(None, last(engine, f"lz-analyze {words}")))
+        assert report.count("info move") == moves
+    assert last(engine, "lz-analyze 1 avoid b a1 1") == "? cannot avoid moves"
+
+
+def test_the_win_rate_of_a_narrow_sure_win_is_high():
+    black, white = "a1 a2 a4 b1 b2 b3 b4 b5 c1 c2 c3 c4 c5", "d1 d2 d3 d4 d5 e2 e4"
+    plays = [f"play {c} {own}" for c, all_ in (("b", black), ("w", white)) for own in all_.split()]
+    commands = ["boardsize 5", "komi 4.5", *plays, "play w pass", "lz-analyze b 1"]
+    best = next(filter(None, last(engine_of("go9"), ";".join(commands)))).split()
+    assert (best[2], best[6]) == ("pass", "10000")

@@ -1,15 +1,16 @@
 """The page, in a real browser."""
 
 import json
+import re
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect
 
 from azero.frontends.web.server import listen
 from tests.frontends import brittle
-from tests.helpers import json_lines
+from tests.helpers import EXAMPLES, json_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
 expect.set_options(timeout=60_000)  # the first move may wait for the compiler
@@ -397,3 +398,157 @@ def test_a_game_in_text_rolls_its_dice_and_undo_skips_them(open_tab):
     expect(page.locator("#picture")).to_contain_text("Turn total")
     page.click("#undo")
     expect_moves(page, "")
+
+
+PLACES = """() => [...document.querySelectorAll("button, select, input, #board, #chart")]
+    .filter((own) => own.checkVisibility() && !own.closest("#moves, #choices, #problem"))
+    .map((own) => {
+        const { x, y, width, height } = (own.closest(".slot") ?? own).getBoundingClientRect();
+        const name = own.closest(".slot") ? "slot" : own.id || own.value;
+        return [name, ...[x + scrollX, y + scrollY, width, height].map(Math.round)];
+    })"""
+WIDTHS = pytest.mark.parametrize("width", [390, 1280])
+WALLS = "d1 e1 d2 e2 d3 e3 d4 e4 d5 e5 d6 e6 d7 e7"
+
+
+def play_both_sides(page, moves):
+    before = page.locator("#moves button").count()
+    for number, move in enumerate(moves.split(), before + 1):
+        page.click("#choices button") if move == "pass" else click(page, move)
+        expect(page.locator("#moves button")).to_have_count(number)
+
+
+def watch_controls(page, width):
+    """Return a check that the status says something, and that no control has moved."""
+    page.set_viewport_size({"width": width, "height": 800})
+    page.check("#seeing")
+    places = page.evaluate(PLACES)
+
+    def still(status):
+        expect(page.locator("#status")).to_contain_text(status)
+        assert page.evaluate(PLACES) == places
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+    return still
+
+
+@WIDTHS
+def test_no_control_moves_through_a_game_of_go(open_tab, width):
+    page = open_tab(player="go9:2", game={"name": "go", "komi": 0.5}, board="7x7")
+    still = watch_controls(page, width)
+    page.select_option("#seat1", "")
+    play_both_sides(page, f"{WALLS} pass b4")
+    still("Black to move")
+    cell(page, "d1").click(force=True)
+    still("Cannot play d1: d1 is taken.")
+    page.click("#hint")
+    still("would play")
+    play_both_sides(page, "pass pass")
+    still("Black +6.5 without 1 dead stone")
+    click(page, "d4")
+    still("White wins")
+    page.click("#back")
+    still("Move 17 of 18")
+    page.route("**/api/position", lambda route: route.abort(), times=1)
+    page.click("#back")
+    expect(page.locator("#problem")).to_be_visible()
+    still("Move 17 of 18")
+    page.click("#dismiss")
+    page.click("#new-game")
+    still("Black to move")
+    page.select_option("#seat0", "rules")
+    page.select_option("#seat1", "random")
+    page.click("#pause")
+    still("Paused")
+    komi = page.locator(".seat span", has_text="Komi: 0.5")
+    assert komi.evaluate("(own) => own.scrollWidth <= own.parentElement.clientWidth")
+    assert page.locator(".star").count() == 4
+
+
+@WIDTHS
+def test_a_game_for_three_with_dice_keeps_its_controls_and_the_focus(open_tab, monkeypatch, width):
+    monkeypatch.syspath_prepend(EXAMPLES)
+    page = open_tab(player="rules", game={"_target_": "dice_race.DiceRace", "rounds": 1})
+    still = watch_controls(page, width)
+    for seat in (1, 2):
+        page.select_option(f"#seat{seat}", "")
+    page.get_by_role("button", name="roll", exact=True).press("Enter")
+    still(re.compile("Chance played [1-6] for First"))
+    expect(page.locator("#choices button").first).to_be_focused()
+    while "over" not in page.inner_text("#status"):
+        moves = page.locator("#moves button").count()
+        page.get_by_role("button", name="bank", exact=True).click()
+        expect(page.locator("#moves button")).to_have_count(moves + 1)
+    still(re.compile(r"The game is over. First: \d, Second: 0, Third: 0"))
+
+
+@WIDTHS
+def test_no_single_click_loses_a_game(open_tab, width):
+    page = open_tab(player="rules", game={"name": "go"}, board="5x5")
+    page.set_viewport_size({"width": width, "height": 800})
+    page.select_option("#seat1", "")
+    game = "c3 b2 d2 b4"
+    play_both_sides(page, game)
+    page.click("#new-game")
+    expect_moves(page, "")
+    page.click("#undo")
+    expect_moves(page, game)
+    buttons = page.locator("button:visible:not(#moves *, #choices *)").evaluate_all(
+        "(all) => all.map(({ id }) => `#${id}`)"
+    )
+    assert {"#new-game", "#undo", "#resign"} <= set(buttons)
+    for control in [*buttons, "#choices button", '.cell[aria-label^="e5,"]']:
+        page.locator("#moves button").nth(1).click()
+        expect(page.locator("#status")).to_contain_text("Move 2 of 4")
+        page.click(control, force=True)
+        page.wait_for_function("() => document.querySelector('.legal')")
+        if page.locator("#moves button").all_inner_texts() != game.split():
+            assert control != "#resign"
+            page.select_option("#shelf", label="4 moves, to b4 · Go 5x5")
+        expect_moves(page, game)
+
+
+def test_a_game_outlives_a_restart_of_the_server(browser, app_for):
+    @contextmanager
+    def serving(port, **options):
+        server = listen(app_for(**options), port)
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server.port
+        server.shutdown()
+        server.server_close()
+
+    with browser.new_page() as page:
+        with serving(0, seed=1) as port:
+            page.goto(f"http://127.0.0.1:{port}/")
+            click(page, "a3")
+            expect_moves(page, "a3 b2")
+        with serving(port, seed=2):
+            page.reload()
+            expect_moves(page, "a3 b2")
+        with serving(port, game={"name": "connect4"}):
+            page.reload()
+            expect(page.locator(".cell")).to_have_count(42)
+            page.select_option("#shelf", "0")
+            expect_moves(page, "a3 b2")
+
+
+def test_a_record_is_shown_and_saved_with_its_names_komi_and_result(open_tab, tmp_path):
+    header = "PB[ada]PW[bo]RU[Chinese]KM[0.5]HA[2]RE[W+R]AB[cc][gg]"
+    (tmp_path / "game.sgf").write_text(f"(;SZ[9]{header};W[ee];B[cg])")
+    page = open_tab(review=tmp_path / "game.sgf")
+    expect(page.locator(".seat").last).to_contain_text("Komi: 0.5 + 2")
+    page.check("#seeing")
+    expect(page.locator("#adviser-note")).to_have_text(re.compile(r"It did not play this game.$"))
+    with page.expect_download() as saved:
+        page.click("#save-sgf")
+    assert saved.value.path().read_text().endswith(f"{header}PL[W];W[ee];B[cg])\n")
+
+
+def test_moves_are_numbered_and_the_worst_is_marked(open_tab):
+    page = open_tab(player="minimax")
+    page.select_option("#seat1", "")
+    play_both_sides(page, "b2 a2 a1")
+    page.check("#seeing")
+    expect(page.locator("#moves small")).to_have_text(["1", "2", "3"])
+    expect(page.locator("#moves .worst")).to_have_text("a2")
+    expect(page.locator("#worst-move")).to_have_text("The worst move is 2, a2. It cost 50%.")

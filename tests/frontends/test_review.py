@@ -1,6 +1,7 @@
 """`review=`, without a browser."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from azero import load_player, load_run
 from azero.frontends.web import saved_games
 from tests.frontends.test_web import START, post
-from tests.helpers import ROOT, fresh_checkpoint, game_of
+from tests.helpers import ROOT, fresh_checkpoint, game_of, results
 
 SAVED = START | {"match": 0, "first": "a", "second": "b", "result": 0, "moves": "b2"}
 OTHELLO = {"game": {"name": "othello"}}
@@ -119,3 +120,55 @@ def test_a_file_starts_no_program_and_imports_no_class(app_for, tmp_path, monkey
     for player in ("saved:0", "saved:1"):
         post(client, "move", 400, player=player)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_review_shows_the_network_that_played_or_none(azero, app_for, trained, version):
+    shutil.copytree(trained, "r")
+    shutil.copy("r/checkpoints/000002.safetensors", "r/best.safetensors")
+    azero(
+        "arena",
+        "players=[r:0,rules]",
+        "boards=[3x3]",
+        "games=2",
+        "verdict=false",
+        "workers=1",
+        "out=o",
+    )
+    if version == 2:
+        stored = results("o")
+        del stored["digests"]
+        Path("o/results.json").write_text(json.dumps(stored))
+    question = {"game": "in_a_row", "board": "3x3k3"}
+
+    def view():
+        client = app_for(review=Path("o")).test_client()
+        seat = client.post("/api/table", json=question | {"saved": [0, 0]}).json["saved"][
+            "players"
+        ][0]
+        return (
+            seat.get("absent")
+            or client.post("/api/analysis", json=question | {"player": seat["id"]}).json
+        )
+
+    as_played = view()
+    shutil.copy("r/latest.safetensors", "r/best.safetensors")
+    assert view() == as_played
+    Path("r/checkpoints/000002.safetensors").unlink()
+    assert "another network now" in view()
+
+
+def test_a_file_cannot_import_an_agent(app_for, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("trap.py").write_text("raise SystemExit('imported')")
+    game = {
+        "match": 0,
+        "game": "in_a_row",
+        "board": "3x3",
+        "first": "trap.Agent",
+        "second": "rules",
+    }
+    Path("games.jsonl").write_text(json.dumps(game | {"moves": "b2"}))
+    question = {"game": "in_a_row", "board": "3x3k3", "saved": [0, 0]}
+    table = app_for(review=tmp_path).test_client().post("/api/table", json=question).json
+    assert "add trust=trap.Agent" in table["saved"]["players"][0]["absent"]

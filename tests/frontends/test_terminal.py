@@ -192,7 +192,14 @@ def test_go_is_counted_without_dead_stones(play, monkeypatch):
     black = "".join(f"d{row}\n" for row in range(1, 8))
     out = play(f"{black}pass\npass\n", "game=go", "game.komi=0.5", "board=7x7", "player=rules")
     assert "Taken off as dead: b4.\nWith them alive, O leads by 15.5." in out
-    assert "In the end, X leads by 6.5.\nYou win!" in out and "KM[0.5]RE[B+6.5];B[dg]" in out
+    assert "In the end, X leads by 6.5." in out and "You win!" in out
+    assert "KM[0.5]RE[B+6.5];B[dg]" in out
+
+    white = iter([f"e{row}" for row in range(1, 8)] + ["b4", "pass"])
+    typed = f"{black}d1\npass\npass\na1\nd4\n\n"
+    out = play(typed, "game=go", "game.komi=0.5", "board=7x7", "player=rules")
+    assert "Cannot play 'd1': d1 is taken." in out and "There is no stone on 'a1'." in out
+    assert "rules (O) wins." in out and "RE[W+" in out
 
 
 def test_a_person_sees_the_owners_and_resigns(play):

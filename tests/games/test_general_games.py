@@ -203,7 +203,7 @@ def test_analyze_gives_odds_where_the_dice_decide(azero, tmp_path):
 def test_a_person_takes_one_of_three_seats(azero, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("won\nhint\ntake\n"))
     said = azero("play", WAGER, "+game.seats=3", "side=third", "seed=0").out
-    assert "V: you." in said and "Cannot play 'won'" in said and said.count("Chance: ") == 2
+    assert "V: you." in said and "Cannot play 'won'" in said and said.count("Chance, for ") == 2
     assert "would play bet, and expects you to gain" in said and "you (V) 2." in said
     assert "for one player" in azero("play", WAGER, "side=second", status=2).err
 

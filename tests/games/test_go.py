@@ -9,12 +9,12 @@ import pytest
 from sgfmill import boards
 
 from azero import Board, InputError, check_game
+from azero.agents.counting import agreed_count
 from azero.games.catalog import make_solver
 from azero.games.go.rules import Go
 from azero.games.minimax import Solver
 from azero.games.notation import Notation
 from azero.games.playouts import random_positions
-from azero.games.records.reader import left_out, read_games
 
 
 def position(rows, to_move=0, komi=7.5):
@@ -96,7 +96,8 @@ def test_the_liberties_of_a_seki_count_for_nobody_and_its_stones_live():
     count = game.final_count(state[None])
     assert count.ownership[0, :2, 2].tolist() == [0, 0]
     assert count.score[0] == 26 - 21
-    assert np.array_equal(game.without_dead(state), state)
+    agreed = agreed_count(game, state)
+    assert (agreed.dead, agreed.score) == ([], 26 - 21)
 
 
 def test_a_triple_ko_cannot_go_round():
@@ -188,11 +189,6 @@ def test_compiled_minimax_agrees_with_the_plain_one(depth):
     np.testing.assert_equal(*(solver.best_moves(states) for solver in solvers))
 
 
-def test_dead_stones_are_found():
-    game, state = position("..XO... O.XO... ..XO.X. XXXOOOO ..XO... ..XO... ..XO...")
-    assert names(game, (game.without_dead(state) != state)[:49]) == {"a6", "f5"}
-
-
 def test_points_are_named_as_in_gtp():
     game = Go(Board(9, 9))
     assert [game.move_name(action) for action in (0, 8, 72, 81)] == ["a9", "j9", "a1", "pass"]
@@ -202,16 +198,3 @@ def test_points_are_named_as_in_gtp():
 def test_other_boards_and_komis_are_refused(board, komi):
     with pytest.raises(InputError):
         Go(Board.parse(board), komi)
-
-
-def test_sgf_brings_handicap_komi_and_its_own_result(azero, tmp_path):
-    path, game = tmp_path / "game.sgf", Go(Board(9, 9))
-    path.write_text(
-        "(;SZ[9]HA[2]KM[0.5]RE[W+3.5]AB[cg][gc](;W[ee];W[ed];B[];W[tt];B[ia];W[];B[])(;W[aa]))"
-    )
-    (record,) = read_games(path, game)
-    assert Notation(game).write(record.played) == "e5 pass e6 j9 pass pass"
-    assert names(game, record.set_up[:81]) == {"c3", "g7"} and record.result == -1
-    assert "another komi" in left_out(path, [record])[0]
-    said = azero("analyze", "player=rules", f"positions={path}", "every_move=true")
-    assert "komi" not in said.err and "go" in said.out

@@ -7,7 +7,7 @@ import pyspiel
 import pytest
 
 import azero
-from azero import Board, InputError, check_game
+from azero import Board, InputError, check_game, load_player
 from azero.games.hex.rules import Hex
 from azero.games.minimax import Solver
 from azero.games.notation import Notation
@@ -111,3 +111,12 @@ def test_a_stone_in_the_centre_of_5x5_is_seen_to_win_but_not_beside_the_swap():
     for swap, result in ((False, 1), (True, np.nan)):
         position = azero.Position("c3", game=Hex(Board(5, 5), swap))
         np.testing.assert_equal(position.game.tactics(position.state[None]).result, [result])
+
+
+@pytest.mark.parametrize("simulations", [0, 32])
+def test_a_network_that_learned_without_the_swap_plays_with_it(simulations):
+    player = load_player(f"hex7:{simulations}", game={"name": "hex", "swap": True})
+    centre, corner = player.evaluate("d4"), player.evaluate("a1")  # a proven win, and a loss
+    assert centre.move == "swap" and corner.move != "swap"
+    assert centre.value > 0.5 and corner.value > 0.5
+    assert player.move() != "d4"

@@ -10,6 +10,7 @@ import pytest
 import azero as api
 from azero import InputError, check_game
 from azero.games.openspiel import bridge
+from azero.games.openspiel.observation import check_observation
 from azero.games.openspiel.rules import OpenSpiel, _bridge_to
 from tests.helpers import TINY, json_lines, results
 
@@ -89,3 +90,29 @@ def test_a_run_remembers_its_parameters(azero, no_reports):
     own = api.load_run("run").games[0]
     assert api.Position(own.moves, game=OpenSpiel("breakthrough", rows=4, columns=3)).result
     assert own.moves[own.opening_plies] in own.policies[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters"),
+    [
+        ("hex", {"board_size": 0}),
+        ("connect_four", {"rows": 0}),
+        ("clobber", {"rows": 1}),
+        ("pig", {"winscore": -1}),
+        ("pig", {"winscore": 0}),
+        ("catch", {"columns": 0}),
+    ],
+)
+def test_parameters_that_make_no_game_are_refused(azero, name, parameters):
+    keys = [f"+game.{key}={value}" for key, value in parameters.items()]
+    assert (
+        "game." in azero("analyze", "player=random", f"game=openspiel:{name}", *keys, status=2).err
+    )
+
+
+def test_a_game_whose_observation_hides_moves_is_not_trained(azero):
+    for name in ("quoridor", "yacht"):
+        assert "does not show" in azero("train", f"game=openspiel:{name}", status=2).err
+    assert not check_observation(OpenSpiel("quoridor", wall_count=0))
+    assert not check_observation(OpenSpiel("breakthrough"))
+    assert "of the rolls" in check_observation(OpenSpiel("einstein_wurfelt_nicht"))[0]

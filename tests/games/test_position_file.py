@@ -58,7 +58,7 @@ def test_one_position_a_line(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("b2\n\nb2 b2\n", "line 3: move 2, 'b2': it is not legal"),
+        ("b2\n\nb2 b2\n", "line 3: move 2, 'b2': b2 is taken"),
         ("z9\nb2\n", "line 1: move 1, 'z9': 3x3k3 has no such move"),
         ("a1 b1 a2 b2 a3 c3\n", "line 1: move 6, 'c3': the game is already over"),
         ("title\nposition,best_moves\nb2,b2\n", "line 3: best move 'b2'"),

@@ -14,7 +14,7 @@ from azero.games.playouts import random_positions
 from azero.games.records import reader
 from azero.games.records.cells import write_board
 from azero.games.records.reader import left_out, read_games, read_position
-from azero.games.records.sgf import game_tree
+from azero.games.records.sgf_writer import game_tree
 from tests.helpers import game_of, state_of, yardstick
 
 SMALL, GOMOKU, FOUR = game_of("3x3"), game_of("15x15k5"), game_of("7x6", "connect4")
@@ -103,7 +103,7 @@ def test_a_record_keeps_its_players_and_its_result(read):
     first, second = read(OTHELLO, PGN)
     assert (first.told.first, first.told.second, first.result) == ("Ann", "Bo", -1)
     assert second.result is None
-    (record,) = read(GOMOKU, game_tree(GOMOKU, [112, 14], "runs\\[é]", "b", 0))
+    (record,) = read(GOMOKU, game_tree(GOMOKU, [112, 14], ["runs\\[é]", "b"], 0))
     assert (record.actions, record.told.first, record.result) == ((112, 14), "runs\\[é]", 0)
     assert read(SMALL, "a1 b1 a2 b2 a3")[0].result == 1
 
@@ -135,7 +135,7 @@ def test_any_other_column_is_named(read, tmp_path):
         (SMALL, "a1,a2,a3,b1,b2,b3,c1,c2,c3\nx,x,b,o,o,b,b,b,b", "row by row from the top left"),
         pytest.param(GOMOKU, "h8" * 50_001, "line 1 has over 100,000 characters", id="long"),
         (OTHELLO, PGN.replace("A1}", "A1"), "game 1: move 3"),
-        (GOMOKU, "h8h8", "move 2, 'h8': it is not legal"),
+        (GOMOKU, "h8h8", "move 2, 'h8': h8 is taken"),
         (GOMOKU, PSQ.replace("15x15", "20x20"), "holds games of in_a_row on 20x20k5"),
         (GOMOKU, PSQ.replace("7,8,0", "x,8,0"), "line 4: 'x,8,0', before it, is no move"),
         (GOMOKU, PSQ + "7,x,0\n-1", "line 5: '7,x,0' is no move"),
@@ -149,8 +149,8 @@ def test_any_other_column_is_named(read, tmp_path):
         (SMALL, "-" * 64 + " X;", "it has 64 cells, but in_a_row on 3x3k3 has 9"),
         (SMALL, '{"moves": "a1"}\n{"moves": "a', "line 2 is not a saved game"),
         (TINY_OTHELLO, "----XXX--XO-----", "the side to move cannot be told"),
-        (TINY_OTHELLO, "----XXX--XO----- O; D4:+2", "listed move 'd4': it is not legal"),
-        (OTHELLO, PGN.replace("f6", "a1"), "game 2: move 2, 'a1': it is not legal"),
+        (TINY_OTHELLO, "----XXX--XO----- O; D4:+2", "listed move 'd4': it would turn no disc"),
+        (OTHELLO, PGN.replace("f6", "a1"), "game 2: move 2, 'a1': it would turn no disc"),
         (OTHELLO, PGN.replace("F4)", "F4"), "brackets do not pair up"),
     ],
 )

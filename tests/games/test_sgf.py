@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from azero.games.records.sgf import game_tree
+from azero.games.records.sgf_writer import game_tree
 from tests.helpers import game_of, json_lines
 
 
@@ -21,6 +21,6 @@ def test_the_arena_saves_five_in_a_row_and_nothing_else(azero):
 
 
 def test_names_are_escaped():
-    assert game_tree(game_of("15x15k5"), [112, 14], "runs\\[é]", "b", -1) == (
+    assert game_tree(game_of("15x15k5"), [112, 14], ["runs\\[é]", "b"], -1) == (
         "(;FF[4]GM[4]SZ[15]CA[UTF-8]PB[runs\\\\[é\\]]PW[b]RE[W+];B[hh];W[oa])\n"
     )

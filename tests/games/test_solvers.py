@@ -5,6 +5,7 @@ import pytest
 
 from azero import Board
 from azero.games.catalog import make_solver
+from azero.games.compiled_minimax import CompiledSolver
 from azero.games.in_a_row.solver import LineSolver, _negamax
 from azero.games.minimax import EXACT, OutOfReachError, Solver
 from azero.games.notation import Notation
@@ -108,3 +109,23 @@ def test_the_recursive_kernel_is_compiled_once_so_that_other_processes_can_load_
     game = game_of("3x3")
     make_solver(game).best_moves(game.start_batch(1))
     assert len(_negamax.signatures) <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "board", "depth", "plies"),
+    [
+        ("othello", "4x4", EXACT, range(3, 12)),
+        ("othello", "6x6", 3, range(0, 32, 3)),
+        ("hex", "3x3", EXACT, range(2, 7)),
+        ("hex", "4x5", 3, range(4, 16)),
+        ("go", "5x5", 2, range(0, 70, 7)),
+    ],
+)
+def test_compiled_and_batched_minimax_agree_with_the_plain_one(name, board, depth, plies):
+    game = game_of(board, name)
+    states = random_positions(game, np.array(plies), np.random.default_rng(0)).states
+    assert isinstance(make_solver(game, depth), CompiledSolver)
+    for solver in (make_solver(game, depth), Solver(game, depth)):
+        assert_agrees_with_plain_minimax(
+            solver, states, -1 if depth == EXACT else depth, game.heuristic
+        )

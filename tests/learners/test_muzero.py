@@ -150,3 +150,13 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
 )
 def test_anything_else_is_refused_by_name(azero, override, message):
     assert message in azero(*MUZERO, override, status=2).err
+
+
+@pytest.mark.usefixtures("no_reports")
+def test_on_go_it_learns_the_final_count_unless_that_is_switched_off(azero):
+    go = [*TINY, "learner=muzero", "game=go", "boards=[5x5]", "gate=off", "probe.every=0"]
+    off = ["loss.ownership_weight=0", "loss.score_weight=0"]
+    for folder, more in (("on", []), ("off", off)):
+        azero("train", *go, *more, "budget.iterations=1", f"run_dir={folder}")
+        row = json_lines(f"{folder}/metrics.jsonl")[0]
+        assert ("loss/ownership" in row) == ("loss/score" in row) == (folder == "on")

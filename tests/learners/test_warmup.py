@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 
 import azero as api
+from azero.games.records.reader import read_games
+from azero.learners.alphazero.final_count import count_targets
+from azero.learners.alphazero.imitation import _trajectory
 from azero.net.checkpoint import Checkpoint
-from tests.helpers import TINY, json_lines
+from tests.helpers import TINY, game_of, json_lines
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 RUN = ["train", *TINY, "gate=off", "probe.every=0"]
@@ -45,3 +48,34 @@ def test_what_cannot_fit_is_refused_before_any_work(azero, monkeypatch, sizes, k
     for command in (RUN, ["bench"]):
         error = azero(*command, *sizes.split(), status=2).err
         assert "GB of memory" in error and key in error
+
+
+WALLS = "".join(f";B[e{row}];W[f{row}]" for row in "abcdefghi")
+
+
+@pytest.mark.parametrize(
+    ("properties", "lead"),
+    [
+        ("KM[6.5]RE[B+2.5]", 2.5),
+        ("KM[10.5]RE[W+0.5]", -1.5),  # counted by territory
+        ("KM[10.5]", -1.5),
+        ("KM[6.5]RE[B+20.5]", None),
+        ("KM[6.5]RE[W+R]", None),
+    ],
+)
+def test_a_warm_up_learns_only_a_count_that_agrees_with_its_record(tmp_path, properties, lead):
+    path = tmp_path / "game.sgf"
+    path.write_text(f"(;GM[1]SZ[9]{properties}{WALLS};B[];W[be];B[];W[])")  # b5 is dead
+    (record,) = read_games(path, game_of("9x9", "go"))
+    targets = count_targets(_trajectory(record))
+    assert targets["counted"].all() == (lead is not None)
+    if lead:
+        assert targets["score"][0] * 81 == pytest.approx(lead)
+        assert targets["ownership"][0, 4, 1] == 1
+
+
+def test_a_move_that_only_a_laxer_ko_rule_allows_is_not_learned(azero):
+    cycle = ";B[ch];W[ah];B[di];W[bh];B[bi];W[ee];B[ai];W[ci];B[bi];W[ge]"
+    Path("game.sgf").write_text(f"(;GM[1]SZ[9]RE[B+R]{cycle})")
+    azero(*RUN, "game=go", "warmup.records=[game.sgf]", "budget.iterations=1", "run_dir=r")
+    assert json_lines("r/metrics.jsonl")[0]["warmup/positions"] == 9

@@ -59,3 +59,47 @@ class Meddler(azero.Callback):
 class Misspelt(azero.SelfPlay):
     def simulation(self, turn):
         return 1
+
+
+class Backup(azero.Puct):
+    def backup(self, node, value):
+        return self.blend(value)
+
+    def blend(self, value):
+        return value
+
+
+class EarlyBird(azero.Callback):
+    def before_run(self, run):
+        pass
+
+    def after_iteration(self, run):
+        pass
+
+
+class Jackpot(azero.ScoredGame):
+    """Twelve digits. Each right one pays a little, and all of them a prize."""
+
+    action_planes, extra_actions, seats = 0, 2, 1
+    usual_boards = ("1x1",)
+
+    def start(self):
+        return np.zeros(2, np.int16)  # the digits so far, and the right ones
+
+    def to_move(self, state):
+        return 0
+
+    def legal(self, state):
+        return np.ones(2, bool)
+
+    def step(self, state, action):
+        return state + np.array([1, action], np.int16)
+
+    def over(self, state):
+        return state[0] == 12
+
+    def returns(self, state):
+        return [0.05 * state[1] + 500 * (state[1] == 12)]
+
+    def encode(self, state):
+        return state / 12

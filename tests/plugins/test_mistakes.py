@@ -45,3 +45,20 @@ def test_a_column_that_appears_later_is_not_dropped(azero):
     shutil.copy(SOURCE, ".")
     command = ["train", *TINY, "budget.iterations=3", "selfplay._target_=mistakes.Fickle"]
     assert "column later came" in azero(*command, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("override", "method"),
+    [("search=mistakes.Backup", "Backup.backup"), ("callbacks=[mistakes.EarlyBird]", "before_run")],
+)
+def test_a_method_that_nothing_calls_is_refused(azero, override, method):
+    shutil.copy(SOURCE, ".")
+    error = azero("train", *TINY, override, status=2).err
+    assert "azero never calls" in error and method in error
+
+
+def test_a_return_far_beyond_the_scale_stops_the_run(azero):
+    shutil.copy(SOURCE, ".")
+    quiet = "gate=off", "probe.every=0", "budget.iterations=30", "selfplay.opening_plies=0"
+    error = azero("train", *TINY, "game=mistakes.Jackpot", *quiet, status=2).err
+    assert "a return of 500.6" in error and "return_scale" in error

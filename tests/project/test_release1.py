@@ -18,7 +18,7 @@ RETUNED = {
     *("search.simulations", "search.candidates", "search.c_scale", "optimizer.weight_decay"),
     *("selfplay.opening_plies", "optimizer.lr"),
 }
-"""The defaults of training that docs/guides/configuration.md lists as changed."""
+"""The defaults of training that CHANGELOG.md lists as changed."""
 RETUNED_IN_CONNECT4 = {
     *("net.channels", "selfplay.games", "replay.start", "replay.growth", "trainer.reuse"),
     *("trainer.bf16", "probe.every"),
@@ -59,7 +59,10 @@ def test_every_key_keeps_its_name_and_its_default(azero, command):
 def test_every_choice_sets_what_it_did(azero, overrides):
     then = SETTINGS["defaults"]["train"] | SETTINGS["train"][overrides]
     now = shown(azero, "train", *overrides.split())
-    assert_kept(now, then, RETUNED | RETUNED_IN_CONNECT4 if "connect4" in overrides else RETUNED)
+    retuned = RETUNED | RETUNED_IN_CONNECT4 if "connect4" in overrides else RETUNED
+    if overrides.startswith(("game=", "boards=")):  # tic-tac-toe's budget is its own
+        retuned = retuned | {"budget.iterations"}
+    assert_kept(now, then, retuned)
 
 
 @pytest.mark.usefixtures("no_reports")

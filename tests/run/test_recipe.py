@@ -6,8 +6,12 @@ import pytest
 import yaml
 
 import azero as api
+from azero.agents.search_options import describe_search
+from azero.cli.train import COMMAND
+from azero.games.catalog import make_games
 from azero.learners.alphazero.replay_file import read_replay_file
-from tests.helpers import TINY, assert_same_run, json_lines, stopped_after
+from azero.run.resolve import for_new_run
+from tests.helpers import ROOT, TINY, assert_same_run, json_lines, stopped_after
 
 
 def test_a_curriculum_goes_from_small_to_large_and_resumes(azero):
@@ -69,3 +73,44 @@ def test_a_recipe_holds_in_python_and_in_the_users_own_file(azero):
     assert (own["recipe"], own["trainer"]["average"]) == ("mine", 7)
     whole = azero("train", "recipe=alphazero", "trainer={average:5}", "--cfg").out
     assert yaml.safe_load(whole)["trainer"]["average"] == 5
+
+
+@pytest.mark.parametrize(
+    "name", sorted(p.stem for p in ROOT.glob("conf/experiment/*.yaml") if "classic" not in p.stem)
+)
+def test_the_plain_recipe_leaves_no_aid_in_any_shipped_experiment(name):
+    config, _ = for_new_run(COMMAND.read([f"experiment={name}", "recipe=alphazero"]))
+    game, search = make_games(config.game, config.boards)[0], config.search
+    assert describe_search(search, 2, game) == "2 simulations of puct with no aids"
+    selfplay, trainer, loss = config.selfplay, config.trainer, config.loss
+    aids = [
+        *(config.net.features, config.net.final_count, loss.ownership_weight, loss.score_weight),
+        *(
+            selfplay.opening_plies,
+            selfplay.curriculum,
+            selfplay.resign_below,
+            1 - selfplay.td_lambda,
+        ),
+        *(trainer.symmetries, trainer.average, trainer.bf16, config.replay.by_position),
+        *(config.gate.enabled, selfplay.evaluator != "onnx"),
+    ]
+    assert not any(aids)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "experiment=go9 loss.ownership_weight=0 loss.score_weight=0",
+        "experiment=othello8 net.final_count=false",
+    ],
+)
+def test_no_search_heeds_a_score_that_is_not_learned(overrides):
+    assert for_new_run(COMMAND.read(overrides.split()))[0].search.score_weight == 0
+
+
+@pytest.mark.usefixtures("no_reports")
+def test_a_plain_network_of_go_plays_without_its_untrained_score(azero):
+    plain = "game=go", "boards=[5x5]", "recipe=alphazero", "probe.every=0", "budget.iterations=1"
+    azero("train", *TINY, *plain, "run_dir=r")
+    assert "score weight" not in azero("analyze", "player=r:4").out
+    assert "score weight 0.3" in azero("analyze", "player=r:4:score_weight=0.3").out

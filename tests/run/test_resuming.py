@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from azero.base.errors import AzeroError
+from azero.base.errors import AzeroError, InputError
+from azero.run.given import Given, Origin
+from azero.run.resolve import resolve
+from azero.run.state import State
 from tests.helpers import TINY, row_count
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -61,3 +64,57 @@ def test_a_truncated_checkpoint_is_named_and_spoils_no_ladder(azero, trained):
     ladder = ["players=[r:0]", "ladder=true", "against=[random]", "boards=[3x3]", "games=2"]
     out = azero("arena", *ladder, "verdict=false", "workers=1").out
     assert "r@3" in out and "r@2" not in out
+
+
+def test_a_run_that_starts_anew_is_measured_against_its_new_start(azero, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("azero.run.judge.Judge._probe", interrupt)
+        azero(*SMALL, "probe.every=1", "game=connect4", status=130)
+    azero(*SMALL, "game=hex", "seed=1")
+    azero(*SMALL, "game=hex", "seed=1", "run_dir=fresh")
+    assert (
+        Path("r/initial.safetensors").read_bytes() == Path("fresh/initial.safetensors").read_bytes()
+    )
+
+
+def test_the_evaluator_may_change(azero):
+    azero(*SMALL)
+    azero(*SMALL, "budget.iterations=2", "selfplay.evaluator=torch")
+    azero(*SMALL, "budget.iterations=3")
+    assert stored()["selfplay"]["evaluator"] == "torch"
+
+
+@pytest.fixture
+def restart(trained, monkeypatch):
+    """Resolve start after start of a run that began on CUDA. Give each one's device and runtime."""
+    state = State.load(trained)[0]
+    selfplay = state.config.selfplay.changed(evaluator="mixed").model_dump()
+    state.config = state.config.changed(device="cuda", selfplay=selfplay)
+
+    def restart_(best, **typed):
+        def resolve_device(name):
+            if name == "cuda" != best:
+                raise InputError("there is no GPU.")
+            return best if name == "auto" else name
+
+        monkeypatch.setattr("azero.run.placement.resolve_device", resolve_device)
+        state.config = resolve(Given().overlaid(typed, Origin.TYPED), state).config
+        return state.config.device, state.config.selfplay.evaluator
+
+    return restart_
+
+
+def test_a_run_goes_back_to_its_gpu_unless_the_user_moved_it(restart):
+    assert restart("cpu") == restart("cpu") == restart("cpu", device="auto") == ("cpu", "int8")
+    assert restart("cuda") == ("cuda", "mixed")
+    assert restart("cuda", device="cpu") == restart("cuda") == ("cpu", "int8")
+
+
+def test_an_evaluator_that_was_set_stays_on_any_device(restart):
+    typed = {"selfplay.evaluator": "onnx"}
+    assert restart("cuda", **typed) == ("cuda", "onnx")
+    assert restart("cpu") == restart("cpu", **typed) == ("cpu", "onnx")
+    assert restart("cuda") == ("cuda", "onnx")

@@ -2,6 +2,7 @@
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -26,6 +27,8 @@ class GtpPlayer:
     def __init__(self, settings: GtpSettings) -> None:
         self._spec = read_spec(settings.player or _shipped_player(settings))
         self._rng = stream(settings.seed, "gtp")
+        self._counter = ThreadPoolExecutor(1)
+        """Counts the board, so that a move need not wait for a slow count."""
         if self._spec.kind == "engine":
             raise InputError(f"{self._spec.text} is an engine already. Run its command directly.")
         if not (settings.game.chosen or self._spec.checkpoint):
@@ -53,32 +56,38 @@ class GtpPlayer:
 
     def move(self, state: Array, deadline: float, cleanup: bool = False) -> int:
         """Return the action for an open state. In a `cleanup`, capture every dead stone."""
-        game, seconds = self.game, deadline - time.monotonic()
-        question = game, state[None], self._rng
-        if self._spec.names_simulations:
-            action, may_count = int(self.agent.act(*question)[0]), True
-        else:
-            may_count = cleanup or seconds > self._counting_seconds
-            kept = self._counting_seconds * may_count
+        game, seconds = self.game, max(0, deadline - time.monotonic())
+        question, timed = (game, state[None], self._rng), not self._spec.names_simulations
+        if timed:
+            kept = min(self._counting_seconds, seconds / 2)  # in case it wants to pass
             action = int(self.agent.act_by(deadline - kept, *question)[0])
-        if not (isinstance(game, Go) and action == game.pass_action and may_count):
+        else:
+            action = int(self.agent.act(*question)[0])
+        if not (isinstance(game, Go) and action == game.pass_action):
             return action
-        if cleanup or dead_stones_decide(game, state):
+        if cleanup:
             return capture_before_passing(game, state, at_any_risk=True)
-        return action
+        checked = self._counter.submit(_capture_or_pass, game, state)
+        try:
+            return checked.result(max(0, deadline - time.monotonic()) if timed else None)
+        except TimeoutError:
+            return action
+
+
+def _capture_or_pass(game: Go, state: Array) -> int:
+    return (
+        capture_before_passing(game, state) if dead_stones_decide(game, state) else game.pass_action
+    )
 
 
 @cache
 def _time_a_count(board: Board) -> float:
-    """Compile the count, and return how long it may take.
-
-    A finished board is played out up to three times, but twice as fast as this one.
-    """
+    """Compile the count, and return how long it usually takes."""
     game = Go(board)
     agreed_count(game, game.start())
     began = time.monotonic()
     agreed_count(game, game.set_up(np.arange(game.board.cells) == 0, 1))
-    return 2 * (time.monotonic() - began)
+    return 3 * (time.monotonic() - began)
 
 
 def _shipped_player(settings: GtpSettings) -> str:

@@ -65,8 +65,7 @@ class Position:
         if state is None:
             raise RefusalError("illegal move")
         if not (game.legal(state)[action] or game.tolerates_move(state, action)):
-            why = game.why_illegal(state, action)
-            raise RefusalError(f"illegal move: {why}" if why else "illegal move")
+            raise RefusalError("illegal move")
         self.states.append(game.step(state, action))
         self.passed.append(self.notation.names[action] == "pass")
 

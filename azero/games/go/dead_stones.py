@@ -9,7 +9,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.seeds import stream
-from azero.games.go.chains import EMPTY, area
+from azero.games.go.chains import EMPTY, area, other
 from azero.games.go.playouts import mean_owners
 from azero.games.go.rules import Go
 
@@ -35,9 +35,12 @@ class Referee:
         living = stones.copy()
         for least in _LEAST_LIFE:
             life = self._owners(living) * _SIGNS[living]
-            for chain in self.game.chains(living):
-                if life[chain].mean() < least:
-                    living[chain] = EMPTY
+            fallen = np.zeros_like(living)
+            for chain in sorted(self.game.chains(living), key=lambda own: life[own].mean()):
+                own_life, colour = life[chain].mean(), living[chain[0]]
+                has_captured = self.game.beside(fallen == other(colour))[chain].any()
+                if own_life < (_LEAST_LIFE[0] if has_captured else least):
+                    fallen[chain], living[chain] = colour, EMPTY
         return living != stones
 
     def territory(self, living: Array) -> Array:

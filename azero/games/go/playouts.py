@@ -16,6 +16,7 @@ from azero.games.go.chains import (
     EMPTY,
     LISTED,
     OFF,
+    WHITE,
     area,
     copy_board,
     new_walk,
@@ -27,7 +28,11 @@ from azero.games.go.chains import (
 )
 
 _NONE = -1
+_MOST_USES = 5
+"""Of one point in a playout. Then the player passes, as some captures can go on for ever."""
 _LARGEST_DEAD_EYE = 6
+_MOST_ROOM = 6
+"""The neighbours of a point in such an eye have no more empty neighbours, all told."""
 
 
 class _Table(NamedTuple):
@@ -38,7 +43,9 @@ class _Table(NamedTuple):
     around: Array
     walk: Array
     inner_walk: Array
+    seen: Array
     order: Array
+    uses: Array
 
 
 @kernel
@@ -49,7 +56,8 @@ def mean_owners(stones: Array, around: Array, draws: Array) -> Array:
     """
     points = len(stones)
     walks = new_walk(points), new_walk(points)
-    table = _Table(stones.copy(), stones.copy(), around, *walks, np.arange(points))
+    seen, order = np.zeros(points, np.bool_), np.arange(points)
+    table = _Table(stones.copy(), stones.copy(), around, *walks, seen, order, order.copy())
     owners = np.zeros(points)
     for playout in range(len(draws)):
         copy_board(stones, table.stones)
@@ -63,6 +71,7 @@ def mean_owners(stones: Array, around: Array, draws: Array) -> Array:
 @bare_kernel
 def _play_out(table: _Table, colour: int, draws: Array) -> None:
     last, ko, passes = _NONE, _NONE, 0
+    table.uses[:] = 0
     for ply in range(len(draws)):
         move = _NONE
         if last != _NONE:
@@ -71,6 +80,9 @@ def _play_out(table: _Table, colour: int, draws: Array) -> None:
             move = _block(table, colour, last, ko, draws[ply])
         if move == _NONE:
             move = _any_move(table, colour, ko, draws[ply])
+        if move != _NONE:
+            table.uses[move] += 1
+            move = move if table.uses[move] <= _MOST_USES else _NONE
         passes = passes + 1 if move == _NONE else 0
         if passes == 2:
             return
@@ -90,12 +102,26 @@ def _play(table: _Table, move: int, colour: int) -> int:
 
 @bare_kernel
 def _chain(table: _Table, stones: Array, point: int) -> tuple[int, int, int]:
-    """Return a chain's stones, its liberties, and one of those. It stays listed in `walk`."""
-    members, border = trace(stones, point, table.around, table.walk)
-    liberties, liberty = 0, _NONE
-    for index in range(-border, 0):
-        if stones[table.walk[LISTED, index]] == EMPTY:
-            liberties, liberty = liberties + 1, table.walk[LISTED, index]
+    """Return a chain's stones, its liberties up to 2, and one of those.
+
+    Unlike `trace`, it stops at the second liberty. A chain with fewer stays listed in `walk`.
+    """
+    listed, seen = table.walk[LISTED], table.seen
+    listed[0], seen[point] = point, True
+    done, members, liberties, liberty = 0, 1, 0, _NONE
+    while done < members and liberties < 2:
+        for way in range(4):
+            near = table.around[listed[done], way]
+            if near in (OFF, liberty) or seen[near]:
+                continue
+            if stones[near] == EMPTY:
+                liberties, liberty = liberties + 1, near
+            elif stones[near] == stones[point]:
+                listed[members], seen[near] = near, True
+                members += 1
+        done += 1
+    for index in range(members):
+        seen[listed[index]] = False
     return members, liberties, liberty
 
 
@@ -142,7 +168,10 @@ def _block(table: _Table, colour: int, last: int, ko: int, draw: float) -> int:
 
 @bare_kernel
 def _rescue(table: _Table, point: int, ko: int) -> int:
-    """If the chain at `point` is in atari, capture a neighbour of it, or else run."""
+    """If the chain at `point` is in atari, capture a neighbour of it, or else add a stone.
+
+    Inside an eye that saves nothing, but it keeps the opponent from dividing the eye.
+    """
     stones, colour, walk = table.stones, table.stones[point], table.inner_walk
     _, liberties, liberty = _chain(table, stones, point)
     if liberties > 1:
@@ -154,20 +183,37 @@ def _rescue(table: _Table, point: int, ko: int) -> int:
             _, theirs, capture = _chain(table, stones, near)
             if theirs == 1 and capture != ko:
                 return capture
-    return liberty if liberty != ko and _liberties_after(table, liberty, colour)[1] > 1 else _NONE
+    return liberty if liberty != ko and _is_sensible(table, liberty, colour) else _NONE
 
 
 @bare_kernel
 def _vital_point(table: _Table, point: int) -> int:
     """If `point` lies in a small eye that one stone would kill or divide, return that place."""
     stones, around, walk = table.stones, table.around, table.walk
-    if room_at(stones, point, around) == 0:
+    if not _may_be_small_eye(stones, point, around):
         return _NONE
     members, border = trace(stones, point, around, walk)
     black = on_border(BLACK, stones, walk, border)
     if not 3 <= members <= _LARGEST_DEAD_EYE or 0 < black < border:
         return _NONE
     return _centre(stones, around, walk, members)
+
+
+@bare_kernel
+def _may_be_small_eye(stones: Array, point: int, around: Array) -> bool:
+    """Rule most regions out by what lies within two steps, as tracing a large one is slow."""
+    colours, far_room = 0, 0
+    for way in range(4):
+        near = around[point, way]
+        if near == OFF:
+            continue
+        colours |= stones[near]
+        for onward in range(4 if stones[near] == EMPTY else 0):
+            far = around[near, onward]
+            if far != OFF:
+                colours |= stones[far]
+                far_room += stones[far] == EMPTY
+    return 0 < far_room <= _MOST_ROOM and colours != BLACK | WHITE
 
 
 @bare_kernel

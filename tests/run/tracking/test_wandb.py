@@ -49,8 +49,9 @@ def test_a_run_and_its_resumption(azero):
     ]
     command = ["train", *TINY, *own, *labels, "wandb.mode=auto", "summary_games=2", "run_dir=r"]
     assert "W&B: offline" in azero(*command, "budget.iterations=2").out
-    azero(*command, "budget.iterations=3")
+    azero(*command, "budget.iterations=3", "wandb.upload_checkpoint=true")
     first, second = offline_runs("r")
+    assert "model" not in [artifact["type"] for artifact in first["artifact"]]
     run = first["run"][0]
     assert run["run_id"] == second["run"][0]["run_id"]
     names = ("project", "entity", "run_group", "display_name", "tags")
@@ -95,7 +96,8 @@ def test_a_failure_never_stops_training(azero, monkeypatch, where):
         raise RuntimeError("the server is on fire")
 
     monkeypatch.setattr(*where, fail)
-    result = azero("train", *TINY, "wandb.mode=offline", "budget.iterations=2", "run_dir=r")
+    offline = "wandb.mode=offline", "wandb.upload_checkpoint=true"
+    result = azero("train", *TINY, *offline, "budget.iterations=2", "run_dir=r")
     assert result.err.count("the server is on fire") == 1 and row_count("r") == 2
 
 
