@@ -164,14 +164,17 @@ def test_a_cleanup_captures_dead_stones_that_do_not_decide_the_game(monkeypatch)
 
 
 def test_a_pass_does_not_wait_for_a_slow_count(monkeypatch):
-    engine, release = engine_of(), threading.Event()
+    engine, answered, counted = engine_of("go9"), threading.Event(), threading.Event()
+
+    def slow_count(game, state):
+        answered.wait(30)
+        counted.set()
+
     last(engine, f"{WALLS}; play w b4; time_settings 0 1 100")
-    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
-    monkeypatch.setattr(
-        "azero.frontends.gtp.player.dead_stones_decide", lambda *_: release.wait(60)
-    )
-    assert last(engine, "genmove b") == "pass"
-    release.set()
+    monkeypatch.setattr("azero.agents.network.NetworkAgent.act_by", lambda *question: [49])
+    monkeypatch.setattr("azero.frontends.gtp.player.dead_stones_decide", slow_count)
+    assert last(engine, "genmove b") == "pass" and not counted.is_set()
+    answered.set()
 
 
 def test_a_file_is_loaded_whole_or_up_to_a_move(tmp_path):

@@ -498,6 +498,7 @@ def test_no_single_click_loses_a_game(open_tab, width):
     )
     assert {"#new-game", "#undo", "#resign"} <= set(buttons)
     for control in [*buttons, "#choices button", '.cell[aria-label^="e5,"]']:
+        page.locator("#moves button").nth(0).click()
         page.locator("#moves button").nth(1).click()
         expect(page.locator("#status")).to_contain_text("Move 2 of 4")
         page.click(control, force=True)

@@ -49,7 +49,8 @@ def test_one_open_point_on_a_border_does_not_make_a_territory_nobodys():
     game, state = position(OPEN_BORDER, komi=0)
     count = agreed_count(game, state)
     assert count.strict_score == 8 - 45
-    assert (count.owners.reshape(9, 9)[:, :2] == 1).all() and abs(count.score - (36 - 45)) <= 3
+    owners = count.owners.reshape(9, 9)  # White can still push in, so the gap's side is in doubt
+    assert (owners[:, :2] == 1).all() and (owners[:, :4] >= 0).all() and (owners[:, 4:] == -1).all()
 
 
 def test_a_mark_turns_a_whole_chain_and_a_second_turns_it_back():

@@ -120,3 +120,10 @@ def test_a_network_that_learned_without_the_swap_plays_with_it(simulations):
     assert centre.move == "swap" and corner.move != "swap"
     assert centre.value > 0.5 and corner.value > 0.5
     assert player.move() != "d4"
+
+
+def test_a_swapped_game_is_judged_as_its_mirror_image():
+    plain = load_player("hex7:0").evaluate("c2 d4 e3")
+    swapped = load_player("hex7:0", game={"name": "hex", "swap": True}).evaluate("c2 swap d4 c5")
+    assert swapped.value == pytest.approx(plain.value, abs=1e-5)
+    assert swapped.policy["e2"] == pytest.approx(plain.policy["b5"], abs=1e-5)

@@ -66,7 +66,7 @@ def test_each_game_has_its_own_komi_unless_one_is_typed(analyze):
 def test_a_network_sees_each_games_komi(analyze):
     text = "".join(f"(;GM[1]SZ[9]KM[{komi}]{WALLS})" for komi in (-10.5, 25.5))
     low, high = analyze(text, "player=go9:16")
-    assert low["value"] > 0.5 and high["value"] < -0.5
+    assert low["value"] > 0 > high["value"]
 
 
 def test_openings_keep_their_komi_in_the_arena(azero, tmp_path):

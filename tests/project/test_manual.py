@@ -61,9 +61,8 @@ def check_train(words, out):
     if "--cfg" in words:
         return
     folders = re.findall(r"(?m)(?:^Training: .*, in |^The run in )(\S+)", out)
-    assert len(folders) == (2 if "-m" in words else 1) or (
-        "8,16,32" in str(words) and len(folders) == 3
-    )
+    swept = [text for text in typed_keys(words).values() if "-m" in words and "[" not in text]
+    assert len(folders) == math.prod(text.count(",") + 1 for text in swept)
     for folder in map(Path, folders):
         (row,) = json_lines(folder / "metrics.jsonl")
         assert all(math.isfinite(own) for own in row.values() if not isinstance(own, str))
@@ -133,26 +132,32 @@ def open_page(command):
     assert server.returncode == 130
 
 
+CHECKS = {
+    "train": check_train,
+    "arena": check_arena,
+    "analyze": check_analyze,
+    "play": check_play,
+    "report": check_report,
+    "export": check_export,
+    "bench": check_bench,
+}
+
+
+def made_small(words):
+    """Return the command with a small budget. What it sweeps or shows stays as it was typed."""
+    kept = typed_keys(words) if "-m" in words or "--cfg" in words else {}
+    kept = [key for key in kept if not key.startswith(("budget", "probe"))]
+    smaller = [word for word in SMALL.get(words[0], []) if word.split("=")[0] not in kept]
+    return [*AZERO, *words, *smaller]
+
+
 def run(words):
-    command = [*AZERO, *words, *SMALL.get(words[0], [])]
-    if "-m" in words or "--cfg" in words:  # what they vary or show stays as it is typed
-        command = [
-            *AZERO,
-            *words,
-            *(
-                own
-                for own in SMALL[words[0]]
-                if own.split("=")[0] not in typed_keys(words) or own.startswith(("budget", "probe"))
-            ),
-        ]
-    if "ui=web" in words:
-        return open_page(command)
-    done = subprocess.run(command, input="hint\nquit\n", capture_output=True, text=True)
+    done = subprocess.run(made_small(words), input="hint\nquit\n", capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, f"{words}\n{done.stderr}"
-    globals()[f"check_{words[0]}"](words, done.stdout)
+    CHECKS[words[0]](words, done.stdout)
     for part, answer in ANSWERS.items():
-        assert part not in " ".join(words) or re.search(answer, done.stdout), done.stdout
-    return None
+        if part in " ".join(words):
+            assert re.search(answer, done.stdout), done.stdout
 
 
 def save_the_files_named_on(page):
@@ -175,7 +180,10 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, tmp_path, monkeypa
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
     save_the_files_named_on(page)
     for words in commands(page):
-        run(words)
+        if "ui=web" in words:
+            open_page(made_small(words))
+        else:
+            run(words)
     for example in blocks(page, "python"):
         if not (page.name.startswith("own-") and "class " in example):  # those are the saved files
             exec(example, {})

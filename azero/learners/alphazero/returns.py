@@ -28,6 +28,8 @@ def coming_returns(trajectory: Trajectory, weight: float) -> Array:
 def require_scale(trajectory: Trajectory) -> None:
     """Refuse a return that no value can stand for. The game's check sees only random play."""
     game = trajectory.game
+    if not game.has_returns:
+        return
     states = np.vstack([trajectory["states"], trajectory.final_state[: game.stored_length]])
     largest = float(abs(game.returns_batch(states)).max())
     if largest > FAR_BEYOND * game.return_scale:

@@ -45,8 +45,7 @@ def make_samples(targets: Targets, trajectories: Sequence[Trajectory]) -> dict[s
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
-        if trajectory.game.has_returns:
-            require_scale(trajectory)
+        require_scale(trajectory)
         if targets.config.net.counts(trajectory.game):
             samples.update(count_targets(trajectory))
         samples.update(rival_targets(trajectory, targets.config.selfplay.td_lambda))
