@@ -13,7 +13,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.games.board import Board
 from azero.games.game import Game
-from azero.games.go.chains import EMPTY
+from azero.games.go.chains import EMPTY, area
 from azero.games.go.dead_stones import Referee
 from azero.games.go.rules import Go
 from azero.games.records.record import Record
@@ -47,10 +47,15 @@ def agreed_count(game: Game, state: Array, marks: Collection[int] = ()) -> Agree
     if not isinstance(game, Go):
         return AgreedCount(ownership.ravel(), [], float(strict_score), float(strict_score))
     stones = game.stones(state).ravel()
-    dead = _dead(game.board, stones.tobytes()).copy()
+    verdict = _dead(game.board, stones.tobytes())
+    dead = verdict.copy()
     for chain in game.chains(stones):
         dead[chain] ^= sum(mark in chain for mark in marks) % 2 == 1
-    owners = _territory(game.board, np.where(dead, EMPTY, stones).tobytes())
+    living = np.where(dead, EMPTY, stones)
+    if (verdict & ~dead).any():  # the playouts would kill those stones again, to fill the gaps
+        owners = area(living, game.around).astype(np.float32)
+    else:
+        owners = _territory(game.board, living.tobytes())
     score = strict_score + owners.sum() - ownership.sum()
     return AgreedCount(owners, np.flatnonzero(dead).tolist(), float(score), float(strict_score))
 

@@ -18,8 +18,8 @@ from azero.games.positions import RESIGN
 
 COLOURS = ("black", "white")
 _CLEAN_UP = "kgs-genmove_cleanup"
-_START_SECONDS = 60
-"""Added to the patience for its first answers, as a program may load a network first."""
+_THINKING_SECONDS = 120
+"""Added to the patience, as the program is told no clock, and may load a network first."""
 
 
 class _Move(NamedTuple):
@@ -90,8 +90,8 @@ class GtpAgent(Agent):
         self._notation, self._known, self._komi = Notation(game), [], None
         width, height = game.board.width, game.board.height
         size = f"boardsize {width}" if width == height else f"boardsize {width} {height}"
-        self._ask(size, _START_SECONDS)
-        self._ask("clear_board", _START_SECONDS)
+        self._ask(size)
+        self._ask("clear_board")
         return self._notation
 
     def _move(
@@ -130,9 +130,9 @@ class GtpAgent(Agent):
             self._ask(f"play {COLOURS[move.seat]} {move.name}", may_fail=move.forced)
         self._known = moves
 
-    def _ask(self, command: str, extra_seconds: float = 0, may_fail: bool = False) -> str:
+    def _ask(self, command: str, may_fail: bool = False) -> str:
         """Send a command whose answer is one line, and return that. Other output is skipped."""
-        patience = self.config.turn_ms / 1000 + self.config.grace_seconds + extra_seconds
+        patience = self.config.turn_ms / 1000 + self.config.grace_seconds + _THINKING_SECONDS
         program, deadline, line = self._program, time.monotonic() + patience, ""
         program.send(command)
         while not line.startswith(("=", "?")):

@@ -20,6 +20,8 @@ from azero.run.state import State
 if TYPE_CHECKING:
     from torch import nn
 
+_TRAINABLE = "trainable"
+"""In the stored state: for each weight, whether the callbacks have left it unfrozen."""
 _KEEP_LAYERS = (
     "not add, remove or replace a layer or a weight of run.network, as the run could not be "
     "resumed. Change weights in place, as layer.reset_parameters() does"
@@ -80,13 +82,18 @@ class Callback(Part):
 class Callbacks:
     """All of a run's callbacks."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, learner: Learner) -> None:
         config = state.config
         self.callbacks = [make_part(own, Callback, config) for own in config.callbacks]
         for index, callback in enumerate(self.callbacks):
             overridden = type(callback).after_iteration is not Callback.after_iteration
             require(overridden, callback, "after_iteration", "be overridden")
             restore_attributes(callback, unnest(str(index), state.callback_state))
+        if _TRAINABLE in state.callback_state:
+            flags = state.callback_state[_TRAINABLE].tolist()
+            for weight, trainable in zip(learner.network.parameters(), flags, strict=True):
+                weight.requires_grad_(trainable)
+            learner.adopt_edits(state.latest_weights)
 
     def call(self, state: State, learner: Learner) -> None:
         """Call each in turn, and put all that they may have changed into `state`."""
@@ -104,6 +111,9 @@ class Callbacks:
             state.callback_state |= nest(str(index), store_attributes(callback))
         if self.callbacks:
             state.learner_state = learner.state()
+        if self.callbacks and hasattr(learner, "network"):
+            flags = [weight.requires_grad for weight in learner.network.parameters()]
+            state.callback_state[_TRAINABLE] = np.array(flags)
 
 
 def _layers_of(learner: Learner) -> list[object]:

@@ -20,7 +20,7 @@ def run_iterations(
     folder: Path, state: State, learner: Learner, judge: Judge, tracker: Tracker
 ) -> None:
     """Learn, judge and store, until the budget is spent. `state` follows along."""
-    config, progress, callbacks = state.config, state.progress, Callbacks(state)
+    config, progress, callbacks = state.config, state.progress, Callbacks(state, learner)
     clock = _clock_from(progress.row.get("time/seconds", 0.0))
     while progress.spent(config) < 1:
         progress.row = _learn(state, learner)

@@ -11,13 +11,16 @@ from sgfmill import sgf
 from tests.helpers import TINY, json_lines
 
 SCRIPT = """
-import sys
+import sys, time
 moves = sys.argv[1:]
 for line in sys.stdin:
     with open("heard.txt", "a") as heard:
         heard.write(line)
     word = line.split()[0]
     answer = moves.pop(0) if word == "genmove" else ""
+    if answer == "slow":
+        time.sleep(0.5)
+        answer = "resign"
     if answer == "crash":
         sys.exit("out of luck")
     if word == "known_command":
@@ -47,6 +50,12 @@ def test_an_engine_is_told_the_game_and_may_resign(azero, scripted):
     assert games == [("c3 a5", -1, True), ("a5", 1, True)]
     root = sgf.Sgf_game.from_string(Path("a/games.sgf").read_text().splitlines()[0]).get_root()
     assert (root.get("GM"), root.get("KM"), root.get("RE")) == (1, 0.5, "W+R")
+
+
+def test_an_engine_that_is_told_no_clock_may_think_beyond_a_turn(azero, scripted):
+    limits = "engine.turn_ms=0", "engine.grace_seconds=0.1"
+    azero(*ARENA, f"players=[{scripted('slow')},rules]", "game=go", "games=1", *limits)
+    assert json_lines("a/games.jsonl")[0]["resigned"]
 
 
 @pytest.mark.parametrize(

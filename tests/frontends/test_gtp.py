@@ -189,6 +189,11 @@ def test_a_file_is_loaded_whole_or_up_to_a_move(tmp_path):
         last(engine, f"{load}x")
 
 
+def test_a_problem_that_names_no_side_to_move_is_loaded_for_black(tmp_path):
+    (tmp_path / "problem.sgf").write_text("(;SZ[7]AB[aa][cc]AW[dd])")
+    assert last(engine_of(), f"loadsgf {tmp_path / 'problem.sgf'}") == "black"
+
+
 def test_a_report_of_the_time_left_does_not_outlast_its_game():
     clock = Clock()
     clock.report(30, 0)

@@ -101,3 +101,10 @@ def test_the_textbooks_eyes_live_and_die(eye, lives):
     game, state = position(f".X.X.X. XXXXXXX .X.X.X. XXXXXXX OOOOOOX {eye}")
     white = set(np.flatnonzero(game.stones(state) == 2).tolist())
     assert set(agreed_count(game, state).dead) == (set() if lives else white)
+
+
+def test_a_stone_that_is_called_alive_is_counted_as_alive():
+    game, state = position("..... ..... ..X.. X.... O....")
+    count = agreed_count(game, state, marks=[20])
+    assert agreed_count(game, state).dead == [20]
+    assert (count.dead, count.score) == ([], 2 - 1 - 7.5)

@@ -119,3 +119,23 @@ def test_edited_files_of_a_run_are_set_aside(azero, trained):
     assert Path("r/config-edited1.yaml").read_text() == settings
     assert Checkpoint.load(Path("r/latest-edited1.safetensors")).digest() == edited.digest()
     assert not azero("train", "run_dir=r", "workers=1").err
+
+
+FREEZE = """
+import azero
+
+class Freeze(azero.Callback):
+    def after_iteration(self, run):
+        if run.iteration == 1:
+            run.network.stem.requires_grad_(False)
+"""
+
+
+def test_a_frozen_layer_stays_frozen_when_the_run_resumes(azero, save):
+    save("my_freeze", FREEZE)
+    weights = []
+    for iterations in (1, 3):
+        azero(*RUN, "callbacks=[my_freeze.Freeze]", f"budget.iterations={iterations}")
+        weights.append(Checkpoint.load(Path("r/latest.safetensors")).weights)
+    moved = {name: abs(weights[1][name] - weights[0][name]).max() for name in weights[0]}
+    assert moved["stem.weight"] < 1e-6 < moved["summary.weight"]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -10,6 +11,7 @@ from azero.net.checkpoint import Checkpoint
 from tests.helpers import ROOT, json_lines, row_count
 
 STORED, FORMAT2 = ROOT / "tests/fixtures/format1", ROOT / "tests/fixtures/format2"
+FORMAT3 = ROOT / "tests/fixtures/format3"
 
 
 @pytest.mark.parametrize("name", ["run", "q_learning", "reinforce", "ppo"])
@@ -49,3 +51,29 @@ def test_a_stored_run_goes_on_with_its_whole_window(azero, run):
 
 def test_a_stored_checkpoint_names_the_records_that_it_learned_from():
     assert Checkpoint.load(FORMAT2 / "run").about.records == ["games.jsonl"]
+
+
+def test_a_stored_arena_is_analyzed_and_replaced(azero):
+    shutil.copytree(FORMAT3 / "arena", "o")
+    azero("analyze", "player=rules", "positions=o", "out=a.jsonl")
+    stored = [game["result"] for game in json_lines("o/games.jsonl")]
+    assert [answer["result"] for answer in json_lines("a.jsonl")] == stored
+    azero("arena", "players=[rules,random]", "games=4", "verdict=false", "workers=1", "out=o")
+    assert len(json_lines("o/games.jsonl")) == 4
+
+
+def test_a_stored_checkpoint_says_that_it_learned_no_count():
+    assert not Checkpoint.load(FORMAT3 / "run").about.learned_count
+
+
+@pytest.mark.usefixtures("no_reports")
+def test_a_stored_run_knows_the_code_that_it_ran(azero, monkeypatch):
+    shutil.copytree(FORMAT3 / "run", "r")
+    shutil.copy(FORMAT3 / "mine.txt", "mine.py")
+    with open("mine.py", "a") as file:
+        file.write("EDITED = True\n")
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    more = "callbacks=[mine.Quiet]", "budget.iterations=3", "workers=1", "device=cpu"
+    assert "mine.py" in azero("train", "run_dir=r", *more).err
+    assert json_lines("r/metrics.jsonl")[-1]["quiet"] == 1 and row_count("r") == 3
+    del sys.modules["mine"]

@@ -94,6 +94,8 @@ class Terminal:
                 return
             if command == "undo":
                 self._undo()
+            elif command == "owners":
+                self._owners()
             elif stone is None:
                 console.say(f"There is no stone on '{clip(typed, 20)}'.")
             else:

@@ -94,8 +94,9 @@ def first_sgf_game(path: Path, game: Game, most_moves: int | None) -> Transcript
     with _naming(path):
         text = _open(path, [type(game)])[0]
         if not (form and form.recognises(text)):
-            raise InputError(f"it is no SGF of {game.name}.")
-        return next(form.read(text, most_moves))
+            raise InputError(f"it holds no game of {game.name} in SGF.")
+        told = next(form.read(text, most_moves))
+    return replace(told, to_move=told.to_move or 0)  # in GTP, either colour may move next
 
 
 def read_position(text: str, notation: Notation) -> Record:

@@ -124,11 +124,11 @@ class Trainer:
 
     @torch.no_grad()
     def adopt_edits(self, before: Mapping[str, Array]) -> None:
-        """Copy into the trained network each number of the average that is not as `before`."""
+        """Copy into the trained network what the average has frozen, or changed since `before`."""
         trained = self.network.state_dict(keep_vars=True)
         for name, edited in self.average.state_dict(keep_vars=True).items():
             changed = edited != torch.tensor(before[name], device=edited.device)
-            trained[name].copy_(torch.where(changed, edited, trained[name]))
+            trained[name].copy_(edited.where(changed | (not edited.requires_grad), trained[name]))
             trained[name].requires_grad_(edited.requires_grad)
 
     def state(self) -> dict[str, Array]:
