@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -69,9 +70,7 @@ def test_a_stored_checkpoint_says_that_it_learned_no_count():
 @pytest.mark.usefixtures("no_reports")
 def test_a_stored_run_knows_the_code_that_it_ran(azero, monkeypatch):
     shutil.copytree(FORMAT3 / "run", "r")
-    shutil.copy(FORMAT3 / "mine.txt", "mine.py")
-    with open("mine.py", "a") as file:
-        file.write("EDITED = True\n")
+    Path("mine.py").write_text((FORMAT3 / "mine.txt").read_text() + "EDITED = True\n")
     monkeypatch.delitem(sys.modules, "mine", raising=False)
     more = "callbacks=[mine.Quiet]", "budget.iterations=3", "workers=1", "device=cpu"
     assert "mine.py" in azero("train", "run_dir=r", *more).err
