@@ -13,7 +13,10 @@ from azero.games.go.chains import EMPTY, area, other
 from azero.games.go.playouts import mean_owners
 from azero.games.go.rules import Go
 
-_PLAYOUTS, _MOVES_PER_POINT = 48, 2
+_PLAYOUTS = (48, 192)
+"""The larger number is for a board on which more than a few stones are in doubt."""
+_FEW_STONES, _SURE_LIFE = 2, 0.55
+_MOVES_PER_POINT = 2
 _NETWORK_SHARE = 0.25
 _LEAST_LIFE = (-0.25, 0.25)
 """A chain's life runs from -1 to 1. Those that clearly fall go first, as that may save others.
@@ -53,11 +56,19 @@ class Referee:
     def _owners(self, stones: Array) -> Array:
         key, owners = self._last
         if key != stones.tobytes():
-            draws = stream("dead stones").random((_PLAYOUTS, _MOVES_PER_POINT * len(stones)))
-            played = mean_owners(stones, self.game.around, draws)
-            owners = (1 - _NETWORK_SHARE) * played + _NETWORK_SHARE * self._foreseen(stones)
+            foreseen = self._foreseen(stones)
+            for playouts in _PLAYOUTS:
+                draws = stream("dead stones").random((playouts, _MOVES_PER_POINT * len(stones)))
+                played = mean_owners(stones, self.game.around, draws)
+                owners = (1 - _NETWORK_SHARE) * played + _NETWORK_SHARE * foreseen
+                if self._stones_in_doubt(stones, owners) <= _FEW_STONES:
+                    break
             self._last = stones.tobytes(), owners
         return owners
+
+    def _stones_in_doubt(self, stones: Array, owners: Array) -> int:
+        chains = self.game.chains(stones)
+        return sum(len(chain) for chain in chains if abs(owners[chain].mean()) < _SURE_LIFE)
 
     def _foreseen(self, stones: Array) -> Array:
         """Ask about the board and its mirror images, with each side to move."""
