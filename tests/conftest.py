@@ -85,6 +85,14 @@ def no_reports(monkeypatch):
     monkeypatch.setattr("azero.run.drive.write_report", lambda folder: None)
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--start-every-command",
+        action="store_true",
+        help="run each of the manual's commands with the installed azero",
+    )
+
+
 def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(SLOW):

@@ -1,6 +1,8 @@
 """The manual's commands, as a user runs them: installed, in a new folder, on the default workers.
 
 Only their budgets are made small. Each must print or write what its kind of command promises.
+A start costs seconds, so in a guide without code of the user's, the commands after the first run in
+this process. `pytest --start-every-command` starts those too.
 """
 
 import json
@@ -70,7 +72,6 @@ def check_train(words, out):
         assert Checkpoint.load(folder).about.iteration == 1
         assert "<table" in (folder / "report.html").read_text("utf-8")
         stored = flatten(yaml.safe_load((folder / "config.yaml").read_text("utf-8")))
-        assert stored["workers"] is None
         for key, text in typed_keys(words).items():
             resized = key.startswith(("budget", "boards", "probe", "summary")) or key in typed_keys(
                 SMALL["train"]
@@ -120,7 +121,7 @@ def check_bench(words, out):
 
 
 def open_page(command):
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*AZERO, *command], stdout=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -148,16 +149,20 @@ def made_small(words):
     kept = typed_keys(words) if "-m" in words or "--cfg" in words else {}
     kept = [key for key in kept if not key.startswith(("budget", "probe"))]
     smaller = [word for word in SMALL.get(words[0], []) if word.split("=")[0] not in kept]
-    return [*AZERO, *words, *smaller]
+    return [*words, *smaller]
 
 
-def run(words):
-    done = subprocess.run(made_small(words), input="hint\nquit\n", capture_output=True, text=True)
+def start(words):
+    done = subprocess.run([*AZERO, *words], input="hint\nquit\n", capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, f"{words}\n{done.stderr}"
-    CHECKS[words[0]](words, done.stdout)
+    return done.stdout
+
+
+def check(words, out):
+    CHECKS[words[0]](words, out)
     for part, answer in ANSWERS.items():
         if part in " ".join(words):
-            assert re.search(answer, done.stdout), done.stdout
+            assert re.search(answer, out), out
 
 
 def save_the_files_named_on(page):
@@ -175,15 +180,19 @@ def save_the_files_named_on(page):
     [page for page in PAGES if commands(page) or blocks(page, "python")],
     ids=lambda page: page.name,
 )
-def test_a_pages_commands_and_examples_do_what_they_say(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch, pytestconfig):
+    monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
     save_the_files_named_on(page)
-    for words in commands(page):
+    start_all = pytestconfig.getoption("--start-every-command")
+    start_all = start_all or page.parent.name != "guides" or any(Path().glob("*.py"))
+    for index, words in enumerate(commands(page)):
         if "ui=web" in words:
             open_page(made_small(words))
+        elif start_all or index == 0 or words[0] == "play":
+            check(words, start(made_small(words)))
         else:
-            run(words)
+            one_worker = ["workers=1"] if words[0] in ("train", "arena") else []
+            check(words, azero(*made_small(words), *one_worker).out)
     for example in blocks(page, "python"):
         if not (page.name.startswith("own-") and "class " in example):  # those are the saved files
             exec(example, {})
