@@ -18,6 +18,8 @@ RECIPES: dict[str, dict[str, Any]] = {
     "alphazero": {"solver": False, "forced_moves": False, "softening": 1.0, "score_weight": 0.0},
 }
 """The aids of each recipe in play. The cache is none, as it changes no move."""
+NO_AIDS = PlayRules(**RECIPES["alphazero"])
+"""The search that judges a network. An aid would play for it, and so hide what it has learned."""
 
 
 def with_options(rules: PlayRules, options: Sequence[str]) -> PlayRules:

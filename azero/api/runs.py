@@ -12,8 +12,7 @@ from azero.base.errors import InputError, clip, suggest
 from azero.base.files import user_path
 from azero.games.catalog import make_games
 from azero.games.game import Game
-from azero.net.checkpoint import BEST, Checkpoint
-from azero.run.folder import LATEST
+from azero.net.checkpoint import BEST, LATEST, Checkpoint
 from azero.run.selfplay_games import SelfPlayGame, by_iteration, read_selfplay_games, replay_files
 from azero.run.tracking.run_data import RunData, find_runs
 

@@ -1,16 +1,15 @@
 """Elo ratings from many matches."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from azero.arena.matches.results import MatchResult
+from azero.arena.statistics.bradley_terry import Meeting, fit_elo, linked
 from azero.arena.statistics.intervals import Z95
 
 ALL_BOARDS = "all"
-_ELO_PER_LOGIT = 400 / math.log(10)
 
 
 @dataclass(frozen=True)
@@ -38,55 +37,29 @@ def rate(results: Sequence[MatchResult], anchor: str | None = None) -> list[Rati
         boards[ALL_BOARDS] = duels
     ratings = []
     for board, own in boards.items():
-        if linked := _linked(own, anchor or own[0].players[0]):
-            ratings += _fit(board, linked, anchor)
+        ratings += _rate_on(board, own, anchor)
     return ratings
 
 
-def _linked(results: Sequence[MatchResult], player: str) -> list[MatchResult]:
-    reached, before = {player}, 0
-    while len(reached) > before:
-        before = len(reached)
-        for result in results:
-            if reached.intersection(result.players):
-                reached.update(result.players)
-    return [result for result in results if result.players[0] in reached]
+def _rate_on(board: str, results: Sequence[MatchResult], anchor: str | None) -> list[Rating]:
+    meetings = linked([_meeting(result) for result in results], anchor or results[0].players[0])
+    if not meetings:
+        return []
+    scale, games, ratings = fit_elo(meetings), Counter[str](), []
+    for result in results:
+        games.update(dict.fromkeys(result.players, result.games))
+    for player in scale.place:
+        elo, variance = scale.gap([player], [anchor] if anchor else [])
+        error = _rounded(math.sqrt(variance))
+        ratings.append(Rating(board, player, _rounded(elo), error, games[player]))
+    return sorted(ratings, key=lambda rating: -rating.elo)
 
 
-def _fit(board: str, results: Sequence[MatchResult], anchor: str | None) -> list[Rating]:
-    """Fit a Bradley-Terry model by Newton's method, with a draw as half a win.
-
-    One drawn game is added to each match, so a sweep has a finite rating. The errors carry each
-    match's own interval through the fit, so they heed draws, pairing and repeats as it does.
-    """
-    players = list(dict.fromkeys(name for result in results for name in result.players))
-    design = np.zeros((len(results), len(players)))
-    for row, result in enumerate(results):
-        design[row, [players.index(name) for name in result.players]] = 1, -1
-    games = np.array([2 * result.independent_pairs or 1 for result in results])
-    points = np.array([result.score for result in results]) * games + 0.5
-    games = games + 1
-    strength = np.zeros(len(players))
-    for _ in range(200):
-        expected = 1 / (1 + np.exp(-design @ strength))
-        curvature = (design.T * games * expected * (1 - expected)) @ design
-        influence = np.linalg.pinv(curvature, rcond=1e-10, hermitian=True) @ design.T
-        step = influence @ (points - games * expected)
-        strength += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-9:
-            break
-    zero = strength.mean()
-    if anchor:
-        row = players.index(anchor)
-        zero, influence = strength[row], influence - influence[row]
-    widths = np.array([np.ptp(result.score_interval) for result in results])
-    errors = np.sqrt(influence**2 @ (games * widths / (2 * Z95)) ** 2)
-    played = np.abs(design).T @ [result.games for result in results]
-    elos, errors = np.array([strength - zero, errors]) * _ELO_PER_LOGIT
-    return [
-        Rating(board, players[i], _rounded(elos[i]), _rounded(errors[i]), int(played[i]))
-        for i in np.argsort(-elos, kind="stable")
-    ]
+def _meeting(result: MatchResult) -> Meeting:
+    """The variance comes from the match's interval, which heeds draws, pairing and repeats."""
+    low, high = result.score_interval
+    error = (high - low) / (2 * Z95)
+    return Meeting(*result.players, 2 * result.independent_pairs or 1, result.score, error**2)
 
 
 def _rounded(elo: float) -> float:

@@ -130,13 +130,16 @@ class FileKind:
 
     def guard(self, path: Path, key: str = "out") -> None:
         """Refuse `path`, which the setting `key` led to, if it holds anything of another kind."""
-        if path.exists() and not (path.is_file() and self._may_replace(path)):
+        if not self.may_replace(path):
             raise InputError(
                 f"{path} exists and is not {self.name}, so azero will not replace it. "
                 f"Change {key}, or move it away."
             )
 
-    def _may_replace(self, path: Path) -> bool:
+    def may_replace(self, path: Path) -> bool:
+        """Tell whether `path` is free, empty, or a file of this kind."""
+        if not path.is_file():
+            return not path.exists()
         with path.open("rb") as file:
             start = file.read(2**16)
         return not start or bool(re.search(self.mark, start))

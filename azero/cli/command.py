@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import yaml
@@ -81,8 +80,9 @@ class Command(Generic[S]):
         _warn(self.warnings(given, settings))
         self.action(settings)
 
-    def after_sweep(self, folders: Sequence[Path], jobs: int) -> None:
-        """Say what to do next."""
+    def launch(self, sweep: Sweep) -> None:
+        """Do the work of all of a sweep's jobs."""
+        sweep.run(self.perform, *sweep.folders())
 
     def _single_job(self, composer: Composer, typed: Sequence[str]) -> Job | None:
         """Return the one job, or None if `hydra.mode` asks for a sweep."""
@@ -110,7 +110,7 @@ class Command(Generic[S]):
                 self._show(job, flags)
             return
         _warn(list(dict.fromkeys(warning for job in sweep.jobs for warning in job.warnings)))
-        self.after_sweep(sweep.run(self.perform), len(sweep.jobs))
+        self.launch(sweep)
 
     def _show(self, job: Job, flags: Flags) -> None:
         settings = self.check(job.given)

@@ -6,12 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from azero.base.errors import InputError
 from azero.base.files import write_atomically
 from azero.cli.overrides import key_of
-
-INDEX, VERSION = "jobs.json", 1
-"""In a sweep's folder. It maps the name made of all of a job's overrides to the job's folder."""
+from azero.run.tracking.sweep_folder import INDEX, VERSION, read_index
 
 
 def digest(parts: Sequence[str]) -> str:
@@ -30,7 +27,7 @@ def job_name(overrides: Sequence[str]) -> str:
 
 def claim_folders(parent: Path, names: Sequence[tuple[str, str]]) -> list[Path]:
     """Return a folder for each job's full and short name. It is the short one, if that is free."""
-    index = _read_index(parent)
+    index = read_index(parent)
     on_disk = {path.name for path in parent.iterdir()}
     for full, _ in names:
         if full in on_disk and full not in index.values():  # it was made without an index
@@ -43,24 +40,3 @@ def claim_folders(parent: Path, names: Sequence[tuple[str, str]]) -> list[Path]:
             taken.add(index[full].casefold())
     write_atomically(parent / INDEX, json.dumps({"format_version": VERSION, "jobs": index}) + "\n")
     return [parent / index[full] for full, _ in names]
-
-
-def _read_index(parent: Path) -> dict[str, str]:
-    path = parent / INDEX
-    if not path.exists():
-        return {}
-    try:
-        stored = json.loads(path.read_bytes())
-        jobs = dict(stored["jobs"])
-        if stored["format_version"] == VERSION and all(map(_is_name, jobs.values())):
-            return jobs
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise InputError(
-        f"{path} is damaged, or no index of a sweep that this azero can read. "
-        "Use another folder, or resume each job by its own."
-    )
-
-
-def _is_name(text: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.=+-]*", text))

@@ -29,7 +29,7 @@ COMMANDS = {
     "analyze": "ask a player about positions",
     "play": "play against a player, in the terminal or a browser",
     "engine": "run a player as a Gomocup or GTP engine",
-    "report": "compare runs on one page",
+    "report": "rank runs by playing strength",
     "export": "write a network as an ONNX file",
     "bench": "measure the speed of self-play",
 }

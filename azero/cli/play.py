@@ -13,7 +13,7 @@ from azero.cli.command import Command
 from azero.frontends.common.session import Session
 from azero.frontends.terminal.game import Terminal
 from azero.frontends.web.run_games import is_run
-from azero.run.folder import LATEST
+from azero.net.checkpoint import LATEST
 
 USAGE = """
     usage: azero play [player=SPEC] [key=value ...]

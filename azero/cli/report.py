@@ -8,45 +8,53 @@ from pydantic import BeforeValidator, Field
 
 from azero.base.errors import InputError
 from azero.base.files import new_folder, user_path
-from azero.base.settings import Settings, Texts
+from azero.base.settings import Texts
 from azero.cli.command import Command
 from azero.run.commands import override
 from azero.run.comparison import rated
-from azero.run.comparison.comparison import compare
-from azero.run.comparison.files import write_figure, write_page
+from azero.run.comparison.comparison import ComparisonSettings, compare
+from azero.run.comparison.files import PICTURES, guard, write_figure, write_page
+from azero.run.comparison.measures import STRENGTH
+from azero.run.comparison.rating.settings import RatingSettings
 from azero.run.comparison.report import Report
 from azero.run.comparison.scaling import scaling
+from azero.run.idle import no_effect
 from azero.run.tracking import console
 from azero.run.tracking.metrics import NAME
+from azero.run.tracking.page import NAME as PAGE
 from azero.run.tracking.run_data import RunData, find_runs
+from azero.run.tracking.sweep_folder import is_sweep, job_folders
 
 USAGE = """
     usage: azero report [FOLDER ...] [key=value ...]
 
-    Compare runs against wall time and network evaluations. Runs that differ only in their seed
-    form a group. For an arena's folder, draw Elo against training compute and simulations.
+    Rank runs by playing strength: their checkpoints play each other, and the matches are kept
+    for the next report. Runs that differ only in their seed form a group.
+    For an arena's folder, draw Elo against training compute and simulations.
 
       azero report
       azero report runs/a runs/b out=compared save=pdf
+      azero report runs/sweep metrics=loss/value
       azero report runs/ratings figure=compute out=compute.pdf
 """
 MAX_RUNS = 1000
-_PICTURES = (".pdf", ".svg", ".png")
+_OTHER_FILES = (
+    *(".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".eps", ".ps", ".pgf", ".svgz"),
+    *(".csv", ".tsv", ".json", ".txt", ".md", ".tex", ".htm", ".xlsx", ".docx", ".pptx", ".zip"),
+)
+"""Whoever ends `out` in one of these expects a file, and no folder of that name."""
+_FOR_RUNS = ("metrics", "baseline", *RatingSettings.model_fields)
 
 
-class ReportConfig(Settings):
-    """Which runs to compare, and on what."""
+class ReportConfig(ComparisonSettings):
+    """Which runs to compare, and where the findings go."""
 
     runs: Texts = Field(default=[])
     """Run folders, folders of runs, patterns with *, or one arena's folder.
     Empty: the newest run or sweep in runs/."""
-    metrics: Texts = Field(default=[], max_length=20)
-    """Keys of metrics.jsonl to plot; the first also makes the table. Empty: strength and losses."""
     out: str | None = Field(default=None, min_length=1)
     """A folder, the page's own name if it ends in .html, or one figure's if it ends in .pdf, .svg
     or .png. By default a new folder under runs/."""
-    figure: str | None = None
-    """Which figure such an out gets, by the name that the page shows. By default the first."""
     save: Annotated[
         list[Literal["pdf", "svg", "png"]],
         BeforeValidator(lambda v: [v] if isinstance(v, str) else v),
@@ -56,34 +64,44 @@ class ReportConfig(Settings):
 
 def report(config: ReportConfig) -> None:
     """Write the page and its numbers, or one figure, and print the findings."""
-    out = user_path(config.out) if config.out else None
-    picture = out if out and out.suffix.lower() in _PICTURES else None
+    out = _out(config.out) if config.out else None
+    picture = out if out and out.suffix[1:].lower() in PICTURES else None
     if config.figure and not picture:
         raise InputError("figure needs a file for it, as in out=figure.pdf. save=pdf saves all.")
     if config.save and picture:
         raise InputError(f"out={out} is one figure, but save asks for all. Give out a folder.")
     made = _make(config)
+    for warning in made.warnings:
+        console.warn(warning)
+    console.say(made.text + "\n")
     if picture:
         places = write_figure(made, picture, config.figure)
     else:
-        places = write_page(made, _page(out or new_folder("report", "out")), config.save)
-    for warning in made.warnings:
-        console.warn(warning)
-    console.say("\n".join([made.text, "", *places]))
+        places = write_page(made, out or new_folder("report", "out") / PAGE, config.save)
+    console.say("\n".join(places))
 
 
 def _make(config: ReportConfig) -> Report:
     if len(config.runs) == 1 and (ratings := _ratings(user_path(config.runs[0]))):
-        if config.metrics:
-            raise InputError(f"metrics are a run's, but {ratings} is an arena's. Leave them out.")
+        if given := [key for key in _FOR_RUNS if key in config.model_fields_set]:
+            raise InputError(
+                f"settings such as {given[0]} are for runs, but {ratings} is an arena's. "
+                "Leave them out."
+            )
         return scaling(ratings)
-    runs = [RunData.read(folder) for folder in _folders(config.runs)]
-    for run in runs:
-        if not run.rows:
-            console.warn(f"{run.folder} has no finished iteration, so it is left out.")
-    if not any(run.rows for run in runs):
+    folders, jobs = _folders(config.runs)
+    runs = [run for run in map(RunData.read, folders) if run.rows]
+    if not runs:
         raise InputError("none of these runs has finished an iteration. Try again when one has.")
-    return compare([run for run in runs if run.rows], config.metrics)
+    begun = {run.folder.resolve() for run in runs}
+    for folder in folders:
+        if folder.resolve() not in begun and folder not in jobs:
+            console.warn(f"{folder} has no finished iteration, so it is left out.")
+    if config.metrics and STRENGTH not in config.metrics:
+        unused = [key for key in RatingSettings.model_fields if key in config.model_fields_set]
+        if unused:
+            console.warn(no_effect(unused, f"without {STRENGTH} among the metrics"))
+    return compare(runs, config, [job for job in jobs if job.resolve() not in begun])
 
 
 def _ratings(path: Path) -> Path | None:
@@ -93,14 +111,25 @@ def _ratings(path: Path) -> Path | None:
     return path / rated.NAME if (path / rated.NAME).is_file() and not find_runs(path) else None
 
 
-def _page(out: Path) -> Path:
-    page = out if out.suffix == ".html" else out / "report.html"
-    if page.name == "report.html" and (page.parent / NAME).exists():
-        raise InputError(f"{page} is that run's own report. Choose another out.")
-    return page
+def _out(text: str) -> Path:
+    """Return the figure or the page that `out` stands for, if that may be written."""
+    out = user_path(text)
+    suffix = "" if out.is_dir() else out.suffix.lower()
+    if suffix in _OTHER_FILES:
+        raise InputError(
+            f"out={out}: a report cannot be saved as {suffix}. End it in .pdf, .svg or .png for "
+            "one figure, or in .html for the page. A folder gets the page and its CSV files."
+        )
+    if suffix[1:] not in ("html", *PICTURES):
+        out /= PAGE
+    if out.name == PAGE and (out.parent / NAME).exists():
+        raise InputError(f"{out} is that run's own report. Choose another out.")
+    guard(out)
+    return out
 
 
-def _folders(names: list[str]) -> list[Path]:
+def _folders(names: list[str]) -> tuple[list[Path], list[Path]]:
+    """Return the runs that some names stand for, and all jobs of the sweeps among them."""
     if not names:
         written = {
             top: max((run / NAME).stat().st_mtime for run in runs)
@@ -111,9 +140,10 @@ def _folders(names: list[str]) -> list[Path]:
             raise InputError("there is no run under runs/. Name some, as in runs=[FOLDER].")
         names = [str(max(written, key=written.__getitem__))]
     folders: dict[Path, Path] = {}
+    jobs: dict[Path, Path] = {}
     for name in names:
         path = user_path(name)
-        matches = [path] if path.exists() else map(Path, sorted(glob.glob(str(path))))  # noqa: PTH207
+        matches = [path] if path.exists() else [*map(Path, sorted(glob.glob(str(path))))]  # noqa: PTH207
         found = [run for match in matches for run in find_runs(match)]
         if not found and _ratings(path):
             raise InputError(f"{name} is an arena's, with its own scale of Elo. Name it alone.")
@@ -122,9 +152,13 @@ def _folders(names: list[str]) -> list[Path]:
         if not found:
             raise InputError(f"{name} holds no run (no {NAME}). Check runs.")
         folders |= {run.resolve(): run for run in found}
+        for sweep in filter(
+            is_sweep, [*matches, *(inner for own in matches for inner in own.glob("*/"))]
+        ):
+            jobs |= {job.resolve(): job for job in job_folders(sweep)}
     if len(folders) > MAX_RUNS:
         raise InputError(f"{len(folders)} runs are over the limit of {MAX_RUNS}. Name fewer.")
-    return list(folders.values())
+    return list(folders.values()), list(jobs.values())
 
 
 class _ReportCommand(Command[ReportConfig]):

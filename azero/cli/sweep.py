@@ -65,9 +65,8 @@ class Sweep:
         """Name a job by what sets it apart from the others."""
         return job_name([line for line in job.overrides if key_of(line) in self._swept])
 
-    def run(self, perform: Callable[[Given], None]) -> list[Path]:
-        """Launch all jobs. Return the sweep's folder, or the jobs' if they lie elsewhere."""
-        parent, folders = self._folders()
+    def run(self, perform: Callable[[Given], None], parent: Path, folders: Sequence[Path]) -> None:
+        """Launch all jobs, in the places that `folders` returned."""
         given = [self._placed(*pair, parent) for pair in zip(self.jobs, folders, strict=True)]
         places = [str(folder.absolute()) for folder in folders]
         OmegaConf.register_new_resolver("job_folder", lambda number: places[number], replace=True)
@@ -92,7 +91,6 @@ class Sweep:
             if "hydra.launcher._target_" not in self.jobs[0].composed.hydra.values:
                 raise
             raise AzeroError(f"the launcher failed: {clip(str(error), 300)}") from None
-        return [parent] if all(folder.parent == parent for folder in folders) else folders
 
     def _placed(self, job: Job, folder: Path, parent: Path) -> Given:
         given = job.given.overlaid({self._folder_key: str(folder.absolute())}, Origin.TYPED)
@@ -100,7 +98,7 @@ class Sweep:
             return given
         return given.overlaid({"wandb.group": parent.absolute().name}, Origin.SHIPPED)
 
-    def _folders(self) -> tuple[Path, list[Path]]:
+    def folders(self) -> tuple[Path, list[Path]]:
         """Return the sweep's folder and each job's."""
         named = {job.folder for job in self.jobs}
         # Without a folder, the command names one, so that repeating it resumes the sweep.
@@ -110,7 +108,9 @@ class Sweep:
         if len(named) > 1 or self.jobs[0].subfolder:
             folders = [self._own_folder(job, parent) for job in self.jobs]
             _require_distinct([str(folder.resolve()) for folder in folders])
-            return make_folder(parent, self._folder_key), folders
+            for folder in (parent, *folders):  # so that a report sees the jobs that have not begun
+                make_folder(folder, self._folder_key)
+            return parent, folders
         full = [job_name(self._naming(job.overrides)) for job in self.jobs]
         _require_distinct(full)
         short = map(self.name, self.jobs) if self._swept else full

@@ -1,15 +1,14 @@
 """`azero train`."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from azero.cli.command import Command
-from azero.run import commands
+from azero.cli.sweep import Sweep
+from azero.run import advice
 from azero.run.composing.composer import TRAINING_GROUPS
 from azero.run.config import RunConfig
 from azero.run.given import Given
 from azero.run.resolve import requested, warnings_about
 from azero.run.tracking import console
+from azero.run.tracking.sweep_page import SweepPage
 from azero.run.train import train
 
 USAGE = """
@@ -40,10 +39,15 @@ class _Train(Command[RunConfig]):
     def perform(self, given: Given) -> None:
         self.action(given)
 
-    def after_sweep(self, folders: Sequence[Path], jobs: int) -> None:
-        runs = commands.override("runs", [commands.path_text(folder) for folder in folders])
-        compare = commands.command("report", runs)
-        console.say(f"\nAll {jobs} jobs are finished. Compare them:\n  {compare}")
+    def launch(self, sweep: Sweep) -> None:
+        parent, folders = sweep.folders()
+        together = all(folder.parent == parent for folder in folders)
+        configs = [self.check(job.given) for job in sweep.jobs]
+        compare = advice.report_command([parent] if together else folders, configs)
+        names = [folder.name if together else str(folder) for folder in folders]
+        with SweepPage(parent, list(zip(names, folders, strict=True)), compare):
+            sweep.run(self.perform, parent, folders)
+        console.say(f"\nAll {len(folders)} jobs are finished. Compare them:\n  {compare}")
 
 
 COMMAND = _Train("train", USAGE, RunConfig, train, TRAINING_GROUPS, "run_dir")

@@ -19,7 +19,7 @@ from azero.games.game import Game
 from azero.net.config import NetConfig
 
 FORMAT, VERSION = "checkpoint", 3
-BEST = "best.safetensors"
+BEST, LATEST, INITIAL_FILE = "best.safetensors", "latest.safetensors", "initial.safetensors"
 MAX_BYTES = 2**31
 
 

@@ -1,7 +1,8 @@
-"""The commands that a run suggests when it stops."""
+"""The commands that a run or a sweep suggests when it stops."""
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from azero.agents.spec import read_spec
@@ -32,6 +33,15 @@ def say_what_to_try(folder: Path, config: RunConfig) -> None:
     console.say("  " + command("arena", override("players", [player]), *code))
     for name in ("analyze", "play"):
         console.say("  " + command(name, override("player", player), f"board={board}", *code))
+
+
+def report_command(folders: Sequence[Path], configs: Sequence[RunConfig]) -> str:
+    """Return the command that compares some runs, with the classes that it needs to play them."""
+    words = [override("runs", [path_text(folder) for folder in folders])]
+    own = [name for one in configs for key, name in to_repeat(one).items() if key in _TO_PLAY]
+    if own:
+        words.append(override("trust", list(dict.fromkeys(own))))
+    return command("report", *words)
 
 
 def _as_player(folder: Path) -> str:

@@ -44,7 +44,7 @@ def measure_best(state: State, judge: Judge) -> Summary:
         )
     results, games = _meet_baselines(state, judge, effort)
     exams = [_exam(alone, gauntlet, game) for game in gauntlet.games if game.solvable]
-    learning = measure_learning(state, gauntlet, effort.control_pairs)
+    learning = measure_learning(state, judge, effort)
     return Summary(
         progress.iteration, progress.best_iteration, results, exams, policies, games, learning
     )
@@ -126,6 +126,7 @@ def show_summary(state: State, summary: Summary) -> None:
     console.say(f"\n{summary.headline}")
     if summary.learning:
         console.say("\n" + wording.closing_table(summary.learning.matches))
+        console.say(summary.learning.units)
     console.say(
         f"\nThe best player is from iteration {progress.best_iteration} of {progress.iteration}, "
         f"which took {wording.clock(progress.row['time/seconds'])}."

@@ -50,7 +50,7 @@ class ProbeConfig(Settings):
     """Games per opponent and board, from fixed two-move openings.
     Unless you set it, long games get fewer."""
     simulations: int = Field(default=8, ge=0, le=100_000)
-    """Its PUCT simulations per move, whatever search it trains with."""
+    """Its PUCT simulations per move, whatever search it trains with. It gets no aids."""
 
 
 class CheckpointsConfig(Settings):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.search_options import NO_SEARCH
+from azero.agents.search_options import NO_AIDS
 from azero.agents.simple import RandomAgent
 from azero.agents.spec import Entrant
 from azero.arena.gate.gauntlet import Gauntlet
@@ -17,15 +17,16 @@ from azero.arena.statistics.intervals import sign_test
 from azero.base.errors import InputError
 from azero.base.seeds import derive_seed, stream
 from azero.games.game import Game
-from azero.net.checkpoint import Checkpoint
+from azero.net.checkpoint import INITIAL_FILE, Checkpoint
 from azero.net.shipped import find_checkpoint
+from azero.run.effort import Effort
+from azero.run.judge import Judge
 from azero.run.state import State
 from azero.run.tracking.summary import INITIAL, UNTRAINED, Learning
 
-FILE = "initial.safetensors"
 OPENING_PLIES = 2
-ERROR_RATE = 0.01
-"""How often a run that is no better than at its start may be said to have learned."""
+ERROR_RATE = 0.005
+"""How often each of the two matches may say that a run learned, though it is no better."""
 
 
 def keep_initial(state: State) -> None:
@@ -34,17 +35,32 @@ def keep_initial(state: State) -> None:
         state.best.save(_path(state))
 
 
-def measure_learning(state: State, gauntlet: Gauntlet, count: int) -> Learning:
-    """Play `count` pairs without search and aids, which would make any network look good."""
+def measure_learning(state: State, judge: Judge, effort: Effort) -> Learning:
+    """Play without search. If that shows no lead, search too, as the values may have improved."""
+    learning = _meet_start(state, judge, effort.control_pairs, 0)
+    if learning.learned or not state.best.about.network:
+        return learning
+    return _meet_start(state, judge, effort.control_pairs, effort.control_simulations)
+
+
+def _meet_start(state: State, judge: Judge, count: int, simulations: int) -> Learning:
+    """Play `count` pairs on each board, without aids, which would make any network look good."""
+    gauntlet, search = judge.gauntlet, judge.describe(simulations, NO_AIDS)
+
+    def player(name: str, checkpoint: Checkpoint | None) -> tuple[Entrant, Agent]:
+        if checkpoint is None:
+            return Entrant(name), RandomAgent()
+        entrant = Entrant(name, search, bool(checkpoint.about.records))
+        return entrant, gauntlet.factory.playing(checkpoint, simulations, NO_AIDS)
+
     promoted = state.progress.best_iteration > 0
-    name, checkpoint = ("best", state.best) if promoted else ("latest", state.latest)
-    own = Entrant(name, NO_SEARCH, bool(checkpoint.about.records))
-    agent, matches, entrants = gauntlet.factory.playing(checkpoint, 0), {}, {}
+    own, agent = player("best", state.best) if promoted else player("latest", state.latest)
+    matches, entrants = {}, {}
     for game in gauntlet.games:
         board = str(game.board)
         seed = derive_seed(state.config.seed, "control", board)
         openings = varied_openings(game, OPENING_PLIES, count, stream(seed))
-        entrants[board], control = _control(state, gauntlet, game)
+        entrants[board], control = player(*_control(state, gauntlet, game))
         matches[board] = Match(game, (agent, control), openings, seed)
     played = gauntlet.play(matches)
     pairs = np.concatenate([pair_scores(games.scores) for games in played.values()])
@@ -57,19 +73,17 @@ def measure_learning(state: State, gauntlet: Gauntlet, count: int) -> Learning:
     return Learning(chance <= ERROR_RATE, won, lost, len(pairs), chance, results)
 
 
-def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[Entrant, Agent]:
+def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[str, Checkpoint | None]:
     """Return the run's first player. If its file is gone, the nearest thing stands in."""
-    origin, factory = state.config.init_from, gauntlet.factory
+    origin = state.config.init_from
     initial = state.best if state.progress.best_iteration == 0 else _load(_path(state))
     if initial is None and origin:
         initial = _load(find_checkpoint(origin))
     if initial and _same_kind(initial, state.best):
-        name = INITIAL if origin else UNTRAINED
-        return Entrant(name, NO_SEARCH, bool(initial.about.records)), factory.playing(initial, 0)
+        return INITIAL if origin else UNTRAINED, initial
     if state.best.about.network:
-        fresh = factory.untrained(game, like=state.best)
-        return Entrant(UNTRAINED, NO_SEARCH), factory.playing(fresh, 0)
-    return Entrant("random"), RandomAgent()
+        return UNTRAINED, gauntlet.factory.untrained(game, like=state.best)
+    return "random", None
 
 
 def _same_kind(one: Checkpoint, other: Checkpoint) -> bool:
@@ -78,7 +92,7 @@ def _same_kind(one: Checkpoint, other: Checkpoint) -> bool:
 
 
 def _path(state: State) -> Path:
-    return Path(state.config.run_dir or "") / FILE
+    return Path(state.config.run_dir or "") / INITIAL_FILE
 
 
 def _load(path: Path | None) -> Checkpoint | None:

@@ -1,6 +1,7 @@
 """Drive a run whose settings are resolved: set its parts up, loop, and measure the result."""
 
 import contextlib
+from functools import partial
 from pathlib import Path
 
 from azero.base.errors import AzeroError, InputError
@@ -15,11 +16,14 @@ from azero.run.folder import open_folder, record_start
 from azero.run.head_start import start_compiling
 from azero.run.judge import Judge
 from azero.run.loop import run_iterations
+from azero.run.probe import start_curve
+from azero.run.recent_games import recent_games
 from azero.run.resolve import Resolved
 from azero.run.resuming import own_classes
 from azero.run.state import Progress, State
 from azero.run.tracking import console
-from azero.run.tracking.report import write_report
+from azero.run.tracking.page import NAME
+from azero.run.tracking.run_page import RunPage
 from azero.run.tracking.summary import Summary
 from azero.run.tracking.tracker import Tracker
 from azero.run.tracking.wandb_run import new_run_id
@@ -38,20 +42,24 @@ def drive(folder: Path, start: Resolved) -> tuple[State, Summary]:
         learner = make_learner(config.learner, config.learner_arguments, setup)
         state = start.stored or _first_state(start, learner)
         state.config = config
+        start_curve(state)
         warnings = learner.restore(state.latest_weights, state.learner_state)
         for warning in [*warnings, *open_folder(folder, state)]:
             console.warn(warning)
         state.progress.code = code  # it is stored with the next iteration
+        budget = config.budget.describe(judge.can_prove)
+        games = partial(recent_games, folder, judge.factory.games)
+        page = RunPage(folder, config.model_dump(), budget, games)
         try:
             with naming_own_code():
-                summary = _finish(folder, state, learner, judge)
+                summary = _finish(folder, state, learner, judge, page)
         except (KeyboardInterrupt, AzeroError) as error:
             if not isinstance(error, DivergedError | InputError):  # those would only come again
                 advice.say_how_to_go_on(folder, config)
             with contextlib.suppress(AzeroError):
-                write_report(folder)
+                page.show_stop(state.progress.spent(config))
             raise
-    write_report(folder)
+    page.show_end(summary)
     return state, summary
 
 
@@ -77,7 +85,7 @@ def _first_state(start: Resolved, learner: Learner) -> State:
     return State(start.config, progress, weights, weights, {}, {})
 
 
-def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summary:
+def _finish(folder: Path, state: State, learner: Learner, judge: Judge, page: RunPage) -> Summary:
     config, progress = state.config, state.progress
     spent, summary = progress.spent(config), Summary.load(folder)
     if spent >= 1 and summary and summary.iteration == progress.iteration:
@@ -89,9 +97,13 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge) -> Summa
         f"on {config.device}, in {folder}"
     )
     console.say(f"Budget: {config.budget.describe(judge.can_prove)}")
+    console.say(f"Watch it in a browser: {folder / NAME}")
     record_start(folder, state)
+    page.show_start(spent)
     _warm_up(state, learner, judge)
-    with Tracker(folder, config.wandb, progress.wandb_id, config.model_dump(), spent) as tracker:
+    with Tracker(
+        folder, config.wandb, progress.wandb_id, config.model_dump(), spent, page
+    ) as tracker:
         run_iterations(folder, state, learner, judge, tracker)
         summary = measure_best(state, judge)
         summary.save(folder)  # first, as W&B may keep us waiting

@@ -13,7 +13,7 @@ from azero.games.game import Game
 from azero.run.config import ProbeConfig
 from azero.run.state import State
 
-CONTROL_PAIRS = 100
+CONTROL_PAIRS, CONTROL_SIMULATIONS = 100, 16
 """Against the player that the run began with."""
 
 _PROBE_SECONDS, _FEWEST_PROBE_GAMES = 8.0, 4
@@ -65,6 +65,7 @@ class Effort:
     summary_games: int
     summary_simulations: int
     control_pairs: int
+    control_simulations: int
 
 
 def closing_effort(state: State, games: Sequence[Game]) -> Effort:
@@ -105,6 +106,7 @@ def _divided(state: State, divisor: int) -> Effort:
         summary_games=2 * min(pairs, max(2, pairs // summary_divisor)),
         summary_simulations=DEFAULT_SIMULATIONS // summary_divisor,
         control_pairs=max(_FEWEST_PAIRS, CONTROL_PAIRS // summary_divisor),
+        control_simulations=max(2, CONTROL_SIMULATIONS // summary_divisor),
     )
 
 

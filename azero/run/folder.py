@@ -13,7 +13,7 @@ import yaml
 from azero.base.errors import InputError, clip
 from azero.base.files import PARTIAL, make_folder, write_atomically, writing
 from azero.base.settings import flatten
-from azero.net.checkpoint import BEST, Checkpoint
+from azero.net.checkpoint import BEST, INITIAL_FILE, LATEST, Checkpoint
 from azero.run import control
 from azero.run.config import CheckpointsConfig
 from azero.run.provenance import provenance
@@ -21,13 +21,12 @@ from azero.run.state import State, holds_run
 from azero.run.tracking import metrics
 from azero.run.tracking.run_data import RunData
 
-LATEST = "latest.safetensors"
 _OWN_NAMES = (
     "config.yaml",
     metrics.NAME,
     BEST,
     LATEST,
-    control.FILE,
+    INITIAL_FILE,
     "checkpoints",
     "replay",
     "report.html",

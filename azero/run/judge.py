@@ -7,35 +7,31 @@ from typing import Any
 import numpy as np
 
 from azero.agents.baselines import baselines_for
+from azero.agents.search_options import NO_AIDS
 from azero.agents.specs import AgentFactory, PlayerSettings, searcher_of
 from azero.arena.gate.decision import Decision, Side, decide
 from azero.arena.gate.gauntlet import Gauntlet
 from azero.arena.gate.trials import TIEBREAK_PAIRS, NetworkTrials, evaluations_for
-from azero.arena.matches.match import Played
-from azero.arena.matches.seating import pair_returns
-from azero.arena.statistics.intervals import elo_of
-from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.games.board import largest_board
 from azero.games.cost import cost_of
-from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.learners.catalog import has_own_player
 from azero.run.config import RunConfig
 from azero.run.effort import closing_effort
+from azero.run.probe import probe
 from azero.run.state import State
 from azero.run.tracking.metrics import Row
 from azero.search.config import PlayRules
 from azero.workers.workers import Workers
 
 NOT_DUE = "not due"
-_PROBE_SEED, _PROBE_PLIES = 0, 2
 _WARM_UP_PLIES = 8
 
 
 def judging_rules(training: Mapping[str, Any]) -> PlayRules:
-    """Return the search that measures a run: always PUCT, with the aids of its `search` keys."""
+    """Return the search of the gate and the closing table: PUCT, with the aids of training."""
     names = "solver", "forced_moves", "score_weight"
     aids = {aid: training[aid] for aid in names if aid in training}
     # These searches are too short to spread wider.
@@ -71,9 +67,9 @@ class Judge:
         self.can_prove = waits and all(game in gauntlet.exams for game in gauntlet.games)
         """Whether `budget.until_perfect` is on and can be checked on every position."""
 
-    def describe(self, simulations: int) -> str:
-        """Name the simulations and the aids with which the run's player is measured."""
-        rules, game = self.factory.settings.search, self.factory.games[0]
+    def describe(self, simulations: int, rules: PlayRules | None = None) -> str:
+        """Name the simulations and the aids of the run's player, by default those of the gate."""
+        rules, game = rules or self.factory.settings.search, self.factory.games[0]
         return searcher_of(self.config.learner).describe(rules, self._searched(simulations), game)
 
     def _searched(self, simulations: int) -> int:
@@ -118,9 +114,10 @@ class Judge:
         else:
             row["gate/verdict"] = NOT_DUE
         every = self.config.probe.every
-        edge = progress.iteration == 1 or progress.spent(self.config) >= 1
-        if every and (edge or progress.iteration % every == 0):
-            row |= self._probe(state)
+        last = progress.spent(self.config) >= 1  # the gate may have found it perfect
+        if every and (last or progress.iteration == 1 or progress.iteration % every == 0):
+            row |= probe(state, self.gauntlet, last)
+            row["probe/search"] = self.describe(self.config.probe.simulations, NO_AIDS)
         return row | {"gate/best_iteration": progress.best_iteration}
 
     def _gate_is_due(self, state: State) -> bool:
@@ -177,30 +174,3 @@ class Judge:
             "gate/promoted": int(decision.promoted),
             **{f"gate/{key}": score for key, score in decision.scores.items()},
         }
-
-    def _probe(self, state: State) -> Row:
-        probe, gauntlet = self.config.probe, self.gauntlet
-        agent = gauntlet.factory.playing(state.latest, probe.simulations)
-        openings = gauntlet.random_openings(probe.games // 2, _PROBE_PLIES, _PROBE_SEED)
-        matches = gauntlet.matches(agent, lambda _: probe.opponents, openings, _PROBE_SEED)
-        played = gauntlet.play(matches)
-        scores = {key: games.scores for key, games in played.items()}
-        row = {f"probe/{key}": float(own.mean()) for key, own in scores.items()}
-        if gauntlet.games[0].has_returns:
-            returns = [_own_returns(matches[key].game, games) for key, games in played.items()]
-            row["probe/return"] = float(np.concatenate(returns).mean())
-        for game in self.gauntlet.games:
-            own = np.concatenate([scores[f"{game.board}/{spec}"] for spec in probe.opponents])
-            row[f"elo/{game.board}"] = elo_of(float(own.mean()), len(own))
-        everything = np.concatenate(list(scores.values()))
-        score = float(everything.mean())
-        return row | {
-            "probe/score": score,
-            "probe/elo": elo_of(score, len(everything)),
-            "probe/search": self.describe(probe.simulations),
-        }
-
-
-def _own_returns(game: Game, played: Played) -> Array:
-    """Return what the first-named player got in each pair of games."""
-    return pair_returns(game, played.numbers, game.returns_batch(played.ends.states))[:, 0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -62,15 +63,24 @@ def by_iteration(folder: Path, suffix: str) -> dict[int, Path]:
 
 
 def read_selfplay_games(
-    path: Path, iteration: int, rules: Callable[[str], Game]
+    path: Path, iteration: int, rules: Callable[[str], Game], most: int | None = None
 ) -> list[SelfPlayGame]:
-    """Return a file's games, given the `rules` of each board. Version 1 kept no whole games."""
+    """Return a file's games, or the first few on each board. Version 1 kept no whole games."""
     games = []
     for board, samples in read_replay_file(path).items():
         notation = Notation(rules(board))
         whole = (own for own in _split(samples) if UNKNOWN not in own["action"])
-        games += [_game_of(own, notation, iteration) for own in whole]
+        games += [_game_of(own, notation, iteration) for own in islice(whole, most)]
     return games
+
+
+def all_states(played: SelfPlayGame) -> list[Array]:
+    """Return the position before the first of a game's `moves`, and that after each."""
+    game, samples = played._notation.game, played._samples
+    states = [game.start() if played.opening_plies else _first_searched(samples, game)]
+    for action in [*samples["opening"][0, : played.opening_plies], *samples["action"]]:
+        states.append(game.step(states[-1], int(action)))
+    return states
 
 
 def _split(samples: Samples) -> Iterator[Samples]:

@@ -52,6 +52,12 @@ class Progress:
     """Those of `FITTED` that the user has set."""
     device: str | None = None
     """The device that the run goes back to, after a start on a machine that lacks it."""
+    zero_iteration: int = 0
+    """Whose player is the zero of the strength curve."""
+    leap_iteration: int = 0
+    """The last that won nearly every game against the one rated before it."""
+    meetings: list[Any] = field(default_factory=list)
+    """The matches behind that curve, each with the fields of a `Meeting`."""
     row: dict[str, Any] = field(default_factory=dict)
     """The metrics of `iteration`."""
 
@@ -80,6 +86,8 @@ class State:
     learner_state: dict[str, Array]
     """See `Learner.state`."""
     callback_state: dict[str, Array] = field(default_factory=dict)
+    rival_weights: dict[str, Array] = field(default_factory=dict)
+    """The earlier selves that the probe will meet, nested under their iterations."""
 
     @property
     def latest(self) -> Checkpoint:
@@ -161,4 +169,11 @@ def holds_run(folder: Path) -> bool:
     return any((folder / name).exists() for name in COPIES)
 
 
-_ARRAYS = ("latest_weights", "best_weights", "best_baselines", "learner_state", "callback_state")
+_ARRAYS = (
+    "latest_weights",
+    "best_weights",
+    "best_baselines",
+    "learner_state",
+    "callback_state",
+    "rival_weights",
+)

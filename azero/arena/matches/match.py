@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from azero.agents.agent import Agent
 from azero.agents.playing import Pair, play_games, returns_of
-from azero.arena.matches.seating import lineups, scores_of
+from azero.arena.matches.seating import lineups, pair_returns, scores_of
 from azero.arena.openings.random_moves import Openings
 from azero.base.arrays import Array
 from azero.base.errors import AzeroError
@@ -53,6 +53,11 @@ def pair_scores(scores: Array) -> Array:
     return scores[: len(scores) // 2 * 2].reshape(-1, 2).mean(axis=1)
 
 
+def own_returns(game: Game, played: Played) -> Array:
+    """Return what the first-named player got in each pair of games for points."""
+    return pair_returns(game, played.numbers, game.returns_batch(played.ends.states))[:, 0]
+
+
 def games_per_job(games: int) -> int:
     """Return how many games of a match run in lockstep."""
     return 2 * min(512, max(25, math.ceil(games / 16)))
@@ -91,7 +96,7 @@ class Match:
         return stream(self.seed if self.dice is None else self.dice, "dice", number // 2)
 
 
-def play_parts(matches: Sequence[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
+def play_parts(matches: Iterable[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
     """Play all matches at once. Yield each job's games in order, with the index of their match.
 
     The games that a failing job had finished are yielded before its error is raised.
@@ -106,10 +111,10 @@ def play_parts(matches: Sequence[Match], workers: Workers) -> Iterator[tuple[int
             raise part.error
 
 
-def play_matches(matches: Sequence[Match], workers: Workers) -> list[Played]:
-    """Play matches whose games all fit in memory."""
+def play_matches(matches: Iterable[Match], workers: Workers) -> Iterator[Played]:
+    """Yield each match's games, which must fit in memory."""
     by_match = itertools.groupby(play_parts(matches, workers), lambda item: item[0])
-    return [Played.join([part for _, part in parts]) for _, parts in by_match]
+    return (Played.join([part for _, part in parts]) for _, parts in by_match)
 
 
 def _job(

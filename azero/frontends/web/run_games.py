@@ -6,8 +6,7 @@ from azero.base.errors import InputError, clip
 from azero.frontends.common.session import Session
 from azero.frontends.web.saved_games import SavedMatch
 from azero.games.formats import Transcript
-from azero.net.checkpoint import Checkpoint
-from azero.run.folder import LATEST
+from azero.net.checkpoint import LATEST, Checkpoint
 from azero.run.selfplay_games import SelfPlayGame, read_selfplay_games, replay_files
 from azero.run.tracking import console
 

@@ -5,12 +5,14 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from azero.base.settings import flatten
 from azero.run.config import RunConfig
 from azero.run.idle import idle_keys
 from azero.run.tracking.run_data import RunData
+from azero.run.tracking.sweep_folder import is_sweep, without_seed
 
 _NAMES = ("experiment", "recipe")
 """These only name a set of other settings."""
@@ -19,16 +21,25 @@ _INCIDENTAL = (
     *("wandb", "checkpoints", "summary_games", "probe.every", "ppo.tensorboard", *_NAMES),
 )
 """Keys, and groups of keys, that change nothing that a run learns or measures."""
+_FOLLOWING = (
+    *("selfplay.evaluator", "selfplay.jobs", "selfplay.games", "selfplay.first_games"),
+    *("search.simulations", "search.candidates", "search.score_weight", "net.final_count"),
+    *("optimizer.name", "optimizer.weight_decay", "loss.ownership_weight", "loss.score_weight"),
+    *("replay.capacity", "probe.opponents", "probe.games"),
+)
+"""Keys that may have followed from others. They name a group only if they must, or were swept."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
     """Runs with the same settings."""
 
     name: str
     runs: list[RunData]
-    differences: dict[str, str]
-    """Its settings that are neither the default nor shared by all groups."""
+    settings: dict[str, str]
+    """Its value of each setting that differs between groups."""
+    not_begun: int = 0
+    """Its jobs in a sweep that have not finished an iteration yet."""
 
     @property
     def finished(self) -> list[RunData]:
@@ -40,34 +51,40 @@ class Group:
         """The runs that make its mean. Unfinished ones count only while there are no others."""
         return self.finished or self.runs
 
-    def measuring(self, metric: str) -> list[RunData]:
-        """Return the runs that have numbers for a metric."""
-        return [run for run in self.runs if metric in run.numbers]
-
     @property
     def short_name(self) -> str:
         """Its name in a figure."""
         name = self.name.removeprefix("experiment=")
         return name if self.finished else f"{name} (unfinished)"
 
+    @property
+    def changes(self) -> int:
+        """How many of its `settings` are not the default."""
+        return sum(own != spell(_defaults().get(key)) for key, own in self.settings.items())
 
-def group_runs(runs: Sequence[RunData]) -> list[Group]:
-    """Return the groups, in the order of their first runs."""
+
+def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[Group]:
+    """Return the groups, in the order of their first runs. `not_begun` are folders of jobs."""
+    swept = {key for run in runs for key in _swept_keys(run)}
     members: dict[frozenset[tuple[str, str]], list[RunData]] = defaultdict(list)
     for run in runs:
-        members[frozenset(_effective(run).items())].append(run)
-    groups = list(members.values())
-    settings = [_effective(group[0]) for group in groups]
-    titles = _titles(groups)
-    namesakes = defaultdict(list)
-    for title, own in zip(titles, settings, strict=True):
-        namesakes[title].append(own)
-    needed = {title: _differing(alike) for title, alike in namesakes.items()}
+        members[frozenset(_effective(run, swept).items())].append(run)
+    alike, settings = (
+        list(members.values()),
+        [_effective(own[0], swept) for own in members.values()],
+    )
+    waiting = Counter(map(_sweep_and_name, not_begun))
+    counts = [sum(waiting.pop(_sweep_and_name(run.folder), 0) for run in own) for own in alike]
+    names = _names(_titles(alike), settings, swept, always=bool(waiting))
     differing = _differing(settings)
-    return [
-        Group(_name(title, _pick(own, needed[title])), group, _changed(_pick(own, differing)))
-        for group, title, own in zip(groups, titles, settings, strict=True)
+    groups = [
+        Group(name, own, _pick(values, differing), count)
+        for name, own, values, count in zip(names, alike, settings, counts, strict=True)
     ]
+    for (sweep, name), count in waiting.items():
+        taken = not name or name in [group.name for group in groups]
+        groups.append(Group(str(sweep / name) if taken else name, [], {}, count))
+    return groups
 
 
 def with_defaults(run: RunData) -> dict[str, Any]:
@@ -87,16 +104,48 @@ def _defaults() -> dict[str, Any]:
     return flatten(RunConfig().model_dump())
 
 
-def _effective(run: RunData) -> dict[str, str]:
-    """Return the settings that bear on a run's results."""
+def _sweep_and_name(job: Path) -> tuple[Path, str]:
+    return job.parent, without_seed(job.name)
+
+
+def _swept_keys(run: RunData) -> set[str]:
+    """Return the keys, other than the seed, that a sweep has named this job's folder by."""
+    if not is_sweep(run.folder.parent):
+        return set()
+    keys = {key: key.removesuffix(".name").removesuffix("._target_") for key in run.settings}
+    name = f"_{run.folder.name}"
+    named = {key for key, short in keys.items() if f"_{key}=" in name or f"_{short}=" in name}
+    return named - {"seed"}
+
+
+def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
+    """Return the settings that bear on a run's results, and those that the user is comparing."""
     values = with_defaults(run)
     values["device"] = str(values["device"]).partition(":")[0]
     idle = idle_keys(values | {"probe.every": 1})  # the probe's keys count, however seldom it ran
     return {
         key: spell(value)
         for key, value in values.items()
-        if key not in idle and not key.startswith(_INCIDENTAL)
+        if key in swept or (key not in idle and not key.startswith(_INCIDENTAL))
     }
+
+
+def _names(
+    titles: Sequence[str], settings: Sequence[Mapping[str, str]], swept: set[str], always: bool
+) -> list[str]:
+    """Add to each title what tells it from its namesakes, and `always` the swept keys if asked."""
+    namesakes = defaultdict(list)
+    for title, own in zip(titles, settings, strict=True):
+        namesakes[title].append(own)
+    keys = {}
+    for title, alike in namesakes.items():
+        differing = _differing(alike)
+        causes = differing - (set(_FOLLOWING) - swept)
+        enough = len({frozenset(_pick(own, causes).items()) for own in alike}) == len(alike)
+        keys[title] = causes if enough else differing
+        if always:
+            keys[title] |= {key for key in swept if alike[0].get(key, "null") != "null"}
+    return [_name(t, _pick(own, keys[t])) for t, own in zip(titles, settings, strict=True)]
 
 
 def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:
@@ -123,10 +172,6 @@ def _pick(settings: Mapping[str, str], keys: set[str]) -> dict[str, str]:
     return {key: value for key, value in settings.items() if key in keys}
 
 
-def _changed(settings: Mapping[str, str]) -> dict[str, str]:
-    return {key: value for key, value in settings.items() if value != spell(_defaults().get(key))}
-
-
 def _name(title: str, settings: Mapping[str, str]) -> str:
     words = [f"{key.removesuffix('.name')}={value}" for key, value in settings.items()]
-    return " ".join([title, *words]).strip() or "all"
+    return " ".join(dict.fromkeys([*title.split(), *words])) or "all"

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from matplotlib.figure import Figure
+
+from azero.base.errors import InputError, clip, suggest
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,11 @@ class Report:
     text: str
     """For the terminal."""
     warnings: list[str]
+
+
+def choose_figure(figures: Mapping[str, T], name: str) -> T:
+    """Return what belongs to the figure that the user named."""
+    if name not in figures:
+        choices = f"Choose from {', '.join(figures)}." if figures else "These runs give none."
+        raise InputError(f"there is no figure {clip(name)}.{suggest(name, figures)} {choices}")
+    return figures[name]

@@ -8,10 +8,13 @@ from pathlib import Path, PurePath
 from typing import TypeVar
 
 from azero.base.errors import InputError
+from azero.run.comparison.groups import group_runs
 from azero.run.comparison.rated import Rated, read_ratings
 from azero.run.comparison.report import Chart, Report
 from azero.run.comparison.scaling_charts import Line, draw_compute, draw_simulations
 from azero.run.tracking import console
+from azero.run.tracking.run_data import RunData
+from azero.run.tracking.sweep_folder import without_seed
 
 K = TypeVar("K")
 _HEADER = ("board", "player", "search", "Elo", "std. error", "parameters", "training FLOPs")
@@ -21,8 +24,9 @@ def scaling(path: Path) -> Report:
     """Draw what the ratings allow, for each board."""
     ratings, charts = read_ratings(path), dict[str, Chart]()
     boards = _by(ratings, lambda rated: rated.board)
+    names = _settings_of(ratings)
     for board, own in boards.items():
-        for name, chart in [*_compute_charts(own), *_simulation_charts(own)]:
+        for name, chart in [*_compute_charts(own, names), *_simulation_charts(own, names)]:
             charts[f"{name}-{re.sub(r'[^0-9a-z]', '-', board)}" if len(boards) > 1 else name] = (
                 chart
             )
@@ -44,22 +48,24 @@ def scaling(path: Path) -> Report:
     return Report("scaling.html", values, charts, {}, text, warnings)
 
 
-def _compute_charts(ratings: Sequence[Rated]) -> Iterator[tuple[str, Chart]]:
-    """Yield a figure for each number of simulations, with a line for each run.
+def _compute_charts(ratings: Sequence[Rated], names: dict[str, str]) -> Iterator[tuple[str, Chart]]:
+    """Yield a figure for each number of simulations, with a line for each run or its seeds.
 
     The first has the most players, and among equals the most simulations.
     """
     counts = _by([r for r in ratings if r.training_flops], lambda rated: rated.simulations or 0)
     order = sorted(counts, key=lambda count: (len(counts[count]), count), reverse=True)
     for count in [count for count in order if len(counts[count]) > 1]:
-        lines = _lines(_by(counts[count], _run_and_options).values(), by_iteration=False)
+        lines = _lines(_by(counts[count], _run_and_options).values(), names, by_iteration=False)
         notes = _notes(counts[count], "; ".join(dict.fromkeys(r.search for r in counts[count])))
         caption = f"Elo against training compute, at {count} simulations"
         draw = partial(draw_compute, lines, _baselines(ratings), _elo_label(ratings), notes)
         yield "compute" if count == order[0] else f"compute-{count}", Chart(caption, draw)
 
 
-def _simulation_charts(ratings: Sequence[Rated]) -> Iterator[tuple[str, Chart]]:
+def _simulation_charts(
+    ratings: Sequence[Rated], names: dict[str, str]
+) -> Iterator[tuple[str, Chart]]:
     """Yield one figure, with a line for each checkpoint. Several runs show only their last."""
     networks = sorted((r for r in ratings if r.simulations is not None), key=lambda r: r.iteration)
     checkpoints = _by(networks, lambda rated: (_run_and_options(rated), rated.iteration))
@@ -72,28 +78,50 @@ def _simulation_charts(ratings: Sequence[Rated]) -> Iterator[tuple[str, Chart]]:
             re.sub(r"^\d+ simulations? of ", "", r.search) for r in players if r.simulations
         ]
         notes = _notes(players, "; ".join(dict.fromkeys(searches)))
-        lines = _lines(shown, by_iteration=len(shown) > len(last))
+        lines = _lines(shown, names, by_iteration=len(shown) > len(last))
         draw = partial(draw_simulations, lines, _baselines(ratings), _elo_label(ratings), notes)
         yield "simulations", Chart("Elo against simulations per move", draw)
 
 
-def _lines(series: Iterable[list[Rated]], by_iteration: bool) -> list[Line]:
-    """Name each series by what its run's folder does not share with the others."""
-    ordered = sorted(series, key=lambda own: (own[0].parameters or 0, _run_and_options(own[0])))
-    folders = [PurePath(own[0].run).parts for own in ordered if own[0].run]
-    parents = zip(*(parts[:-1] for parts in folders), strict=False)
+def _settings_of(ratings: Sequence[Rated]) -> dict[str, str]:
+    """Give each run's folder a name, which only the runs share that differ in nothing but the seed.
+
+    Runs that are no longer where they were rated go by their folders' names.
+    """
+    folders = list(dict.fromkeys(rated.run for rated in ratings if rated.run))
+    names = dict(zip(folders, _shortened(folders), strict=True))
+    try:
+        groups = group_runs([RunData.read(Path(folder)) for folder in folders])
+    except InputError:
+        return {folder: without_seed(name) or "all" for folder, name in names.items()}
+    runs = {run.folder: group for group in groups for run in group.runs}
+    return {f: runs[Path(f)].name if len(runs[Path(f)].runs) > 1 else names[f] for f in folders}
+
+
+def _shortened(folders: Sequence[str]) -> list[str]:
+    """Name each folder by what it does not share with the others."""
+    paths = [PurePath(folder).parts for folder in folders]
+    parents = zip(*(parts[:-1] for parts in paths), strict=False)
     shared = next((i for i, names in enumerate(parents) if len(set(names)) > 1), None)
-    shared = min(map(len, folders), default=1) - 1 if shared is None else shared
-    lines = []
-    for own in ordered:
+    shared = min(map(len, paths), default=1) - 1 if shared is None else shared
+    return ["/".join(parts[shared:]) for parts in paths]
+
+
+def _lines(series: Iterable[list[Rated]], names: dict[str, str], by_iteration: bool) -> list[Line]:
+    """Make one line of the series that differ only in their run's seed."""
+    seeds = defaultdict(list)
+    for own in sorted(series, key=lambda own: (own[0].parameters or 0, _run_and_options(own[0]))):
         first = own[0]
-        words = ["/".join(PurePath(first.run).parts[shared:]) or _source(first), first.options]
+        words = [names.get(first.run) or _source(first), first.options]
         if by_iteration and first.run:
             words.append(f"iteration {first.iteration}")
         if first.parameters:
             words.append(f"({first.parameters:,} parameters)")
-        lines.append(Line(" ".join(filter(None, words)), own))
-    return lines
+        seeds[" ".join(filter(None, words))].append(own)
+    return [
+        Line(name if len(own) == 1 else f"{name}, {len(own)} seeds", own)
+        for name, own in seeds.items()
+    ]
 
 
 def _source(rated: Rated) -> str:

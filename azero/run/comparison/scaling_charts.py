@@ -3,21 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from azero.base.arrays import Array
 from azero.run.comparison.rated import Rated
 from azero.run.tracking import plots
+from azero.run.tracking.palette import colour
 
 
 @dataclass(frozen=True)
 class Line:
-    """Players that a line joins."""
+    """The players that a line joins, in a list for each seed."""
 
     name: str
-    players: list[Rated]
+    seeds: list[list[Rated]]
+
+    @property
+    def players(self) -> list[Rated]:
+        """Those of all seeds."""
+        return [rated for own in self.seeds for rated in own]
 
 
 def draw_compute(
@@ -25,9 +33,10 @@ def draw_compute(
 ) -> Figure:
     """Draw Elo against training compute, on a logarithmic axis."""
     figure, axes = plots.chart("Training compute (FLOPs, self-play included)", y_label, width=5.5)
-    axes.set_xscale("log")
+    flops = [rated.training_flops for line in lines for rated in line.players]
+    plots.logarithmic(axes, min(flops), max(flops))
     plots.add_legend(figure, _draw(axes, lines, baselines, lambda rated: rated.training_flops))
-    plots.add_note(figure, notes)
+    plots.add_note(figure, [*notes, *_about_seeds(lines)])
     return figure
 
 
@@ -41,7 +50,7 @@ def draw_simulations(
     axes.set_xticks(counts, [f"{count:,}" for count in counts])
     axes.xaxis.set_minor_locator(NullLocator())
     plots.add_legend(figure, _draw(axes, lines, baselines, lambda rated: rated.simulations or 0))
-    plots.add_note(figure, notes)
+    plots.add_note(figure, [*notes, *_about_seeds(lines)])
     return figure
 
 
@@ -51,11 +60,32 @@ def _draw(
     """Draw the lines with their errors, and each baseline as a level. Return the legend."""
     legend: dict[str, Artist] = {}
     for index, line in enumerate(lines):
-        x, y, errors = zip(*sorted((x_of(r), r.elo, r.error) for r in line.players), strict=True)
-        bars = axes.errorbar(x, y, errors, lw=1.4, elinewidth=0.7, **plots.style(index))
-        legend[line.name] = bars.lines[0]
+        seeds = [np.array(sorted((x_of(r), r.elo, r.error) for r in own)) for own in line.seeds]
+        x, elo, errors = _stages(seeds).transpose(2, 0, 1)
+        bars = np.sqrt((errors**2).mean(axis=0))
+        x = x.mean(axis=0)
+        drawn = axes.errorbar(
+            x, elo.mean(axis=0), bars, lw=1.4, elinewidth=0.7, **plots.style(index)
+        )
+        legend[line.name] = drawn.lines[0]
+        if len(seeds) > 1:
+            band = elo.min(axis=0), elo.max(axis=0)
+            axes.fill_between(
+                x, *band, color=colour(index), alpha=0.15, linewidth=4 * (len(x) == 1)
+            )
     for rated in baselines:
         axes.axhline(rated.elo, color="#888888", linestyle="--", linewidth=0.8)
         name = axes.text(1.01, rated.elo, rated.label or rated.player, size=8, parse_math=False)
         name.set(transform=axes.get_yaxis_transform(), va="center", color="#555555")
     return legend
+
+
+def _stages(seeds: Sequence[Array]) -> Array:
+    """Line up rows of x, Elo and error, as [seeds, stages, 3]. Seeds may differ in their rows."""
+    shares = np.linspace(1, 0, min(map(len, seeds)))[::-1]
+    return np.array([own[np.round(shares * (len(own) - 1)).astype(int)] for own in seeds])
+
+
+def _about_seeds(lines: Sequence[Line]) -> list[str]:
+    several = any(len(line.seeds) > 1 for line in lines)
+    return ["A line is the mean of its seeds, and its band their range."] if several else []

@@ -1,142 +1,179 @@
-"""The table of a comparison: groups in order of merit, and whether the first really leads."""
+"""The table of a comparison: groups in order of merit, and how clearly each is behind the first."""
 
-import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.run.comparison.conditions import by_conditions
 from azero.run.comparison.groups import Group, spell
+from azero.run.comparison.leads import Lead, Leads
+from azero.run.comparison.measures import AXES, EVALUATIONS, STRENGTH, TIME, Measure
+from azero.run.comparison.sooner import Points, Sooner, sooner
 from azero.run.tracking.run_data import RunData
 
 END = "at the end"
-MEANS = {"mean over time": "time/seconds", "mean over evaluations": "evaluations"}
+MEANS = {"mean over time": TIME, "mean over evaluations": EVALUATIONS}
 """Each rewards learning early. It covers the span of its axis that the runs share."""
-COLUMNS = (END, *MEANS)
-_LOWER_IS_BETTER = re.compile(r"^loss/|_loss$|mistake|error|false_|seconds$")
+FIRST, TIE, BEHIND, TOO_FEW_SEEDS = "first", "tie", "behind", "too few seeds"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Standing:
     """One group's results."""
 
     group: Group
     conditions: str
-    """How it measured the metric. Empty if it did not."""
+    """How it was measured. Empty if it was not."""
+    ended: list[RunData]
+    """Its finished runs that were measured."""
     values: dict[str, list[float]]
     """By column: the figure of each run that counts there."""
-    seeds: int
-    """The different seeds among its finished runs."""
+    learned: str
+    word: str = ""
+    """How it compares with the first group under its conditions."""
+    lead: Lead | None = None
+    """That of the first group over it."""
+    baseline: "Standing | None" = None
+    sooner: dict[str, Sooner] = field(default_factory=dict)
+    """By axis."""
+
+    @property
+    def by_seed(self) -> Array:
+        """The end of each different seed. A seed that was run twice is no new evidence."""
+        ends = defaultdict(list)
+        for run, end in zip(self.ended, self.values[END], strict=True):
+            ends[spell(run.settings.get("seed"))].append(end)
+        return np.array([np.mean(own) for own in ends.values()])
 
     def mean(self, column: str = END) -> float:
         """Return the mean over its runs, or NaN if none counts."""
-        return float(np.mean(self.values[column])) if self.values[column] else np.nan
+        own = self.by_seed if column == END else self.values[column]
+        return float(np.mean(own)) if len(own) else np.nan
 
-    def cell(self, column: str) -> str:
-        """Spell the mean, the lowest run and the highest."""
-        own = self.values[column]
-        return f"{self.mean(column):.3f} ({min(own):.3f} to {max(own):.3f})" if own else "-"
+    @property
+    def differences(self) -> str:
+        """Its settings that are not the baseline's. The baseline has all that differ anywhere."""
+        theirs = self.baseline.group.settings if self.baseline and self.baseline is not self else {}
+        own = self.group.settings
+        return " ".join(f"{key}={own[key]}" for key in own if theirs.get(key) != own[key])
 
 
 class Standings:
-    """The groups' results on one metric, best first. Those measured unusually come last."""
+    """The groups' results on one measure. Only groups with equal conditions are ranked together."""
 
-    def __init__(self, groups: Sequence[Group], metric: str) -> None:
-        self.metric, self.lower_is_better = metric, bool(_LOWER_IS_BETTER.search(metric))
-        runs = [run for group in groups for run in group.measuring(metric)]
+    def __init__(self, groups: Sequence[Group], measure: Measure, baseline: Group | None) -> None:
+        self.measure = measure
+        runs = [run for group in groups for run in group.runs if measure.conditions(run)]
         finished = [run for run in runs if run.finished]
-        self.spans = {axis: _shared_span(finished or runs, metric, axis) for axis in MEANS.values()}
-        ways = by_conditions(groups, metric)
-        way_of = {group.name: way for way, alike in ways.items() for group in alike}
-        place = {way: index for index, way in enumerate([*ways, ""])}
-        rows = [self._standing(group, way_of.get(group.name, "")) for group in groups]
-        self.rows = sorted(
-            rows, key=lambda row: (not row.values[END], place[row.conditions], self._order(row))
-        )
-
-    def gap(self, row: Standing) -> str:
-        """Say whether the first group's lead over `row` exceeds the spread over their seeds."""
-        first = self.rows[0]
-        if not row.values[END]:
-            return "no result yet" if row.conditions else "not measured"
-        if row is first:
-            return "first"
-        if row.conditions != first.conditions:
-            return "not comparable"
-        lead, spread = _lead_and_spread(first, row)
-        if lead <= spread + 1e-9:
-            return "tie"
-        return "behind" if min(first.seeds, row.seeds) > 1 else "too few seeds"
-
-    def verdict(self) -> str:
-        """Sum the table up in a sentence."""
-        first = self.rows[0]
-        if len(self.rows) == 1:
-            return "No setting that changes a result differs here, so there is nothing to rank."
-        if not first.values[END]:
-            return "No run has finished, so nothing is ranked yet."
-        rivals = [r for r in self.rows[1:] if r.values[END] and r.conditions == first.conditions]
-        if not rivals:
-            return f"No other group has a result that compares with {first.group.name}."
-        second = next((row for row in rivals if self.gap(row) == "tie"), rivals[0])
-        (lead, spread), one, other = _lead_and_spread(first, second), first.group, second.group
-        return {
-            "tie": f"{one.name} and {other.name} tie at the end: the lead of {lead:.3f} does not "
-            f"exceed the spread over seeds, {spread:.3f}.",
-            "behind": f"{one.name} leads at the end: its lead of {lead:.3f} over {other.name} "
-            f"exceeds the spread over seeds, {spread:.3f}.",
-            "too few seeds": f"{one.name} is {lead:.3f} ahead of {other.name} at the end. To tell "
-            "that from the spread over seeds, each needs two finished seeds or more.",
-        }[self.gap(second)]
+        self.spans = {axis: self._shared_span(finished or runs, axis) for axis in MEANS.values()}
+        rows = [self._standing(group) for group in groups]
+        ways = Counter(row.conditions for row in rows if row.values[END])
+        self.rankings: list[list[Standing]] = []
+        """For each way of measuring, the groups that have a result. The commonest comes first."""
+        for conditions, _ in ways.most_common():
+            rivals = [row for row in rows if row.values[END] and row.conditions == conditions]
+            self._compare_with_baseline(rivals, baseline)
+            self.rankings.append(self._ranked(rivals))
+        self.without_result = [row for row in rows if not row.values[END]]
+        for row in self.without_result:
+            unmeasured = "not rated" if measure.name == STRENGTH else "not measured"
+            row.word = "no result yet" if row.conditions or not row.group.runs else unmeasured
+        self.rows = [row for own in [*self.rankings, self.without_result] for row in own]
 
     def records(self) -> list[dict[str, Any]]:
         """Return the table as rows for a CSV file."""
         return [self._record(row) for row in self.rows]
 
+    def _ranked(self, rivals: Sequence[Standing]) -> list[Standing]:
+        sign = -1 if self.measure.lower_is_better else 1
+        first, *others = ranked = sorted(rivals, key=lambda row: -sign * row.mean())
+        first.word = FIRST if others or not self.rankings else "not comparable"
+        leads = Leads([sign * row.by_seed for row in ranked])
+        for index, row in enumerate(others, 1):
+            row.lead = leads.of(0, index, self.measure.luck(first.ended, row.ended))
+            if row.lead is None:
+                row.word = TOO_FEW_SEEDS
+            else:
+                row.word = BEHIND if row.lead.is_clear else TIE
+        return ranked
+
+    def _compare_with_baseline(self, rivals: Sequence[Standing], named: Group | None) -> None:
+        """Unless it is named, the baseline is the experiment of that name, or the plainest."""
+
+        def unlike_a_baseline(row: Standing) -> tuple[bool, bool, int, bool]:
+            experiment = row.ended[0].settings.get("experiment")
+            group = row.group
+            return group is not named, experiment != "baseline", group.changes, row.learned == "no"
+
+        baseline = min(rivals, key=unlike_a_baseline)
+        for row in rivals:
+            row.baseline = baseline
+            if self.measure.name != STRENGTH or baseline.learned == "no" or row is baseline:
+                continue
+            for axis in AXES:
+                ours, theirs = self._curves(row.ended, axis), self._curves(baseline.ended, axis)
+                if ours and theirs and (factor := sooner(ours, theirs)):
+                    row.sooner[axis] = factor
+
+    def _curves(self, runs: Sequence[RunData], axis: str) -> list[Points]:
+        curves = [self.measure.series(run, axis) for run in runs]
+        return [(x, y) for x, y in curves if x.any()]
+
+    def _standing(self, group: Group) -> Standing:
+        measure = self.measure
+        ways = dict.fromkeys(filter(None, map(measure.conditions, group.runs)))
+        ended = [run for run in group.finished if measure.conditions(run)]
+        values = {END: [float(measure.series(run, "iteration")[1][-1]) for run in ended]}
+        for column, axis in MEANS.items():
+            span, curves = self.spans[axis], self._curves(group.counted, axis)
+            values[column] = [_mean(x, y, *span) for x, y in curves if span and _covers(x, *span)]
+        learned = _learned([measure.learned(run) for run in group.counted])
+        return Standing(group, " or ".join(ways), ended, values, learned)
+
+    def _shared_span(self, runs: Sequence[RunData], axis: str) -> tuple[float, float] | None:
+        """Return the latest first measurement and the earliest last one, if in that order."""
+        measured = [x for x, _ in self._curves(runs, axis)]
+        if not measured:
+            return None
+        start, end = max(x[0] for x in measured), min(x[-1] for x in measured)
+        return (float(start), float(end)) if start <= end else None
+
     def _record(self, row: Standing) -> dict[str, Any]:
-        group = row.group
-        record: dict[str, Any] = {"group": group.name, "metric": self.metric}
-        record |= {"runs": len(group.runs), "finished": len(group.finished), "seeds": row.seeds}
+        group, lead = row.group, row.lead
+        record: dict[str, Any] = {"group": group.name, "metric": self.measure.name}
+        record |= {"runs": len(group.runs), "finished": len(group.finished)}
+        record["seeds"] = len(row.by_seed)
         for column, own in row.values.items():
             figures = (row.mean(column), min(own), max(own)) if own else (None, None, None)
             keys = (column.replace(" ", "_") + end for end in ("", "_low", "_high"))
             record |= zip(keys, figures, strict=True)
-        return record | {"standing": self.gap(row), "conditions": row.conditions}
-
-    def _standing(self, group: Group, conditions: str) -> Standing:
-        ended = [run for run in group.measuring(self.metric) if run.finished]
-        values = {END: [float(run.series(self.metric)[1][-1]) for run in ended]}
-        for column, axis in MEANS.items():
-            span, curves = self.spans[axis], [r.series(self.metric, axis) for r in group.counted]
-            values[column] = [_mean(x, y, *span) for x, y in curves if span and _covers(x, *span)]
-        seeds = {spell(run.settings.get("seed")) for run in ended}
-        return Standing(group, conditions, values, len(seeds))
-
-    def _order(self, row: Standing) -> list[float]:
-        means = np.array([row.mean(column) for column in (END, *reversed(MEANS))])
-        return np.nan_to_num(means if self.lower_is_better else -means, nan=np.inf).tolist()
+        record |= {"standing": row.word, "conditions": row.conditions}
+        record["behind_by"] = lead.size if lead else None
+        record["behind_by_low"] = lead.size - lead.margin if lead else None
+        record["behind_by_high"] = lead.size + lead.margin if lead else None
+        record["learned"] = row.learned
+        record["baseline"] = row.baseline.group.name if row.baseline else None
+        for axis, (word, _) in AXES.items():
+            record[f"sooner_by_{word}"] = row.sooner[axis].group if axis in row.sooner else None
+        record["not_begun"] = group.not_begun
+        record["settings"] = " ".join(f"{key}={own}" for key, own in group.settings.items())
+        return record
 
 
-def _lead_and_spread(first: Standing, other: Standing) -> tuple[float, float]:
-    """The spread is the wider of the two groups' ranges, from the lowest run to the highest."""
-    spread = max(float(np.ptp(row.values[END])) for row in (first, other))
-    return abs(first.mean() - other.mean()), spread
-
-
-def _shared_span(runs: Sequence[RunData], metric: str, axis: str) -> tuple[float, float] | None:
-    """Return the latest first measurement and the earliest last one, if they are in that order."""
-    measured = [x for run in runs if (x := run.series(metric, axis)[0]).any()]
-    if not measured:
-        return None
-    start, end = max(x[0] for x in measured), min(x[-1] for x in measured)
-    return (float(start), float(end)) if start <= end else None
+def _learned(answers: Sequence[bool | None]) -> str:
+    known = [answer for answer in answers if answer is not None]
+    if not known:
+        return "unknown"
+    if all(known) or not any(known):
+        return "yes" if known[0] else "no"
+    return f"{sum(known)} of {len(known)}"
 
 
 def _covers(x: Array, start: float, end: float) -> bool:
-    return bool(x.any() and x[0] <= start and end <= x[-1])
+    return bool(x[0] <= start and end <= x[-1])
 
 
 def _mean(x: Array, y: Array, start: float, end: float) -> float:

@@ -3,7 +3,6 @@
 import io
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -12,16 +11,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from azero.base.arrays import Array
+from azero.run.tracking.palette import colour
 from azero.run.tracking.summary import Opening, SampleGame
 
-_COLOURS = (
-    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
-    *("#56b4e9", "#000000", "#6a2c91", "#8c6d31", "#999999"),
-    *("#9ac200", "#8b0a1a"),
-)
 _MARKERS = "os^DvP*X<>hpd"
 """One more than there are colours, so that the pairs take long to repeat."""
 MAX_LEGEND = 30
@@ -29,43 +24,9 @@ MAKER = "azero report"
 """The creator that a saved figure names."""
 
 
-@dataclass(frozen=True)
-class Curve:
-    """A line, and perhaps a band around it."""
-
-    x: Array
-    y: Array
-    band: tuple[Array, Array] | None = None
-
-
-def colour(index: int) -> str:
-    """Return the colour of the `index`-th curve."""
-    return _COLOURS[index % len(_COLOURS)]
-
-
 def style(index: int) -> dict[str, Any]:
     """Return the `index`-th curve's colour and marker. Either tells twelve curves apart."""
     return {"color": colour(index), "marker": _MARKERS[index % len(_MARKERS)], "markersize": 4.5}
-
-
-def curves(
-    lines: Mapping[str, Curve],
-    x_label: str,
-    y_label: str,
-    y_range: tuple[float, float] | None = None,
-) -> Figure:
-    """Draw curves on one pair of axes."""
-    figure, axes = chart(x_label, y_label)
-    for index, curve in enumerate(lines.values()):
-        marker = "o" if len(curve.x) <= 20 else None
-        axes.plot(curve.x, curve.y, color=colour(index), marker=marker, ms=3)
-    count_from_zero(axes, whole=x_label == "iteration")
-    if y_range:
-        margin = (y_range[1] - y_range[0]) * 0.03
-        axes.set_ylim(y_range[0] - margin, y_range[1] + margin)
-    if len(lines) > 1:
-        add_legend(figure, dict(zip(lines, axes.lines, strict=True)))
-    return figure
 
 
 def chart(x_label: str, y_label: str, width: float = 4.6) -> tuple[Figure, Axes]:
@@ -76,15 +37,27 @@ def chart(x_label: str, y_label: str, width: float = 4.6) -> tuple[Figure, Axes]
     axes.grid(color="#e6e6e6")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
+    axes.ticklabel_format(useOffset=False)
     return figure, axes
 
 
-def count_from_zero(axes: Axes, whole: bool = False) -> None:
+def count_from_zero(axes: Axes) -> None:
     """Start the x axis at 0, and write large numbers as 20k or 3M."""
     axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=whole))
+    axes.xaxis.set_major_locator(MaxNLocator(6))
     if axes.get_xlim()[1] >= 10_000:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def logarithmic(axes: Axes, low: float, high: float) -> None:
+    """Make the x axis logarithmic, with a few labels that stay apart however short its range is."""
+    axes.set_xscale("log")
+    if high < 10 * low:
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+    elif high < 100 * low:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.xaxis.set_minor_formatter(NullFormatter())
 
 
 def add_legend(figure: Figure, entries: Mapping[str, Artist]) -> None:

@@ -1,8 +1,9 @@
 """Read what a run folder holds, for reports."""
 
+import itertools
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from azero.run.tracking.summary import NAME as SUMMARY
 _MAX_CONFIG_BYTES = 100_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RunData:
     """A run's settings, by dotted key, and its rows of metrics."""
 
@@ -32,10 +33,7 @@ class RunData:
         """Read a run, finished or not."""
         path = folder / "config.yaml"
         try:
-            text = path.read_bytes()[:_MAX_CONFIG_BYTES]
-            # azero writes no aliases, and nested ones can blow a tiny file up to gigabytes.
-            aliased = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text))
-            settings = None if aliased else yaml.safe_load(text)
+            settings = _parsed(path.read_bytes()[:_MAX_CONFIG_BYTES])
         except (OSError, yaml.YAMLError, RecursionError):
             settings = None
         if not isinstance(settings, dict):
@@ -50,36 +48,52 @@ class RunData:
             summary = json.loads((self.folder / SUMMARY).read_bytes())
         except (OSError, ValueError, RecursionError):
             return None
-        current = isinstance(summary, dict) and summary.get("iteration") == self._last("iteration")
+        current = isinstance(summary, dict) and summary.get("iteration") == self.last_number(
+            "iteration"
+        )
         return summary if current else None
 
-    @cached_property
+    @property
     def finished(self) -> bool:
         """Whether the budget is spent. A run that was stopped, or is being extended, is not."""
+        return self.spent >= 1
+
+    @cached_property
+    def spent(self) -> float:
+        """The share of the budget that is spent, from 0 to 1."""
         if self.settings.get("budget.until_perfect") and self.summary:
-            return True
+            return 1.0
         used = {
-            "budget.iterations": self._last("iteration"),
-            "budget.evaluations": self._last("evaluations"),
-            "budget.minutes": self._last("time/seconds") / 60,
+            "budget.iterations": self.last_number("iteration"),
+            "budget.evaluations": self.last_number("evaluations"),
+            "budget.minutes": self.last_number("time/seconds") / 60,
         }
         limits = {key: self.settings[key] for key in used if _is_number(self.settings.get(key))}
-        return not limits or any(used[key] >= limit for key, limit in limits.items())
+        shares = [used[key] / limit if used[key] < limit else 1.0 for key, limit in limits.items()]
+        return max(shares, default=1.0)
 
     @cached_property
     def numbers(self) -> dict[str, Array]:
         """The metrics that are numbers, each with an entry per row. NaN marks a gap."""
         columns: dict[str, Array] = {}
-        for index, row in enumerate(self.rows):
-            for key in filter(lambda key: _is_number(row[key]), row):
-                if key not in columns:
-                    columns[key] = np.full(len(self.rows), np.nan)
-                columns[key][index] = row[key]
+        for key in self._keys:
+            cells = [row.get(key) for row in self.rows]
+            column = np.array([cell if _is_number(cell) else np.nan for cell in cells], float)
+            if not np.isnan(column).all():
+                columns[key] = column
         return columns
 
     def keys(self, prefix: str) -> list[str]:
         """Return the metrics whose names start with `prefix`, in order of appearance."""
-        return list(dict.fromkeys(k for row in self.rows for k in row if k.startswith(prefix)))
+        return [key for key in self._keys if key.startswith(prefix)]
+
+    @cached_property
+    def _keys(self) -> dict[str, None]:
+        return dict.fromkeys(itertools.chain.from_iterable(self.rows))
+
+    def last_row_with(self, key: str) -> Row:
+        """Return the newest row that has a metric, or an empty one."""
+        return next((row for row in reversed(self.rows) if key in row), {})
 
     def series(self, key: str, against: str = "iteration") -> tuple[Array, Array]:
         """Return `against` and `key`, from the rows that have a number for both."""
@@ -89,9 +103,17 @@ class RunData:
         known = ~np.isnan(x) & ~np.isnan(y)
         return x[known], y[known]
 
-    def _last(self, key: str) -> float:
+    def last_number(self, key: str) -> float:
+        """Return a metric's newest value, or 0 if it has none."""
         values = self.series(key)[1]
         return float(values[-1]) if len(values) else 0.0
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: bytes) -> Any:
+    """azero writes no aliases, and nested ones can blow a tiny file up to gigabytes."""
+    aliased = any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text))
+    return None if aliased else yaml.safe_load(text)
 
 
 def _is_number(value: Any) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from azero.agents.search_options import NO_SEARCH
 from azero.arena.matches.results import MatchResult
 from azero.base.files import write_atomically
 
@@ -45,15 +46,27 @@ class Learning:
     """The chance of so large a lead between equal players, by the sign test."""
     matches: list[MatchResult]
 
+    @property
+    def units(self) -> str:
+        """Say how the pairs of the headline relate to the games of the table."""
+        return (
+            f"The table counts the {2 * self.pairs} single games. A pair is two of them from one "
+            "opening, and is won by the player that does better over both."
+        )
+
     def __str__(self) -> str:
         player, control = self.matches[0].players
         chance = "p < 0.001" if self.p_value < 0.001 else f"p = {self.p_value:.3f}"
+        search = self.matches[0].searches[0]
+        searched = search not in ("", NO_SEARCH)
         evidence = (
-            f"Without search, the {player} player won {self.pairs_won} and lost {self.pairs_lost} "
-            f"of {self.pairs} pairs of games against {_CONTROLS.get(control, control)}"
+            f"{f'With {search}' if searched else 'Without search'}, the {player} player won "
+            f"{self.pairs_won} and lost {self.pairs_lost} of {self.pairs} pairs of games against "
+            f"{_CONTROLS.get(control, control)}"
         )
         if not self.learned:
-            return f"It did not learn. {evidence}, which is no clear lead ({chance})."
+            either = " It had none without search either." if searched else ""
+            return f"It did not learn. {evidence}, which is no clear lead ({chance}).{either}"
         if player == "latest":
             return f"It learned, but the gate has promoted nothing yet. {evidence} ({chance})."
         return f"It learned. {evidence} ({chance})."

@@ -1,4 +1,4 @@
-"""Tell the terminal and W&B how a training run goes."""
+"""Tell the terminal, the run's page and W&B how a training run goes."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +8,7 @@ from azero.arena.matches.results import flat_result
 from azero.net.checkpoint import BEST
 from azero.run.tracking import console, wording
 from azero.run.tracking.metrics import Row
+from azero.run.tracking.run_page import RunPage
 from azero.run.tracking.summary import Summary
 from azero.run.tracking.wandb_run import WandbConfig, WandbRun
 
@@ -22,8 +23,9 @@ class Tracker:
         run_id: str,
         settings: Mapping[str, Any],
         spent: float,
+        page: RunPage,
     ) -> None:
-        self.folder, self._spent = folder, spent
+        self.folder, self._spent, self._page = folder, spent, page
         self._uploads_checkpoint = config.upload_checkpoint
         self._wandb = WandbRun(config, folder, "train", run_id, settings)
         console.say(f"W&B: {self._wandb.status}")
@@ -36,6 +38,7 @@ class Tracker:
         self._bar.doing = "measuring" if spent >= 1 else f"in iteration {row['iteration'] + 1}"
         console.say(wording.iteration_line(row))
         self._wandb.log(row, last=spent >= 1)
+        self._page.show_iteration(row, spent)
 
     def conclude(self, summary: Summary) -> None:
         """Give W&B the closing table, the pictures and, on request, the best checkpoint."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from azero.arena.exact.verdict import PlayerVerdict, SeatVerdict
-from azero.arena.matches.results import MatchResult
+from azero.arena.matches.results import MatchResult, MeanReturn
 from azero.arena.ratings import Rating
 from azero.run.tracking.console import table
 
@@ -26,6 +26,8 @@ def iteration_line(row: Mapping[str, Any]) -> str:
     terms = {k[5:]: v for k, v in row.items() if k.startswith("loss/") and k != "loss/total"}
     if terms:
         parts.append("loss: " + " ".join(f"{name} {value:.3f}" for name, value in terms.items()))
+    if strength := strength_of(row):
+        parts.append(strength)
     if "exam/mistake_rate" in row:
         parts.append(f"mistakes {row['exam/mistake_rate']:.2%} without search")
     if "probe/score" in row:
@@ -34,6 +36,19 @@ def iteration_line(row: Mapping[str, Any]) -> str:
     details = [row[key] for key in ("gate/search", "gate/reason") if key in row]
     reason = f" ({': '.join(details)})" if details else ""
     return "  ".join([*parts, f"gate: {row['gate/verdict']}{reason}"])
+
+
+def strength_of(row: Mapping[str, Any]) -> str:
+    """Word a row's point of the strength curve, with its band. Empty if it has none."""
+    if "strength/elo" in row:
+        elo, low, high = (row[f"strength/elo{end}"] for end in ("", "_low", "_high"))
+        return f"Elo {elo:+z.0f} " + (
+            f"({low:+z.0f} to {high:+z.0f})" if low < high else "(a leap)"
+        )
+    if "strength/return" in row:
+        low, high = row.get("strength/return_low"), row.get("strength/return_high")
+        return f"return {MeanReturn(row['strength/return'], low, high)}"
+    return ""
 
 
 def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -> list[str]:

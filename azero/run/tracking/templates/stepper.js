@@ -1,18 +1,25 @@
-// Step through the sample games with the buttons or the arrow keys.
+// Step through the games with the buttons or the arrow keys.
 const element = (id) => document.getElementById(id);
+const games = JSON.parse(element("games").textContent);
 let ply = 0;
 
 function show(wanted) {
   const game = games[element("game").selectedIndex];
-  const [columns, rows] = labels[game.board];
   const last = game.moves.length;
   ply = Math.max(0, Math.min(last, wanted));
-  const frame = game.frames[ply], before = game.frames[Math.max(0, ply - 1)];
+  const frame = game.frames[ply];
+  element("board").replaceChildren();
+  element("picture").textContent = game.labels ? "" : frame;
+  if (game.labels) drawBoard(frame, game.frames[Math.max(0, ply - 1)], ...game.labels);
+  const ending = ply === last ? `, ${game.ending}` : "";
+  element("status").textContent = ply ? `move ${ply} of ${last}: ${game.moves[ply - 1]}${ending}` : `${last} moves`;
+}
+
+function drawBoard(frame, before, columns, rows) {
   const board = element("board");
   const add = (text, classes) => {
     board.append(Object.assign(document.createElement("div"), { textContent: text, className: classes }));
   };
-  board.replaceChildren();
   board.style.gridTemplateColumns = `20px repeat(${columns.length}, minmax(0, 1fr))`;
   board.style.fontSize = `${Math.min(40, 190 / columns.length)}px`;
   rows.forEach((row, y) => {
@@ -23,8 +30,6 @@ function show(wanted) {
     });
   });
   ["", ...columns].forEach((column) => add(column, "label"));
-  const result = ply === last ? `, ${["O wins", "drawn", "X wins"][game.result + 1]}` : "";
-  element("status").textContent = ply ? `move ${ply} of ${last}: ${game.moves[ply - 1]}${result}` : `${last} moves`;
 }
 
 element("game").onchange = element("start").onclick = () => show(0);

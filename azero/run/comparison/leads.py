@@ -1,0 +1,113 @@
+"""Intervals for the lead of one group over another, which cover the seeds and the games.
+
+They are Student's intervals. Each is widened so that all pairs of groups hold together
+(Bonferroni), as the first group is only picked once the results are in.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from azero.base.arrays import Array
+
+ERROR_RATE = 0.05
+MOST_SEEDS = 100
+_FOUR_IN_FIVE = 0.8416
+"""The normal distribution's quantile at 0.8."""
+_FEWEST_TO_POOL = 3
+
+
+class _Spread(NamedTuple):
+    variance: float
+    freedom: int
+
+
+@dataclass(frozen=True)
+class Lead:
+    """How far one group's mean lies above another's."""
+
+    size: float
+    margin: float
+    """Half the width of its interval."""
+    seeds_to_settle: int | None
+    """With so many in each group, a true lead of this size is found four times in five."""
+    mostly_luck: bool
+    """Whether more games would narrow the interval much."""
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether its interval leaves out 0."""
+        return abs(self.size) > self.margin + 1e-9
+
+
+class Leads:
+    """Compares any two of some groups, given the result of each of their seeds."""
+
+    def __init__(self, samples: Sequence[Array]) -> None:
+        self._samples = samples
+        self._spreads = {
+            index: _Spread(float(np.var(own, ddof=1)), len(own) - 1)
+            for index, own in enumerate(samples)
+            if len(own) > 1
+        }
+        self._level = 1 - ERROR_RATE / 2 / max(1, math.comb(len(self._spreads), 2))
+        self._alike = _alike(self._spreads)
+        pooled = _pooled([self._spreads[index] for index in self._alike])
+        self._spreads |= dict.fromkeys(self._alike, pooled)
+
+    def of(self, one: int, other: int, luck: float) -> Lead | None:
+        """Return a lead, or None without two seeds in each. `luck` is the games' variance of it.
+
+        The seeds' spread holds some of that luck already. It is added in full all the same, as
+        the seeds of a group can share their luck.
+        """
+        if one not in self._spreads or other not in self._spreads:
+            return None
+        ours, theirs = self._samples[one], self._samples[other]
+        spreads = self._spreads[one], self._spreads[other]
+        parts = spreads[0].variance / len(ours), spreads[1].variance / len(theirs)
+        if one in self._alike and other in self._alike:
+            freedom: float = spreads[0].freedom
+        else:
+            freedom = _welch_freedom(parts, spreads)
+        size, variance = float(ours.mean() - theirs.mean()), sum(parts) + luck
+        margin = special.stdtrit(freedom, self._level) * math.sqrt(variance)
+        seeds = self._seeds_to_settle(size, variance, min(len(ours), len(theirs)))
+        return Lead(size, float(margin), seeds, mostly_luck=luck > sum(parts) / 2)
+
+    def _seeds_to_settle(self, size: float, variance: float, now: int) -> int | None:
+        seeds = np.arange(now + 1, MOST_SEEDS + 1)
+        freedom = max(2, len(self._alike)) * (seeds - 1)
+        errors = special.stdtrit(freedom, self._level) + _FOUR_IN_FIVE
+        enough = seeds[errors * np.sqrt(variance * now / seeds) < abs(size)]
+        return int(enough[0]) if len(enough) else None
+
+
+def _alike(spreads: dict[int, _Spread]) -> list[int]:
+    """Return the groups that share one estimate of the spread, since few seeds give a poor one.
+
+    A group that spreads clearly wider than the rest keeps its own, by Fisher's F test.
+    """
+    alike = sorted(spreads, key=lambda index: spreads[index].variance)
+    while len(alike) >= _FEWEST_TO_POOL:
+        widest, rest = spreads[alike[-1]], _pooled([spreads[index] for index in alike[:-1]])
+        ratio = special.fdtri(widest.freedom, rest.freedom, 1 - ERROR_RATE / len(alike))
+        if widest.variance <= ratio * rest.variance:
+            return alike
+        alike.pop()
+    return []
+
+
+def _pooled(spreads: Sequence[_Spread]) -> _Spread:
+    freedom = sum(own.freedom for own in spreads)
+    return _Spread(sum(own.variance * own.freedom for own in spreads) / max(1, freedom), freedom)
+
+
+def _welch_freedom(parts: Sequence[float], spreads: Sequence[_Spread]) -> float:
+    """Return the degrees of freedom of a sum of two variances, after Satterthwaite."""
+    squares = sum(part**2 / own.freedom for part, own in zip(parts, spreads, strict=True))
+    return sum(parts) ** 2 / squares if squares else sum(own.freedom for own in spreads)

@@ -1,0 +1,1 @@
+"""Rate runs by letting their checkpoints play each other."""

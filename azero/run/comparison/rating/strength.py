@@ -1,0 +1,171 @@
+"""Playing strength as the measure of a comparison."""
+
+import contextlib
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.agents.settings import PlayerSettings
+from azero.agents.specs import AgentFactory
+from azero.arena.statistics.bradley_terry import Scale
+from azero.base.arrays import Array
+from azero.base.errors import AzeroError, InputError, clip
+from azero.base.plugins import naming_own_code
+from azero.games.board import largest_board
+from azero.run.commands import override, shell_words
+from azero.run.comparison.conditions import game_words
+from azero.run.comparison.groups import Group
+from azero.run.comparison.measures import FLOPS, STRENGTH, Measure
+from azero.run.comparison.rating.entries import Entry, read_entry, require_memory
+from azero.run.comparison.rating.settings import RatingSettings
+from azero.run.comparison.rating.tournament import Tournament
+from azero.run.tracking.compute import NetworkCosts, passes_by_iteration
+from azero.run.tracking.run_data import RunData
+from azero.workers.workers import Workers
+
+_CLEAR_GAIN = 2.576
+"""In standard errors. A run that is no better than its start shows it once in 200 times."""
+
+
+@dataclass(frozen=True)
+class _Rated:
+    """One run's players, on the scale of its tournament."""
+
+    entry: Entry
+    scale: Scale
+    conditions: str
+    flops: int | None
+    """Of one forward pass."""
+
+
+class Strength(Measure):
+    """The runs' checkpoints, rated by their games against each other."""
+
+    name = STRENGTH
+
+    def __init__(self, groups: Sequence[Group], settings: RatingSettings) -> None:
+        """Play what no earlier report has played."""
+        super().__init__()
+        self._rated: dict[RunData, _Rated] = {}
+        self._solo: set[bool] = set()
+        require_memory([run for group in groups for run in group.runs])
+        entries = self._trusted(self._entries(groups), settings)
+        with contextlib.ExitStack() as stack:
+
+            @functools.cache
+            def workers(device: str) -> Workers:
+                return stack.enter_context(settings.start_workers(device))
+
+            for rivals in _by_game(entries, settings):
+                try:
+                    with naming_own_code():
+                        self._rate(rivals, settings, workers)
+                except AzeroError as error:
+                    self.obstacles.append(str(error))
+        self.label, self.unit, self.decimals = "Elo above random play", " Elo", 0
+        if True in self._solo:
+            self.label = "Mean return, or Elo" if False in self._solo else "Mean return"
+            self.unit, self.decimals = "", 2
+
+    def series(self, run: RunData, axis: str) -> tuple[Array, Array]:
+        if run not in self._rated:
+            return np.empty(0), np.empty(0)
+        rated = self._rated[run]
+        if axis == FLOPS:
+            passes = passes_by_iteration(run) if rated.flops else {}
+            spent = {
+                iteration: float(own * (rated.flops or 0)) for iteration, own in passes.items()
+            }
+        else:
+            spent = {0: 0.0} | dict(zip(*run.series(axis), strict=True))
+        players = {i: player for i, player in rated.entry.players.items() if i in spent}
+        rows = [rated.scale.place[player.name] for player in players.values()]
+        return np.array([spent[iteration] for iteration in players]), rated.scale.values[rows]
+
+    def conditions(self, run: RunData) -> str:
+        return self._rated[run].conditions if run in self._rated else ""
+
+    def luck(self, runs: Sequence[RunData], others: Sequence[RunData]) -> float:
+        ours, theirs = ([self._rated[r].entry.last.name for r in side] for side in (runs, others))
+        return self._rated[runs[0]].scale.gap(ours, theirs)[1]
+
+    def learned(self, run: RunData) -> bool | None:
+        """Either this rating or the run's own closing match may show it."""
+        rated = self._rated.get(run)
+        if not rated or 0 not in rated.entry.players:
+            return super().learned(run)
+        gain, variance = rated.scale.gap([rated.entry.last.name], [rated.entry.players[0].name])
+        return gain > _CLEAR_GAIN * math.sqrt(variance) or bool(super().learned(run))
+
+    def _entries(self, groups: Sequence[Group]) -> list[Entry]:
+        entries = []
+        for group in groups:
+            for run in group.runs:
+                try:
+                    entry, warnings = read_entry(run, group.name)
+                except InputError as error:
+                    self.obstacles.append(str(error))
+                    continue
+                entries.append(entry)
+                self.warnings += warnings
+        return entries
+
+    def _trusted(self, entries: Sequence[Entry], settings: RatingSettings) -> list[Entry]:
+        """Leave out the runs whose classes the user has not named, and say how to name them."""
+        needed = dict.fromkeys(name for entry in entries for name in entry.own_classes)
+        missing = [name for name in needed if name not in settings.trusted]
+        if missing:
+            self.obstacles.insert(
+                0,
+                f"some need your own {clip(', '.join(missing), 300)}, and azero never imports code "
+                "on a file's word. If you trust it, add "
+                + clip(shell_words(override("trust", list(needed))), 600),
+            )
+        if unused := [name for name in settings.trusted if name not in needed]:
+            self.warnings.append(f"no run needs {clip(', '.join(unused), 300)} to play.")
+        return [entry for entry in entries if set(entry.own_classes).isdisjoint(missing)]
+
+    def _rate(
+        self, entries: Sequence[Entry], settings: RatingSettings, workers: Callable[[str], Workers]
+    ) -> None:
+        game = entries[0].about.game
+        players = PlayerSettings(game=game, trust=settings.trusted, device=settings.device)
+        factory = AgentFactory([], players, _boards(entries[0], settings))
+        for entry in entries:
+            for own in factory.games:
+                entry.last.checkpoint.require_board(str(entry.run.folder), own)
+        tournament = Tournament(entries, factory, settings)
+        scale = tournament.rate(lambda: workers(factory.device))
+        boards = ", ".join(str(own.board) for own in factory.games)
+        conditions = f"{game_words(game.model_dump())} {boards}, with {tournament.search}"
+        costs = NetworkCosts(game)
+        for entry in entries:
+            cost = costs.of(entry.about)
+            self._rated[entry.run] = _Rated(entry, scale, conditions, cost.flops if cost else None)
+        self._solo.add(tournament.solo)
+        self.games = max(self.games, tournament.games)
+        self.warnings += tournament.warnings
+        self.notes.append(
+            f"The ratings on {boards} rest on {tournament.all_games:,} games, of which "
+            f"{tournament.new_games:,} are new."
+        )
+
+
+def _by_game(entries: Sequence[Entry], settings: RatingSettings) -> list[list[Entry]]:
+    """Sort the runs by the game, the rules and the boards that they are rated on."""
+    rivals = defaultdict(list)
+    for entry in entries:
+        game = game_words(entry.about.game.model_dump())
+        rivals[game, frozenset(_boards(entry, settings))].append(entry)
+    return list(rivals.values())
+
+
+def _boards(entry: Entry, settings: RatingSettings) -> list[str]:
+    """In a curriculum, only the last board counts."""
+    if entry.run.settings.get("selfplay.curriculum") and not settings.boards:
+        return [largest_board(entry.about.boards)]
+    return settings.boards or entry.about.boards

@@ -1,0 +1,222 @@
+"""Rate the runs of one game on one scale: play the matches that are missing, and fit the rest."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from azero.agents.agent import Agent
+from azero.agents.search_options import NO_AIDS, describe_search
+from azero.agents.simple import RandomAgent
+from azero.agents.specs import AgentFactory
+from azero.arena.matches.match import Match, Played, own_returns, pair_scores, play_matches
+from azero.arena.openings.random_moves import Openings, random_openings, varied_openings
+from azero.arena.statistics.bradley_terry import Meeting, Scale, fit_elo
+from azero.base.own_code import source_digests
+from azero.base.plugins import load_target
+from azero.base.seeds import derive_seed, stream
+from azero.games.cost import cost_of
+from azero.games.game import Game
+from azero.run.comparison.rating.entries import Entry
+from azero.run.comparison.rating.pairings import Pairing, Planner
+from azero.run.comparison.rating.records import Record, append_record, read_records
+from azero.run.comparison.rating.settings import RatingSettings
+from azero.run.tracking import console
+from azero.workers.workers import Workers
+
+RANDOM = "random"
+"""The player whose Elo is 0."""
+SIMULATIONS = 8
+_MATCHES_AT_THE_END, _MATCHES_ON_THE_WAY = 8, 3
+"""Those of a run's last checkpoint, and the least of each earlier one."""
+_FEWEST_GAMES, _MOST_GAMES = 48, 1200
+_SECONDS_PER_RUN, _SECONDS_IN_ALL, _SHARE_OF_TRAINING = 1.8, 15.0, 0.03
+"""The games of a last checkpoint may take the longest of these, by the estimate for one core."""
+_OPENINGS, _OPENING_PLIES = 500, 2
+
+
+class Tournament:
+    """The players of some runs, on the games of one factory."""
+
+    def __init__(
+        self, entries: Sequence[Entry], factory: AgentFactory, settings: RatingSettings
+    ) -> None:
+        self._entries, self._factory, self._seed = entries, factory, settings.seed
+        self._players = {p.name: (p, entry) for entry in entries for p in entry.players.values()}
+        self.solo = factory.games[0].seats == 1
+        self._all_search = all(entry.about.network for entry in entries)
+        usual = SIMULATIONS if self._all_search else 0
+        self._simulations = usual if settings.simulations is None else settings.simulations
+        self.games = settings.games or self._affordable_games()
+        """Those of each run's last checkpoint."""
+        self._size = 2 * math.ceil(self.games / _MATCHES_AT_THE_END / 2)
+        self.warnings: list[str] = []
+        self.new_games = 0
+        self._records = self._stored_records()
+
+    @property
+    def search(self) -> str:
+        """How all its players search, in words."""
+        search = describe_search(NO_AIDS, self._simulations)
+        if self._simulations and not self._all_search:
+            return f"{search}, except for learners that cannot search"
+        return search
+
+    @property
+    def all_games(self) -> int:
+        """The games that the ratings rest on."""
+        return sum(map(self._games_in, self._records))
+
+    def rate(self, workers: Callable[[], Workers]) -> Scale:
+        """Return each player's Elo, or in a game for one its mean return."""
+        if self.solo:
+            self._play(self._missing_solo_games(), "playing", workers)
+            return self._mean_returns()
+        played = [(record.players, self._games_in(record)) for record in self._records]
+        planner = Planner(played, self._size, stream(self._seed, "pairings"))
+        lasts = {entry.last.name: entry.group for entry in self._entries if entry.run.finished}
+        first = planner.top_up(lasts, self.games // 2, {})
+        for entry in self._entries:
+            first += planner.ladder([RANDOM, *(player.name for player in entry.players.values())])
+        self._play(first, "round 1 of 2", workers)
+        elo = self._elo()
+        ratings = {name: float(elo.values[index]) for name, index in elo.place.items()}
+        second = planner.top_up(lasts, self.games, ratings)
+        everybody = {name: name for name in self._players}
+        second += planner.top_up(everybody, _MATCHES_ON_THE_WAY * self._size, ratings)
+        self._play(second, "round 2 of 2", workers)
+        return self._elo() if second else elo
+
+    def _elo(self) -> Scale:
+        scale = fit_elo([Meeting.of(*own.players, np.array(own.results)) for own in self._records])
+        return scale._replace(values=scale.values - scale.values[scale.place[RANDOM]])
+
+    def _missing_solo_games(self) -> list[Pairing]:
+        """A match is a pair of players even here, so `random` plays beside each, unrated."""
+        lasts, returns, pairings = {entry.last.name for entry in self._entries}, self._returns(), []
+        for name in self._players:
+            quota = self.games if name in lasts else self._size
+            pairings += [(name, RANDOM)] * math.ceil((quota - len(returns[name])) / self._size)
+        return pairings
+
+    def _returns(self) -> dict[str, list[float]]:
+        returns: dict[str, list[float]] = defaultdict(list)
+        for record in self._records:
+            returns[record.players[0]] += record.results
+        return returns
+
+    def _mean_returns(self) -> Scale:
+        returns = self._returns()
+        means = np.array([np.mean(own) for own in returns.values()])
+        variances = [np.var(own, ddof=1) / len(own) for own in returns.values()]
+        return Scale({name: index for index, name in enumerate(returns)}, means, np.diag(variances))
+
+    def _games_in(self, record: Record) -> int:
+        return len(record.results) * (1 if self.solo else 2)
+
+    def _affordable_games(self) -> int:
+        entries, networks = self._entries, [entry.about.network for entry in self._entries]
+        size = statistics.mean(network.relative_size if network else 1 for network in networks)
+        costs = [cost_of(game) for game in self._factory.games]
+        game = statistics.mean(cost.plies * cost.simulation(size) for cost in costs)
+        game *= 1 + self._simulations
+        training = statistics.median(entry.run.last_number("time/seconds") for entry in entries)
+        seconds = max(
+            _SECONDS_PER_RUN, _SECONDS_IN_ALL / len(entries), _SHARE_OF_TRAINING * training
+        )
+        unit = 2 * _MATCHES_AT_THE_END
+        return min(_MOST_GAMES, max(_FEWEST_GAMES, unit * round(seconds / game / unit)))
+
+    @cached_property
+    def _conditions(self) -> str:
+        names = sorted({name for entry in self._entries for name in entry.own_classes})
+        code = sorted(source_digests(map(load_target, names)).values())
+        game, boards = self._factory.game, [str(own.board) for own in self._factory.games]
+        parts = [game.label, str(sorted(game.arguments.items())), *boards, *code]
+        return f"{derive_seed(self._seed, self._simulations, *parts):x}"
+
+    def _stored_records(self) -> list[Record]:
+        """Return the earlier matches among these players, under these conditions."""
+        records, known = {}, {RANDOM, *self._players}
+        for entry in self._entries:
+            for record in read_records(entry.run.folder):
+                if record.conditions == self._conditions and known.issuperset(record.players):
+                    records[frozenset(record.players), record.number] = record
+        return list(records.values())
+
+    def _play(
+        self, pairings: Sequence[Pairing], label: str, workers: Callable[[], Workers]
+    ) -> None:
+        if not pairings:
+            return
+        numbered, games = self._numbered(pairings), self._factory.games
+        console.remark(f"Rating, {label}: {len(pairings) * self._size:,} games.")
+        matches = (match for own in numbered for match in self._matches(*own))
+        played = play_matches(matches, workers())
+        with console.Bar("rating", len(pairings)) as bar:
+            for done, (pairing, number) in enumerate(numbered, 1):
+                results = [own for game in games for own in self._results(game, next(played))]
+                self._keep(pairing, number, results)
+                bar.advance(1)
+                bar.doing = f"rating: {done} of {len(pairings)} matches are played"
+
+    def _numbered(self, pairings: Sequence[Pairing]) -> list[tuple[Pairing, int]]:
+        """Number each match after the earlier ones of its players, so that it gets new openings."""
+        free: dict[frozenset[str], int] = defaultdict(int)
+        for record in self._records:
+            rivals = frozenset(record.players)
+            free[rivals] = max(free[rivals], record.number + 1)
+        numbered = []
+        for pairing in pairings:
+            numbered.append((pairing, free[frozenset(pairing)]))
+            free[frozenset(pairing)] += 1
+        return numbered
+
+    def _matches(self, pairing: Pairing, number: int) -> Iterator[Match]:
+        """Yield a match on each board. In a game for one, all players get the same luck."""
+        pairs = math.ceil(self._size / (1 if self.solo else 2) / len(self._openings))
+        for game, pool in self._openings.items():
+            seed = derive_seed(self._seed, str(game.board), number, *(() if self.solo else pairing))
+            rows = stream(seed, "openings").permutation(len(pool.positions))[:pairs]
+            openings = Openings(pool.positions[rows], pool.description)
+            players = self._agent(pairing[0]), self._agent(pairing[1])
+            yield Match(game, players, openings, seed, 2 * pairs)
+
+    @cached_property
+    def _openings(self) -> dict[Game, Openings]:
+        """A game for one that has dice varies by itself, so it is played from its start."""
+        openings = {}
+        for game in self._factory.games:
+            rng = stream(self._seed, "openings", str(game.board))
+            if self.solo and game.has_chance:
+                openings[game] = random_openings(game, 0, 1, rng)
+            else:
+                openings[game] = varied_openings(game, _OPENING_PLIES, _OPENINGS, rng)
+        return openings
+
+    def _agent(self, name: str) -> Agent:
+        if name == RANDOM:
+            return RandomAgent()
+        player, _ = self._players[name]
+        return self._factory.playing(player.checkpoint, self._simulations, NO_AIDS)
+
+    def _results(self, game: Game, played: Played) -> list[float]:
+        return (own_returns(game, played) if self.solo else pair_scores(played.scores)).tolist()
+
+    def _keep(self, pairing: Pairing, number: int, results: list[float]) -> None:
+        record = Record(
+            conditions=self._conditions, players=pairing, number=number, results=results
+        )
+        self._records.append(record)
+        self.new_games += self._games_in(record)
+        folder = self._players[pairing[0]][1].run.folder
+        try:
+            append_record(folder, record)
+        except OSError as error:
+            self.warnings = [
+                f"the matches cannot be kept in {folder} ({error.strerror}), so the next report "
+                "will play them again."
+            ]
