@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -20,6 +21,7 @@ SLOW = (
         "project/test_release",
     ),
     *("run/test_closing", "run/test_recipe", "run/test_runs", "run/test_survival", "run/tracking"),
+    "run/comparison",
     *("agents/test_engine", "cli/test_arena", "learners/test_muzero", "net/test_shipped"),
     *("net/test_traces", "plugins/test_edits", "run/test_defaults", "run/test_effort"),
     *("search/test_against_mctx", "workers/test_gpu_actor", "workers/test_ray"),
@@ -82,9 +84,15 @@ def trained(tmp_path_factory):
 
 
 @pytest.fixture
-def no_reports(monkeypatch):
-    """Skip the page that ends each run. Drawing it takes longer than a tiny run does."""
-    monkeypatch.setattr("azero.run.drive.write_report", lambda folder: None)
+def open_page(browser):
+    """Open a file in a real browser. The page may load nothing else and raise no error."""
+    with browser.new_context(offline=True) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda note: note.type == "error" and faults.append(note.text))
+        page.on("request", lambda asked: asked.url.endswith(".html") or faults.append(asked.url))
+        yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
+    assert not faults
 
 
 def pytest_addoption(parser):

@@ -49,7 +49,7 @@ def _rate_on(board: str, results: Sequence[MatchResult], anchor: str | None) -> 
     for result in results:
         games.update(dict.fromkeys(result.players, result.games))
     for player in scale.place:
-        elo, variance = scale.gap([player], [anchor] if anchor else [])
+        elo, variance = scale.gap(player, anchor)
         error = _rounded(math.sqrt(variance))
         ratings.append(Rating(board, player, _rounded(elo), error, games[player]))
     return sorted(ratings, key=lambda rating: -rating.elo)

@@ -124,9 +124,19 @@ def naming_own_code() -> Iterator[None]:
     except BrokenPipeError:  # the reader of a `print` has gone, which is nobody's mistake
         raise
     except (Exception, SystemExit) as error:
+        if interrupt := _interrupt_behind(error):
+            raise interrupt from None
         if short := own_code_error(error):
             raise short from error
         raise
+
+
+def _interrupt_behind(error: BaseException) -> KeyboardInterrupt | None:
+    """Ctrl-C can come out of Numba or zipfile as another error, after which a sweep would go on."""
+    cause = None if isinstance(error, AzeroError) else error.__context__
+    while cause and not isinstance(cause, KeyboardInterrupt):
+        cause = cause.__context__
+    return cause
 
 
 def _defined(target: str) -> Any:

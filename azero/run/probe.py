@@ -137,12 +137,10 @@ def _elo_with_band(state: State) -> Row:
     """
     progress = state.progress
     scale = fit_elo([Meeting(*stored) for stored in progress.meetings])
-    latest, certain = (
-        _name(progress.iteration),
-        max(progress.zero_iteration, progress.leap_iteration),
-    )
-    elo, _ = scale.gap([latest], [_name(progress.zero_iteration)])
-    _, variance = scale.gap([latest], [_name(certain)])
+    latest = _name(progress.iteration)
+    certain = max(progress.zero_iteration, progress.leap_iteration)
+    elo, _ = scale.gap(latest, _name(progress.zero_iteration))
+    _, variance = scale.gap(latest, _name(certain))
     reach = Z95 * math.sqrt(variance)
     return {
         "strength/elo": round(elo, 1),

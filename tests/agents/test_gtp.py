@@ -71,7 +71,7 @@ def test_a_faulty_engine_is_named(azero, scripted, moves, board, complaint):
     assert complaint in azero(*ARENA, players, "game=go", f"boards=[{board}]", status=2).err
 
 
-def test_a_probes_engine_is_started_only_on_the_users_word(azero, scripted, no_reports):
+def test_a_probes_engine_is_started_only_on_the_users_word(azero, scripted):
     opponents = f"probe.opponents=[{scripted('resign ' * 4)}]"
     go = *TINY, "game=go", "boards=[5x5]", "gate=off", "run_dir=r"
     azero("train", *go, opponents, "budget.iterations=1")

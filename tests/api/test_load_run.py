@@ -45,7 +45,6 @@ def test_a_run_of_release_1_opens_and_says_that_it_has_no_whole_games():
         assert run.games == []
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_code_that_a_folder_names_is_imported_only_on_request(azero):
     shutil.copy(EXAMPLES / "hex.py", "notebook_hex.py")
     own = ["game=notebook_hex.Hex", "boards=[3x3]", "gate=off", "probe.every=0"]

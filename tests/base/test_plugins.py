@@ -122,3 +122,11 @@ def test_a_notebooks_class_reaches_the_workers_and_its_redefinition_too(cell):
         cell("class Net:\n    def size(self): return 1 // 0")
         with pytest.raises(OwnCodeError, match=r"ZeroDivisionError.*its notebook cell, line 2"):
             list(pool.map([partial(size, target)]))
+
+
+def test_ctrl_c_stays_ctrl_c_when_a_library_trips_over_it():
+    with pytest.raises(KeyboardInterrupt), naming_own_code():
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise SystemError("returned a result with an exception set")

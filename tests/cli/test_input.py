@@ -17,8 +17,6 @@ from azero.run import advice, commands
 from azero.run.config import RunConfig
 from tests.helpers import ROOT, TINY, results
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 
 @pytest.mark.parametrize(
     ("command", "message"),

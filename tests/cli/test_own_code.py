@@ -8,8 +8,6 @@ import pytest
 
 from tests.helpers import EXAMPLES, TINY, assert_same_run, json_lines, results
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 HEX = ["game._target_=hex.Hex", "boards=[4x4]", "budget.iterations=2"]
 OWN = ["net=transformer.Transformer", "loss=transformer.SharpnessLoss", "+net.heads=4"]
 

@@ -12,8 +12,6 @@ from azero.base.errors import InputError
 from azero.cli.job_folders import claim_folders, job_name
 from tests.helpers import AZERO, ROOT, TINY, json_lines, results, row_count
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 SMALL = [*TINY, "gate=off", "probe.every=0"]
 
 

@@ -60,7 +60,7 @@ def test_self_play_and_random_play_roll_by_the_odds():
 
 
 @pytest.mark.parametrize("seats", [1, 3])
-def test_a_run_learns_every_seats_value(azero, no_reports, seats):
+def test_a_run_learns_every_seats_value(azero, seats):
     sizes = "selfplay.games=64", "search.simulations=12", "gate=off", "budget.iterations=14"
     azero("train", WAGER, f"+game.seats={seats}", *TINY, *sizes, "run_dir=run")
     game = {"_target_": "tests.toys.Wager"}
@@ -130,7 +130,7 @@ def test_the_interval_of_a_mean_is_students(size):
     assert mean_interval(samples, size) == pytest.approx(due, abs=0.003)
 
 
-def test_a_game_that_repeats_is_drawn_at_its_limit(azero, no_reports):
+def test_a_game_that_repeats_is_drawn_at_its_limit(azero):
     shuttle = "game=tests.toys.Shuttle", "boards=[6x2]"
     said = azero(
         "arena", *shuttle, "players=[rules:ordered,rules:ordered]", "games=2", "out=out"
@@ -141,7 +141,7 @@ def test_a_game_that_repeats_is_drawn_at_its_limit(azero, no_reports):
     assert api.load_player("run:300", game=Shuttle).move("b2 b1 c2 a1 d2 b1") == "e2"
 
 
-def test_the_environments_and_classic_learners_stop_at_the_limit_too(azero, no_reports):
+def test_the_environments_and_classic_learners_stop_at_the_limit_too(azero):
     game = Shuttle(Board(6, 2))
     env, both = gymnasium_env(game, opponent="rules:ordered", seat=0), pettingzoo_env(game)
     env.reset(seed=0)

@@ -79,7 +79,7 @@ def test_a_person_plays_chess_in_the_terminal(azero, monkeypatch):
     assert "8 | r | n | b | q | k | b | n | r |" in said
 
 
-def test_a_run_remembers_its_parameters(azero, no_reports):
+def test_a_run_remembers_its_parameters(azero):
     game = "game=openspiel:breakthrough", "+game.rows=4", "+game.columns=3"
     azero("train", *game, *TINY, "budget.iterations=2", "run_dir=run")
     azero("arena", "players=[run:4]", "against=[rules]", "games=4", "workers=1", "out=out")

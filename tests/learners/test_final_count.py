@@ -17,7 +17,6 @@ from tests.games.test_go import after, position
 from tests.helpers import TINY, game_of, json_lines, results, state_of
 
 GO = [*TINY, "game=go", "boards=[5x5]", "game.komi=2", "gate=off", "probe.every=0"]
-pytestmark = pytest.mark.usefixtures("no_reports")
 
 
 def test_a_run_learns_the_count_and_keeps_its_komi(azero, tmp_path):

@@ -35,7 +35,6 @@ from tests.helpers import (
 from tests.toys import Pile, Wager
 
 MUZERO = "train", "learner=muzero", *TINY
-pytestmark = pytest.mark.usefixtures("no_reports")
 
 
 def evaluator_for(game, runtime="torch"):
@@ -152,7 +151,6 @@ def test_anything_else_is_refused_by_name(azero, override, message):
     assert message in azero(*MUZERO, override, status=2).err
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_on_go_it_learns_the_final_count_unless_that_is_switched_off(azero):
     go = [*TINY, "learner=muzero", "game=go", "boards=[5x5]", "gate=off", "probe.every=0"]
     off = ["loss.ownership_weight=0", "loss.score_weight=0"]

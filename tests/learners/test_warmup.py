@@ -11,7 +11,6 @@ from azero.learners.alphazero.imitation import _trajectory
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import TINY, game_of, json_lines
 
-pytestmark = pytest.mark.usefixtures("no_reports")
 RUN = ["train", *TINY, "gate=off", "probe.every=0"]
 
 

@@ -1,11 +1,9 @@
 import numpy as np
-import pytest
 import torch
 
 import azero as api
 from tests.helpers import TINY, assert_same_run, json_lines, stopped_after
 
-pytestmark = pytest.mark.usefixtures("no_reports")
 RUN = ["train", *TINY, "gate=off", "probe.every=0", "budget.iterations=3"]
 
 

@@ -10,7 +10,6 @@ import pytest
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import EXAMPLES, TINY, json_lines, row_count
 
-pytestmark = pytest.mark.usefixtures("no_reports")
 RUN = ["train", *TINY, "gate=off", "probe.every=0", "run_dir=r"]
 STEPS = """
 import numpy as np

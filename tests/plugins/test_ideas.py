@@ -29,7 +29,6 @@ def baseline(tmp_path_factory):
     return Checkpoint.load(folder / "latest.safetensors").weights
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize("name", NAMES)
 def test_an_idea_changes_the_run_and_repeats_exactly(azero, baseline, name):
     shutil.copytree(IDEAS, ".", dirs_exist_ok=True)
@@ -52,7 +51,6 @@ def test_an_idea_is_short_and_uses_public_names_only(name):
     assert not re.findall(r"(?<!self)\._[a-z]\w*", code)
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_katagos_methods_train_on_go(azero):
     shutil.copy(EXAMPLES / "go/katago.py", ".")
     go = ["train", *TINY, "game=go", "boards=[5x5]", "budget.iterations=2", "gate=off"]

@@ -11,7 +11,6 @@ from tests.helpers import TINY, row_count
 SOURCE = Path(__file__).with_name("mistakes.py")
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize(
     ("override", "workers", "line", "words"),
     [

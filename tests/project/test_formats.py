@@ -28,7 +28,9 @@ def test_a_stored_run_resumes_and_reports(azero):
     assert "is finished" in azero("train", "run_dir=r", "workers=1", "device=cpu").out
     result = azero("train", "run_dir=r", "budget.iterations=3", "workers=1", "device=cpu")
     assert not result.err and row_count("r") == 3
-    assert "probe/score" in azero("report", f"runs=[r,{STORED / 'run'}]").out
+    shutil.copytree(STORED / "run", "s")
+    out = azero("report", "r", "s", "games=16", "workers=1", "out=a.png").out
+    assert "Elo above random play" in out and "not rated" not in out
 
 
 @pytest.mark.parametrize("run", [STORED / "run", FORMAT2 / "run"], ids=["1", "2"])
@@ -39,7 +41,6 @@ def test_a_stored_replay_file_opens_whole(run):
     assert all(samples.policy(9).sum(axis=1) == pytest.approx(1, abs=0.01) for samples in files)
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize("run", [STORED / "run", FORMAT2 / "run"], ids=["1", "2"])
 def test_a_stored_run_goes_on_with_its_whole_window(azero, run):
     shutil.copytree(run, "r")
@@ -67,7 +68,6 @@ def test_a_stored_checkpoint_says_that_it_learned_no_count():
     assert not Checkpoint.load(FORMAT3 / "run").about.learned_count
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_a_stored_run_knows_the_code_that_it_ran(azero, monkeypatch):
     shutil.copytree(FORMAT3 / "run", "r")
     Path("mine.py").write_text((FORMAT3 / "mine.txt").read_text() + "EDITED = True\n")

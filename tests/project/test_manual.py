@@ -37,6 +37,7 @@ SMALL = {
     ],
     "bench": ["seconds=0.01", "selfplay.games=4", "selfplay.moves=1"],
     "arena": ["games=2", "verdict=false"],
+    "report": ["games=16"],
     "play": ["port=0"],
 }
 ANSWERS = {
@@ -148,6 +149,8 @@ def made_small(words):
     """Return the command with a small budget. What it sweeps or shows stays as it was typed."""
     kept = typed_keys(words) if "-m" in words or "--cfg" in words else {}
     kept = [key for key in kept if not key.startswith(("budget", "probe"))]
+    if "runs/ratings" in words:  # a report on an arena plays nothing
+        kept.append("games")
     smaller = [word for word in SMALL.get(words[0], []) if word.split("=")[0] not in kept]
     return [*words, *smaller]
 
@@ -191,7 +194,7 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch
         elif start_all or index == 0 or words[0] == "play":
             check(words, start(made_small(words)))
         else:
-            one_worker = ["workers=1"] if words[0] in ("train", "arena") else []
+            one_worker = ["workers=1"] if words[0] in ("train", "arena", "report") else []
             check(words, azero(*made_small(words), *one_worker).out)
     for example in blocks(page, "python"):
         if not (page.name.startswith("own-") and "class " in example):  # those are the saved files

@@ -65,7 +65,6 @@ def test_every_choice_sets_what_it_did(azero, overrides):
     assert_kept(now, then, retuned)
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize("name", ["two_boards", "q_learning", "reinforce", "ppo"])
 def test_a_run_folder_resumes_and_keeps_its_metrics(azero, name):
     shutil.copytree(RELEASE / "runs" / name, "r")

@@ -32,7 +32,6 @@ def test_a_run_says_whether_it_learned_in_the_terminal_and_on_its_page(azero, ra
     assert summary().matches[2].players[1] == "minimax" and summary().matches[2].wins == 0
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize(
     ("given", "learned"),
     [
@@ -70,7 +69,6 @@ class Sudden(Learner):
 """
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_a_users_learner_is_measured_against_its_own_start_after_resuming_too(azero):
     Path("sudden.py").write_text(OWN_LEARNER)
     for iterations in (1, 2):
@@ -78,7 +76,6 @@ def test_a_users_learner_is_measured_against_its_own_start_after_resuming_too(az
         assert "It learned." in out and "against its untrained self" in out
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_what_a_run_was_given_does_not_count_as_learned(azero):
     given = [key for key in SHORT if not key.startswith("net.")]
     out = azero(
@@ -87,7 +84,6 @@ def test_what_a_run_was_given_does_not_count_as_learned(azero):
     assert "It did not learn." in out and "the checkpoint that it started from" in out
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_the_plain_recipe_is_measured_without_aids_and_on_unseen_positions(azero):
     plain = ["recipe=alphazero", "gate.enabled=true", "probe.every=1", "boards=[4x4]"]
     out = azero(*SHORT, *plain, "budget.iterations=1").out
@@ -108,7 +104,6 @@ def test_a_stored_summary_opens_whole(stored, headline):
     assert [match.score for match in now.matches] == [match["score"] for match in then["matches"]]
 
 
-@pytest.mark.usefixtures("no_reports")
 @pytest.mark.parametrize(
     ("name", "control"), [("two_boards", "untrained"), ("reinforce", "random")]
 )
@@ -116,3 +111,32 @@ def test_a_run_without_its_first_player_gets_a_stand_in(azero, name, control):
     shutil.copytree(ROOT / "tests/fixtures/release1/runs" / name, "r")
     azero("train", "run_dir=r", "budget.iterations=4", "summary_games=2", "workers=1")
     assert summary().learning.matches[0].players[1] == control
+
+
+VALUES_ONLY = """
+import torch
+from azero import Callback
+
+class BlindPolicy(Callback):
+    def after_iteration(self, run):
+        with torch.no_grad():
+            for name, weight in run.network.named_parameters():
+                if "policy" in name:
+                    weight.zero_().requires_grad_(False)
+"""
+
+
+def test_a_gain_that_only_search_shows_counts_as_learned(azero):
+    Path("blind.py").write_text(VALUES_ONLY)
+    blind = [
+        "callbacks=[blind.BlindPolicy]",
+        "gate=off",
+        "budget.iterations=1",
+        "optimizer.lr=1e-9",
+    ]
+    azero(*SHORT, *blind, "run_dir=start")
+    out = azero(
+        *SHORT, *blind, *LEARNS, "optimizer.lr=0.008", "init_from=start/latest.safetensors"
+    ).out
+    assert "It learned. With 16 simulations of puct with no aids" in out
+    assert "The table counts the 200 single games." in out

@@ -56,7 +56,6 @@ def test_othello_is_counted_unless_that_would_change_what_was_asked_for(override
     assert config.net.final_count == counts
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_a_run_keeps_its_values_where_its_shipped_experiment_now_has_others(azero):
     command = ["train", *TINY, "run_dir=r"]
     azero(*command, "experiment=connect4", "loss.value_weight=1", "budget.iterations=1")

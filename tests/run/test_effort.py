@@ -84,7 +84,6 @@ def test_every_experiment_starts_gradually_on_many_cores_and_fits_its_window(nam
     assert not overflow(config)
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_no_sample_leaves_the_window_before_it_could_be_trained_on(azero):
     tight = "replay.start=1", "replay.growth=0", "gate=off", "probe.every=0", "budget.iterations=2"
     azero("train", *TINY, *tight, "run_dir=r")

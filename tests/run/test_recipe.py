@@ -35,7 +35,6 @@ def test_int8_self_play_is_the_same_with_one_worker_and_two(azero):
     assert json_lines("r1/metrics.jsonl")[-1]["selfplay/fp32_share"] == 0
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_a_run_with_winograd_repeats_across_a_restart_and_workers(azero):
     own = "selfplay.evaluator=winograd", "trainer.winograd=true"
     command = ["train", *TINY, *own, "boards=[5x5k4]", "budget.iterations=3", "gate=off"]
@@ -108,7 +107,6 @@ def test_no_search_heeds_a_score_that_is_not_learned(overrides):
     assert for_new_run(COMMAND.read(overrides.split()))[0].search.score_weight == 0
 
 
-@pytest.mark.usefixtures("no_reports")
 def test_a_plain_network_of_go_plays_without_its_untrained_score(azero):
     plain = "game=go", "boards=[5x5]", "recipe=alphazero", "probe.every=0", "budget.iterations=1"
     azero("train", *TINY, *plain, "run_dir=r")

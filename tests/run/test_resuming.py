@@ -12,8 +12,6 @@ from azero.run.resolve import resolve
 from azero.run.state import State
 from tests.helpers import TINY, row_count
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 SMALL = ["train", *TINY, "gate=off", "probe.every=0", "budget.iterations=1", "run_dir=r"]
 
 

@@ -11,8 +11,6 @@ from azero.learners.alphazero.loss import PolicyValueLoss
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import TINY, assert_same_run, json_lines, results, untimed_rows
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 
 def test_the_default_experiment_stops_at_perfect_play(azero):
     out = azero("train", "run_dir=r", "device=cpu", "wandb.mode=disabled").out

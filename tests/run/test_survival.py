@@ -23,8 +23,6 @@ from tests.helpers import (
     wait_for,
 )
 
-pytestmark = pytest.mark.usefixtures("no_reports")
-
 RUN = ["train", *TINY, "boards=[3x3,6x5k4]", "gate.every=2", "probe.every=3", "replay.capacity=200"]
 linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 

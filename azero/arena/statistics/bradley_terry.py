@@ -40,12 +40,16 @@ class Scale(NamedTuple):
     values: Array
     covariance: Array
 
-    def gap(self, players: Sequence[str], others: Sequence[str]) -> tuple[float, float]:
-        """Return the lead of some players' mean over that of others, and its variance."""
-        rows = [self.place[name] for name in (*players, *others)]
-        weights = np.array([1 / len(players) for _ in players] + [-1 / len(others) for _ in others])
-        variance = weights @ self.covariance[np.ix_(rows, rows)] @ weights
-        return float(weights @ self.values[rows]), max(0.0, float(variance))
+    def covariance_of(self, players: Sequence[str]) -> Array:
+        """Return the covariance of some players' values."""
+        rows = [self.place[name] for name in players]
+        return self.covariance[np.ix_(rows, rows)]
+
+    def gap(self, player: str, other: str | None) -> tuple[float, float]:
+        """Return a player's lead over another, or else over 0, and the variance of that lead."""
+        names, signs = ([player, other], [1, -1]) if other else ([player], [1])
+        values = self.values[[self.place[name] for name in names]]
+        return float(values @ signs), max(0.0, float(signs @ self.covariance_of(names) @ signs))
 
 
 def linked(meetings: Sequence[Meeting], player: str) -> list[Meeting]:

@@ -26,6 +26,24 @@ class _Spread(NamedTuple):
     freedom: int
 
 
+class Luck(NamedTuple):
+    """The variance that the games add to a lead."""
+
+    total: float
+    shared: float
+    """The part that a group's runs have in common, so that their spread does not show it."""
+
+    @classmethod
+    def of(cls, covariance: Array, ours: int) -> "Luck":
+        """`covariance` is that of the runs' results. The first so many runs are of one group."""
+        theirs = len(covariance) - ours
+        weights = np.repeat([1 / ours, -1 / theirs], [ours, theirs])
+        total, shown = max(0.0, float(weights @ covariance @ weights)), 0.0
+        for block in (covariance[:ours, :ours], covariance[ours:, ours:]):
+            shown += float(block.diagonal().mean() - block.mean()) / max(1, len(block) - 1)
+        return cls(total, max(0.0, total - shown))
+
+
 @dataclass(frozen=True)
 class Lead:
     """How far one group's mean lies above another's."""
@@ -59,12 +77,8 @@ class Leads:
         pooled = _pooled([self._spreads[index] for index in self._alike])
         self._spreads |= dict.fromkeys(self._alike, pooled)
 
-    def of(self, one: int, other: int, luck: float) -> Lead | None:
-        """Return a lead, or None without two seeds in each. `luck` is the games' variance of it.
-
-        The seeds' spread holds some of that luck already. It is added in full all the same, as
-        the seeds of a group can share their luck.
-        """
+    def of(self, one: int, other: int, luck: Luck) -> Lead | None:
+        """Return the lead of one group over another, or None without two seeds in each."""
         if one not in self._spreads or other not in self._spreads:
             return None
         ours, theirs = self._samples[one], self._samples[other]
@@ -74,10 +88,11 @@ class Leads:
             freedom: float = spreads[0].freedom
         else:
             freedom = _welch_freedom(parts, spreads)
-        size, variance = float(ours.mean() - theirs.mean()), sum(parts) + luck
+        size = float(ours.mean() - theirs.mean())
+        variance = max(sum(parts) + luck.shared, luck.total)  # seeds may agree by chance
         margin = special.stdtrit(freedom, self._level) * math.sqrt(variance)
         seeds = self._seeds_to_settle(size, variance, min(len(ours), len(theirs)))
-        return Lead(size, float(margin), seeds, mostly_luck=luck > sum(parts) / 2)
+        return Lead(size, float(margin), seeds, mostly_luck=luck.total > variance / 3)
 
     def _seeds_to_settle(self, size: float, variance: float, now: int) -> int | None:
         seeds = np.arange(now + 1, MOST_SEEDS + 1)

@@ -4,6 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
+
 from azero.base.arrays import Array
 from azero.run.comparison.conditions import conditions
 from azero.run.comparison.groups import with_defaults
@@ -56,8 +58,8 @@ class Measure(ABC):
         """Say how a run was measured, or nothing if it was not. Only equal conditions compare."""
 
     @abstractmethod
-    def luck(self, runs: Sequence[RunData], others: Sequence[RunData]) -> float:
-        """Return the variance that the games add to the lead of some runs' mean over others'."""
+    def covariance(self, runs: Sequence[RunData]) -> Array:
+        """Return what the luck of the games adds to the ends of runs with equal conditions."""
 
     def learned(self, run: RunData) -> bool | None:
         """Tell whether a run ended stronger than it began, if that is known."""
@@ -83,8 +85,7 @@ class Metric(Measure):
     def conditions(self, run: RunData) -> str:
         return conditions(run, self.name) if self.name in run.numbers else ""
 
-    def luck(self, runs: Sequence[RunData], others: Sequence[RunData]) -> float:
+    def covariance(self, runs: Sequence[RunData]) -> Array:
         games = with_defaults(runs[0])["probe.games"]
-        if self.name not in _GAME_SPREAD or not isinstance(games, int) or games < 1:
-            return 0.0
-        return _GAME_SPREAD[self.name] ** 2 / games * (1 / len(runs) + 1 / len(others))
+        known = self.name in _GAME_SPREAD and isinstance(games, int) and games > 0
+        return np.eye(len(runs)) * (_GAME_SPREAD[self.name] ** 2 / games if known else 0)

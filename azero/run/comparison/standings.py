@@ -9,7 +9,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.run.comparison.groups import Group, spell
-from azero.run.comparison.leads import Lead, Leads
+from azero.run.comparison.leads import Lead, Leads, Luck
 from azero.run.comparison.measures import AXES, EVALUATIONS, STRENGTH, TIME, Measure
 from azero.run.comparison.sooner import Points, Sooner, sooner
 from azero.run.tracking.run_data import RunData
@@ -93,7 +93,8 @@ class Standings:
         first.word = FIRST if others or not self.rankings else "not comparable"
         leads = Leads([sign * row.by_seed for row in ranked])
         for index, row in enumerate(others, 1):
-            row.lead = leads.of(0, index, self.measure.luck(first.ended, row.ended))
+            covariance = self.measure.covariance([*first.ended, *row.ended])
+            row.lead = leads.of(0, index, Luck.of(covariance, len(first.ended)))
             if row.lead is None:
                 row.word = TOO_FEW_SEEDS
             else:

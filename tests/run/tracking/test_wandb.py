@@ -64,7 +64,7 @@ def test_a_run_and_its_resumption(azero):
     for logged, row in zip(history, json_lines("r/metrics.jsonl"), strict=True):
         assert row.items() <= logged.items()
     assert history[-1]["mine/twice"] == 6 and -1 < history[-1]["metric/value"] < 1
-    assert {"arena", "opening/3x3k3", "game/3x3k3", "probe/elo"} <= {
+    assert {"arena", "opening/3x3k3", "game/3x3k3", "probe/elo", "strength/elo_low"} <= {
         key.split(".")[0] for key in history[-1]
     }
     (model,) = (artifact for artifact in second["artifact"] if artifact["type"] == "model")

@@ -41,6 +41,11 @@ class Entry:
     """By iteration, oldest first."""
 
     @property
+    def first(self) -> Player:
+        """Its oldest player."""
+        return self.players[min(self.players)]
+
+    @property
     def last(self) -> Player:
         """Its newest player."""
         return self.players[max(self.players)]

@@ -89,16 +89,16 @@ class Strength(Measure):
     def conditions(self, run: RunData) -> str:
         return self._rated[run].conditions if run in self._rated else ""
 
-    def luck(self, runs: Sequence[RunData], others: Sequence[RunData]) -> float:
-        ours, theirs = ([self._rated[r].entry.last.name for r in side] for side in (runs, others))
-        return self._rated[runs[0]].scale.gap(ours, theirs)[1]
+    def covariance(self, runs: Sequence[RunData]) -> Array:
+        lasts = [self._rated[run].entry.last.name for run in runs]
+        return self._rated[runs[0]].scale.covariance_of(lasts)
 
     def learned(self, run: RunData) -> bool | None:
         """Either this rating or the run's own closing match may show it."""
         rated = self._rated.get(run)
         if not rated or 0 not in rated.entry.players:
             return super().learned(run)
-        gain, variance = rated.scale.gap([rated.entry.last.name], [rated.entry.players[0].name])
+        gain, variance = rated.scale.gap(rated.entry.last.name, rated.entry.players[0].name)
         return gain > _CLEAR_GAIN * math.sqrt(variance) or bool(super().learned(run))
 
     def _entries(self, groups: Sequence[Group]) -> list[Entry]:

@@ -33,7 +33,7 @@ SIMULATIONS = 8
 _MATCHES_AT_THE_END, _MATCHES_ON_THE_WAY = 8, 3
 """Those of a run's last checkpoint, and the least of each earlier one."""
 _FEWEST_GAMES, _MOST_GAMES = 48, 1200
-_SECONDS_PER_RUN, _SECONDS_IN_ALL, _SHARE_OF_TRAINING = 1.8, 15.0, 0.03
+_SECONDS_PER_RUN, _SECONDS_IN_ALL, _SHARE_OF_TRAINING = 1.8, 30.0, 0.03
 """The games of a last checkpoint may take the longest of these, by the estimate for one core."""
 _OPENINGS, _OPENING_PLIES = 500, 2
 
@@ -80,7 +80,9 @@ class Tournament:
         lasts = {entry.last.name: entry.group for entry in self._entries if entry.run.finished}
         first = planner.top_up(lasts, self.games // 2, {})
         for entry in self._entries:
-            first += planner.ladder([RANDOM, *(player.name for player in entry.players.values())])
+            names = [player.name for player in entry.players.values()]
+            first += planner.ladder([RANDOM, *names])
+            first += planner.ladder([entry.first.name, entry.last.name])
         self._play(first, "round 1 of 2", workers)
         elo = self._elo()
         ratings = {name: float(elo.values[index]) for name, index in elo.place.items()}
@@ -96,9 +98,10 @@ class Tournament:
 
     def _missing_solo_games(self) -> list[Pairing]:
         """A match is a pair of players even here, so `random` plays beside each, unrated."""
-        lasts, returns, pairings = {entry.last.name for entry in self._entries}, self._returns(), []
+        ends = {player.name for entry in self._entries for player in (entry.first, entry.last)}
+        returns, pairings = self._returns(), []
         for name in self._players:
-            quota = self.games if name in lasts else self._size
+            quota = self.games if name in ends else _MATCHES_ON_THE_WAY * self._size
             pairings += [(name, RANDOM)] * math.ceil((quota - len(returns[name])) / self._size)
         return pairings
 
@@ -176,10 +179,10 @@ class Tournament:
         return numbered
 
     def _matches(self, pairing: Pairing, number: int) -> Iterator[Match]:
-        """Yield a match on each board. In a game for one, all players get the same luck."""
+        """Yield a match on each board. Each draws its own openings and dice."""
         pairs = math.ceil(self._size / (1 if self.solo else 2) / len(self._openings))
         for game, pool in self._openings.items():
-            seed = derive_seed(self._seed, str(game.board), number, *(() if self.solo else pairing))
+            seed = derive_seed(self._seed, str(game.board), number, *pairing)
             rows = stream(seed, "openings").permutation(len(pool.positions))[:pairs]
             openings = Openings(pool.positions[rows], pool.description)
             players = self._agent(pairing[0]), self._agent(pairing[1])

@@ -1,6 +1,7 @@
-import csv
+"""Groups, and tables of logged metrics, on invented runs."""
+
 import json
-import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,56 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
-from azero.base.settings import unflatten
-from azero.run.comparison.comparison import compare
-from azero.run.comparison.scaling import scaling
+from azero.run.comparison.comparison import ComparisonSettings, compare
+from azero.run.comparison.groups import group_runs
 from azero.run.tracking.run_data import RunData, find_runs
-from tests.helpers import ROOT, TINY, json_lines
+from tests.helpers import ROOT, TINY, json_lines, stopped_after
+from tests.run.comparison.invented import csv_rows, invent
 
 MARKUP = "<img src=x onerror=alert(1)> $x_$"
-
-
-@pytest.fixture
-def open_page(browser):
-    """Open a file in a real browser. The page may load nothing else and raise no error."""
-    with browser.new_context(offline=True) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda note: note.type == "error" and faults.append(note.text))
-        page.on("request", lambda asked: asked.url.endswith(".html") or faults.append(asked.url))
-        yield lambda path: page.goto(Path(path).absolute().as_uri()) and page
-    assert not faults
-
-
-def test_a_runs_page_shows_everything_and_steps_through_a_game(trained, open_page):
-    page = open_page(trained / "report.html")
-    captions = page.locator("figcaption").all_inner_texts()
-    assert {"Losses", "Score on 3x3k3", "Score on 4x3k3", "3x3k3", "4x3k3"} <= set(captions)
-    assert page.locator("figure svg").count() == len(captions)
-    assert page.locator("#gate tr").count() == 3
-    game = json.loads((trained / "summary.json").read_text())["games"][-1]
-    page.select_option("#game", index=page.locator("#game option").count() - 1)
-    assert page.locator(".cell").all_inner_texts() == [""] * 12
-    page.click("#next")
-    page.keyboard.press("ArrowRight")
-    assert f"move 2 of {len(game['moves'])}: {game['moves'][1]}" in page.inner_text("#status")
-    page.click("#end")
-    assert "".join(t or "." for t in page.locator(".cell").all_inner_texts()) == game["frames"][-1]
-
-
-def invent(folder, scores, settings=(), start=0, **more):
-    """Write a run with a budget of three iterations, ten seconds and 100 evaluations apart."""
-    Path(folder).mkdir(parents=True)
-    given = {"seed": 0, "run_dir": folder, "budget.iterations": 3, **dict(settings)}
-    Path(folder, "config.yaml").write_text(yaml.safe_dump(unflatten(given)))
-    rows = [
-        {"iteration": i + 1, "time/seconds": start + 10 * i, "evaluations": 100 * i, **more}
-        | {"probe/score": score, "loss/value": score}
-        for i, score in enumerate(scores)
-    ]
-    Path(folder, "metrics.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
 def invent_group(name, ends, settings=()):
@@ -66,20 +25,12 @@ def invent_group(name, ends, settings=()):
 
 
 def comparison(*metrics):
-    return compare([RunData.read(run) for run in find_runs(Path("runs"))], metrics)
+    settings = ComparisonSettings(metrics=[*metrics] or ["probe/score"])
+    return compare([RunData.read(run) for run in find_runs(Path("runs"))], settings)
 
 
 def table(*metrics):
     return {row["group"]: row for row in comparison(*metrics).tables["-table"]}
-
-
-def csv_rows(path):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def test_a_comparison_has_bands_numbers_and_users_text_as_text(azero, open_page):
@@ -117,7 +68,7 @@ assert run(sys.argv[1:]) == 0 and compiled
 """
 
 
-def test_identical_learning_ties_from_a_cold_cache_and_with_one_run_unfinished():
+def test_identical_learning_ties_from_a_cold_cache_until_a_group_has_one_seed():
     """Each kernel's first use puts the clock on by hours, as compiling does by seconds."""
     sweep = ["-m", "gate.max_pairs=4,6", "seed=0,1", "budget.iterations=3", "run_dir=runs"]
     tiny = [key for key in TINY if "max_pairs" not in key]
@@ -130,12 +81,14 @@ def test_identical_learning_ties_from_a_cold_cache_and_with_one_run_unfinished()
     for column in ("at_the_end", "mean_over_evaluations"):
         assert first[column] == second[column]
 
+    assert (second["standing"], second["behind_by"]) == ("tie", 0)
+
     (runs[-1] / "summary.json").unlink()
     (runs[-1] / "metrics.jsonl").write_text(json.dumps(json_lines(runs[-1] / "metrics.jsonl")[0]))
     rows = table()
-    assert [row["standing"] for row in rows.values()] == ["first", "tie"]
+    assert [row["standing"] for row in rows.values()] == ["first", "too few seeds"]
     assert sorted(row["finished"] for row in rows.values()) == [1, 2]
-    assert " tie at the end" in comparison().text
+    assert "No winner is named yet, as 1 run is unfinished." in comparison().text
 
 
 def test_nothing_is_drawn_or_averaged_before_a_runs_first_measurement():
@@ -197,19 +150,69 @@ def test_groups_are_the_distinct_settings_and_no_two_share_a_name():
     for _ in range(100):
         drawn = [{k: v[rng.integers(2)] for k, v in options.items()} for _ in range(4)]
         runs = [RunData(Path(), own, [{"iteration": 1}]) for own in drawn]
-        names = {row["group"] for row in compare(runs, []).tables["-table"]}
+        names = {group.name for group in group_runs(runs)}
         assert len(names) == len({(own["net.blocks"], own["search.simulations"]) for own in drawn})
 
 
-def test_the_table_is_sorted_and_says_whether_the_lead_exceeds_the_spread():
-    invent_group("a", [0.50, 0.54], {"net.blocks": 1})
-    invent_group("b", [0.80, 0.90], {"net.blocks": 2})
-    assert "net.blocks=2 leads at the end: its lead of 0.330" in comparison().text
-    invent_group("c", [0.70, 0.86], {"net.blocks": 3})
+def test_the_table_is_sorted_and_says_who_is_clearly_behind():
+    invent_group("a", [0.20, 0.22, 0.24], {"net.blocks": 1})
+    invent_group("b", [0.80, 0.85, 0.90], {"net.blocks": 2})
+    text = comparison().text
+    assert "net.blocks=2 leads net.blocks=1 by 0.630 (95% interval: " in text
+    assert "wins" not in text and "does not show who plays best" in text
+    invent_group("c", [0.70, 0.78, 0.80], {"net.blocks": 3})
     invent_group("d", [0.10], {"net.blocks": 4})
     standings = [(name[-1], row["standing"]) for name, row in table().items()]
     assert standings == [("2", "first"), ("3", "tie"), ("1", "behind"), ("4", "too few seeds")]
+    assert re.search(r"ties with net.blocks=3.* about \d+ seeds of each would", comparison().text)
     assert [name[-1] for name in table("loss/value")] == ["4", "1", "3", "2"]
+
+
+def test_settings_that_followed_from_another_name_no_group_but_are_shown():
+    invent_group("a", [0.5, 0.6], {"net.channels": 32, "selfplay.evaluator": "winograd"})
+    invent_group("b", [0.3, 0.4], {"net.channels": 8, "selfplay.evaluator": "int8"})
+    rows = table()
+    assert list(rows) == ["net.channels=32", "net.channels=8"]
+    assert rows["net.channels=8"]["settings"] == "net.channels=8 selfplay.evaluator=int8"
+    assert all(f"selfplay.evaluator={own}" in comparison().text for own in ("winograd", "int8"))
+
+
+def test_a_key_that_was_swept_names_its_groups_even_if_it_changes_no_result():
+    for workers, evaluator in ((1, "int8"), (2, "onnx")):
+        invent(
+            f"runs/workers={workers}",
+            [0, 0, 1],
+            {"workers": workers, "selfplay.evaluator": evaluator},
+        )
+    Path("runs/multirun.yaml").touch()
+    assert list(table()) == ["workers=1", "workers=2"]
+
+
+@pytest.mark.parametrize(
+    "folders", ["run_dir=s", "hydra.sweep.dir=s hydra.sweep.subdir=b${net.blocks}_seed${seed}"]
+)
+def test_a_half_done_sweep_shows_the_jobs_that_have_not_begun(azero, folders):
+    tiny = [key for key in TINY if not key.startswith("net.blocks")]
+    sweep = ["-m", "net.blocks=1,2", "seed=0,1", "budget.iterations=1", "gate=off"]
+    with stopped_after(1):
+        azero("train", *tiny, *sweep, *folders.split(), status=130)
+    out = azero("report", "s", "metrics=probe/score", "out=o").out
+    rows = [
+        (row["finished"], row["not_begun"], row["standing"])
+        for row in csv_rows("o/report-table.csv")
+    ]
+    assert rows == [("1", "1", "first"), ("0", "2", "no result yet")]
+    assert "3 runs are unfinished" in out and "No setting" not in out
+    assert "run_dir" not in folders or re.search(r"net.blocks=1 .*\nnet.blocks=2 ", out)
+
+
+def test_a_narrow_range_is_labelled_without_an_offset():
+    invent_group("a", [0.65601, 0.65604])
+    figure = comparison().charts["standings"].draw()
+    figure.draw_without_rendering()
+    axis = figure.axes[0].xaxis
+    assert not axis.get_offset_text().get_text()
+    assert all(label.get_text().startswith("0.65") for label in axis.get_ticklabels())
 
 
 def test_one_seed_run_twice_is_no_spread():
@@ -266,83 +269,5 @@ def test_a_file_made_for_another_purpose_is_never_replaced(azero, taken, setting
     content = (ROOT / "tests/fixtures/release1/arena/results.csv").read_bytes()
     Path(taken).write_bytes(content)
     before = set(Path().rglob("*"))
-    assert str(Path(taken)) in azero("report", *settings, status=2).err
+    assert str(Path(taken)) in azero("report", "metrics=probe/score", *settings, status=2).err
     assert Path(taken).read_bytes() == content and set(Path().rglob("*")) == before
-
-
-RATINGS = """board,player,elo,error,games,run,iteration,simulations,parameters,training_flops,anchor
-3x3k3,random,0,0,40,,,,,,random
-3x3k3,s/w=8/1:0,100,9,40,s/w=8,1,0,900,1e9,random
-3x3k3,s/w=8/1:4,150,9,40,s/w=8,1,4,900,1e9,random
-3x3k3,s/w=8/2:4,250,9,40,s/w=8,2,4,900,2e9,random
-3x3k3,s/w=8/2:0,200,9,40,s/w=8,2,0,900,2e9,random
-3x3k3,s/w=16/2:4,350,9,40,s/w=16,2,4,3000,8e9,random
-3x3k3,s/w=16/2:0,300,9,40,s/w=16,2,0,3000,8e9,random
-"""
-
-
-@pytest.fixture
-def ratings():
-    Path("arena").mkdir()
-    Path("arena/ratings.csv").write_text(RATINGS)
-    return Path("arena/ratings.csv")
-
-
-def test_ratings_are_drawn_against_compute_and_simulations(ratings):
-    def drawn(name):
-        figure = scaling(ratings).charts[name].draw()
-        names = [text.get_text() for text in figure.legends[0].get_texts()]
-        assert names == ["w=8 (900 parameters)", "w=16 (3,000 parameters)"]
-        assert figure.axes[0].get_ylabel() == "Elo above random"
-        return [bars.lines[0].get_xydata().tolist() for bars in figure.axes[0].containers]
-
-    assert drawn("compute") == [[[1e9, 150], [2e9, 250]], [[8e9, 350]]]
-    assert drawn("compute-0") == [[[1e9, 100], [2e9, 200]], [[8e9, 300]]]
-    assert drawn("simulations") == [[[0, 200], [4, 250]], [[0, 300], [4, 350]]]
-
-
-def test_figures_are_saved_for_a_paper_and_a_report_replaces_its_own(azero, ratings, open_page):
-    azero("report", "arena", "out=o", "save=svg")
-    azero("report", "arena", "out=o")
-    assert open_page("o/report.html").locator("figure svg").count() == 3
-    assert "<svg" in Path("o/report-simulations.svg").read_text()
-    for name, start in {"a.pdf": b"%PDF", "a.png": b"\x89PNG"}.items():
-        azero("report", ratings, f"out={name}")
-        first = Path(name).read_bytes()
-        azero("report", "runs=[arena]", f"out={name}", "figure=compute")
-        assert (
-            first.startswith(start) and b"Type3" not in first and Path(name).read_bytes() == first
-        )
-
-
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        ("arena out=a.pdf figure=comput", "Did you mean compute?"),
-        ("arena figure=compute", "out=figure.pdf"),
-        ("arena out=a.pdf save=svg", "Give out a folder"),
-        ("arena metrics=[loss/value]", "Leave them out"),
-        ("arena runs=[b]", "without it"),
-        ("bad.csv", "line 3: the column elo"),
-        ("few.csv", "ladder=true"),
-    ],
-)
-def test_what_cannot_be_drawn_is_refused_with_its_fix(azero, ratings, arguments, words):
-    Path("bad.csv").write_text(RATINGS.replace(",100,", ",nan,"))
-    Path("few.csv").write_text("\n".join(RATINGS.splitlines()[:3]))
-    assert words in azero("report", *arguments.split(), status=2).err
-
-
-@pytest.mark.parametrize(("backend", "kept"), [("no_such_backend", None), ("svg", "svg")])
-def test_a_bad_backend_breaks_nothing_and_a_good_one_stays(backend, kept):
-    code = f"""if True:
-        import os
-        from azero.run.tracking import plots
-        import matplotlib
-        assert "<svg" in plots.svg(plots.curves({{}}, "x", "y"))
-        assert matplotlib.get_backend(auto_select=False) == {kept!r}
-        assert os.environ["MPLBACKEND"] == {backend!r}
-    """
-    subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | {"MPLBACKEND": backend}, check=True
-    )
