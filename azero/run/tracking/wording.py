@@ -42,9 +42,9 @@ def strength_of(row: Mapping[str, Any]) -> str:
     """Word a row's point of the strength curve, with its band. Empty if it has none."""
     if "strength/elo" in row:
         elo, low, high = (row[f"strength/elo{end}"] for end in ("", "_low", "_high"))
-        return f"Elo {elo:+z.0f} " + (
-            f"({low:+z.0f} to {high:+z.0f})" if low < high else "(a leap)"
-        )
+        if low == high:
+            return f"Elo about {elo:+z.0f}"
+        return f"Elo {elo:+z.0f} ({low:+z.0f} to {high:+z.0f})"
     if "strength/return" in row:
         low, high = row.get("strength/return_low"), row.get("strength/return_high")
         return f"return {MeanReturn(row['strength/return'], low, high)}"

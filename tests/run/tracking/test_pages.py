@@ -46,7 +46,7 @@ def test_the_pages_of_a_sweep_and_its_run_gain_iterations_by_themselves(tmp_path
                     "#budget progress",
                     "figure .band",
                     "#board .cell",
-                    "text=in iteration",
+                    "text=/promoted|refused/",
                 ):
                     page.wait_for_selector(part, state="attached", timeout=120_000)
             page.wait_for_selector("#gate")
