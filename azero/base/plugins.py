@@ -131,7 +131,7 @@ def naming_own_code() -> Iterator[None]:
         raise
 
 
-def _interrupt_behind(error: BaseException) -> KeyboardInterrupt | None:
+def _interrupt_behind(error: BaseException) -> BaseException | None:
     """Ctrl-C can come out of Numba or zipfile as another error, after which a sweep would go on."""
     cause = None if isinstance(error, AzeroError) else error.__context__
     while cause and not isinstance(cause, KeyboardInterrupt):

@@ -1,14 +1,16 @@
 """`azero train`."""
 
+from typing import Any
+
 from azero.cli.command import Command
 from azero.cli.sweep import Sweep
 from azero.run import advice
 from azero.run.composing.composer import TRAINING_GROUPS
 from azero.run.config import RunConfig
-from azero.run.given import Given
+from azero.run.given import LIMITS, Given, Origin
 from azero.run.resolve import requested, warnings_about
 from azero.run.tracking import console
-from azero.run.tracking.sweep_page import SweepPage
+from azero.run.tracking.sweep_page import Job, SweepPage
 from azero.run.train import train
 
 USAGE = """
@@ -44,10 +46,24 @@ class _Train(Command[RunConfig]):
         together = all(folder.parent == parent for folder in folders)
         configs = [self.check(job.given) for job in sweep.jobs]
         compare = advice.report_command([parent] if together else folders, configs)
-        names = [folder.name if together else str(folder) for folder in folders]
-        with SweepPage(parent, list(zip(names, folders, strict=True)), compare):
-            sweep.run(self.perform, parent, folders)
+        jobs = [
+            Job(folder.name if together else str(folder), folder, _new_budget(job.given))
+            for job, folder in zip(sweep.jobs, folders, strict=True)
+        ]
+        with SweepPage(parent, jobs, compare):
+            try:
+                sweep.run(self.perform, parent, folders)
+            except KeyboardInterrupt:
+                console.warn("the sweep is unfinished. Repeat its command to go on with all jobs.")
+                raise
         console.say(f"\nAll {len(folders)} jobs are finished. Compare them:\n  {compare}")
+
+
+def _new_budget(given: Given) -> dict[str, Any]:
+    """Return the limits that replace a stored run's. Empty if the user has given none."""
+    chosen = given.at_least(Origin.SHIPPED).values
+    limits = {key: chosen.get(key) for key in LIMITS}
+    return limits if any(limits.values()) else {}
 
 
 COMMAND = _Train("train", USAGE, RunConfig, train, TRAINING_GROUPS, "run_dir")

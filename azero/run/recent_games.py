@@ -14,10 +14,11 @@ _PER_BOARD, _FILES = 3, 8
 """An iteration may end no game, so a few files are tried."""
 
 
-def recent_games(folder: Path, games: Sequence[Game]) -> list[ShownGame]:
-    """Return a few games from the last iteration that ended any."""
+def recent_games(folder: Path, games: Sequence[Game], finished: int) -> list[ShownGame]:
+    """Return a few games from the last iteration that ended any, up to the `finished` one."""
     rules = {str(game.board): game for game in games}
-    for iteration, path in reversed(list(replay_files(folder).items())[-_FILES:]):
+    files = [own for own in replay_files(folder).items() if own[0] <= finished]
+    for iteration, path in reversed(files[-_FILES:]):
         with contextlib.suppress(InputError):  # resuming names a damaged file
             if found := read_selfplay_games(path, iteration, rules.__getitem__, _PER_BOARD):
                 return [_shown(own, rules[own.board], n) for n, own in enumerate(found, 1)]

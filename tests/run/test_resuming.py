@@ -69,7 +69,7 @@ def test_a_run_that_starts_anew_is_measured_against_its_new_start(azero, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("azero.run.judge.Judge._probe", interrupt)
+        patch.setattr("azero.run.judge.probe", interrupt)
         azero(*SMALL, "probe.every=1", "game=connect4", status=130)
     azero(*SMALL, "game=hex", "seed=1")
     azero(*SMALL, "game=hex", "seed=1", "run_dir=fresh")

@@ -93,7 +93,7 @@ def _known(runs: Sequence[RunData], metrics: Sequence[str]) -> list[str]:
         if metric not in known:
             raise InputError(
                 f"no run has numbers for the metric {clip(metric)}.{suggest(metric, known)} "
-                "metrics.jsonl has their names."
+                "Choose a key of metrics.jsonl whose values are numbers."
             )
     usual = [key for key in (STRENGTH, *USUAL_METRICS) if key in known]
     return list(dict.fromkeys(metrics)) or usual
@@ -130,9 +130,12 @@ def _charts(
     for measure in measures:
         notes = _notes(groups, measure)
         for axis in _axes(measure.name):
-            if any(len(measure.series(run, axis)[0]) for group in groups for run in group.runs):
+            drawn = [g for g in groups if any(len(measure.series(r, axis)[0]) for r in g.runs)]
+            lacking = [g.short_name for g in groups if g.runs and g not in drawn]
+            if drawn:
                 caption = f"{measure.label}, by {'FLOPs' if axis == FLOPS else AXES[axis][0]}"
-                draw = partial(charts.draw_curves, groups, measure, axis, notes)
+                more = [f"Not known for {some(lacking)}."] if lacking else []
+                draw = partial(charts.draw_curves, groups, measure, axis, notes + more)
                 yield _figure_name(measure.name, axis), Chart(caption, draw)
 
 
@@ -175,13 +178,11 @@ def _warnings(groups: Sequence[Group], measures: Sequence[Measure], said: str) -
     for measure in measures:
         warnings += [own for own in measure.obstacles[:LISTED] if own not in said]
         warnings += measure.warnings[:LISTED]
-    if unequal := [measure.name for measure in measures if len(_ways(groups, measure)) > 1]:
-        cause = "game or boards, or in the probe's opponents, simulations or aids"
-        if unequal[0] == STRENGTH:
-            cause = "game or boards (boards=[...] rates all of one game on the same)"
-        warnings.append(
-            f"these runs differ in {cause}, so {unequal[0]} does not measure the same thing in all."
-        )
+    if len(_ways(groups, measures[0])) > 1:
+        warning = f"{measures[0].name} does not measure the same thing in all of these runs."
+        if measures[0].name == STRENGTH:
+            warning += " To rate runs of one game on the same board, add boards=[BOARD]."
+        warnings.append(warning)
     if open_runs := [str(r.folder) for group in groups for r in group.runs if not r.finished]:
         warnings.append(f'unfinished, and so left out of "at the end": {some(open_runs)}.')
     return warnings

@@ -133,7 +133,7 @@ def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
 def _names(
     titles: Sequence[str], settings: Sequence[Mapping[str, str]], swept: set[str], always: bool
 ) -> list[str]:
-    """Add to each title what tells it from its namesakes, and `always` the swept keys if asked."""
+    """Add the fewest kinds of keys that tell namesakes apart, and the swept ones if `always`."""
     namesakes = defaultdict(list)
     for title, own in zip(titles, settings, strict=True):
         namesakes[title].append(own)
@@ -141,11 +141,15 @@ def _names(
     for title, alike in namesakes.items():
         differing = _differing(alike)
         causes = differing - (set(_FOLLOWING) - swept)
-        enough = len({frozenset(_pick(own, causes).items()) for own in alike}) == len(alike)
-        keys[title] = causes if enough else differing
+        choices = differing & swept, differing & {*swept, "learner"}, causes
+        keys[title] = next((own for own in choices if _tell_apart(own, alike)), differing)
         if always:
             keys[title] |= {key for key in swept if alike[0].get(key, "null") != "null"}
     return [_name(t, _pick(own, keys[t])) for t, own in zip(titles, settings, strict=True)]
+
+
+def _tell_apart(keys: set[str], settings: Sequence[Mapping[str, str]]) -> bool:
+    return len({frozenset(_pick(own, keys).items()) for own in settings}) == len(settings)
 
 
 def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:

@@ -79,6 +79,9 @@ class Metric(Measure):
         self.name, self.label = name, USUAL_METRICS.get(name, name)
         self.lower_is_better = bool(_LOWER_IS_BETTER.search(name))
 
+    def spell(self, value: float) -> str:
+        return super().spell(value) if abs(value) < 100 else f"{value:.0f}"
+
     def series(self, run: RunData, axis: str) -> tuple[Array, Array]:
         return run.series(self.name, axis)
 

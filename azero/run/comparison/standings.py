@@ -110,7 +110,7 @@ class Standings:
             return group is not named, experiment != "baseline", group.changes, row.learned == "no"
 
         baseline = min(rivals, key=unlike_a_baseline)
-        for row in rivals:
+        for row in rivals if len(rivals) > 1 else []:
             row.baseline = baseline
             if self.measure.name != STRENGTH or baseline.learned == "no" or row is baseline:
                 continue

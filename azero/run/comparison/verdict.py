@@ -78,7 +78,8 @@ def _contest(measure: Measure, ranking: Sequence[Standing], final: bool) -> str:
     by = f"by {size} (95% interval: {low} to {high})"
     if nearest.word == TIE:
         tied = some([row.group.name for row in others if row.word == TIE])
-        return f"{one} ties with {tied}. It leads {other} {by}. {_to_settle(measure, lead)}"
+        evidence = f"It is ahead of {other} {by}, which may be luck."
+        return f"{one} ties with {tied}. {evidence} {_to_settle(measure, lead)}"
     if not final or measure.name != STRENGTH:
         return f"{one} leads {other} {by}."
     sentence = f"{one} wins: it leads {other} {by}."
@@ -94,21 +95,27 @@ def _to_settle(measure: Measure, lead: Lead) -> str:
     if lead.seeds_to_settle:
         advice = f"If that lead is real, about {lead.seeds_to_settle} seeds of each would show it."
     else:
-        advice = f"Even {MOST_SEEDS} seeds of each would not show so small a lead."
+        advice = f"So small a lead would take over {MOST_SEEDS} seeds of each to show."
     if measure.games and lead.mostly_luck:
-        advice += f" More games would narrow the interval too: add games={4 * measure.games}."
+        advice += f" Much of the interval comes from the games, so add games={4 * measure.games}."
     return advice
 
 
 def _runs(row: Standing) -> str:
-    group = row.group
-    others = {"unfinished": len(group.runs) - len(group.finished), "not begun": group.not_begun}
-    return " + ".join([str(len(group.finished)), *(f"{n} {how}" for how, n in others.items() if n)])
+    group, counted = row.group, len(row.ended) or len(row.group.finished)
+    seeds = f" ({len(row.by_seed)} seeds)" if len(row.by_seed) < len(row.ended) else ""
+    others = {
+        "left out": len(group.finished) - counted,
+        "unfinished": len(group.runs) - len(group.finished),
+        "not begun": group.not_begun,
+    }
+    return " + ".join([f"{counted}{seeds}", *(f"{n} {how}" for how, n in others.items() if n)])
 
 
 def _range(measure: Measure, row: Standing, column: str) -> str:
-    if not (own := row.values[column]):
-        return "-"
+    own = row.values[column]
+    if len(own) < 2:
+        return measure.spell(own[0]) if own else "-"
     return "{} ({} to {})".format(*map(measure.spell, (row.mean(column), min(own), max(own))))
 
 

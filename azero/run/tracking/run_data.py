@@ -61,7 +61,8 @@ class RunData:
     @cached_property
     def spent(self) -> float:
         """The share of the budget that is spent, from 0 to 1."""
-        if self.settings.get("budget.until_perfect") and self.summary:
+        errs = self.settings.get("learner") == "alphazero" and self.last_number("exam/mistake_rate")
+        if self.settings.get("budget.until_perfect") and self.summary and not errs:
             return 1.0
         used = {
             "budget.iterations": self.last_number("iteration"),

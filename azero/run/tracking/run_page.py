@@ -31,7 +31,7 @@ class RunPage:
         folder: Path,
         settings: Mapping[str, Any],
         budget: str,
-        recent_games: Callable[[], list[ShownGame]],
+        recent_games: Callable[[int], list[ShownGame]],
     ) -> None:
         self._folder, self._settings, self._budget = folder, flatten(settings), budget
         self._recent_games = recent_games
@@ -60,7 +60,8 @@ class RunPage:
 
     def _write(self, status: str, spent: float, summary: Summary | None = None) -> None:
         run = RunData(self._folder, self._settings, self._rows)
-        games = self._recent_games() + (closing_games(summary) if summary else [])
+        games = self._recent_games(run.rows[-1]["iteration"] if run.rows else 0)
+        games += closing_games(summary) if summary else []
         page = render(
             "run.html",
             name=self._folder.resolve().name,

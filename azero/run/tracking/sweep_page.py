@@ -3,8 +3,8 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -18,7 +18,7 @@ from azero.run.tracking.palette import colour
 from azero.run.tracking.run_data import RunData
 from azero.run.tracking.run_page import strength_curve
 from azero.run.tracking.shown_games import games_on
-from azero.run.tracking.sweep_folder import without_seed
+from azero.run.tracking.sweep_folder import job_folders, without_seed
 
 SWEEP_PAGE = FileKind("a sweep's page", rb"<title>Sweep .* \xc2\xb7 azero</title>")
 _SHARE = 0.005
@@ -29,20 +29,24 @@ _METRICS = {"probe/score": "Score against the probe's opponents", "loss/total": 
 
 
 @dataclass
-class _Job:
+class Job:
     """What is known of one job. Its folder is read again only when its page has changed."""
 
     name: str
     folder: Path
+    budget: Mapping[str, Any] = field(default_factory=dict)
+    """The limits that this start gives it, by key. They replace those that its folder holds."""
     written: float = 0.0
     run: RunData | None = None
     games: list[dict[str, Any]] = field(default_factory=list)
 
     def look(self) -> None:
+        """Catch up with its folder."""
         with contextlib.suppress(OSError, InputError, ValueError):  # not begun, or damaged
             written = (self.folder / NAME).stat().st_mtime
             if written != self.written:
-                self.run = RunData.read(self.folder)
+                run = RunData.read(self.folder)
+                self.run = replace(run, settings={**run.settings, **self.budget})
                 self.games = games_on((self.folder / NAME).read_text("utf-8"))
                 self.written = written
 
@@ -50,17 +54,24 @@ class _Job:
 class SweepPage:
     """While it is open, a thread keeps the page up to date. It reads the jobs' files."""
 
-    def __init__(self, folder: Path, jobs: Sequence[tuple[str, Path]], compare: str) -> None:
-        """`jobs` are names and folders. `compare` is the command that ranks them."""
+    def __init__(self, folder: Path, jobs: Sequence[Job], compare: str) -> None:
+        """`compare` is the command that ranks the jobs. Those of earlier commands are added."""
         self._folder, self._compare = folder, compare
-        self._jobs = [_Job(name, place) for name, place in jobs]
-        self.path = folder / (NAME if SWEEP_PAGE.may_replace(folder / NAME) else "sweep.html")
+        own = {job.folder for job in jobs}
+        earlier = [place for place in job_folders(folder) if place not in own and place.exists()]
+        self._jobs = [*(Job(place.name, place) for place in earlier), *jobs]
         self._began = time.time()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
+    @property
+    def path(self) -> Path:
+        """Where it is written. It gives way to any other page, such as a report's."""
+        return self._folder / (
+            NAME if SWEEP_PAGE.may_replace(self._folder / NAME) else "sweep.html"
+        )
+
     def __enter__(self) -> Self:
-        SWEEP_PAGE.guard(self.path, "run_dir")
         self._write(live=True)
         console.say(f"The sweep's page: {self.path}")
         self._thread.start()
@@ -96,9 +107,10 @@ class SweepPage:
             newest=newest.name,
             games=newest.games,
         )
+        SWEEP_PAGE.guard(self.path, "run_dir")
         write_atomically(self.path, page)
 
-    def _row(self, job: _Job, live: bool) -> dict[str, Any]:
+    def _row(self, job: Job, live: bool) -> dict[str, Any]:
         run = job.run or RunData(job.folder, {}, [])
         if run.rows and run.finished and run.summary:
             status = "finished"
@@ -117,7 +129,7 @@ class SweepPage:
             "gate": run.last_row_with("gate/reason"),
         }
 
-    def _link(self, job: _Job) -> str:
+    def _link(self, job: Job) -> str:
         page = job.folder / NAME
         if page.is_relative_to(self._folder):
             return quote(page.relative_to(self._folder).as_posix())

@@ -168,6 +168,14 @@ def test_what_cannot_play_is_said_and_no_winner_is_named(known, report):
     assert rows["net.blocks=4"]["standing"] == "not rated"
 
 
+def test_a_run_that_does_not_fit_the_board_leaves_the_others_rated(report):
+    for name in ("two_boards", "q_learning"):
+        shutil.copytree(ROOT / "tests/fixtures/release1/runs" / name, f"runs/{name}")
+    (out, _), rows = report("boards=[4x4]", "games=16")
+    assert [row["standing"] for row in rows.values()] == ["first", "not rated"]
+    assert f"{Path('runs/q_learning')} cannot play" in out
+
+
 def test_runs_of_other_rules_are_not_comparable(known, report):
     known(2, [0.1, 0.2, 0.3, 0.4], seeds=[0])
     known(3, [0.1, 0.2, 0.3, 0.4], seeds=[0])

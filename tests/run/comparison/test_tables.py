@@ -177,6 +177,13 @@ def test_settings_that_followed_from_another_name_no_group_but_are_shown():
     assert all(f"selfplay.evaluator={own}" in comparison().text for own in ("winograd", "int8"))
 
 
+def test_learners_are_named_by_the_learner_alone():
+    invent("runs/a", [0, 0, 1], {"learner": "alphazero"})
+    invent("runs/b", [0, 0, 0], {"learner": "muzero", "trainer.reuse": 7, "net.features": False})
+    assert list(table()) == ["learner=alphazero", "learner=muzero"]
+    assert "trainer.reuse=7" in comparison().text
+
+
 def test_a_key_that_was_swept_names_its_groups_even_if_it_changes_no_result():
     for workers, evaluator in ((1, "int8"), (2, "onnx")):
         invent(

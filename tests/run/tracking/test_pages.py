@@ -85,6 +85,16 @@ def test_recent_games_follow_the_rules(trained):
             )
 
 
+def test_a_sweeps_page_counts_by_the_new_budget_and_keeps_its_earlier_jobs(azero):
+    sweep = ["train", "-m", *TINY, "gate=off", "probe.every=0", "run_dir=s"]
+    azero(*sweep, "seed=0,1,2", "budget.iterations=1")
+    with stopped_after(2):
+        err = azero(*sweep, "seed=1,2", "budget.iterations=4", status=130).err
+    page = " ".join(Path("s/report.html").read_text().split())
+    assert "58% of the budget is spent, and 1 of 3 jobs are finished" in page
+    assert "Repeat its command to go on with all jobs" in err
+
+
 def test_a_sweep_leaves_another_page_alone(azero):
     Path("s").mkdir()
     Path("s/report.html").write_text("mine")

@@ -21,7 +21,7 @@ class RatingSettings(ClusterSettings):
     simulations: Auto[int] = Field(default=None, ge=0, le=MAX_SIMULATIONS)
     """PUCT simulations per move, without aids. auto: 8, or 0 if a learner cannot search."""
     games: Auto[int] = Field(default=None, ge=16, le=100_000)
-    """The games of each run's last checkpoint. auto: from 48 to 1,200, by what a game costs."""
+    """Each run's last checkpoint plays at least so many. auto: 48 to 1,200, by a game's cost."""
     boards: Texts = Field(default=[])
     """Rate all runs on these boards. Empty: each on its own, beside the runs that share them."""
     seed: int = Field(default=0, ge=0)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from azero.agents.network import NetworkAgent
 from azero.agents.settings import PlayerSettings
 from azero.agents.specs import AgentFactory
 from azero.arena.statistics.bradley_terry import Scale
@@ -67,7 +68,9 @@ class Strength(Measure):
                 except AzeroError as error:
                     self.obstacles.append(str(error))
         self.label, self.unit, self.decimals = "Elo above random play", " Elo", 0
-        if True in self._solo:
+        if not self._solo:
+            self.label = "Playing strength"
+        elif True in self._solo:
             self.label = "Mean return, or Elo" if False in self._solo else "Mean return"
             self.unit, self.decimals = "", 2
 
@@ -94,12 +97,15 @@ class Strength(Measure):
         return self._rated[runs[0]].scale.covariance_of(lasts)
 
     def learned(self, run: RunData) -> bool | None:
-        """Either this rating or the run's own closing match may show it."""
+        """This rating or the run's own last match may show it. A doubtful gain is no answer."""
         rated = self._rated.get(run)
         if not rated or 0 not in rated.entry.players:
             return super().learned(run)
         gain, variance = rated.scale.gap(rated.entry.last.name, rated.entry.players[0].name)
-        return gain > _CLEAR_GAIN * math.sqrt(variance) or bool(super().learned(run))
+        error, own_verdict = math.sqrt(variance), super().learned(run)
+        if gain > _CLEAR_GAIN * error:
+            return True
+        return False if own_verdict is None and gain <= error else own_verdict
 
     def _entries(self, groups: Sequence[Group]) -> list[Entry]:
         entries = []
@@ -108,7 +114,7 @@ class Strength(Measure):
                 try:
                     entry, warnings = read_entry(run, group.name)
                 except InputError as error:
-                    self.obstacles.append(str(error))
+                    self.obstacles.append(f"{run.folder} has no last checkpoint to play: {error}")
                     continue
                 entries.append(entry)
                 self.warnings += warnings
@@ -121,13 +127,27 @@ class Strength(Measure):
         if missing:
             self.obstacles.insert(
                 0,
-                f"some need your own {clip(', '.join(missing), 300)}, and azero never imports code "
-                "on a file's word. If you trust it, add "
+                f"your own {clip(', '.join(missing), 300)} is needed, and azero imports no class "
+                "that you have not named. If you trust it, add "
                 + clip(shell_words(override("trust", list(needed))), 600),
             )
         if unused := [name for name in settings.trusted if name not in needed]:
             self.warnings.append(f"no run needs {clip(', '.join(unused), 300)} to play.")
         return [entry for entry in entries if set(entry.own_classes).isdisjoint(missing)]
+
+    def _playable(self, entries: Sequence[Entry], factory: AgentFactory) -> list[Entry]:
+        """Leave out the runs that do not fit these boards. Each design is tried once."""
+        faults: dict[str, str] = {}
+        playable = []
+        for entry in entries:
+            design = entry.about.model_dump_json(include={"learner", "network", "boards"})
+            if design not in faults:
+                faults[design] = _fault_of(entry, factory)
+            if faults[design]:
+                self.obstacles.append(f"{entry.run.folder} cannot play: {faults[design]}")
+            else:
+                playable.append(entry)
+        return playable
 
     def _rate(
         self, entries: Sequence[Entry], settings: RatingSettings, workers: Callable[[str], Workers]
@@ -135,9 +155,9 @@ class Strength(Measure):
         game = entries[0].about.game
         players = PlayerSettings(game=game, trust=settings.trusted, device=settings.device)
         factory = AgentFactory([], players, _boards(entries[0], settings))
-        for entry in entries:
-            for own in factory.games:
-                entry.last.checkpoint.require_board(str(entry.run.folder), own)
+        entries = self._playable(entries, factory)
+        if not entries:
+            return
         tournament = Tournament(entries, factory, settings)
         scale = tournament.rate(lambda: workers(factory.device))
         boards = ", ".join(str(own.board) for own in factory.games)
@@ -153,6 +173,19 @@ class Strength(Measure):
             f"The ratings on {boards} rest on {tournament.all_games:,} games, of which "
             f"{tournament.new_games:,} are new."
         )
+
+
+def _fault_of(entry: Entry, factory: AgentFactory) -> str:
+    checkpoint = entry.last.checkpoint
+    try:
+        agent = factory.playing(checkpoint, 0)
+        for game in factory.games:
+            checkpoint.require_board("it", game)
+            if isinstance(agent, NetworkAgent):
+                agent.module(game)
+    except AzeroError as error:
+        return str(error)
+    return ""
 
 
 def _by_game(entries: Sequence[Entry], settings: RatingSettings) -> list[list[Entry]]:
