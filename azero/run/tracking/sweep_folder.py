@@ -1,5 +1,6 @@
 """What a sweep's folder says about its jobs."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -17,10 +18,10 @@ def is_sweep(folder: Path) -> bool:
 
 def job_folders(sweep: Path) -> list[Path]:
     """Return the folders of a sweep's jobs in their order, also of those that have not begun."""
-    names = list(read_index(sweep).values())
-    if not names:  # the user named the folders
-        names = sorted(path.name for path in sweep.glob("[!.]*") if _is_job(path))
-    return [sweep / name for name in names]
+    with contextlib.suppress(InputError):  # only the sweep itself needs its index intact
+        if index := read_index(sweep):
+            return [sweep / name for name in index.values()]
+    return sorted(filter(_is_job, sweep.glob("[!.]*")))
 
 
 def _is_job(path: Path) -> bool:

@@ -2,11 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError
 from azero.base.machine import memory_bytes
+from azero.base.own_code import source_digests
+from azero.base.plugins import load_target
 from azero.net.checkpoint import INITIAL_FILE, LATEST, Checkpoint, Description
 from azero.run.selfplay_games import by_iteration
 from azero.run.tracking.run_data import RunData
@@ -62,6 +65,11 @@ class Entry:
         own_player = about.learner not in LEARNERS and not about.network
         names = [about.game.target, about.network.target if about.network else None]
         return [name for name in [*names, about.learner if own_player else None] if name]
+
+    @cached_property
+    def code(self) -> list[str]:
+        """A hash of each file of those classes. This imports them, so they must be trusted."""
+        return list(source_digests(map(load_target, self.own_classes)).values())
 
 
 def read_entry(run: RunData, group: str) -> tuple[Entry, list[str]]:

@@ -15,8 +15,6 @@ from azero.agents.specs import AgentFactory
 from azero.arena.matches.match import Match, Played, own_returns, pair_scores, play_matches
 from azero.arena.openings.random_moves import Openings, random_openings, varied_openings
 from azero.arena.statistics.bradley_terry import Meeting, Scale, fit_elo
-from azero.base.own_code import source_digests
-from azero.base.plugins import load_target
 from azero.base.seeds import derive_seed, stream
 from azero.games.cost import cost_of
 from azero.games.game import Game
@@ -133,10 +131,10 @@ class Tournament:
         unit = 2 * _MATCHES_AT_THE_END
         return min(_MOST_GAMES, max(_FEWEST_GAMES, unit * round(seconds / game / unit)))
 
-    @cached_property
-    def _conditions(self) -> str:
-        names = sorted({name for entry in self._entries for name in entry.own_classes})
-        code = sorted(source_digests(map(load_target, names)).values())
+    def _conditions(self, pairing: Pairing) -> str:
+        """Return a hash of all that a match depends on, beside its players' weights."""
+        entries = [self._players[name][1] for name in pairing if name != RANDOM]
+        code = sorted({digest for entry in entries for digest in entry.code})
         game, boards = self._factory.game, [str(own.board) for own in self._factory.games]
         parts = [game.label, str(sorted(game.arguments.items())), *boards, *code]
         return f"{derive_seed(self._seed, self._simulations, *parts):x}"
@@ -146,7 +144,8 @@ class Tournament:
         records, known = {}, {RANDOM, *self._players}
         for entry in self._entries:
             for record in read_records(entry.run.folder):
-                if record.conditions == self._conditions and known.issuperset(record.players):
+                present = known.issuperset(record.players)
+                if present and record.conditions == self._conditions(record.players):
                     records[frozenset(record.players), record.number] = record
         return list(records.values())
 
@@ -210,9 +209,8 @@ class Tournament:
         return (own_returns(game, played) if self.solo else pair_scores(played.scores)).tolist()
 
     def _keep(self, pairing: Pairing, number: int, results: list[float]) -> None:
-        record = Record(
-            conditions=self._conditions, players=pairing, number=number, results=results
-        )
+        conditions = self._conditions(pairing)
+        record = Record(conditions=conditions, players=pairing, number=number, results=results)
         self._records.append(record)
         self.new_games += self._games_in(record)
         folder = self._players[pairing[0]][1].run.folder
