@@ -133,6 +133,15 @@ def test_a_game_for_one_is_ranked_by_its_return(known, report):
     )
 
 
+def test_a_network_plays_half_of_a_game_for_one_without_search(azero, report):
+    azero("train", *TINY, "game=openspiel:catch", "budget.iterations=1", "gate=off", "run_dir=runs")
+    (out, _), both = report("games=240")
+    halves = [report("games=240", f"simulations={n}")[1]["all"]["at_the_end"] for n in (0, 8)]
+    assert "8 simulations of puct with no aids in half of the games, and else no search" in out
+    assert abs(halves[0] - halves[1]) > 0.7
+    assert both["all"]["at_the_end"] == pytest.approx(np.mean(halves), abs=0.2)
+
+
 def test_a_second_report_plays_only_what_is_new(known, report):
     known(2, [0.1, 0.2, 0.3, 0.4], seeds=[0, 1])
     known(3, [0.1, 0.6, 0.8, 0.8], seeds=[0, 1])

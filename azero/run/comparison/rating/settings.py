@@ -19,7 +19,8 @@ class RatingSettings(ClusterSettings):
     """The games that decide a comparison."""
 
     simulations: Auto[int] = Field(default=None, ge=0, le=MAX_SIMULATIONS)
-    """PUCT simulations per move, without aids. auto: 8, or 0 if a learner cannot search."""
+    """PUCT simulations per move, without aids. auto: 8, or 0 if a learner cannot search.
+    A game for one is then played with 8 and with 0, half each."""
     games: Auto[int] = Field(default=None, ge=16, le=100_000)
     """Each run's last checkpoint plays at least so many. auto: 48 to 1,200, by a game's cost."""
     boards: Texts = Field(default=[])

@@ -1,5 +1,6 @@
 """Rate the runs of one game on one scale: play the matches that are missing, and fit the rest."""
 
+import itertools
 import math
 import statistics
 from collections import defaultdict
@@ -46,8 +47,7 @@ class Tournament:
         self._players = {p.name: (p, entry) for entry in entries for p in entry.players.values()}
         self.solo = factory.games[0].seats == 1
         self._all_search = all(entry.about.network for entry in entries)
-        usual = SIMULATIONS if self._all_search else 0
-        self._simulations = usual if settings.simulations is None else settings.simulations
+        self._searches = self._choose_searches(settings.simulations)
         self.games = settings.games or self._affordable_games()
         """Those of each run's last checkpoint."""
         self._size = 2 * math.ceil(self.games / _MATCHES_AT_THE_END / 2)
@@ -58,8 +58,9 @@ class Tournament:
     @property
     def search(self) -> str:
         """How all its players search, in words."""
-        search = describe_search(NO_AIDS, self._simulations)
-        if self._simulations and not self._all_search:
+        words = [describe_search(NO_AIDS, simulations) for simulations in self._searches]
+        search = " in half of the games, and else ".join(words)
+        if any(self._searches) and not self._all_search:
             return f"{search}, except for learners that cannot search"
         return search
 
@@ -89,6 +90,18 @@ class Tournament:
         second += planner.top_up(everybody, _MATCHES_ON_THE_WAY * self._size, ratings)
         self._play(second, "round 2 of 2", workers)
         return self._elo() if second else elo
+
+    def _choose_searches(self, asked: int | None) -> list[int]:
+        """Return the simulations of the searches that share the games evenly.
+
+        Where no opponent answers it, a search scores well with any network. But only a search
+        shows what the values are worth. So a game for one is played both ways.
+        """
+        if asked is not None:
+            return [asked]
+        if not self._all_search:
+            return [0]
+        return [SIMULATIONS, 0] if self.solo else [SIMULATIONS]
 
     def _elo(self) -> Scale:
         scale = fit_elo([Meeting.of(*own.players, np.array(own.results)) for own in self._records])
@@ -123,7 +136,7 @@ class Tournament:
         size = statistics.mean(network.relative_size if network else 1 for network in networks)
         costs = [cost_of(game) for game in self._factory.games]
         game = statistics.mean(cost.plies * cost.simulation(size) for cost in costs)
-        game *= 1 + self._simulations
+        game *= 1 + statistics.mean(self._searches)
         training = statistics.median(entry.run.last_number("time/seconds") for entry in entries)
         seconds = max(
             _SECONDS_PER_RUN, _SECONDS_IN_ALL / len(entries), _SHARE_OF_TRAINING * training
@@ -137,7 +150,7 @@ class Tournament:
         code = sorted({digest for entry in entries for digest in entry.code})
         game, boards = self._factory.game, [str(own.board) for own in self._factory.games]
         parts = [game.label, str(sorted(game.arguments.items())), *boards, *code]
-        return f"{derive_seed(self._seed, self._simulations, *parts):x}"
+        return f"{derive_seed(self._seed, *self._searches, *parts):x}"
 
     def _stored_records(self) -> list[Record]:
         """Return the earlier matches among these players, under these conditions."""
@@ -154,13 +167,15 @@ class Tournament:
     ) -> None:
         if not pairings:
             return
-        numbered, games = self._numbered(pairings), self._factory.games
+        numbered = self._numbered(pairings)
         console.remark(f"Rating, {label}: {len(pairings) * self._size:,} games.")
         matches = (match for own in numbered for match in self._matches(*own))
         played = play_matches(matches, workers())
         with console.Bar("rating", len(pairings)) as bar:
             for done, (pairing, number) in enumerate(numbered, 1):
-                results = [own for game in games for own in self._results(game, next(played))]
+                results = [
+                    own for game, _ in self._parts for own in self._results(game, next(played))
+                ]
                 self._keep(pairing, number, results)
                 bar.advance(1)
                 bar.doing = f"rating: {done} of {len(pairings)} matches are played"
@@ -178,13 +193,14 @@ class Tournament:
         return numbered
 
     def _matches(self, pairing: Pairing, number: int) -> Iterator[Match]:
-        """Yield a match on each board. Each draws its own openings and dice."""
-        pairs = math.ceil(self._size / (1 if self.solo else 2) / len(self._openings))
-        for game, pool in self._openings.items():
-            seed = derive_seed(self._seed, str(game.board), number, *pairing)
+        """Yield the parts of a match. Each draws its own openings and dice."""
+        pairs = math.ceil(self._size / (1 if self.solo else 2) / len(self._parts))
+        for game, simulations in self._parts:
+            pool = self._openings[game]
+            seed = derive_seed(self._seed, str(game.board), simulations, number, *pairing)
             rows = stream(seed, "openings").permutation(len(pool.positions))[:pairs]
             openings = Openings(pool.positions[rows], pool.description)
-            players = self._agent(pairing[0]), self._agent(pairing[1])
+            players = self._agent(pairing[0], simulations), self._agent(pairing[1], simulations)
             yield Match(game, players, openings, seed, 2 * pairs)
 
     @cached_property
@@ -199,11 +215,16 @@ class Tournament:
                 openings[game] = varied_openings(game, _OPENING_PLIES, _OPENINGS, rng)
         return openings
 
-    def _agent(self, name: str) -> Agent:
+    @cached_property
+    def _parts(self) -> list[tuple[Game, int]]:
+        """A match is split over the boards and the searches."""
+        return list(itertools.product(self._factory.games, self._searches))
+
+    def _agent(self, name: str, simulations: int) -> Agent:
         if name == RANDOM:
             return RandomAgent()
         player, _ = self._players[name]
-        return self._factory.playing(player.checkpoint, self._simulations, NO_AIDS)
+        return self._factory.playing(player.checkpoint, simulations, NO_AIDS)
 
     def _results(self, game: Game, played: Played) -> list[float]:
         return (own_returns(game, played) if self.solo else pair_scores(played.scores)).tolist()
