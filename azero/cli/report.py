@@ -152,9 +152,8 @@ def _folders(names: list[str]) -> tuple[list[Path], list[Path]]:
         if not found:
             raise InputError(f"{name} holds no run (no {NAME}). Check runs.")
         folders |= {run.resolve(): run for run in found}
-        for sweep in filter(
-            is_sweep, [*matches, *(inner for own in matches for inner in own.glob("*/"))]
-        ):
+        inside = [inner for match in matches for inner in match.glob("*/")]
+        for sweep in filter(is_sweep, matches + inside):
             jobs |= {job.resolve(): job for job in job_folders(sweep)}
     if len(folders) > MAX_RUNS:
         raise InputError(f"{len(folders)} runs are over the limit of {MAX_RUNS}. Name fewer.")
