@@ -12,7 +12,7 @@ from azero.net.checkpoint import BEST
 from azero.run.commands import command, override, path_text
 from azero.run.config import RunConfig
 from azero.run.resuming import to_repeat
-from azero.run.tracking import console
+from azero.run.tracking import console, page
 
 _TO_PLAY = ("game._target_", "net._target_", "learner")
 """The classes without which a checkpoint cannot play."""
@@ -29,7 +29,7 @@ def say_what_to_try(folder: Path, config: RunConfig) -> None:
     """Print the commands that use the finished run."""
     code = [override(key, value) for key, value in to_repeat(config).items() if key in _TO_PLAY]
     player, board = _as_player(folder), largest_board(config.boards)
-    console.say(f"\nReport: {folder / 'report.html'}\nTry next:")
+    console.say(f"\nReport: {folder / page.NAME}\nTry next:")
     console.say("  " + command("arena", override("players", [player]), *code))
     for name in ("analyze", "play"):
         console.say("  " + command(name, override("player", player), f"board={board}", *code))

@@ -18,7 +18,7 @@ from azero.run import control
 from azero.run.config import CheckpointsConfig
 from azero.run.provenance import provenance
 from azero.run.state import State, holds_run
-from azero.run.tracking import metrics
+from azero.run.tracking import metrics, page
 from azero.run.tracking.run_data import RunData
 
 _OWN_NAMES = (
@@ -29,7 +29,7 @@ _OWN_NAMES = (
     INITIAL_FILE,
     "checkpoints",
     "replay",
-    "report.html",
+    page.NAME,
     "summary.json",
 )
 

@@ -10,7 +10,7 @@ from azero.base.settings import flatten
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
 from azero.learners.alphazero.automatic import never_counts
 from azero.learners.catalog import has_own_player
-from azero.net.checkpoint import Checkpoint, Description
+from azero.net.checkpoint import LATEST, Checkpoint, Description
 from azero.run import commands
 from azero.run.config import RunConfig
 
@@ -140,7 +140,7 @@ class State:
                 warnings.append(f"{folder / name} is missing or damaged; its copy is used.")
         if states:
             return states[0], warnings
-        latest = commands.override("init_from", commands.path_text(folder / "latest.safetensors"))
+        latest = commands.override("init_from", commands.path_text(folder / LATEST))
         raise InputError(
             f"both files in {folder / 'resume'} are damaged, so this run cannot go on. "
             f"Start another run_dir with {commands.shell_words(latest)}"

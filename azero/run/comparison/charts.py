@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from azero.run.comparison.groups import Group
-from azero.run.comparison.measures import AXES, FLOPS, Measure
+from azero.run.comparison.measures import AXES, Measure
 from azero.run.comparison.sooner import Points
 from azero.run.comparison.standings import END, Standing, Standings
 from azero.run.tracking import plots
@@ -87,7 +87,7 @@ def draw_sooner(standings: Standings, groups: Sequence[Group], notes: Sequence[s
     """Draw by what factor each group, and each of its runs, is sooner than the baseline."""
     rows = [row for row in standings.rows if row.sooner][: plots.MAX_LEGEND]
     known = [axis for axis in AXES if any(axis in row.sooner for row in rows)]
-    titles = ["by FLOPs" if axis == FLOPS else f"by {AXES[axis][0]}" for axis in known]
+    titles = [f"by {AXES[axis][0]}" for axis in known]
     figure, panels = _rows_and_panels(rows, titles)
     for axes, axis in zip(panels, known, strict=True):
         axes.axvline(1, color="#888888", linestyle="--", linewidth=0.8)

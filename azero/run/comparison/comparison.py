@@ -111,7 +111,7 @@ def _axes(metric: str) -> list[str]:
 
 
 def _figure_name(metric: str, axis: str) -> str:
-    return re.sub(r"\W", "-", f"{metric}-{AXES[axis][0]}")
+    return re.sub(r"\W", "-", f"{metric}-{AXES[axis][0].lower()}")
 
 
 def _charts(
@@ -120,10 +120,8 @@ def _charts(
     """Yield the figures that have anything to show."""
     notes = _notes(groups, standings.measure)
     if any(row.conditions for row in standings.rows):
-        yield (
-            "standings",
-            Chart("Each run", partial(charts.draw_standings, standings, groups, notes)),
-        )
+        draw = partial(charts.draw_standings, standings, groups, notes)
+        yield "standings", Chart("Each run", draw)
     if any(row.sooner for row in standings.rows):
         draw = partial(charts.draw_sooner, standings, groups, notes)
         yield "sooner", Chart("How many times sooner than the baseline", draw)
@@ -133,7 +131,7 @@ def _charts(
             drawn = [g for g in groups if any(len(measure.series(r, axis)[0]) for r in g.runs)]
             lacking = [g.short_name for g in groups if g.runs and g not in drawn]
             if drawn:
-                caption = f"{measure.label}, by {'FLOPs' if axis == FLOPS else AXES[axis][0]}"
+                caption = f"{measure.label}, by {AXES[axis][0]}"
                 more = [f"Not known for {some(lacking)}."] if lacking else []
                 draw = partial(charts.draw_curves, groups, measure, axis, notes + more)
                 yield _figure_name(measure.name, axis), Chart(caption, draw)

@@ -10,11 +10,11 @@ from azero.base.files import Content, FileKind, csv_text, make_folder, write_tog
 from azero.run.comparison.report import Report, choose_figure
 from azero.run.tracking import plots
 from azero.run.tracking.page import render
+from azero.run.tracking.sweep_page import SWEEP_PAGE
 
 PICTURES = ("pdf", "svg", "png")
-_PAGE = FileKind(
-    "a page of `azero report`", rb"<title>(Runs compared|Scaling figures|Sweep .*) \xc2"
-)
+_REPORT_TITLE = rb"<title>(Runs compared|Scaling figures) \xc2"
+_PAGE = FileKind("a page of `azero report`", _REPORT_TITLE + b"|" + SWEEP_PAGE.mark)
 _FIGURE = FileKind("a figure of `azero report`", plots.MAKER.encode())
 _TABLES = {
     "": FileKind("a report's curves", rb"\A(group,metric,axis,x,|\r\n\Z)"),

@@ -69,10 +69,8 @@ def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[
     members: dict[frozenset[tuple[str, str]], list[RunData]] = defaultdict(list)
     for run in runs:
         members[frozenset(_effective(run, swept).items())].append(run)
-    alike, settings = (
-        list(members.values()),
-        [_effective(own[0], swept) for own in members.values()],
-    )
+    alike = list(members.values())
+    settings = [_effective(own[0], swept) for own in alike]
     waiting = Counter(map(_sweep_and_name, not_begun))
     counts = [sum(waiting.pop(_sweep_and_name(run.folder), 0) for run in own) for own in alike]
     names = _names(_titles(alike), settings, swept, always=bool(waiting))

@@ -16,9 +16,9 @@ TIME, EVALUATIONS, FLOPS = "time/seconds", "evaluations", "flops"
 AXES = {
     TIME: ("time", "Wall time (seconds)"),
     EVALUATIONS: ("evaluations", "Network evaluations"),
-    FLOPS: ("flops", "Training compute (FLOPs, self-play included)"),
+    FLOPS: ("FLOPs", "Training compute (FLOPs, self-play included)"),
 }
-"""Each has a word for the names of figures, and a label. Only strength is known by FLOPs."""
+"""Each has a word for captions and names, and a label. Only strength is known by FLOPs."""
 USUAL_METRICS = {
     "probe/score": "Score against the probe's opponents",
     "probe/elo": "Elo above the probe's opponents",

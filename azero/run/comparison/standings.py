@@ -158,7 +158,9 @@ class Standings:
         record["learned"] = row.learned
         record["baseline"] = row.baseline.group.name if row.baseline else None
         for axis, (word, _) in AXES.items():
-            record[f"sooner_by_{word}"] = row.sooner[axis].group if axis in row.sooner else None
+            record[f"sooner_by_{word.lower()}"] = (
+                row.sooner[axis].group if axis in row.sooner else None
+            )
         record["not_begun"] = group.not_begun
         record["settings"] = " ".join(f"{key}={own}" for key, own in group.settings.items())
         return record

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from azero.run.comparison.leads import MOST_SEEDS, Lead
 from azero.run.comparison.measures import STRENGTH, TIME, Measure
 from azero.run.comparison.standings import BEHIND, END, MEANS, TIE, Standing, Standings
+from azero.run.tracking.wording import list_names
 
 LISTED = 3
 """A sentence names at most so many groups."""
@@ -48,8 +49,7 @@ def verdict(standings: Standings) -> str:
 
 def some(names: Sequence[str]) -> str:
     """List the first few of some names."""
-    more = f" and {len(names) - LISTED} more" if len(names) > LISTED else ""
-    return ", ".join(names[:LISTED]) + more
+    return list_names(names, LISTED)
 
 
 def _reservation(standings: Standings) -> str:

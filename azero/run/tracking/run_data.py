@@ -48,9 +48,8 @@ class RunData:
             summary = json.loads((self.folder / SUMMARY).read_bytes())
         except (OSError, ValueError, RecursionError):
             return None
-        current = isinstance(summary, dict) and summary.get("iteration") == self.last_number(
-            "iteration"
-        )
+        last = self.last_number("iteration")
+        current = isinstance(summary, dict) and summary.get("iteration") == last
         return summary if current else None
 
     @property

@@ -67,9 +67,8 @@ class SweepPage:
     @property
     def path(self) -> Path:
         """Where it is written. It gives way to any other page, such as a report's."""
-        return self._folder / (
-            NAME if SWEEP_PAGE.may_replace(self._folder / NAME) else "sweep.html"
-        )
+        usual = self._folder / NAME
+        return usual if SWEEP_PAGE.may_replace(usual) else usual.with_name("sweep.html")
 
     def __enter__(self) -> Self:
         self._write(live=True)

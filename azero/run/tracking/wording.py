@@ -76,11 +76,15 @@ def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -
     return lines + [f"Openings on {_some(boards)}: {words}." for words, boards in openings.items()]
 
 
-def _some(repeated: Sequence[str]) -> str:
-    names = list(dict.fromkeys(repeated))
-    shown = names[:_MAX_NAMES]
+def list_names(names: Sequence[str], most: int) -> str:
+    """List the first few of some names, and count the others."""
+    shown = names[:most]
     more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
     return ", ".join(shown) + more
+
+
+def _some(repeated: Sequence[str]) -> str:
+    return list_names(list(dict.fromkeys(repeated)), _MAX_NAMES)
 
 
 def closing_table(results: Sequence[MatchResult]) -> str:

@@ -39,8 +39,8 @@ class _Rated:
     entry: Entry
     scale: Scale
     conditions: str
-    flops: int | None
-    """Of one forward pass."""
+    flops: dict[int, float]
+    """What its training had cost, by iteration. Empty if that is not known."""
 
 
 class Strength(Measure):
@@ -79,10 +79,7 @@ class Strength(Measure):
             return np.empty(0), np.empty(0)
         rated = self._rated[run]
         if axis == FLOPS:
-            passes = passes_by_iteration(run) if rated.flops else {}
-            spent = {
-                iteration: float(own * (rated.flops or 0)) for iteration, own in passes.items()
-            }
+            spent = rated.flops
         else:
             spent = {0: 0.0} | dict(zip(*run.series(axis), strict=True))
         players = {i: player for i, player in rated.entry.players.items() if i in spent}
@@ -164,8 +161,7 @@ class Strength(Measure):
         conditions = f"{game_words(game.model_dump())} {boards}, with {tournament.search}"
         costs = NetworkCosts(game)
         for entry in entries:
-            cost = costs.of(entry.about)
-            self._rated[entry.run] = _Rated(entry, scale, conditions, cost.flops if cost else None)
+            self._rated[entry.run] = _Rated(entry, scale, conditions, _flops(entry, costs))
         self._solo.add(tournament.solo)
         self.games = max(self.games, tournament.games)
         self.warnings += tournament.warnings
@@ -173,6 +169,14 @@ class Strength(Measure):
             f"The ratings on {boards} rest on {tournament.all_games:,} games, of which "
             f"{tournament.new_games:,} are new."
         )
+
+
+def _flops(entry: Entry, costs: NetworkCosts) -> dict[int, float]:
+    cost = costs.of(entry.about)
+    if not (cost and cost.flops):
+        return {}
+    passes = passes_by_iteration(entry.run)
+    return {iteration: float(count * cost.flops) for iteration, count in passes.items()}
 
 
 def _fault_of(entry: Entry, factory: AgentFactory) -> str:
