@@ -39,6 +39,10 @@ def shown(azero, *command):
     "stored", json_lines(RELEASE / "searches.jsonl"), ids=lambda stored: stored["player"]
 )
 def test_the_shipped_networks_give_the_same_answers(stored):
+    assert_same_answers(stored)
+
+
+def assert_same_answers(stored):
     player = api.load_player(stored["player"], search=stored["search"], device="cpu")
     for then in stored["answers"]:
         now = player.evaluate(then["position"])
