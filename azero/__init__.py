@@ -16,22 +16,20 @@ if TYPE_CHECKING:
     from azero.api.runs import Run, load_run
     from azero.api.search_tree import SearchTree
     from azero.api.training import TrainConfig, load_experiment, train
-    from azero.arena.matches.results import MatchResult
+    from azero.arena.results import MatchResult
     from azero.base.errors import AzeroError, InputError
     from azero.base.jit import kernel
     from azero.games.board import Board
-    from azero.games.checker import BrokenGameError, check_game
-    from azero.games.game import Game
+    from azero.games.checking import BrokenGameError, check_game
+    from azero.games.game import Game, ScoredGame
     from azero.games.hints import Count, Symmetry
     from azero.games.rules import Survey
-    from azero.games.scored import ScoredGame
-    from azero.learners.alphazero.batch import Batch
-    from azero.learners.alphazero.loss import PolicyValueLoss
-    from azero.learners.alphazero.replay import Replay
-    from azero.learners.alphazero.samples import Samples
-    from azero.learners.alphazero.selfplay import SelfPlay, Turn
-    from azero.learners.alphazero.targets import Targets
-    from azero.learners.alphazero.trajectory import Trajectory
+    from azero.games.trajectory import Samples, Trajectory
+    from azero.learners.alphazero.replay.buffer import Replay
+    from azero.learners.alphazero.replay.targets import Targets
+    from azero.learners.alphazero.selfplay.actor import SelfPlay, Turn
+    from azero.learners.alphazero.training.batch import Batch
+    from azero.learners.alphazero.training.loss import PolicyValueLoss
     from azero.learners.learner import Iteration, Learner, Setup
     from azero.net.resnet import ResidualNet
     from azero.run.callbacks import Callback, LiveRun
@@ -100,22 +98,20 @@ _HOMES = {
     "api.runs": ["Run", "load_run"],
     "api.search_tree": ["SearchTree"],
     "api.training": ["TrainConfig", "load_experiment", "train"],
-    "arena.matches.results": ["MatchResult"],
+    "arena.results": ["MatchResult"],
     "base.errors": ["AzeroError", "InputError"],
     "base.jit": ["kernel"],
     "games.board": ["Board"],
-    "games.checker": ["BrokenGameError", "check_game"],
-    "games.game": ["Game"],
+    "games.checking": ["BrokenGameError", "check_game"],
+    "games.game": ["Game", "ScoredGame"],
     "games.hints": ["Count", "Symmetry"],
     "games.rules": ["Survey"],
-    "games.scored": ["ScoredGame"],
-    "learners.alphazero.batch": ["Batch"],
-    "learners.alphazero.loss": ["PolicyValueLoss"],
-    "learners.alphazero.replay": ["Replay"],
-    "learners.alphazero.samples": ["Samples"],
-    "learners.alphazero.selfplay": ["SelfPlay", "Turn"],
-    "learners.alphazero.targets": ["Targets"],
-    "learners.alphazero.trajectory": ["Trajectory"],
+    "learners.alphazero.training.batch": ["Batch"],
+    "learners.alphazero.training.loss": ["PolicyValueLoss"],
+    "learners.alphazero.replay.buffer": ["Replay"],
+    "games.trajectory": ["Samples", "Trajectory"],
+    "learners.alphazero.selfplay.actor": ["SelfPlay", "Turn"],
+    "learners.alphazero.replay.targets": ["Targets"],
     "learners.learner": ["Iteration", "Learner", "Setup"],
     "net.resnet": ["ResidualNet"],
     "run.callbacks": ["Callback", "LiveRun"],

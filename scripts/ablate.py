@@ -18,19 +18,19 @@ from typing import Any
 
 import numpy as np
 
+from azero.agents.factory import AgentFactory, PlayerSettings
 from azero.agents.network import NetworkAgent
-from azero.agents.specs import AgentFactory, PlayerSettings
 from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import stream
 from azero.cli.train import COMMAND
+from azero.config.resolve import for_new_run
 from azero.games.catalog import make_games
 from azero.games.records.reader import read_games
 from azero.games.records.record import positions_of
 from azero.learners.alphazero.learner import AlphaZero
 from azero.learners.learner import Iteration, Setup
 from azero.net.checkpoint import Checkpoint, Description
-from azero.run.resolve import for_new_run
-from azero.search.config import PlayRules
+from azero.search.settings import PlayRules
 from azero.workers.workers import InProcess
 
 SEEDS, SIMULATIONS = (0, 1, 2), 16

@@ -16,7 +16,7 @@ from commands import DOCS, azero, table
 
 from azero.base.errors import AzeroError
 from azero.base.machine import core_count, cpu_name
-from azero.net.device import resolve_device
+from azero.inference.device import resolve_device
 
 BATCH = 128
 SETUPS = {

@@ -12,12 +12,12 @@ import torch
 
 from azero.base.machine import cpu_name
 from azero.games.catalog import GameConfig, make_games
+from azero.inference.kernels.training import use_winograd
+from azero.inference.load import load_evaluator
+from azero.inference.onnx.live_traces import some_states
 from azero.net.checkpoint import Checkpoint, Description
-from azero.net.config import CPU_RUNTIMES, NetConfig
 from azero.net.networks import new_network, weights_of
-from azero.net.runtimes.evaluator import load_evaluator
-from azero.net.runtimes.live_traces import some_states
-from azero.net.winograd.training import use_winograd
+from azero.net.settings import CPU_RUNTIMES, NetConfig
 from azero.run.tracking.console import table
 
 BATCH, TURNS = 64, 25

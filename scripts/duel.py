@@ -15,13 +15,13 @@ import numpy as np
 from ablate import SEEDS, settings_of, trained
 
 from azero.agents.network import NetworkAgent
-from azero.arena.matches.match import Match, play_matches
-from azero.arena.openings.random_moves import random_openings
+from azero.arena.match import Match, play_matches
+from azero.arena.openings import random_openings
 from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import stream
 from azero.games.catalog import make_games
 from azero.games.game import Game
-from azero.run.judge import judging_rules
+from azero.run.evaluation.judge import judging_rules
 from azero.workers.workers import InProcess
 
 SIMULATIONS, PAIRS, OPENING_PLIES = 8, 25, 4

@@ -16,16 +16,16 @@ import psutil
 from azero.base.arrays import Array
 from azero.base.machine import core_count, cpu_name
 from azero.base.settings import flatten, unflatten
+from azero.cli.bench import time_selfplay
+from azero.config.settings import RunConfig
 from azero.games.catalog import make_games
-from azero.learners.alphazero.actors import Actors
-from azero.learners.alphazero.automatic import automatic
+from azero.inference.gpu.evaluator import Outputs, Program, padded_size
+from azero.learners.alphazero.selfplay.jobs import Actors
+from azero.learners.alphazero.settings import automatic
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
-from azero.net.runtimes.program import Outputs, Program, padded_size
-from azero.run.bench import time_selfplay
-from azero.run.config import RunConfig
-from azero.workers.gpu_pool import GpuPool
+from azero.workers.inference_server import GpuPool
 
 SETTINGS = {"game": {"name": "go"}, "device": "cuda", "net": {"blocks": 6, "channels": 128}}
 SETTINGS["selfplay"] = {"opening_plies": 100}  # so that games are at all stages from the start

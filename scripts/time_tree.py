@@ -14,8 +14,8 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.games.board import Board
-from azero.search.config import SearchConfig
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 
 GAMES, CONFIG = 256, SearchConfig(simulations=32, candidates=7)
 RNG = np.random.default_rng(0)
@@ -37,7 +37,7 @@ def searcher() -> tuple[Any, Any, Any]:
         search = search(game, evaluate, CONFIG)
         return game, search, lambda states: search.explore(states, np.zeros(GAMES), RNG).actions
     from azero.games.connect4.rules import Connect4
-    from azero.search.general_model import model_of
+    from azero.search.game_model import model_of
 
     game = Connect4(Board(7, 6, 4))
     search = search(model_of(game, evaluate, CONFIG), CONFIG)

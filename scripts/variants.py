@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from azero.base.arrays import Array
 from azero.games.game import Game
-from azero.learners.alphazero.batch import Batch
-from azero.learners.alphazero.loss import PolicyValueLoss
-from azero.learners.alphazero.targets import Targets
-from azero.learners.alphazero.trajectory import Trajectory
+from azero.games.trajectory import Trajectory
+from azero.learners.alphazero.replay.targets import Targets
+from azero.learners.alphazero.training.batch import Batch
+from azero.learners.alphazero.training.loss import PolicyValueLoss
 from azero.net.resnet import Block, ResidualNet
 
 _ENTROPY, _KL = 0.03, 0.1

@@ -12,11 +12,11 @@ from commands import table
 from azero.base.arrays import Array
 from azero.games.catalog import GameConfig, make_games
 from azero.games.notation import Notation
-from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
 from azero.search.node import Node
 from azero.search.result import SearchResult
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 
 POSITION = "b2 a1 b3 b1 c1 a3"
 SIMULATIONS = {"puct": 8, "gumbel": 12}

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from azero.cli.main import run
-from azero.net.device import resolve_device
+from azero.inference.device import resolve_device
 from tests.helpers import TINY, Result
 
 SLOW = (

@@ -15,8 +15,8 @@ import pytest
 from azero.games.catalog import GameConfig, make_games
 from azero.games.notation import Notation
 from azero.net.checkpoint import Checkpoint, Description
-from azero.net.config import NetConfig
 from azero.net.networks import new_network, weights_of
+from azero.net.settings import NetConfig
 from azero.run.tracking.tracker import Tracker
 
 ROOT = Path(__file__).parent.parent

@@ -17,9 +17,8 @@ from azero.games.go.chains import EMPTY, area
 from azero.games.go.dead_stones import Referee
 from azero.games.go.rules import Go
 from azero.games.records.record import Record
-from azero.net.checkpoint import Checkpoint
-from azero.net.runtimes.evaluator import NetworkEvaluator, exact_runtime, load_evaluator
-from azero.net.shipped import shipped
+from azero.inference.load import NetworkEvaluator, exact_runtime, load_evaluator
+from azero.net.checkpoint import Checkpoint, shipped
 
 _NETWORK = "go9"
 _LOCK = threading.RLock()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.engine import EngineConfig, EngineError
+from azero.agents.gomocup import EngineConfig, EngineError
 from azero.agents.program import Program, split_command
 from azero.base.arrays import Array
 from azero.base.cancel import Cancelled

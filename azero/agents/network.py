@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from azero.agents.agent import Agent, Analysis, greedy
-from azero.agents.search_options import describe_search
+from azero.agents.settings import describe_search
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
+from azero.inference.load import Evaluator, NetworkEvaluator, exact_runtime, load_evaluator
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import NetConfig
-from azero.net.runtimes.evaluator import Evaluator, NetworkEvaluator, exact_runtime, load_evaluator
-from azero.search.clocked import keep_searching, search_until
-from azero.search.config import SearchConfig, SearchRules
-from azero.search.general_model import model_of
-from azero.search.line import best_line
+from azero.net.settings import NetConfig
+from azero.search.game_model import model_of
 from azero.search.node import Node
+from azero.search.result import best_line
 from azero.search.search import Search
+from azero.search.settings import SearchConfig, SearchRules
+from azero.search.timed import keep_searching, search_until
 
 if TYPE_CHECKING:
     from torch import nn

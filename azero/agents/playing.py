@@ -8,11 +8,10 @@ from azero.agents.agent import Agent
 from azero.agents.counting import capture_before_passing
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
-from azero.games.game import Game
+from azero.games.game import Game, first_place
 from azero.games.go.rules import Go
 from azero.games.playouts import roll
 from azero.games.positions import RESIGN, Positions
-from azero.games.scored import first_place
 
 Pair = tuple[Agent, Agent]
 _DICE = -1

@@ -18,7 +18,7 @@ from typing import Any
 from azero.base import cancel
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
-from azero.base.pipes import read_lines
+from azero.base.text import read_lines
 
 _WINDOWS = os.name == "nt"
 _WINDOWS_WORD = re.compile(r"""'([^']*)'|((?:"[^"]*"|\S)+)""")

@@ -9,9 +9,8 @@ from azero.agents.agent import Agent
 from azero.base.errors import InputError, clip, suggest
 from azero.base.plugins import can_find
 from azero.games.minimax import EXACT
-from azero.net.checkpoint import BEST, Checkpoint
-from azero.net.shipped import find_checkpoint, shipped
-from azero.search.config import MAX_SIMULATIONS
+from azero.net.checkpoint import BEST, Checkpoint, find_checkpoint, shipped
+from azero.search.settings import MAX_SIMULATIONS
 
 DEFAULT_SIMULATIONS = 64
 MAX_DEPTH = 676

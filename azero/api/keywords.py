@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from azero.agents.specs import PlayerSettings
+from azero.agents.factory import PlayerSettings
 from azero.base.errors import InputError
 from azero.base.plugins import target_of
 from azero.base.settings import flatten, unflatten
+from azero.config.given import PARTS, full_key, names_class
 from azero.games.catalog import BUILT_IN
 from azero.games.game import Game
 from azero.games.openspiel.rules import OpenSpiel
-from azero.run.given import PARTS, full_key, names_class
 
 GameLike = str | type[Game] | Game | Mapping[str, Any]
 

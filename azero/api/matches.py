@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from azero.agents.specs import AgentFactory
+from azero.agents.factory import AgentFactory
 from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.api.player import Player, PlayerLike, spec_of
 from azero.arena import ratings
-from azero.arena.config import TournamentConfig
-from azero.arena.matches.results import MatchResult
+from azero.arena.results import MatchResult
+from azero.arena.settings import TournamentConfig
 from azero.arena.tournament import Tournament
 from azero.base.errors import InputError, clip
 from azero.base.plugins import naming_own_code

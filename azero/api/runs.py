@@ -13,8 +13,13 @@ from azero.base.files import user_path
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.net.checkpoint import BEST, LATEST, Checkpoint
-from azero.run.selfplay_games import SelfPlayGame, by_iteration, read_selfplay_games, replay_files
-from azero.run.tracking.run_data import RunData, find_runs
+from azero.reports.selfplay_games import (
+    SelfPlayGame,
+    by_iteration,
+    read_selfplay_games,
+    replay_files,
+)
+from azero.run.tracking.metrics import RunData, find_runs
 
 
 class Run:

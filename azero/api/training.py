@@ -10,14 +10,14 @@ from azero.api.keywords import as_settings
 from azero.base.errors import InputError
 from azero.base.plugins import naming_own_code
 from azero.base.settings import flatten, unflatten
+from azero.base.shell import enclose
+from azero.config.composer import TRAINING_GROUPS, Composer
+from azero.config.given import Given, Origin
+from azero.config.idle import no_effect
+from azero.config.resolve import requested
+from azero.config.settings import RunConfig
+from azero.config.sources import CHOICES, choice_name
 from azero.run import train as training
-from azero.run.commands import enclose
-from azero.run.composing.composer import TRAINING_GROUPS, Composer
-from azero.run.composing.files import CHOICES, choice_name
-from azero.run.config import RunConfig
-from azero.run.given import Given, Origin
-from azero.run.idle import no_effect
-from azero.run.resolve import requested
 
 _Keys = Mapping[str, Any]
 

@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from azero.arena.matches.results import MatchResult
-from azero.arena.statistics.bradley_terry import Meeting, fit_elo, linked
-from azero.arena.statistics.intervals import Z95
+from azero.arena.results import MatchResult
+from azero.arena.statistics import Z95, Meeting, fit_elo, linked
 
 ALL_BOARDS = "all"
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 from azero.agents.baselines import random_and_baselines
 from azero.agents.spec import Spec, read_spec
-from azero.arena.config import TournamentConfig
-from azero.arena.entries import Entries
-from azero.arena.labels import short_labels
-from azero.arena.matches.results import MatchResult
+from azero.arena.entries import Entries, short_labels
 from azero.arena.ratings import rate
+from azero.arena.results import MatchResult
+from azero.arena.settings import TournamentConfig
 from azero.base.errors import InputError
 from azero.games.game import Game
 

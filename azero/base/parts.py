@@ -10,9 +10,9 @@ import numpy as np
 
 from azero.base.attributes import build_and_watch, store_attributes
 from azero.base.errors import InputError, suggest
-from azero.base.own_code import unused_methods
 from azero.base.plugins import instantiate
 from azero.base.settings import Pluggable
+from azero.base.user_code import unused_methods
 
 
 class Part:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from azero.base.errors import AzeroError, InputError, OwnCodeError, is_out_of_memory
-from azero.base.tracebacks import OWN_MODULES, culprit, describe, place
+from azero.base.user_code import OWN_MODULES, culprit, describe, place
 
 
 class _Named(NamedTuple):

@@ -1,32 +1,152 @@
-"""`azero analyze`."""
+"""`azero analyze`, which words a player's answers as JSON lines, a picture and a summary."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent, Analysis
-from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.counting import agreed_result
+from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
 from azero.base.arrays import Array
-from azero.base.errors import InputError
-from azero.base.files import out_file, user_path, write_together
+from azero.base.errors import InputError, clip
+from azero.base.files import FileKind, out_file, user_path, write_together
 from azero.base.seeds import Rng, stream
-from azero.cli.answers import ANSWERS, Answers
 from azero.cli.command import Command
 from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
-from azero.games.notation import START, Notation
+from azero.games.notation import MARKS, START, Notation
 from azero.games.playouts import roll
 from azero.games.positions import Positions
 from azero.games.records.lines import is_another_form
 from azero.games.records.reader import left_out, read_games, read_position, require_open
 from azero.games.records.record import Record, positions_of
+from azero.games.records.saved_games import settings_entry
 from azero.run.tracking import console
 from azero.workers.cluster import ClusterSettings
 from azero.workers.workers import InProcess
+
+ANSWERS = FileKind("an analysis", rb'\A\{"position": "[^\n]*", "move": [^\n]*, "policy": \{')
+
+
+class Answers:
+    """One answer for each of `records`. It is the result or the odds where nobody moves."""
+
+    def __init__(self, records: list[Record], player: str, search: str) -> None:
+        self.records, self.player, self.search = records, player, search
+        self.by = f"{player} ({search})" if search else player
+        """The player with its simulations and aids."""
+        games = {record.game.board: record.game for record in records}
+        self._notations = {board: Notation(game) for board, game in games.items()}
+        self._found: dict[int, tuple[Analysis, int]] = {}
+
+    def add(self, rows: list[int], analysis: Analysis) -> None:
+        """Take the player's view of the records at `rows`."""
+        self._found |= {row: (analysis, index) for index, row in enumerate(rows)}
+
+    def lines(self) -> Iterator[str]:
+        """Yield a line of JSON for each record."""
+        return (json.dumps(self._answer(row)) for row in range(len(self.records)))
+
+    def _answer(self, row: int) -> dict[str, Any]:
+        record = self.records[row]
+        notation = self._notations[record.game.board]
+        if record.over:
+            answer = _outcome(record)
+        elif record.by_chance:
+            answer = _odds(record, notation)
+        else:
+            answer = _view(record, notation, *self._found[row])
+        return {
+            "position": record.write(notation),
+            **answer,
+            "game": record.game.name,
+            "board": str(record.game.board),
+            **settings_entry(record.game),
+            "place": record.told.place or None,
+            "player": self.player,
+            "search": self.search or None,
+        }
+
+    def picture(self) -> str:
+        """Draw the first position, with the policy on the board."""
+        record, (analysis, _) = self.records[0], self._found[0]
+        game, notation, policy = record.game, self._notations[record.game.board], analysis.policy[0]
+        likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
+        state, placed = record.state, likely if game.action_planes == 1 else []
+        notes = {at[1]: f"{policy[a]:.0%}" for a in placed if (at := game.move_cells(state, a))}
+        mover, value = MARKS[game.to_move(state)], "none"
+        if analysis.values is not None and game.has_returns:
+            value = f"{analysis.values[0] * game.return_scale:+z.4g} still to come for {mover}"
+        elif analysis.values is not None:
+            value = f"{float(analysis.values[0]) + 0.0:+.2f} for {mover}"
+        shares = ", ".join(f"{notation.name(state, a)} {policy[a]:.0%}" for a in likely[:9])
+        komi = game.rule_settings().get("komi")
+        rules = f"{game.name} {game.board}" + ("" if komi is None else f", komi {komi:g}")
+        return "\n".join(
+            [
+                f"{rules}, {mover} to move\n",
+                notation.draw(record.state, notes) + "\n",
+                f"player     {self.by}",
+                f"move       {notation.name(state, analysis.actions[0])}",
+                f"value      {value}",
+                f"policy     {shares}",
+                f"best line  {notation.write(analysis.line or analysis.actions[:1], state)}",
+            ]
+        )
+
+    def mistakes(self) -> str:
+        """Return a table of the moves that were none of the best, by set."""
+        sets, everything = defaultdict(list), []
+        for row, (analysis, index) in self._found.items():
+            record = self.records[row]
+            if record.best_moves:
+                everything.append(analysis.actions[index] not in record.best_moves)
+                if record.told.group is not None:
+                    sets[clip(record.told.group) or "(none)"].append(everything[-1])
+        rows = [
+            (name, len(wrong), sum(wrong), f"{np.mean(wrong):.2%}")
+            for name, wrong in [*sets.items(), ("all", everything)]
+        ]
+        table = console.table(["set", "positions", "mistakes", "mistake rate"], rows)
+        return f"Mistakes of {self.by}\n{table}"
+
+
+def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
+    policy, values = analysis.policy[index], analysis.values
+    legal = notation.legal_moves(record.state)
+    return {
+        "move": notation.name(record.state, analysis.actions[index]),
+        "policy": {name: round(float(policy[action]), 8) for name, action in legal.items()},
+        "value": None if values is None else round(float(values[index]), 6) + 0.0,
+    }
+
+
+def _odds(record: Record, notation: Notation) -> dict[str, Any]:
+    by_name = {name: round(odds, 6) for name, odds in notation.odds(record.state).items()}
+    return {"move": None, "policy": {}, "value": None, "odds": by_name}
+
+
+def _outcome(record: Record) -> dict[str, Any]:
+    if record.game.has_returns:
+        returns = record.game.returns_batch(record.state[None])[0].tolist()
+        return {
+            "move": None,
+            "policy": {},
+            "value": 0.0,
+            "result": record.result,
+            "returns": returns,
+        }
+    result = agreed_result(record) or 0
+    value = result * (1 - 2 * record.game.to_move(record.state))
+    return {"move": None, "policy": {}, "value": float(value), "result": result}
+
 
 USAGE = """
     usage: azero analyze player=SPEC [position=MOVES | positions=FILE] [key=value ...]

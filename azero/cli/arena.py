@@ -6,17 +6,16 @@ from typing import Any
 
 from pydantic import Field
 
-from azero.arena.config import TournamentConfig
-from azero.arena.game_log import GameLog
-from azero.arena.matches.results import flat_result
-from azero.arena.output import guard_folder, write_outcome
+from azero.arena.output import GameLog, guard_folder, write_outcome
+from azero.arena.results import flat_result
+from azero.arena.settings import TournamentConfig
 from azero.arena.tournament import Tournament
 from azero.base.errors import AzeroError
 from azero.base.files import make_folder, new_folder, user_path
 from azero.base.plugins import own_code_error
 from azero.cli.command import Command
+from azero.reports.compute import RatingRows
 from azero.run.tracking import console, wording
-from azero.run.tracking.rating_rows import RatingRows
 from azero.run.tracking.wandb_run import WandbConfig, WandbRun
 from azero.workers.cluster import ClusterSettings
 

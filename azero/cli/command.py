@@ -10,15 +10,14 @@ from omegaconf import OmegaConf
 
 from azero.base.errors import InputError, clip
 from azero.base.settings import Settings
-from azero.cli.flags import Flags, read_flags
-from azero.cli.help import help_text
+from azero.cli.help import Flags, help_text, read_flags
 from azero.cli.launch import Job, prepare, require_single, run_once
 from azero.cli.overrides import for_hydra
 from azero.cli.sweep import Sweep
+from azero.config.composer import Composer
+from azero.config.given import Given
+from azero.config.idle import idle_warnings
 from azero.games.catalog import make_games
-from azero.run.composing.composer import Composer
-from azero.run.given import Given
-from azero.run.idle import idle_warnings
 from azero.run.tracking import console
 
 S = TypeVar("S", bound=Settings)

@@ -3,8 +3,7 @@
 import re
 from functools import partial
 
-from azero.frontends.gomocup.player_process import PlayerProcess
-from azero.frontends.gomocup.protocol import serve
+from azero.frontends.gomocup.protocol import PlayerProcess, serve
 from azero.workers.pool import Pool
 
 USAGE = """
@@ -41,7 +40,7 @@ class _EngineCommand:
 def _speak_gtp(arguments: list[str]) -> None:
     from azero.cli.command import Command
     from azero.frontends.gtp import protocol
-    from azero.frontends.gtp.settings import GtpSettings
+    from azero.frontends.gtp.player import GtpSettings
 
     Command("engine", USAGE, GtpSettings, protocol.serve, ("game", "search")).main(arguments)
 

@@ -5,18 +5,18 @@ import copy
 import onnx
 from pydantic import Field
 
+from azero.agents.factory import AgentFactory, PlayerSettings, read_spec, searcher_of
 from azero.agents.network import NetworkAgent
-from azero.agents.specs import AgentFactory, PlayerSettings, read_spec, searcher_of
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.settings import Settings
 from azero.cli.command import Command
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
+from azero.inference.onnx.evaluator import fp32_session
+from azero.inference.onnx.graph import UntraceableError
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import NetConfig
-from azero.net.runtimes.graph import UntraceableError
-from azero.net.runtimes.onnx_evaluator import fp32_session
+from azero.net.settings import NetConfig
 from azero.run.tracking import console
 
 USAGE = """

@@ -11,11 +11,11 @@ from omegaconf import OmegaConf
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
 from azero.base.plugins import load_target
-from azero.run.commands import enclose, override
-from azero.run.composing.composer import Composed, Composer
-from azero.run.composing.sources import PRIMARY
-from azero.run.given import Given, Origin
-from azero.run.idle import no_effect
+from azero.base.shell import enclose, override
+from azero.config.composer import Composed, Composer
+from azero.config.given import Given, Origin
+from azero.config.idle import no_effect
+from azero.config.sources import PRIMARY
 
 _SWEEP_ONLY = ("hydra.sweep.", "hydra.sweeper.", "hydra.launcher.")
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any, get_args, get_origin
 
 from azero.base.errors import InputError, clip
-from azero.run.commands import enclose
-from azero.run.composing.composer import Composer
-from azero.run.composing.files import choice_name
-from azero.run.given import CALLBACK_ARGUMENTS, PARTS, full_key, names_class
+from azero.base.shell import enclose
+from azero.config.composer import Composer
+from azero.config.given import CALLBACK_ARGUMENTS, PARTS, full_key, names_class
+from azero.config.sources import choice_name
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ITEM = re.compile(rf"\s*({_QUOTED})\s*(?=,|$)|((?:\[[^\]]*\]|\$\{{[^}}]*\}}|[^,])*)")

@@ -6,13 +6,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from azero.agents.specs import PlayerSettings
+from azero.agents.factory import PlayerSettings
 from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.cli.command import Command
 from azero.frontends.common.session import Session
-from azero.frontends.terminal.game import Terminal
-from azero.frontends.web.run_games import is_run
+from azero.frontends.terminal import Terminal
+from azero.frontends.web.saved_games import is_run
 from azero.net.checkpoint import LATEST
 
 USAGE = """

@@ -9,21 +9,18 @@ from pydantic import BeforeValidator, Field
 from azero.base.errors import InputError
 from azero.base.files import new_folder, user_path
 from azero.base.settings import Texts
+from azero.base.shell import override
 from azero.cli.command import Command
-from azero.run.commands import override
-from azero.run.comparison import rated
-from azero.run.comparison.comparison import ComparisonSettings, compare
-from azero.run.comparison.files import PICTURES, guard, write_figure, write_page
-from azero.run.comparison.measures import STRENGTH
-from azero.run.comparison.rating.settings import RatingSettings
-from azero.run.comparison.report import Report
-from azero.run.comparison.scaling import scaling
-from azero.run.idle import no_effect
+from azero.config.idle import no_effect
+from azero.reports import scaling
+from azero.reports.comparison.comparison import ComparisonSettings, compare
+from azero.reports.comparison.entries import RatingSettings
+from azero.reports.comparison.measures import STRENGTH
+from azero.reports.files import PICTURES, Report, guard, write_figure, write_page
+from azero.reports.page import NAME as PAGE
+from azero.run.sweep_folder import is_sweep, job_folders
 from azero.run.tracking import console
-from azero.run.tracking.metrics import NAME
-from azero.run.tracking.page import NAME as PAGE
-from azero.run.tracking.run_data import RunData, find_runs
-from azero.run.tracking.sweep_folder import is_sweep, job_folders
+from azero.run.tracking.metrics import NAME, RunData, find_runs
 
 USAGE = """
     usage: azero report [FOLDER ...] [key=value ...]
@@ -88,7 +85,7 @@ def _make(config: ReportConfig) -> Report:
                 f"settings such as {given[0]} are for runs, but {ratings} is an arena's. "
                 "Leave them out."
             )
-        return scaling(ratings)
+        return scaling.scaling(ratings)
     folders, jobs = _folders(config.runs)
     runs = [run for run in map(RunData.read, folders) if run.rows]
     if not runs:
@@ -108,7 +105,7 @@ def _ratings(path: Path) -> Path | None:
     """Return the ratings that `path` names. A folder that also holds runs stands for those."""
     if path.suffix == ".csv" and path.is_file():
         return path
-    return path / rated.NAME if (path / rated.NAME).is_file() and not find_runs(path) else None
+    return path / scaling.NAME if (path / scaling.NAME).is_file() and not find_runs(path) else None
 
 
 def _out(text: str) -> Path:
@@ -148,7 +145,7 @@ def _folders(names: list[str]) -> tuple[list[Path], list[Path]]:
         if not found and _ratings(path):
             raise InputError(f"{name} is an arena's, with its own scale of Elo. Name it alone.")
         if not found and (path / "results.json").exists():
-            raise InputError(f"{name} has no {rated.NAME}. Repeat its `azero arena` to get one.")
+            raise InputError(f"{name} has no {scaling.NAME}. Repeat its `azero arena` to get one.")
         if not found:
             raise InputError(f"{name} holds no run (no {NAME}). Check runs.")
         folders |= {run.resolve(): run for run in found}

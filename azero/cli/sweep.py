@@ -1,24 +1,33 @@
 """`-m`: run a command once per combination of values, with one of Hydra's launchers."""
 
+import hashlib
 import itertools
+import json
 import math
+import os
+import re
+import threading
+import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydra._internal.hydra import Hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from azero.base.errors import AzeroError, InputError, clip
-from azero.base.files import make_folder, user_path
-from azero.cli.job_folders import claim_folders, digest, job_name
+from azero.base.files import make_folder, user_path, write_atomically
+from azero.base.machine import CORES, core_count
 from azero.cli.launch import Job, place_override, prepare, settled
 from azero.cli.overrides import for_hydra, key_of
-from azero.cli.sweep_task import SweepTask
-from azero.run.composing.composer import Composer
-from azero.run.composing.sources import PRIMARY
-from azero.run.given import Given, Origin
-from azero.run.resuming import is_free
+from azero.config.composer import Composer
+from azero.config.given import Given, Origin
+from azero.config.resuming import is_free
+from azero.config.sources import PRIMARY
+from azero.run.sweep_folder import INDEX, VERSION, read_index
+from azero.run.tracking import console
 from azero.run.tracking.wandb_run import drop_inherited_id
 
 MAX_JOBS = 1000
@@ -146,3 +155,73 @@ def _require_distinct(folders: list[str]) -> None:
                 f"two jobs would share the folder {clip(folder, 200)}. List each value once, "
                 "and name the jobs' folders by every key that differs."
             )
+
+
+@dataclass(frozen=True)
+class SweepTask:
+    """Performs the job whose number Hydra names."""
+
+    perform: Callable[[Given], None]
+    jobs: Sequence[Given]
+    names: Sequence[str]
+    cores: int = field(default_factory=core_count)
+    sweep_pid: int = field(default_factory=os.getpid)
+
+    def __call__(self, composed: DictConfig) -> None:
+        launch = HydraConfig.get()
+        number, launcher = launch.job.num, launch.launcher
+        if "Joblib" in launcher._target_ and os.getppid() == self.sweep_pid:
+            threading.Thread(target=self._end_with_sweep, daemon=True).start()
+        if (together := self._side_by_side(launcher)) > 1:
+            os.environ[CORES] = str(max(1, self.cores // together))
+            console.prefix = f"[{number + 1}] "
+        console.say(f"\nJob {number + 1} of {len(self.jobs)}: {self.names[number]}")
+        try:
+            self.perform(self.jobs[number])
+        except AzeroError as error:  # the other jobs go on, and Hydra raises it again at the end
+            console.warn(f"the job {self.names[number]} failed: {error}")
+            raise
+
+    def _end_with_sweep(self) -> None:
+        """Joblib's processes would outlive a killed sweep, and hold their folders."""
+        while os.getppid() == self.sweep_pid:
+            time.sleep(0.5)
+        os._exit(1)
+
+    def _side_by_side(self, launcher: DictConfig) -> int:
+        """Count the jobs that share this machine. A cluster's scheduler deals out its own cores."""
+        if "Joblib" in launcher._target_:
+            limit = launcher.n_jobs if launcher.n_jobs > 0 else self.cores + 1 + launcher.n_jobs
+            return min(len(self.jobs), limit)
+        return len(self.jobs) if launcher._target_.endswith("LocalLauncher") else 1
+
+
+def digest(parts: Sequence[str]) -> str:
+    """Return a short fingerprint."""
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
+
+
+def job_name(overrides: Sequence[str]) -> str:
+    """Name a job by its overrides, in characters that any file system and shell takes."""
+    ordered = sorted(overrides, key=lambda line: ("." in key_of(line), key_of(line)))
+    plain = [re.sub(r"""['"\[\]]|^\++""", "", line) for line in ordered]
+    exact = "_".join(plain).replace(",", "+")
+    name = re.sub(r"[^\w.=+-]", "-", exact)[:120]
+    return (name if name == exact else f"{name}-{digest(plain)}") or "default"
+
+
+def claim_folders(parent: Path, names: Sequence[tuple[str, str]]) -> list[Path]:
+    """Return a folder for each job's full and short name. It is the short one, if that is free."""
+    index = read_index(parent)
+    on_disk = {path.name for path in parent.iterdir()}
+    for full, _ in names:
+        if full in on_disk and full not in index.values():  # it was made without an index
+            index.setdefault(full, full)
+    taken = {name.casefold() for name in (*on_disk, *index.values())}
+    for full, short in names:
+        if full not in index:
+            options = (short, full, f"{full}-{digest([full])}")
+            index[full] = next((own for own in options if own.casefold() not in taken), options[-1])
+            taken.add(index[full].casefold())
+    write_atomically(parent / INDEX, json.dumps({"format_version": VERSION, "jobs": index}) + "\n")
+    return [parent / index[full] for full, _ in names]

@@ -4,14 +4,13 @@ from typing import Any
 
 from azero.cli.command import Command
 from azero.cli.sweep import Sweep
-from azero.run import advice
-from azero.run.composing.composer import TRAINING_GROUPS
-from azero.run.config import RunConfig
-from azero.run.given import LIMITS, Given, Origin
-from azero.run.resolve import requested, warnings_about
+from azero.config.composer import TRAINING_GROUPS
+from azero.config.given import LIMITS, Given, Origin
+from azero.config.resolve import requested, warnings_about
+from azero.config.settings import RunConfig
+from azero.reports.sweep_page import Job, SweepPage
 from azero.run.tracking import console
-from azero.run.tracking.sweep_page import Job, SweepPage
-from azero.run.train import train
+from azero.run.train import report_command, train
 
 USAGE = """
     usage: azero train [key=value ...]
@@ -45,7 +44,7 @@ class _Train(Command[RunConfig]):
         parent, folders = sweep.folders()
         together = all(folder.parent == parent for folder in folders)
         configs = [self.check(job.given) for job in sweep.jobs]
-        compare = advice.report_command([parent] if together else folders, configs)
+        compare = report_command([parent] if together else folders, configs)
         jobs = [
             Job(folder.name if together else str(folder), folder, _new_budget(job.given))
             for job, folder in zip(sweep.jobs, folders, strict=True)

@@ -8,8 +8,7 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.base.arrays import Array
 from azero.base.errors import InputError
-from azero.envs.rewards import Rewards
-from azero.envs.views import RENDER_MODES, View
+from azero.envs.views import RENDER_MODES, Rewards, View
 from azero.games.game import Game
 from azero.games.positions import Positions
 

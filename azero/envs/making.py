@@ -1,9 +1,9 @@
 """Build environments from the names that the command line uses too."""
 
-from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
 from azero.base.plugins import target_of
 from azero.envs.gym_env import OpponentEnv
-from azero.envs.rewards import Rewards
+from azero.envs.views import Rewards
 from azero.envs.zoo_env import TwoPlayerEnv
 from azero.games.catalog import BUILT_IN, GameConfig
 from azero.games.game import Game

@@ -1,4 +1,6 @@
-"""What learners and people see of a state."""
+"""What learners and people see of a game: its observations, its rewards and its picture."""
+
+from typing import NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -7,6 +9,19 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
 from azero.games.notation import Notation
+
+
+class Rewards(NamedTuple):
+    """The reward at the end of a game. Every step before it gives 0."""
+
+    win: float = 1.0
+    draw: float = 0.0
+    loss: float = -1.0
+
+    def of(self, outcome: int) -> float:
+        """Return the reward for a player's own outcome: 1, 0 or -1."""
+        return float((self.draw, self.win, self.loss)[outcome])
+
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 _CELL = 40

@@ -7,8 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from azero.base.arrays import Array
-from azero.envs.rewards import Rewards
-from azero.envs.views import RENDER_MODES, View
+from azero.envs.views import RENDER_MODES, Rewards, View
 from azero.games.game import Game
 
 

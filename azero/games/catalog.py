@@ -12,7 +12,7 @@ from azero.base.errors import InputError, clip
 from azero.base.plugins import instantiate, load_target
 from azero.base.settings import Auto, Pluggable
 from azero.games.board import Board
-from azero.games.checker import check_once
+from azero.games.checking import check_once
 from azero.games.compiled_minimax import CompiledSolver
 from azero.games.connect4.rules import Connect4
 from azero.games.game import Game

@@ -13,7 +13,7 @@ from azero.base.settings import Settings, Texts
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import Device, NetConfig
+from azero.net.settings import Device, NetConfig
 
 
 class LearnerSettings(Settings):

@@ -1,19 +1,23 @@
 """The Learner contract: what the training loop knows about a learning algorithm."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from azero.agents.agent import Agent
-from azero.agents.specs import AgentFactory
+from azero.agents.factory import AgentFactory
 from azero.base.arrays import Array
-from azero.base.attributes import restore_attributes, store_attributes
-from azero.base.errors import AzeroError
-from azero.base.parts import require
+from azero.base.attributes import build_and_watch, restore_attributes, store_attributes
+from azero.base.errors import AzeroError, InputError
+from azero.base.parts import refuse_unused_methods, require
+from azero.base.plugins import instantiate, load_target
 from azero.base.seeds import Rng, derive_seed, stream
 from azero.games.game import Game
+from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
 from azero.workers.workers import Workers
 
@@ -149,3 +153,33 @@ def game_metrics(results: Sequence[float], plies: int) -> Metrics:
             f"selfplay/{key}": results.count(result) / len(results) for key, result in seats.items()
         },
     }
+
+
+def make_learner(name: str, arguments: Mapping[str, Any], setup: Setup) -> Learner:
+    """Build a run's learner. `arguments` are for the user's own class."""
+    kind = learner_kinds().get(name)
+    if kind is None:
+        refuse_unused_methods(_own_class(name), Learner)
+        return build_and_watch(partial(instantiate, name, setup, keywords=arguments))
+    try:
+        return pkgutil.resolve_name(kind.learner)(setup)
+    except ImportError:
+        if not kind.extra:
+            raise
+        raise InputError(
+            f"learner={name} needs the {kind.extra} extra. "
+            f'In a clone of azero: pip install ".[{kind.extra}]"'
+        ) from None
+
+
+def has_own_player(name: str) -> bool:
+    """Tell whether a learner's weights are no `net`, so that only its own player can play them."""
+    kind = learner_kinds().get(name) or _own_class(name)
+    return kind.player is not None
+
+
+def _own_class(name: str) -> type[Learner]:
+    own = load_target(name)
+    if not (isinstance(own, type) and issubclass(own, Learner)):
+        raise InputError(f"{name} is not a learner. Derive it from azero.Learner.")
+    return own

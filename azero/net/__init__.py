@@ -1,1 +1,1 @@
-"""The network, its checkpoint file, and evaluators that run it on batches of states."""
+"""The network with its heads, and its checkpoint file."""

@@ -1,9 +1,10 @@
-"""The checkpoint file: weights, and all that is needed to play them."""
+"""Checkpoint files: weights with all that is needed to play them, and the shipped ones."""
 
 import hashlib
 import pkgutil
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ from pydantic import Field
 from azero.base.arrays import Array
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError, clip
+from azero.base.files import user_path
 from azero.base.settings import Settings
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
 from azero.games.catalog import RULE_KEYS, GameConfig
 from azero.games.game import Game
-from azero.net.config import NetConfig
+from azero.net.settings import NetConfig
 
 FORMAT, VERSION = "checkpoint", 3
 BEST, LATEST, INITIAL_FILE = "best.safetensors", "latest.safetensors", "initial.safetensors"
@@ -138,3 +140,23 @@ def require_shapes(weights: Mapping[str, Array], wanted: Mapping[str, tuple[int,
                 "the checkpoint's weights do not fit this network and board: "
                 f"{clip(name)} has shape {stored}, not {wanted.get(name)}."
             )
+
+
+def shipped() -> dict[str, Path]:
+    """Return their files, by name."""
+    folder = Path(str(resources.files("azero._checkpoints")))
+    return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
+
+
+def find_checkpoint(name: str) -> Path | None:
+    """Return the file or folder that a user means, or else the shipped checkpoint of that name.
+
+    A folder that merely shares a shipped name, and holds no run, does not hide it.
+    """
+    try:
+        path = user_path(name)
+        if name and (path.is_file() or (path / BEST).exists()):
+            return path
+        return shipped().get(name) or (path if name and path.exists() else None)
+    except (OSError, ValueError, RuntimeError):
+        return None

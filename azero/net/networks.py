@@ -1,19 +1,21 @@
-"""Build the network that the settings name, check its outputs, and move its weights."""
+"""Build the network that the settings name, check it, measure it, and move its weights."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
 from azero.net.checkpoint import require_shapes
-from azero.net.config import NetConfig
 from azero.net.count_head import CountHead
-from azero.net.flat import FlatNet
-from azero.net.resnet import ResidualNet
+from azero.net.resnet import FlatNet, ResidualNet
+from azero.net.settings import NetConfig
 
 
 def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
@@ -72,3 +74,22 @@ def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
 def weights_of(network: nn.Module) -> dict[str, Array]:
     """Return a copy of the weights that later training does not touch."""
     return {name: t.cpu().numpy().copy() for name, t in network.state_dict().items()}
+
+
+class Cost(NamedTuple):
+    """The size of a network, and the work of one forward pass on one position."""
+
+    parameters: int
+    flops: int
+    """In convolutions, matrix products and attention, with a multiply and an add as two."""
+
+
+def network_cost(config: NetConfig, game: Game) -> Cost:
+    """Build the network, and count what it does with one position."""
+    network = new_network(config, game, seed=0).eval()
+    planes = torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
+    # The counter does not see into fused attention, which torch prefers without gradients.
+    with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as count:
+        network(planes)
+    parameters = sum(parameter.numel() for parameter in network.parameters())
+    return Cost(parameters, count.get_total_flops() // len(planes))

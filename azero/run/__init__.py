@@ -1,1 +1,1 @@
-"""The loop around any learner, with the run's settings, folder and state."""
+"""The loop around any learner, with the run's folder and state."""

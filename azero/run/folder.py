@@ -1,10 +1,16 @@
 """The run folder: its lock, and the files that users read."""
 
 import contextlib
+import importlib.metadata
 import itertools
 import json
+import platform
+import subprocess
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import filelock
 import numpy as np
@@ -12,14 +18,15 @@ import yaml
 
 from azero.base.errors import InputError, clip
 from azero.base.files import PARTIAL, make_folder, write_atomically, writing
+from azero.base.machine import core_count, cpu_name
 from azero.base.settings import flatten
+from azero.config.settings import CheckpointsConfig
 from azero.net.checkpoint import BEST, INITIAL_FILE, LATEST, Checkpoint
-from azero.run import control
-from azero.run.config import CheckpointsConfig
-from azero.run.provenance import provenance
+from azero.reports import page
+from azero.run.evaluation import closing
 from azero.run.state import State, holds_run
-from azero.run.tracking import metrics, page
-from azero.run.tracking.run_data import RunData
+from azero.run.tracking import metrics
+from azero.run.tracking.metrics import RunData
 
 _OWN_NAMES = (
     "config.yaml",
@@ -134,7 +141,7 @@ def open_folder(folder: Path, state: State) -> list[str]:
     settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
     write_atomically(folder / "config.yaml", settings)
     _write_checkpoints(folder, state, new_best=True)
-    control.keep_initial(state)
+    closing.keep_initial(state)
     missing = metrics.repair(folder, state.progress.row)
     return [f"{folder / metrics.NAME} was damaged and lacks {missing} rows."] * (missing > 0)
 
@@ -176,3 +183,40 @@ def kept_iterations(iteration: int, config: CheckpointsConfig) -> set[int]:
     while config.keep and -(-iteration // stride) > config.keep:
         stride *= 2
     return {*range(stride, iteration, stride), iteration}
+
+
+def provenance(device: str) -> dict[str, Any]:
+    """Describe this process and its machine."""
+    import torch
+
+    gpus = torch.cuda.device_count() if device.startswith("cuda") else 0
+    packages = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name}
+    return {
+        "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "command": sys.argv,
+        "git": {"azero": _commit(Path(__file__)), "working_folder": _commit(Path.cwd())},
+        "hardware": {
+            "cpu": cpu_name(),
+            "cores": core_count(),
+            "device": device,
+            "gpus": [torch.cuda.get_device_name(index) for index in range(gpus)],
+        },
+        "platform": platform.platform(),
+        "python": platform.python_version(),
+        "packages": dict(sorted(packages.items())),
+    }
+
+
+def _commit(path: Path) -> str | None:
+    """Return the commit of the repository that tracks `path`, with "-dirty" after changes."""
+    folder = path if path.is_dir() else path.parent
+
+    def git(*arguments: str) -> str:
+        command = ["git", "-C", str(folder), *arguments]
+        return subprocess.run(command, capture_output=True, check=True, timeout=10).stdout.decode()
+
+    try:
+        git("ls-files", "--error-unmatch", str(path))
+        return git("describe", "--always", "--dirty", "--abbrev=40", "--exclude=*").strip()
+    except (OSError, subprocess.SubprocessError, UnicodeError):
+        return None

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.config.settings import RunConfig
 from azero.games.catalog import make_games
 from azero.games.game import Game
-from azero.net.config import NetConfig
-from azero.run.config import RunConfig
-from azero.search.config import SearchConfig
-from azero.search.general_model import model_of
+from azero.net.settings import NetConfig
+from azero.search.game_model import model_of
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from azero.workers.pool import Pool
 from azero.workers.workers import Workers
 
@@ -38,10 +38,10 @@ def _search_once(game: Game, config: SearchConfig, device: str) -> None:
 
     Search(model_of(game, evaluate, config), config).run(game.start_batch(2))
     if device == "cpu":
-        importlib.import_module("azero.net.runtimes.onnx_evaluator")
+        importlib.import_module("azero.inference.onnx.evaluator")
 
 
 def _trace_once(game: Game, net: NetConfig) -> None:
-    from azero.net.runtimes.stored_traces import Sizes, stored_trace
+    from azero.inference.onnx.stored_traces import Sizes, stored_trace
 
     stored_trace(Sizes.of(net, game))

@@ -9,8 +9,8 @@ import numpy as np
 from azero.base.errors import InputError
 from azero.learners.learner import DivergedError, Iteration, Learner, checked_metrics
 from azero.run.callbacks import Callbacks
+from azero.run.evaluation.judge import NOT_DUE, Judge
 from azero.run.folder import commit, open_folder
-from azero.run.judge import NOT_DUE, Judge
 from azero.run.state import State
 from azero.run.tracking.metrics import Row
 from azero.run.tracking.tracker import Tracker

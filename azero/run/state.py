@@ -4,15 +4,15 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from azero.base import shell
 from azero.base.arrays import Array, nest, unnest
 from azero.base.errors import InputError
 from azero.base.settings import flatten
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
-from azero.learners.alphazero.automatic import never_counts
-from azero.learners.catalog import has_own_player
+from azero.config.settings import RunConfig
+from azero.learners.alphazero.settings import never_counts
+from azero.learners.learner import has_own_player
 from azero.net.checkpoint import LATEST, Checkpoint, Description
-from azero.run import commands
-from azero.run.config import RunConfig
 
 FORMAT, VERSION = "run state", 3
 COPIES = ("resume/a.safetensors", "resume/b.safetensors")
@@ -140,10 +140,10 @@ class State:
                 warnings.append(f"{folder / name} is missing or damaged; its copy is used.")
         if states:
             return states[0], warnings
-        latest = commands.override("init_from", commands.path_text(folder / LATEST))
+        latest = shell.override("init_from", shell.path_text(folder / LATEST))
         raise InputError(
             f"both files in {folder / 'resume'} are damaged, so this run cannot go on. "
-            f"Start another run_dir with {commands.shell_words(latest)}"
+            f"Start another run_dir with {shell.shell_words(latest)}"
         )
 
 

@@ -11,11 +11,11 @@ from azero.base.arrays import Array
 from azero.base.catalog import RULES
 from azero.base.parts import make_part, require, require_array
 from azero.base.seeds import Rng
-from azero.search.config import SearchConfig
 from azero.search.model import Model
 from azero.search.node import Roots
 from azero.search.result import SearchResult, conclude
 from azero.search.rules.rule import Rule, find_leaves
+from azero.search.settings import SearchConfig
 from azero.search.simulation import back_up
 from azero.search.tree import EDGE, expand, new_forest
 

@@ -1,4 +1,4 @@
-"""One simulation: descend from a root to a leaf, and back the leaf's values up."""
+"""One simulation: descend from a root to a leaf, and back the leaf's values and proofs up."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -8,9 +8,74 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.search.model import CHANCE
-from azero.search.proofs import is_ruled_out, prove_ancestors
-from azero.search.stretch import stretch
 from azero.search.tree import MOVE, UNTRIED, Forest
+
+_LEAST_SPREAD = 1e-6
+
+
+@bare_kernel
+def stretch(moves: Array) -> None:
+    """Spread the values of one node's moves from -1 to 1. Padding is left alone.
+
+    Where one seat plays for points, a move changes the return by a tiny share of all that can be
+    won. So the values are stretched to the range that rules expect, much as in MuZero.
+    """
+    low, high = np.inf, -np.inf
+    for i in range(len(moves)):
+        if moves[i].action >= 0:
+            low, high = min(low, moves[i].value), max(high, moves[i].value)
+    for i in range(len(moves)):
+        if moves[i].action >= 0:
+            moves[i].value = (2 * moves[i].value - low - high) / max(high - low, _LEAST_SPREAD)
+
+
+@kernel
+def stretched_rows(table: Array) -> Array:
+    """Return a copy of the roots' moves, [B, W], with each row stretched."""
+    copy = table.copy()
+    for row in range(len(copy)):
+        stretch(copy[row])
+    return copy
+
+
+WIN, LOSS = 1.0, -1.0
+
+
+@inner_kernel
+def prove_ancestors(forest: Forest, leaf: int) -> None:
+    """Prove the nodes above a proven leaf, as far up as a proof holds."""
+    index = forest.nodes[leaf].parent
+    while index >= 0:
+        node, result = forest.nodes[index], _proof(forest, index)
+        if np.isnan(result):
+            return
+        node.proven = True
+        forest.values[index, node.mover] = result
+        forest.values[index, 1 - node.mover] = -result
+        index = node.parent
+
+
+@inline_kernel
+def _proof(forest: Forest, index: int) -> float:
+    """Return the mover's sure result: a win if one move wins, else the best once all are sure."""
+    node = forest.nodes[index]
+    best, all_proven = LOSS, True
+    for edge in range(node.first_edge, node.first_edge + node.edge_count):
+        child = forest.edges[edge].child
+        if child != UNTRIED and forest.nodes[child].proven:
+            best = max(best, forest.values[child, node.mover])
+        else:
+            all_proven = False
+    return best if all_proven or best == WIN else np.nan
+
+
+@inline_kernel
+def is_ruled_out(node_result: float, move_result: float) -> bool:
+    """Tell whether a move is proven worse than another. A result is NaN unless it is proven."""
+    if node_result == WIN:
+        return move_result != WIN
+    return move_result == LOSS and node_result != LOSS
+
 
 _VIRTUAL_LOSS = -1.0
 """What a pending visit counts as, so that the next descent goes elsewhere."""

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from azero.base.settings import Auto, Settings
-from azero.net.device import actor_devices, default_workers
-from azero.workers.gpu_pool import GpuPool
+from azero.inference.device import actor_devices, default_workers
+from azero.workers.inference_server import GpuPool
 from azero.workers.pool import Pool
 from azero.workers.workers import InProcess, Workers
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from azero.base.errors import AzeroError
 from azero.base.machine import WORKER_INDEX
-from azero.workers.parcel import Parcel, pack, unpack
+from azero.workers.messages import Parcel, pack, unpack
 from azero.workers.workers import Job, T, Workers, map_ahead
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")

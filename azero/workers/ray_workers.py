@@ -1,20 +1,78 @@
-"""The same jobs, mapped over a Ray cluster."""
+"""The same jobs, mapped over a Ray cluster, whose machines get the user's Python files."""
 
+import functools
+import importlib
 import logging
 import os
 import pickle
 import signal
+import sys
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from azero.base.errors import AzeroError, InputError
 from azero.base.machine import RAY_TASK, core_count
-from azero.net.device import WORKERS_PER_GPU
-from azero.workers.own_modules import Sources, install_sources, own_sources
-from azero.workers.parcel import Parcel, answer, pack, unpack
+from azero.inference.device import WORKERS_PER_GPU
+from azero.workers.messages import Parcel, answer, pack, unpack
 from azero.workers.workers import Job, T, Workers, map_ahead
+
+Sources = tuple[tuple[str, bytes], ...]
+"""Python files, each with its path from the folder that it is imported from."""
+
+_installed: list[tempfile.TemporaryDirectory[str]] = []
+
+
+def own_sources(sent: Sources) -> Sources:
+    """Read the modules in the working folder and beside the script, and the packages in use.
+
+    Those already `sent` stay as they were, so that an edit does not reach a run halfway.
+    """
+    in_use = {name.partition(".")[0] for name in list(sys.modules)} - {"azero"}
+    script = Path(getattr(sys.modules["__main__"], "__file__", None) or "notebook").absolute()
+    folders = {Path.cwd(), script.parent}
+    sources = dict(sent)
+    for folder in (Path(entry).absolute() for entry in [*sys.path, "."]):
+        if folder not in folders:
+            continue
+        packages = [path for path in folder.iterdir() if path.name in in_use and _is_loaded(path)]
+        files = [*folder.glob("*.py"), *(file for path in packages for file in path.rglob("*.py"))]
+        for file in filter(Path.is_file, files):
+            sources.setdefault(file.relative_to(folder).as_posix(), file.read_bytes())
+    return tuple(sorted(sources.items()))
+
+
+def _is_loaded(package: Path) -> bool:
+    """Tell a package from a folder that only shares a library's name, as `wandb/` does."""
+    places = getattr(sys.modules.get(package.name), "__path__", [])
+    return package in [Path(place).absolute() for place in places]
+
+
+@functools.lru_cache(maxsize=1)
+def install_sources(sources: Sources) -> None:
+    """Make the files importable in this process, in place of those that it was sent before."""
+    while _installed:
+        _uninstall(_installed.pop())
+    folder = tempfile.TemporaryDirectory(prefix="azero-")
+    for name, content in sources:
+        path = Path(folder.name, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    _installed.append(folder)
+    sys.path.insert(0, folder.name)  # before any older copy that this machine has
+    importlib.invalidate_caches()
+
+
+def _uninstall(folder: tempfile.TemporaryDirectory[str]) -> None:
+    sys.path.remove(folder.name)
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder.name):
+            del sys.modules[name]
+    folder.cleanup()
+
 
 _RETRIES = 10
 

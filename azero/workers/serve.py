@@ -10,7 +10,7 @@ import threading
 from typing import BinaryIO
 
 from azero.base.machine import collect_rarely
-from azero.workers.parcel import Parcel, answer
+from azero.workers.messages import Parcel, answer
 
 
 def main() -> None:

@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 
 from azero import Board
-from azero.agents.mcts import MctsAgent
-from azero.agents.minimax import MinimaxAgent
-from azero.agents.simple import RulesAgent
+from azero.agents.baselines import MctsAgent, MinimaxAgent, RulesAgent
 from azero.games.game import Game
 from azero.games.playouts import all_positions
 from tests.helpers import game_of, state_of

@@ -1,7 +1,7 @@
 import pytest
 
 import azero as api
-from azero.agents.specs import AgentFactory, PlayerSettings, read_spec
+from azero.agents.factory import AgentFactory, PlayerSettings, read_spec
 from azero.base.errors import InputError
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from azero.arena.gate.decision import Contrast, GateConfig, decide
-from azero.arena.gate.trials import TIEBREAK_PAIRS
+from azero.arena.gate import TIEBREAK_PAIRS, Contrast, GateConfig, decide
 
 # For each board: the share of games that are drawn, and the first player's share of the others.
 BOARDS = {

@@ -10,8 +10,8 @@ import pytest
 import azero as api
 from azero.base import files
 from azero.net.checkpoint import Checkpoint, Description
-from azero.net.config import NetConfig
 from azero.net.networks import new_network, weights_of
+from azero.net.settings import NetConfig
 from tests.helpers import ROOT, fresh_checkpoint, game_of, json_lines, results
 
 QUICK = ["verdict=false", "workers=1", "out=o"]
@@ -109,7 +109,7 @@ def test_a_full_disk_leaves_the_earlier_tournament_whole(azero, monkeypatch):
 
 
 def test_networks_that_cannot_fit_are_refused_before_they_are_built(azero, monkeypatch):
-    monkeypatch.setattr("azero.arena.memory.memory_bytes", lambda: 4 * 10**9)
+    monkeypatch.setattr("azero.arena.tournament.memory_bytes", lambda: 4 * 10**9)
     monkeypatch.setattr("azero.net.networks.new_network", None)
     huge = ["players=[untrained:2,rules]", "net.blocks=40", "net.channels=512", "device=cpu"]
     assert "this machine has 4.0 GB" in azero("arena", *huge, *QUICK, status=2).err

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from azero.agents.spec import Spec
-from azero.arena.matches.results import MatchResult, Tally
 from azero.arena.ratings import rate
+from azero.arena.results import MatchResult, Tally
 from azero.arena.schedule import Schedule
-from azero.arena.statistics.intervals import score_interval
-from azero.net.config import NetConfig
-from azero.net.cost import network_cost
+from azero.arena.statistics import score_interval
+from azero.net.networks import network_cost
+from azero.net.settings import NetConfig
 from tests.helpers import EXAMPLES, game_of, json_lines, results
 
 QUICK = ["boards=[3x3]", "games=2", "verdict=false", "workers=1", "out=o"]

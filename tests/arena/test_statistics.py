@@ -5,14 +5,13 @@ import pytest
 from scipy import stats
 
 import azero
-from azero.agents.simple import RandomAgent, RulesAgent
+from azero.agents.baselines import RandomAgent, RulesAgent
 from azero.agents.spec import Entrant
-from azero.arena.matches.match import Match, play_matches
-from azero.arena.matches.results import MatchResult, Tally
-from azero.arena.matches.scoreboard import Scoreboard
-from azero.arena.openings.random_moves import random_openings
+from azero.arena.match import Match, play_matches
+from azero.arena.openings import random_openings
 from azero.arena.ratings import rate
-from azero.arena.statistics.intervals import score_interval, sign_test
+from azero.arena.results import MatchResult, Scoreboard, Tally
+from azero.arena.statistics import score_interval, sign_test
 from azero.workers.workers import InProcess
 from tests.helpers import game_of
 

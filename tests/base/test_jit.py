@@ -8,9 +8,9 @@ from azero.base import jit
 @pytest.mark.parametrize(
     ("module", "edited", "renewed"),
     [
-        ("azero.games.go.minimax", "games/minimax.py", True),
+        ("azero.games.go.baselines", "games/minimax.py", True),
         ("azero.games.in_a_row.solver", "games/minimax.py", True),
-        ("azero.games.hex.minimax", "games/hex/kernels.py", True),
+        ("azero.games.hex.kernels", "games/hex/kernels.py", True),
         ("azero.search.rules.gumbel", "search/model.py", True),
         ("azero.games.hex.kernels", "games/go/kernels.py", False),
     ],

@@ -1,6 +1,6 @@
 import os
 
-from azero.base.pipes import MAX_LINE, read_lines
+from azero.base.text import MAX_LINE, read_lines
 
 
 def test_a_line_comes_as_soon_as_it_ends_whatever_ends_it():

@@ -10,10 +10,10 @@ import torch
 
 from azero.games.catalog import GameConfig
 from azero.games.playouts import random_positions
+from azero.inference.onnx.graph import onnxruntime
 from azero.net.checkpoint import Checkpoint, Description
-from azero.net.config import NetConfig
 from azero.net.networks import load_weights, new_network, weights_of
-from azero.net.runtimes.session import onnxruntime
+from azero.net.settings import NetConfig
 from tests.helpers import EXAMPLES, ROOT, game_of
 
 OWN = """

@@ -11,10 +11,11 @@ import pytest
 import yaml
 
 from azero.agents.spec import read_spec
+from azero.base import shell
 from azero.base.files import user_path
 from azero.cli.main import COMMANDS
-from azero.run import advice, commands
-from azero.run.config import RunConfig
+from azero.config.settings import RunConfig
+from azero.run import train
 from tests.helpers import ROOT, TINY, results
 
 
@@ -117,21 +118,21 @@ def test_printed_commands_name_any_folder(azero, capfd, trained, name):
     folder, config = Path(name), RunConfig(boards=["3x3"])
     folder.mkdir()
     shutil.copy(trained / "best.safetensors", folder)
-    advice.say_what_to_try(folder, config)
-    advice.say_how_to_go_on(folder, config)
+    train.say_what_to_try(folder, config)
+    train.say_how_to_go_on(folder, config)
     lines = re.findall(r"azero .*", "".join(capfd.readouterr()))
-    arena, analyze, _, train = (shlex.split(line)[1:] for line in lines)
-    shown = [yaml.safe_load(azero(*words, "--cfg").out) for words in (arena, analyze, train)]
+    arena, analyze, _, again = (shlex.split(line)[1:] for line in lines)
+    shown = [yaml.safe_load(azero(*words, "--cfg").out) for words in (arena, analyze, again)]
     for spec in (*shown[0]["players"], shown[1]["player"]):
         assert folder.resolve() in (read_spec(spec).path.resolve() / "x").parents
     assert user_path(shown[2]["run_dir"]).resolve() == folder.resolve()
 
 
 def test_printed_commands_use_double_quotes_on_windows(monkeypatch):
-    monkeypatch.setattr(commands.sys, "platform", "win32")
-    words = [commands.override("players", ["C:\\a b", "x,y"]), "player=a b\\", "out=C:\\r"]
+    monkeypatch.setattr(shell.sys, "platform", "win32")
+    words = [shell.override("players", ["C:\\a b", "x,y"]), "player=a b\\", "out=C:\\r"]
     expected = r"""azero arena "players=[C:\a b,'x,y']" "player=a b\\" out=C:\r"""
-    assert commands.command("arena", *words) == expected
+    assert shell.command("arena", *words) == expected
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -11,8 +11,8 @@ import azero as api
 from azero.base import catalog
 from azero.base.errors import InputError
 from azero.base.settings import flatten
-from azero.run.config import RunConfig
-from azero.run.resuming import for_resumed_run, to_repeat
+from azero.config.resuming import for_resumed_run, to_repeat
+from azero.config.settings import RunConfig
 
 BASELINE = """
 boards: [4x4]

@@ -9,7 +9,7 @@ import yaml
 
 from azero.base.catalog import RULES
 from azero.base.errors import InputError
-from azero.cli.job_folders import claim_folders, job_name
+from azero.cli.sweep import claim_folders, job_name
 from tests.helpers import AZERO, ROOT, TINY, json_lines, results, row_count
 
 SMALL = [*TINY, "gate=off", "probe.every=0"]

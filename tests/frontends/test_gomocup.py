@@ -11,11 +11,9 @@ import numpy as np
 import pytest
 
 import azero as api
-from azero.frontends.gomocup.clock import Clock
-from azero.frontends.gomocup.grid import Grid
+from azero.frontends.gomocup.client import Clock, Grid
 from azero.frontends.gomocup.player import EnginePlayer, EngineSettings
-from azero.frontends.gomocup.player_process import PlayerProcess
-from azero.frontends.gomocup.protocol import Engine
+from azero.frontends.gomocup.protocol import Engine, PlayerProcess
 from azero.games.playouts import random_positions
 from tests.helpers import AZERO, fresh_checkpoint, game_of, results
 

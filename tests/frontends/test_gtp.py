@@ -8,11 +8,9 @@ import threading
 import pytest
 
 from azero import InputError
-from azero.frontends.gtp.clock import UNTIMED_SECONDS, Clock
 from azero.frontends.gtp.engine import Engine
-from azero.frontends.gtp.player import GtpPlayer
+from azero.frontends.gtp.player import UNTIMED_SECONDS, Clock, GtpPlayer, GtpSettings
 from azero.frontends.gtp.position import RefusalError
-from azero.frontends.gtp.settings import GtpSettings
 from tests.helpers import fresh_checkpoint, game_of, json_lines, start
 
 WALLS = "boardsize 7; komi 0.5; " + "; ".join(f"play b d{n}; play w e{n}" for n in range(1, 8))
@@ -89,7 +87,7 @@ def test_handicap_stones_go_where_the_specification_puts_them(side, points):
 def test_a_player_that_wants_to_pass_first_captures_what_it_must(monkeypatch):
     engine = engine_of()
     last(engine, f"{WALLS}; play w b4")
-    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
+    monkeypatch.setattr("azero.agents.baselines.RulesAgent.act", lambda *question: [49])
     moves = [last(engine, "play w pass; genmove b") for _ in range(5)]
     assert sorted(moves) == ["A4", "B3", "B5", "C4", "pass"]
 
@@ -157,7 +155,7 @@ def test_either_colour_may_move_in_hex():
 def test_a_cleanup_captures_dead_stones_that_do_not_decide_the_game(monkeypatch):
     engine = engine_of()
     last(engine, f"{WALLS}; komi -20; play w b4")
-    monkeypatch.setattr("azero.agents.simple.RulesAgent.act", lambda *question: [49])
+    monkeypatch.setattr("azero.agents.baselines.RulesAgent.act", lambda *question: [49])
     assert last(engine, "reg_genmove b") == "pass"
     moves = [last(engine, "kgs-genmove_cleanup b") for _ in range(5)]
     assert sorted(moves) == ["A4", "B3", "B5", "C4", "pass"]

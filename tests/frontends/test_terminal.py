@@ -187,7 +187,7 @@ def test_go_is_counted_without_dead_stones(play, monkeypatch):
     white = iter([f"e{row}" for row in range(1, 8)] + ["b4", "pass"])
     notation = Notation(game_of("7x7", "go"))
     monkeypatch.setattr(
-        "azero.agents.simple.RulesAgent.act", lambda *asked: [notation.names.index(next(white))]
+        "azero.agents.baselines.RulesAgent.act", lambda *asked: [notation.names.index(next(white))]
     )
     black = "".join(f"d{row}\n" for row in range(1, 8))
     out = play(f"{black}pass\npass\n", "game=go", "game.komi=0.5", "board=7x7", "player=rules")

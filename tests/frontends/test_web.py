@@ -13,9 +13,9 @@ import threading
 import numba
 import pytest
 
-from azero.agents.mcts import MctsAgent
+from azero.agents.baselines import MctsAgent
 from azero.base.cancel import Cancelled
-from azero.frontends.web.labels import short_labels
+from azero.frontends.web.app import short_labels
 from azero.frontends.web.server import listen
 from tests.frontends import brittle
 from tests.helpers import ROOT, fresh_checkpoint, game_of, start

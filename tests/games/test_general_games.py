@@ -10,14 +10,14 @@ from scipy import stats
 
 import azero as api
 from azero import Board, InputError
-from azero.agents.simple import ChoosingAgent
-from azero.arena.matches.seating import lineups, pair_returns, scores_of
-from azero.arena.statistics.intervals import mean_interval
+from azero.agents.baselines import ChoosingAgent
+from azero.arena.match import lineups, pair_returns, scores_of
+from azero.arena.statistics import mean_interval
 from azero.envs import gymnasium_env, pettingzoo_env
 from azero.games.playouts import random_ends
-from azero.search.config import SearchConfig
-from azero.search.general_model import model_of
+from azero.search.game_model import model_of
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.helpers import TINY, assert_same_run, json_lines, results, stopped_after
 from tests.toys import DiceRace, Shuttle, Wager
 

@@ -10,8 +10,7 @@ import pytest
 import azero as api
 from azero import InputError, check_game
 from azero.games.openspiel import bridge
-from azero.games.openspiel.observation import check_observation
-from azero.games.openspiel.rules import OpenSpiel, _bridge_to
+from azero.games.openspiel.rules import OpenSpiel, _bridge_to, check_observation
 from tests.helpers import TINY, json_lines, results
 
 SAMPLE = [

@@ -14,7 +14,7 @@ from azero.games.playouts import random_positions
 from azero.games.records import reader
 from azero.games.records.cells import write_board
 from azero.games.records.reader import left_out, read_games, read_position
-from azero.games.records.sgf_writer import game_tree
+from azero.games.records.sgf import game_tree
 from tests.helpers import game_of, state_of, yardstick
 
 SMALL, GOMOKU, FOUR = game_of("3x3"), game_of("15x15k5"), game_of("7x6", "connect4")

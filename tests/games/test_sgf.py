@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from azero.games.records.sgf_writer import game_tree
+from azero.games.records.sgf import game_tree
 from tests.helpers import game_of, json_lines
 
 

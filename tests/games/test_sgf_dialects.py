@@ -6,7 +6,7 @@ import pytest
 
 import azero as api
 from azero.games.records.reader import read_games
-from azero.games.records.sgf_writer import game_tree
+from azero.games.records.sgf import game_tree
 from tests.helpers import game_of, json_lines
 
 WALLS = "".join(f";B[e{row}];W[f{row}]" for row in "abcdefghi")

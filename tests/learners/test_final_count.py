@@ -7,12 +7,12 @@ import yaml
 
 import azero as api
 from azero.games.go.rules import Go
+from azero.inference.load import load_evaluator
+from azero.inference.onnx.live_traces import some_states
 from azero.net.checkpoint import Checkpoint
-from azero.net.runtimes.evaluator import load_evaluator
-from azero.net.runtimes.live_traces import some_states
-from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.games.test_go import after, position
 from tests.helpers import TINY, game_of, json_lines, results, state_of
 

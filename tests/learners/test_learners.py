@@ -65,7 +65,7 @@ def test_ppo_learns_both_seats_logs_and_stops_early(azero):
 
 def test_without_the_extra_ppo_prints_the_install_command(azero, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
-    monkeypatch.delitem(sys.modules, "azero.learners.classic.ppo.learner", raising=False)
+    monkeypatch.delitem(sys.modules, "azero.learners.classic.ppo_learner", raising=False)
     assert 'pip install ".[rl]"' in azero("train", "learner=ppo", status=2).err
 
 

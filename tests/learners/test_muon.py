@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from azero.learners.alphazero.muon import Muon, orthogonalized
+from azero.learners.alphazero.training.optimizer import Muon, orthogonalized
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 
 

@@ -6,20 +6,17 @@ import torch
 
 import azero as api
 from azero import Board
-from azero.learners.alphazero.samples import Samples, policy_columns
-from azero.learners.alphazero.targets import Targets, make_samples
-from azero.learners.alphazero.trajectory import Trajectory
-from azero.learners.muzero.batch import UnrolledBatches
-from azero.learners.muzero.model import LearnedModel
+from azero.games.trajectory import Samples, Trajectory, policy_columns
+from azero.inference.onnx.tracing import stirred_weights
+from azero.learners.alphazero.replay.targets import Targets, make_samples
+from azero.learners.muzero.batch import ModelTargets, UnrolledBatches
+from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
-from azero.learners.muzero.runtime import MuZeroEvaluator
 from azero.learners.muzero.settings import MuZeroSettings
-from azero.learners.muzero.targets import ModelTargets
 from azero.net.checkpoint import Checkpoint
-from azero.net.config import NetConfig
-from azero.net.runtimes.tracing import stirred_weights
-from azero.search.config import SearchConfig
+from azero.net.settings import NetConfig
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.frontends.conftest import app_for  # noqa: F401
 from tests.helpers import (
     TINY,

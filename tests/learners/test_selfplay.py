@@ -3,16 +3,14 @@
 import numpy as np
 import pytest
 
-from azero.learners.alphazero import models
-from azero.learners.alphazero.actors import Actors
-from azero.learners.alphazero.automatic import automatic, overflow
-from azero.learners.alphazero.metrics import selfplay_metrics
-from azero.learners.alphazero.samples import Samples
-from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.targets import td_lambda
-from azero.learners.alphazero.trajectory import Trajectory
+from azero.config.settings import RunConfig
+from azero.games.trajectory import Samples, Trajectory
+from azero.learners.alphazero.learner import selfplay_metrics
+from azero.learners.alphazero.replay.targets import td_lambda
+from azero.learners.alphazero.selfplay import jobs
+from azero.learners.alphazero.selfplay.jobs import Actors
+from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, overflow
 from azero.learners.learner import Iteration
-from azero.run.config import RunConfig
 from azero.workers.workers import InProcess
 from tests.helpers import fresh_checkpoint, game_of
 
@@ -83,13 +81,13 @@ def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
 
 @pytest.mark.parametrize("forced_moves", [True, False])
 def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced_moves):
-    game, load, offered = game_of("5x5k4"), models.load_evaluator, []
+    game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
 
     def noting(*arguments):
         offered.append(arguments[-1])
         return load(*arguments)
 
-    monkeypatch.setattr(models, "load_evaluator", noting)
+    monkeypatch.setattr(jobs, "load_evaluator", noting)
     search = {"simulations": 2, "forced_moves": forced_moves}
     play(game, 2, search=search, selfplay={"games": 32, "evaluator": "int8"})
     tactics = game.tactics(offered[1])

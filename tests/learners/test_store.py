@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from azero.learners.alphazero.samples import Samples
-from azero.learners.alphazero.store import Store
+from azero.games.trajectory import Samples
+from azero.learners.alphazero.replay.buffer import Store
 
 
 def test_a_moving_window_equals_plain_joins_and_is_seldom_copied():

@@ -6,12 +6,12 @@ import torch
 
 from azero import PolicyValueLoss
 from azero.games.playouts import random_positions
-from azero.learners.alphazero.batch import Batches
-from azero.learners.alphazero.buffer import ReplayBuffer
-from azero.learners.alphazero.optimizer import has_bf16, learning_rate
-from azero.learners.alphazero.samples import Samples, sparse_policy
+from azero.games.trajectory import Samples, sparse_policy
+from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.trainer import Trainer
+from azero.learners.alphazero.training.batch import Batches
+from azero.learners.alphazero.training.optimizer import has_bf16, learning_rate
+from azero.learners.alphazero.training.trainer import Trainer
 from azero.net.networks import new_network, weights_of
 from tests.helpers import game_of, state_of
 

@@ -7,7 +7,7 @@ import pytest
 import azero as api
 from azero.games.records.reader import read_games
 from azero.learners.alphazero.final_count import count_targets
-from azero.learners.alphazero.imitation import _trajectory
+from azero.learners.alphazero.warmup import _trajectory
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import TINY, game_of, json_lines
 

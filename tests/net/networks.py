@@ -9,9 +9,9 @@ from torch.nn.utils import parametrizations
 from azero import Game
 from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
-from azero.net.config import NetConfig
 from azero.net.networks import new_network, weights_of
 from azero.net.resnet import ResidualNet
+from azero.net.settings import NetConfig
 
 
 def checkpoint_of(name, game, seed=0, **arguments):

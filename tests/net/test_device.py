@@ -5,9 +5,9 @@ import torch
 
 from azero.base.errors import InputError
 from azero.base.machine import RAY_TASK, WORKER_INDEX
-from azero.net import device
-from azero.net.runtimes.check import check_runtime
-from azero.net.runtimes.evaluator import load_evaluator
+from azero.inference import device
+from azero.inference.check import check_runtime
+from azero.inference.load import load_evaluator
 from tests.helpers import fresh_checkpoint, game_of
 
 
@@ -78,7 +78,7 @@ def test_the_trainer_and_the_workers_switch_tf32_off(gpus, monkeypatch):
 
 
 def test_a_runtime_that_answers_wrongly_or_does_not_apply_gets_a_warning(monkeypatch):
-    monkeypatch.setattr("azero.net.runtimes.torch_runner.own_device", lambda name: "cpu")
+    monkeypatch.setattr("azero.inference.gpu.runner.own_device", lambda name: "cpu")
     game = game_of("3x3")
     checkpoint = fresh_checkpoint(game)
     (warning,) = check_runtime(checkpoint, game, "cuda", "int8")

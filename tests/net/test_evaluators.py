@@ -8,8 +8,8 @@ import pytest
 
 from azero.base.errors import AzeroError, InputError
 from azero.games.playouts import random_positions
-from azero.net import device
-from azero.net.runtimes.evaluator import load_evaluator
+from azero.inference import device
+from azero.inference.load import load_evaluator
 from tests.helpers import TINY, fresh_checkpoint, game_of, json_lines
 from tests.net.networks import OnlyExtras, checkpoint_of
 

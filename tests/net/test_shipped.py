@@ -2,7 +2,7 @@
 
 import pytest
 
-from azero.net.shipped import shipped
+from azero.net.checkpoint import shipped
 from tests.helpers import ROOT, results, yardstick
 
 HOMES = {

@@ -13,15 +13,14 @@ import pytest
 import torch
 
 from azero.games.playouts import random_positions
+from azero.inference.check import check_runtime
+from azero.inference.load import fastest_runtime, load_evaluator
+from azero.inference.onnx import live_traces, stored_traces
+from azero.inference.onnx.evaluator import fp32_session
+from azero.inference.onnx.graph import Session, with_weights
+from azero.inference.onnx.int8 import quantized
 from azero.net import resnet
 from azero.net.networks import load_weights, new_network
-from azero.net.runtimes import live_traces, stored_traces
-from azero.net.runtimes.check import check_runtime
-from azero.net.runtimes.evaluator import fastest_runtime, load_evaluator
-from azero.net.runtimes.graph import with_weights
-from azero.net.runtimes.int8 import quantized
-from azero.net.runtimes.onnx_evaluator import fp32_session
-from azero.net.runtimes.session import Session
 from tests.helpers import ROOT, fresh_checkpoint, game_of
 from tests.net import networks
 from tests.net.networks import checkpoint_of

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from azero.inference.kernels.vnni import Convolution, suits
+from azero.inference.onnx.graph import Session, with_weights
+from azero.inference.onnx.int8 import quantized, vnni_session
+from azero.inference.onnx.rewrite import StagedSession
+from azero.inference.onnx.tracing import trace
 from azero.net.networks import weights_of
-from azero.net.runtimes.graph import with_weights
-from azero.net.runtimes.int8 import quantized
-from azero.net.runtimes.session import Session
-from azero.net.runtimes.stages import StagedSession
-from azero.net.runtimes.tracing import trace
-from azero.net.runtimes.vnni import vnni_session
-from azero.net.vnni import Convolution, suits
 from tests.helpers import game_of
 
 pytestmark = pytest.mark.skipif(not suits((16, 4, 3, 3)), reason="this CPU lacks AVX-512 VNNI")

@@ -8,12 +8,12 @@ import pytest
 import torch
 from torch import nn
 
-from azero.net.config import NetConfig
-from azero.net.runtimes import evaluator
-from azero.net.winograd import kernels
-from azero.net.winograd.convolution import Convolution
-from azero.net.winograd.tiling import Tiling
-from azero.net.winograd.training import use_winograd
+from azero.inference import load
+from azero.inference.kernels import winograd
+from azero.inference.kernels.tiling import Tiling
+from azero.inference.kernels.training import use_winograd
+from azero.inference.kernels.winograd import Convolution
+from azero.net.settings import NetConfig
 
 
 def layers(inputs, outputs, **how):
@@ -51,7 +51,7 @@ def test_outputs_and_gradients_are_torchs(batch, height, width, inputs, outputs)
 
 @pytest.mark.parametrize("has_avx512", [False, True])
 def test_both_widths_of_vector_work_on_any_cpu(has_avx512, monkeypatch):
-    monkeypatch.setattr(kernels, "cpu_has", lambda feature: has_avx512)
+    monkeypatch.setattr(winograd, "cpu_has", lambda feature: has_avx512)
     assert_same_gradients(*layers(16, 48, bias=False), torch.randn(7, 16, 11 + has_avx512, 4))
 
 
@@ -101,7 +101,7 @@ def test_a_boards_answer_depends_on_no_other_board_and_no_other_thread():
     ],
 )
 def test_the_runtime_suits_the_cpu(features, channels, in_selfplay, in_play, monkeypatch):
-    monkeypatch.setattr(evaluator, "cpu_has", features.__contains__)
+    monkeypatch.setattr(load, "cpu_has", features.__contains__)
     network = NetConfig(channels=channels)
-    assert evaluator.fastest_runtime(network, "cpu") == in_selfplay
-    assert evaluator.exact_runtime(network, "cpu") == in_play
+    assert load.fastest_runtime(network, "cpu") == in_selfplay
+    assert load.exact_runtime(network, "cpu") == in_play

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from azero.learners.alphazero.replay_file import read_replay_file
+from azero.learners.alphazero.replay.files import read_replay_file
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import ROOT, json_lines, row_count
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from azero.base.settings import flatten
-from azero.run.config import RunConfig
+from azero.config.settings import RunConfig
 from tests.helpers import ROOT
 
 PAGE = (ROOT / "docs/how-it-works.md").read_text("utf-8")

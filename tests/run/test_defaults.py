@@ -7,7 +7,7 @@ import yaml
 
 from azero.base.settings import flatten
 from azero.cli.train import COMMAND
-from azero.run.resolve import for_new_run
+from azero.config.resolve import for_new_run
 from tests.helpers import TINY, row_count
 
 SEARCH = "search.simulations", "search.candidates"

@@ -6,10 +6,10 @@ import pytest
 
 from azero.agents.baselines import baselines_for
 from azero.cli.train import COMMAND
+from azero.config.resolve import for_new_run
 from azero.games.catalog import make_games
-from azero.learners.alphazero.automatic import overflow
-from azero.run.effort import closing_effort
-from azero.run.resolve import for_new_run
+from azero.learners.alphazero.settings import overflow
+from azero.run.evaluation.effort import closing_effort
 from azero.run.state import Progress, State
 from tests.helpers import EXAMPLES, ROOT, TINY, game_of, json_lines
 

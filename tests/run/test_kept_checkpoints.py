@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from azero.run.config import CheckpointsConfig
+from azero.config.settings import CheckpointsConfig
 from azero.run.folder import kept_iterations
 
 

@@ -6,11 +6,11 @@ import pytest
 import yaml
 
 import azero as api
-from azero.agents.search_options import describe_search
+from azero.agents.settings import describe_search
 from azero.cli.train import COMMAND
+from azero.config.resolve import for_new_run
 from azero.games.catalog import make_games
-from azero.learners.alphazero.replay_file import read_replay_file
-from azero.run.resolve import for_new_run
+from azero.learners.alphazero.replay.files import read_replay_file
 from tests.helpers import ROOT, TINY, assert_same_run, json_lines, stopped_after
 
 

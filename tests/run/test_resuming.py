@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from azero.base.errors import AzeroError, InputError
-from azero.run.given import Given, Origin
-from azero.run.resolve import resolve
+from azero.config.given import Given, Origin
+from azero.config.resolve import resolve
 from azero.run.state import State
 from tests.helpers import TINY, row_count
 
@@ -32,7 +32,7 @@ def test_a_run_without_an_iteration_takes_new_settings(azero, monkeypatch):
         raise AzeroError("out of memory")
 
     with monkeypatch.context() as patch:
-        patch.setattr("azero.run.drive.run_iterations", fail)
+        patch.setattr("azero.run.train.run_iterations", fail)
         azero(*SMALL, "game=connect4", "seed=7", status=1)
         assert "only the settings given now" in azero(*SMALL, "game=in_a_row", status=1).err
         azero(*SMALL, "seed=3", status=1)
@@ -69,7 +69,7 @@ def test_a_run_that_starts_anew_is_measured_against_its_new_start(azero, monkeyp
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("azero.run.judge.probe", interrupt)
+        patch.setattr("azero.run.evaluation.judge.probe", interrupt)
         azero(*SMALL, "probe.every=1", "game=connect4", status=130)
     azero(*SMALL, "game=hex", "seed=1")
     azero(*SMALL, "game=hex", "seed=1", "run_dir=fresh")
@@ -98,7 +98,7 @@ def restart(trained, monkeypatch):
                 raise InputError("there is no GPU.")
             return best if name == "auto" else name
 
-        monkeypatch.setattr("azero.run.placement.resolve_device", resolve_device)
+        monkeypatch.setattr("azero.config.resuming.resolve_device", resolve_device)
         state.config = resolve(Given().overlaid(typed, Origin.TYPED), state).config
         return state.config.device, state.config.selfplay.evaluator
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 import yaml
 
-from azero.learners.alphazero.loss import PolicyValueLoss
+from azero.learners.alphazero.training.loss import PolicyValueLoss
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import TINY, assert_same_run, json_lines, results, untimed_rows
 

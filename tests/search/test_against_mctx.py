@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from azero.search.config import SearchConfig
 from azero.search.model import Expansion, Model
 from azero.search.rules.gumbel import Gumbel
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 
 ACTIONS, STATES, ROOTS = 12, 5000, 64
 RNG = np.random.default_rng(0)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from azero.games.playouts import random_positions
-from azero.search.cache import EvaluationCache
-from azero.search.moves import list_moves
+from azero.search.cache import EvaluationCache, list_moves
 from tests.helpers import game_of
 
 

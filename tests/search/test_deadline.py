@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from azero.search import clocked, search
-from azero.search.config import SearchConfig
+from azero.search import search, timed
 from azero.search.game_model import GameModel
+from azero.search.settings import SearchConfig
 from tests.helpers import game_of, state_of
 
 
@@ -29,10 +29,10 @@ def think(monkeypatch):
     def run(board, moves, deadline, name="puct"):
         game = game_of(board)
         meter = Metered(game)
-        monkeypatch.setattr(clocked, "time", meter)
+        monkeypatch.setattr(timed, "time", meter)
         config = SearchConfig(name=name, cache=False)
         searcher = search.Search(GameModel(game, meter, config), config)
-        action = clocked.search_until(searcher, deadline, state_of(game, moves)).actions[0]
+        action = timed.search_until(searcher, deadline, state_of(game, moves)).actions[0]
         return game.move_name(action), meter
 
     return run
@@ -58,5 +58,5 @@ def test_a_proof_or_an_only_move_ends_it_early(think):
 
 
 def test_a_full_tree_ends_it(think, monkeypatch):
-    monkeypatch.setattr(clocked, "MAX_EDGES", 80 * 200)
+    monkeypatch.setattr(timed, "MAX_EDGES", 80 * 200)
     assert think("9x9k5", "e5", 10**6)[1].now == 200

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from azero.search.config import SearchConfig
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 
 pytestmark = pytest.mark.parametrize("name", ["gumbel", "puct"])
 

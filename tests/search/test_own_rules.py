@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import azero
-from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.helpers import game_of, state_of
 
 GAME, CONFIG = game_of("4x4"), SearchConfig(name="puct", simulations=60, fpu_reduction=0)

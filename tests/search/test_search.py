@@ -5,11 +5,11 @@ from azero import Board
 from azero.games.catalog import make_solver
 from azero.games.minimax import WIN
 from azero.games.playouts import all_positions, random_positions
-from azero.search.config import SearchConfig
 from azero.search.game_model import GameModel
-from azero.search.line import best_line
+from azero.search.result import best_line
 from azero.search.rules.gumbel import halving_width
 from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.helpers import game_of, state_of
 from tests.toys import Hexapawn, Pile
 

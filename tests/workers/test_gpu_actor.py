@@ -11,19 +11,18 @@ import pytest
 import torch
 
 from azero.base.errors import AzeroError
-from azero.base.prefetch import prefetched
 from azero.base.seeds import stream
 from azero.games.playouts import random_positions
-from azero.learners.alphazero.actors import Actors
+from azero.inference.gpu.evaluator import Program, padded_size
+from azero.inference.load import load_evaluator
+from azero.inference.onnx.tracing import stirred_weights
+from azero.learners.alphazero.selfplay.jobs import Actors
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.alphazero.training.trainer import prefetched
 from azero.learners.learner import Iteration
 from azero.net.networks import load_weights, new_network
-from azero.net.runtimes.evaluator import load_evaluator
-from azero.net.runtimes.program import Program, padded_size
-from azero.net.runtimes.tracing import stirred_weights
-from azero.workers import gpu_actor
-from azero.workers.gpu_actor import GpuActor
-from azero.workers.gpu_pool import GpuPool
+from azero.workers import inference_server
+from azero.workers.inference_server import GpuActor, GpuPool
 from tests.helpers import TINY, fresh_checkpoint, game_of
 
 GAME = game_of("5x5k4")
@@ -80,7 +79,7 @@ def test_jobs_give_their_networks_back_so_that_new_weights_need_no_new_ones():
         actors = Actors(AlphaZeroSettings.parse(keys), [GAME], pool)
         for number in range(6):
             actors.finish(actors.start(Iteration(number, 0.0, stirred(number), 0)))
-        assert pool._actors[0].submit(lambda: len(gpu_actor._actor._networks)).result() < 3
+        assert pool._actors[0].submit(lambda: len(inference_server._actor._networks)).result() < 3
 
 
 def test_an_error_in_the_actor_reaches_the_job_and_the_actor_goes_on(pool):

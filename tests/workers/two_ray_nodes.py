@@ -14,7 +14,7 @@ from ray.cluster_utils import Cluster
 
 from azero.base.errors import OwnCodeError
 from azero.base.plugins import load_target, target_of
-from azero.net.device import own_device
+from azero.inference.device import own_device
 from azero.workers.ray_workers import RayWorkers
 from tests.helpers import AZERO, row_count, wait_for
 

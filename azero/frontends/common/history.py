@@ -8,11 +8,10 @@ from azero.agents.counting import AgreedCount, agreed_count
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.formats import Transcript
+from azero.games.game import first_place
 from azero.games.notation import START, Notation
 from azero.games.positions import RESIGN
-from azero.games.records.sgf import sgf_of
-from azero.games.records.sgf_writer import game_tree
-from azero.games.scored import first_place
+from azero.games.records.sgf import game_tree, sgf_of
 
 RESIGNATION = "resign"
 

@@ -1,24 +1,113 @@
-"""One `azero play`: the games and players that it offers, and their moves and opinions."""
+"""One `azero play`: the games and players that it offers, and their moves and views."""
 
-from collections.abc import Mapping
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
+from numba.core import event
 
-from azero.agents.agent import Analysis
+from azero.agents.agent import Agent, Analysis
 from azero.agents.counting import agreed_count
-from azero.agents.specs import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.seeds import stream
-from azero.frontends.common.agent_cache import AgentCache
-from azero.frontends.common.compiling import NOTICE, CompileWatch
 from azero.frontends.common.history import History
-from azero.frontends.common.player import Player
-from azero.frontends.common.setup import Setup
-from azero.frontends.common.shipped import home_board, shipped_for
+from azero.frontends.common.players import Player, Setup, home_board, shipped_for
 from azero.games.catalog import BUILT_IN, GameConfig
 from azero.games.playouts import roll
+
+MAX_IDLE = 8
+
+
+class AgentCache:
+    """Nobody waits for another's search: where a player's agent is lent out, it gets a second."""
+
+    def __init__(self) -> None:
+        self.loading: Player | None = None
+        """The network that is being loaded."""
+        self._idle: list[tuple[Player, Agent]] = []
+        """The least recently used comes first."""
+        self._lent: list[Agent] = []
+        self._lists_lock, self._loading_lock = threading.Lock(), threading.Lock()
+
+    @contextmanager
+    def borrow(self, player: Player) -> Iterator[Agent]:
+        """Lend an agent of `player` for the block."""
+        agent = self._take_idle(player) or self._load(player)
+        self._lent.append(agent)
+        try:
+            yield agent
+        finally:
+            self._lent.remove(agent)
+            self._put_back(player, agent)
+
+    def close(self) -> None:
+        """Release all agents, and so end any outside engine."""
+        for agent in [*self._lent, *(agent for _, agent in self._idle)]:
+            agent.close()
+
+    def _take_idle(self, player: Player) -> Agent | None:
+        with self._lists_lock:
+            for index, (owner, _) in enumerate(self._idle):
+                if owner is player:
+                    return self._idle.pop(index)[1]
+        return None
+
+    def _put_back(self, player: Player, agent: Agent) -> None:
+        with self._lists_lock:
+            self._idle.append((player, agent))
+            surplus, self._idle = self._idle[:-MAX_IDLE], self._idle[-MAX_IDLE:]
+        for _, unused in surplus:
+            unused.close()
+
+    def _load(self, player: Player) -> Agent:
+        if not player.spec.uses_network:
+            return player.new_agent()
+        with self._loading_lock:  # torch seeds and traces through global state
+            self.loading = player
+            try:
+                agent, game = player.new_agent(), player.game
+                agent.act_by(-math.inf, game, game.start_batch(1), stream(0, "warm-up"))
+            finally:
+                self.loading = None
+        return agent
+
+
+NOTICE = "Compiling for this machine. That can take a minute, but only once after an install."
+_EVENT = "numba:compile"
+_GAP_SECONDS = 1.0
+"""Kernels that follow each other so closely count as one compilation."""
+
+
+class CompileWatch(event.Listener):
+    """Hears of every compilation in this process, until it is closed."""
+
+    def __init__(self) -> None:
+        self._depth, self._ended = 0, -math.inf
+        event.register(_EVENT, self)
+
+    @property
+    def busy(self) -> bool:
+        """Whether kernels are being compiled now."""
+        return self._depth > 0 or time.monotonic() < self._ended + _GAP_SECONDS
+
+    def close(self) -> None:
+        """Stop listening."""
+        event.unregister(_EVENT, self)
+
+    def on_start(self, _: event.Event) -> None:
+        """Numba calls this as it begins a kernel, which may be inside another."""
+        self._depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        """Numba calls this when a kernel is done."""
+        self._depth, self._ended = self._depth - 1, time.monotonic()
+
 
 Seats = tuple[str | None, ...]
 """The id of the player in each seat. None is a person."""

@@ -8,16 +8,16 @@ import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent
-from azero.agents.specs import AgentFactory, PlayerSettings, read_spec
+from azero.agents.factory import AgentFactory, PlayerSettings, read_spec
 from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.base.settings import Auto
-from azero.frontends.gomocup.grid import OWN, Grid
-from azero.frontends.gomocup.player_process import GOMOKU
+from azero.frontends.gomocup.client import OWN, Grid
+from azero.frontends.gomocup.protocol import GOMOKU
 from azero.games.board import MAX_SIDE, Board
 from azero.games.in_a_row.kernels import PLAYER
 from azero.games.in_a_row.rules import InARow
-from azero.net.config import Device
+from azero.net.settings import Device
 
 
 class EngineSettings(PlayerSettings):

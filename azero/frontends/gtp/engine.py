@@ -11,18 +11,18 @@ import numpy as np
 from azero.agents.counting import agreed_count
 from azero.agents.gtp import COLOURS
 from azero.agents.network import NetworkAgent
+from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.files import user_path
-from azero.frontends.gtp import analysis
-from azero.frontends.gtp.clock import Clock
-from azero.frontends.gtp.player import GtpPlayer
+from azero.frontends.gtp.player import Clock, GtpPlayer
 from azero.frontends.gtp.position import GoPosition, RefusalError, position_on, spell
-from azero.games.go import star_points
+from azero.games.go import rules
 from azero.games.go.formats import nearest_komi
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
 from azero.games.records.reader import first_sgf_game
-from azero.games.records.replay import replay
+from azero.games.records.record import replay
+from azero.search.node import Node
 
 Answer = str | Iterator[str] | None
 """An iterator goes on until the client's next line."""
@@ -183,16 +183,16 @@ class Engine:
     def fixed_handicap(self, stones: str) -> str:
         """Put stones on the usual points."""
         board = self._position.game.board
-        if not 2 <= _whole(stones) <= star_points.most_fixed_stones(board):
+        if not 2 <= _whole(stones) <= rules.most_fixed_stones(board):
             raise RefusalError("invalid number of stones")
-        return self._place(star_points.fixed_points(board, _whole(stones)))
+        return self._place(rules.fixed_points(board, _whole(stones)))
 
     def place_free_handicap(self, stones: str) -> str:
         """Use the usual points. GTP lets an engine place fewer stones than it was asked for."""
         board = self._position.game.board
-        if not 2 <= _whole(stones) < board.cells or not star_points.most_fixed_stones(board):
+        if not 2 <= _whole(stones) < board.cells or not rules.most_fixed_stones(board):
             raise RefusalError("invalid number of stones")
-        return self.fixed_handicap(str(min(_whole(stones), star_points.most_fixed_stones(board))))
+        return self.fixed_handicap(str(min(_whole(stones), rules.most_fixed_stones(board))))
 
     def set_free_handicap(self, *names: str) -> None:
         """Put stones where the client says."""
@@ -210,7 +210,7 @@ class Engine:
         position, agent = self._position, self._player.agent
         assert isinstance(agent, NetworkAgent)
         seat, key = position.game.to_move(position.state), "interval"
-        numbers = {"interval": 100.0, "minmoves": 0.0, "maxmoves": analysis.MOST_MOVES}
+        numbers = {"interval": 100.0, "minmoves": 0.0, "maxmoves": MOST_MOVES}
         for word in map(str.lower, words):
             if word in ("allow", "avoid"):
                 raise RefusalError(f"cannot {word} moves")
@@ -224,7 +224,7 @@ class Engine:
         if state is None:
             return iter(())
         listed = range(int(numbers["minmoves"]), int(numbers["maxmoves"]))
-        return analysis.reports(agent, position.notation, state, numbers["interval"] / 100, listed)
+        return reports(agent, position.notation, state, numbers["interval"] / 100, listed)
 
     def _place(self, points: list[int]) -> str:
         assert isinstance(self._position, GoPosition)
@@ -255,3 +255,43 @@ def _number(word: str) -> float:
     if not math.isfinite(number):
         raise RefusalError("syntax error")
     return number
+
+
+MOST_MOVES, _WHOLE = 20, 10_000
+_TICK = 0.02
+
+
+def reports(
+    agent: NetworkAgent, notation: Notation, state: Array, seconds: float, listed: range
+) -> Iterator[str]:
+    """Search a state, and yield its most visited moves every so many `seconds`.
+
+    `listed` runs from the fewest moves of a report to the most.
+
+    Between reports it yields empty lines, so that the caller can stop it at once.
+    """
+    game, due = notation.game, time.monotonic() + seconds
+    for root in agent.deepen(game, state, _TICK):
+        if time.monotonic() >= due:
+            yield _report(agent, notation, state, root, listed)
+            due = time.monotonic() + seconds
+        yield ""
+    yield _report(agent, notation, state, root, listed)
+
+
+def _report(
+    agent: NetworkAgent, notation: Notation, state: Array, root: Node, listed: range
+) -> str:
+    game = notation.game
+    moves = root.moves
+    count = max(listed.start, min(listed.stop, np.count_nonzero(moves.visits)))
+    ranked = moves[np.lexsort((-moves.prior, -moves.visits))[:count]]
+    parts = []
+    for order, move in enumerate(ranked):
+        line = spell(notation, agent.line_after(game, state, root, int(move.action)))
+        chance = round(_WHOLE * (1 + move.value) / 2)
+        parts.append(
+            f"info move {line.split()[0]} visits {move.visits} winrate {chance} "
+            f"prior {round(_WHOLE * move.prior)} order {order} pv {line}"
+        )
+    return " ".join(parts)

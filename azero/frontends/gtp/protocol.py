@@ -8,11 +8,10 @@ import threading
 from typing import TextIO
 
 from azero.base.errors import AzeroError
-from azero.base.pipes import read_lines
+from azero.base.text import read_lines
 from azero.frontends.gtp.engine import Engine
-from azero.frontends.gtp.player import GtpPlayer
+from azero.frontends.gtp.player import GtpPlayer, GtpSettings
 from azero.frontends.gtp.position import RefusalError
-from azero.frontends.gtp.settings import GtpSettings
 
 Lines = queue.Queue[str | None]
 """None is the end of the input."""

@@ -1,10 +1,13 @@
-"""The page's routes. They keep no game: each request brings its moves, so tabs never mix."""
+"""The page's routes. They keep no game: each request brings its moves, so tabs are independent."""
 
 import hashlib
 import json
 import mimetypes
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from functools import wraps
+from itertools import accumulate, pairwise
+from os.path import commonprefix
 
 from flask import Flask, Response, abort, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,13 +17,11 @@ from azero.base.cancel import Cancelled
 from azero.base.errors import OUT_OF_MEMORY, AzeroError, InputError, is_out_of_memory
 from azero.base.plugins import blame, naming_own_code
 from azero.frontends.common.history import History
+from azero.frontends.common.players import Setup
 from azero.frontends.common.session import Seats, Session
-from azero.frontends.common.setup import Setup
-from azero.frontends.web import review_views, views
-from azero.frontends.web.disconnect import cancel_on_disconnect
-from azero.frontends.web.guard import guard
-from azero.frontends.web.labels import short_labels
-from azero.frontends.web.review import Place, Review
+from azero.frontends.web import views
+from azero.frontends.web.review import Place, Review, games_view, match_view, with_saved_game
+from azero.frontends.web.server import cancel_on_disconnect, guard
 from azero.frontends.web.views import Json
 from azero.games.notation import START, Notation
 
@@ -54,7 +55,7 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     labels = short_labels([*(player.name for player in first.own.values()), *review.ids])
     offer: Json = {
         "games": views.games_view(session),
-        "matches": [review_views.match_view(match) for match in review.matches],
+        "matches": [match_view(match) for match in review.matches],
         "labels": [pair for pair in labels.items() if pair[0] != pair[1]],
         "start": {"game": first.label, "board": str(first.game.board), "seats": seats},
     }
@@ -103,7 +104,7 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     def saved(match: int) -> list[Json]:
         if match >= len(review.matches):
             abort(404)
-        return review_views.games_view(review.matches[match])
+        return games_view(review.matches[match])
 
     @app.post("/api/table")
     @answer
@@ -111,7 +112,7 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
         view = views.setup_view(setup, labels)
         if question.saved is None:
             return view
-        return review_views.with_saved_game(view, setup, review, question.saved, labels)
+        return with_saved_game(view, setup, review, question.saved, labels)
 
     @app.post("/api/position")
     @answer
@@ -171,3 +172,35 @@ def _word_errors(app: Flask) -> None:
         if is_out_of_memory(cause):
             return {"error": OUT_OF_MEMORY}, 500
         return {"error": f"{blame(cause)}. The terminal has the traceback."}, 500
+
+
+MAX_LENGTH = 24
+_BEFORE, _AFTER = 12, 8
+"""The characters kept around a difference, unless its part ends sooner."""
+_PART = re.compile(r"[/\\, ]*([^/\\, ]*)")
+"""A folder's name or one setting, after what separates it from the one before."""
+_WORD_GAP = re.compile(r"[_-]|\.(?!\d)")
+
+
+def short_labels(names: Iterable[str]) -> dict[str, str]:
+    """Return a label for each name. A long one keeps the parts in which it differs from others."""
+    labels = {name: name for name in names}
+    long = sorted(name for name in labels if len(name) > MAX_LENGTH)
+    shared = [len(commonprefix(pair)) for pair in pairwise(long)]  # noqa: RUF071
+    for index, name in enumerate(long):
+        # In a sorted list, two names share as much as the least of the neighbours between them.
+        forks = {*accumulate(reversed(shared[:index]), min), *accumulate(shared[index:], min)}
+        labels[name] = _excerpt(name, forks) if forks else f"…{name[1 - MAX_LENGTH :]}"
+    return labels
+
+
+def _excerpt(name: str, forks: set[int]) -> str:
+    kept: set[int] = set()
+    for fork in forks:
+        first, end = next(part.span(1) for part in _PART.finditer(name) if part.end() >= fork)
+        start = max(first, fork - _BEFORE)
+        if start > first and (gap := _WORD_GAP.search(name, start - 1, fork)):
+            start = gap.end()
+        kept.update(range(start, min(end, fork + _AFTER)))
+    marked = "".join(char if index in kept else "…" for index, char in enumerate(name))
+    return re.sub("…+", "…", marked)

@@ -1,4 +1,4 @@
-"""Sort the games of a file into matches, for the page to step through."""
+"""Sort the games of a file, or of a run's self-play, into matches for the page."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,13 +7,14 @@ from pathlib import Path
 
 from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip
+from azero.frontends.common.players import Setup
 from azero.frontends.common.session import Session
-from azero.frontends.common.setup import Setup
 from azero.games.catalog import BUILT_IN, RECORDED
 from azero.games.formats import Transcript, spelled
 from azero.games.records.reader import fits, named_transcripts, transcripts_in
-from azero.games.records.record import Record
-from azero.games.records.replay import replay
+from azero.games.records.record import Record, replay
+from azero.net.checkpoint import LATEST, Checkpoint
+from azero.reports.selfplay_games import SelfPlayGame, read_selfplay_games, replay_files
 from azero.run.tracking import console
 
 MAX_MATCHES, MAX_GAMES = 500, 500
@@ -136,3 +137,39 @@ def _check_first(match: SavedMatch, path: Path) -> None:
     if not any(isinstance(record, Record) for record in match.records):
         advice = " Check game and board."
         raise InputError(f"{path}, {str(match.records[0]).removesuffix(advice)}{advice}")
+
+
+MAX_ITERATIONS = 10
+
+
+def is_run(path: Path) -> bool:
+    """Tell a run's folder from an arena's, which may have been written into it."""
+    return (path / LATEST).is_file() and not (path / "games.jsonl").exists()
+
+
+def read_run(folder: Path, session: Session) -> list[SavedMatch]:
+    """Return a match for each board of the last iterations, the newest first."""
+    label = Checkpoint.load(folder / LATEST).about.game.label
+    if label not in session.games:
+        raise InputError(f"{folder} plays a custom game. If you trust it, add game={clip(label)}")
+    matches: dict[tuple[int, str], SavedMatch] = {}
+    left_out = 0
+    for iteration, path in list(replay_files(folder).items())[::-1][:MAX_ITERATIONS]:
+        for game in read_selfplay_games(path, iteration, lambda b: session.setup(label, b).game):
+            if not game.from_start:
+                left_out += 1
+                continue
+            empty = SavedMatch(session, label, game.board, f"iteration {iteration}")
+            matches.setdefault((iteration, game.board), empty).add(_transcript(game))
+    if left_out:
+        console.warn(f"{left_out:,} games began where a plug-in chose, and are not listed.")
+    if not matches:
+        raise InputError(
+            f"{folder} holds no whole games of self-play. Let it play some with azero arena, "
+            "and review that folder."
+        )
+    return list(matches.values())
+
+
+def _transcript(game: SelfPlayGame) -> Transcript:
+    return Transcript(" ".join(game.moves), result=game.result, opening_plies=game.opening_plies)

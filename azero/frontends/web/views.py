@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from azero.agents.agent import Analysis
-from azero.agents.specs import Spec
+from azero.agents.factory import Spec
 from azero.frontends.common.history import History
-from azero.frontends.common.player import Player
+from azero.frontends.common.players import Player, Setup
 from azero.frontends.common.session import Session
-from azero.frontends.common.setup import Setup
 from azero.games.catalog import BUILT_IN
 from azero.games.go.rules import Go
 from azero.games.notation import MARKS

@@ -10,12 +10,39 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame, shared_game
-from azero.games.go import formats, kernels, minimax, planes, thumb
+from azero.games.go import baselines, formats, kernels, planes
 from azero.games.go.chains import EMPTY, LISTED, liberty_counts, new_walk, surroundings, trace
 from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYER, PLIES
-from azero.games.go.star_points import star_points
 from azero.games.hints import Count, Symmetry, grid_symmetries
 from azero.games.rules import Survey
+
+_SMALLEST = 7
+
+
+def most_fixed_stones(board: Board) -> int:
+    """Return how many stones have fixed places. Only larger odd boards have a middle for them."""
+    if board.width != board.height or board.width < _SMALLEST:
+        return 0
+    return 9 if board.width % 2 and board.width > _SMALLEST else 4
+
+
+def star_points(board: Board) -> list[int]:
+    """Return the marked points. Boards under 15x15 mark none on their sides."""
+    most = most_fixed_stones(board)
+    return fixed_points(board, most if board.width >= 15 else min(most, 5))
+
+
+def fixed_points(board: Board, stones: int) -> list[int]:
+    """Return the points: corners first, then sides, and an odd stone in the centre."""
+    side = board.width
+    near = 3 if side >= 13 else 2
+    middle, far = side // 2, side - 1 - near
+    corners = [(far, near), (near, far), (near, near), (far, far)]
+    sides = [(middle, near), (middle, far), (far, middle), (near, middle)]
+    centre = [(middle, middle)] if stones > 4 and stones % 2 else []
+    places = [*corners, *sides][: stones - len(centre)] + centre
+    return [row * side + column for row, column in places]
+
 
 SMALLEST, LARGEST = 5, 19
 MAX_KOMI = LARGEST**2
@@ -129,17 +156,17 @@ class Go(BatchGame):
 
     def rule_moves(self, states: Array) -> Array:
         """Capture, else run from atari, else play anywhere but in an eye, else pass."""
-        ranks = thumb.ranks(np.ascontiguousarray(states), self.around)
+        ranks = baselines.ranks(np.ascontiguousarray(states), self.around)
         return ranks == ranks.max(axis=1, keepdims=True)
 
     def heuristic(self, state: Array) -> int:
         return int(self.heuristic_batch(state[None])[0])
 
     def heuristic_batch(self, states: Array) -> Array:
-        return minimax.heuristic(np.ascontiguousarray(states), self.around)
+        return baselines.heuristic(np.ascontiguousarray(states), self.around)
 
     def minimax_kernel(self) -> tuple[Any, Array]:
-        return minimax.search, self.around
+        return baselines.search, self.around
 
     def final_count(self, states: Array) -> Count:
         owners, leads = kernels.count(np.ascontiguousarray(states), self.around)

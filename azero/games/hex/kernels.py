@@ -1,4 +1,4 @@
-"""Compiled rules of Hex.
+"""Compiled rules of Hex, and its heuristic for minimax.
 
 A state is int8[cells + 3]: the cells (0, 1 for the first player, 2 for the second), the player to
 move, the winner's stone or 0, and whether the swap is on offer. The action after the last cell is
@@ -10,6 +10,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import kernel
+from azero.games.compiled_minimax import Workspace, alpha_beta
 
 PLAYER, WINNER, SWAP = -3, -2, -1
 NO_SWAP, SWAP_AHEAD, SWAP_NOW = 0, 1, 2
@@ -155,3 +156,44 @@ def _add_features(
                 between = around[cell, (way + 1) % 6]
                 if between >= 0 and state[between] != stone and state[cell] != stone:
                     planes[cell, first + 4] = 1
+
+
+Tables = tuple[Array, Array, int]
+"""`around`, `edges` and the board's width."""
+
+
+@kernel
+def heuristic(states: Array, tables: Tables) -> Array:
+    """Count 100 for each stone that the opponent's best chain lacks, less the mover's."""
+    around, edges, _ = tables
+    scores = np.zeros(len(states), np.int64)
+    for b in range(len(states)):
+        for player in range(2):
+            distances = distances_to(states[b], around, edges[player, 0], player + 1)
+            lacking = FAR
+            for cell in range(len(around)):
+                if edges[player, 1, cell]:
+                    lacking = min(lacking, distances[cell])
+            scores[b] += 100 * (-lacking if player == states[b, PLAYER] else lacking)
+    return scores
+
+
+@kernel
+def _step(states: Array, actions: Array, tables: Tables) -> Array:
+    return step(states, actions, *tables)
+
+
+@kernel
+def _status(state: Array, tables: Tables) -> tuple[int, float]:
+    return state[PLAYER], (np.nan, 1.0, -1.0)[state[WINNER]]
+
+
+@kernel
+def _survey(states: Array, tables: Tables) -> tuple[Array, Array, Array]:
+    return survey(states)
+
+
+@kernel
+def search(workspace: Workspace, depth: int, alpha: int, beta: int, tables: Tables) -> int:
+    """Do `alpha_beta` by these rules."""
+    return alpha_beta(workspace, depth, alpha, beta, tables, _step, _status, _survey, heuristic)

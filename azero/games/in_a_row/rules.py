@@ -12,7 +12,7 @@ from azero.games.formats import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
 from azero.games.in_a_row import chains, formats, kernels, tactics
-from azero.games.in_a_row.open_lines import lines_through, own_tally
+from azero.games.in_a_row.kernels import lines_through, own_tally
 from azero.games.rules import Survey
 
 CHAIN_CELLS = 100

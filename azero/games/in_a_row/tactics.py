@@ -4,13 +4,17 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inner_kernel
-from azero.games.in_a_row.kernels import OPEN, PLAYER, STATUS, mark_legal, put_stone
-from azero.games.in_a_row.open_lines import (
+from azero.games.in_a_row.kernels import (
+    OPEN,
+    PLAYER,
+    STATUS,
     Tally,
     add_stone,
     count_stones,
     list_open_lines,
+    mark_legal,
     own_tally,
+    put_stone,
 )
 from azero.games.rules import Survey
 

@@ -1,4 +1,4 @@
-"""Compiled rules of Othello.
+"""Compiled rules of Othello, and its heuristic for minimax.
 
 A state is int8[cells + 2]: the cells (0, 1 for Black, 2 for White), the player to move (0 or 1),
 and the status (0 open, 1 or 2 for the winner's disc, 3 drawn). The action after the last cell is
@@ -9,6 +9,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import kernel
+from azero.games.compiled_minimax import Workspace, alpha_beta
 
 PLAYER, STATUS = -2, -1
 OPEN, DRAWN = 0, 3
@@ -134,3 +135,43 @@ def encode(states: Array, rays: Array, features: bool) -> Array:
             planes[b, cell, 7], planes[b, cell, 8] = lead / 8, empty / cells
             planes[b, cell, 9] = empty % 2
     return planes
+
+
+Tables = tuple[Array, Array]
+"""`rays`, and the four corners."""
+
+
+@kernel
+def heuristic(states: Array, tables: Tables) -> Array:
+    """Count 100 for each corner and 10 for each legal move, less the opponent's."""
+    rays, corners = tables
+    own, other = flip_counts(states, rays, False), flip_counts(states, rays, True)
+    scores = np.zeros(len(states), np.int64)
+    for b in range(len(states)):
+        for cell in range(len(rays)):
+            scores[b] += 10 * (int(own[b, cell] > 0) - int(other[b, cell] > 0))
+        for corner in corners:
+            if states[b, corner]:
+                scores[b] += 100 if states[b, corner] == 1 + states[b, PLAYER] else -100
+    return scores
+
+
+@kernel
+def _step(states: Array, actions: Array, tables: Tables) -> Array:
+    return step(states, actions, tables[0])
+
+
+@kernel
+def _status(state: Array, tables: Tables) -> tuple[int, float]:
+    return state[PLAYER], (np.nan, 1.0, -1.0, 0.0)[state[STATUS]]
+
+
+@kernel
+def _survey(states: Array, tables: Tables) -> tuple[Array, Array, Array]:
+    return survey(states, tables[0])
+
+
+@kernel
+def search(workspace: Workspace, depth: int, alpha: int, beta: int, tables: Tables) -> int:
+    """Do `alpha_beta` by these rules."""
+    return alpha_beta(workspace, depth, alpha, beta, tables, _step, _status, _survey, heuristic)

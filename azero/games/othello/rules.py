@@ -12,7 +12,7 @@ from azero.base.errors import InputError
 from azero.games.board import Board
 from azero.games.game import BatchGame
 from azero.games.hints import Count, Symmetry, grid_symmetries
-from azero.games.othello import formats, kernels, minimax
+from azero.games.othello import formats, kernels
 from azero.games.rules import Survey
 
 _PASS = re.compile(r"(?<![a-z])(?:pass|pa|ps)|(?<=\d)--|(?<!\S)--(?!\S)", re.IGNORECASE)
@@ -111,10 +111,10 @@ class Othello(BatchGame):
         return int(self.heuristic_batch(state[None])[0])
 
     def heuristic_batch(self, states: Array) -> Array:
-        return minimax.heuristic(states, self.minimax_kernel()[1])
+        return kernels.heuristic(states, self.minimax_kernel()[1])
 
-    def minimax_kernel(self) -> tuple[Any, minimax.Tables]:
-        return minimax.search, (self._rays, self._corners)
+    def minimax_kernel(self) -> tuple[Any, kernels.Tables]:
+        return kernels.search, (self._rays, self._corners)
 
 
 def _all_rays(width: int, height: int) -> Array:

@@ -10,7 +10,9 @@ from azero.games.board import Board
 from azero.games.formats import Transcript
 from azero.games.game import Game
 
-DESCRIPTION = "a board's cells and the side to move, as in .obf: xx-oo---- X, or x,x,b,o,o,b,b,b,b"
+DESCRIPTION_OF_CELLS = (
+    "a board's cells and the side to move, as in .obf: xx-oo---- X, or x,x,b,o,o,b,b,b,b"
+)
 WRITTEN = re.compile("[-XO]+ [XO]")
 """What `write_board` returns."""
 _FEWEST_CELLS = 9

@@ -1,16 +1,139 @@
-"""Positions that stand on one line each: moves by name, a board's cells, or a game's own form."""
+"""Lists and tables of positions, as people really save them, with a position on each line."""
 
+import csv
+import io
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from azero.base.errors import InputError, clip
 from azero.games.formats import LineFormat, Transcript
 from azero.games.game import Game
 from azero.games.notation import START, Notation
-from azero.games.records import cells, saved_games
-from azero.games.records.table import Row, rows_of
+from azero.games.records import saved_games
+from azero.games.records.cells import DESCRIPTION_OF_CELLS, read_board
+
+_DELIMITERS = ",;\t|"
+_COLUMNS = ("position", "best_moves", "set")
+_SPELLINGS = {"positions": "position", "bestmove": "best_moves", "bestmoves": "best_moves"}
+_STAND_INS = {"position": ("moves", "opening", "transcript"), "best_moves": ("best", "bm")}
+"""Other names for a column. They count where no column has its own name."""
+_HEADER_LINES = 50
+_COMMENT = re.compile(r"#(?!(?:DIV/0|REF|VALUE|NUM|NULL)!|NAME\?|N/A)")
+"""A spreadsheet's error in place of a cell is no comment."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The cells of one position."""
+
+    line: int
+    position: str
+    best_moves: str = ""
+    group: str | None = None
+    unread: tuple[str, ...] = ()
+    """The names of the table's other columns."""
+
+
+def rows_of(text: str, is_position: Callable[[str], bool]) -> Iterator[Row]:
+    """Yield the rows of a table with a `position` column, or else each line."""
+    lines = unicodedata.normalize("NFC", text).split("\n")
+    for index, line in enumerate(lines[:_HEADER_LINES]):
+        if is_position(bare(line)):
+            break
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            header = _header(line.split(delimiter))
+            if "position" in header and not _is_title(header, lines[index + 1 : _HEADER_LINES]):
+                yield from _table(lines, index + 1, delimiter, header)
+                return
+    for number, line in enumerate(lines, 1):
+        if position := bare(line):
+            yield Row(number, position)
+
+
+def plain(text: str) -> str:
+    """Undo what editors put in: no-break spaces, wide letters and typographic dashes."""
+    return re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text))
+
+
+def bare(line: str) -> str:
+    """Strip a comment, and the quotes and empty cells that a spreadsheet puts around a line."""
+    line = re.sub('["\u201c\u201d]', " ", plain(line)).strip(f" '{_DELIMITERS}")
+    if _COMMENT.match(line) or line.startswith(("%", "sep=")):
+        return ""
+    return line.partition(" # ")[0].strip(f" '{_DELIMITERS}")
+
+
+def _header(cells: list[str]) -> list[str]:
+    """Return the name of each column, in the spelling of `_COLUMNS` if it is one of them."""
+    header = [re.sub(r"[\s_-]+", "_", cell.strip(" \t\"'#").lower()) for cell in map(plain, cells)]
+    header = [_SPELLINGS.get(name, name) for name in header]
+    for column, stand_ins in _STAND_INS.items():
+        names = (column.replace("_", ""), column, *stand_ins)
+        near = [name for name in header if _SPELLINGS.get(_core(name), _core(name)) in names]
+        if column not in header and len(near) == 1:
+            header[header.index(near[0])] = column
+    return header
+
+
+def _core(name: str) -> str:
+    """Strip a column's name of its remark in brackets, and of its punctuation."""
+    return re.sub(r"[(\[].*|[\W_]", "", name)
+
+
+def _is_title(header: list[str], below: list[str]) -> bool:
+    """Tell a title that reads "Positions" from the header further down."""
+    rows = (set(_header(re.split(f"[{_DELIMITERS}]", line))) for line in below)
+    alone = len([name for name in header if name]) == 1
+    return alone and any("position" in row and len(row) > 1 for row in rows)
+
+
+def _table(lines: list[str], start: int, delimiter: str, header: list[str]) -> Iterator[Row]:
+    named = [name for name in header if name]
+    for name in _COLUMNS:
+        if named.count(name) > 1:
+            raise InputError(f"line {start}: two columns are called {name}. Keep one.")
+    unread = tuple(name for name in named if name not in _COLUMNS)
+    width = max(index for index, name in enumerate(header) if name) + 1
+    rows = list(_cells(lines, start, delimiter))
+    # Rows may be labelled #1, #2 and so on, unless others go by a number alone.
+    labelled = header[0] != "position" and not any(cells[0][:1].isdigit() for _, cells in rows)
+    for number, cells in rows:
+        is_label = labelled and re.match(r"#\d", cells[0]) and any(cells[1:])
+        if _COMMENT.match(cells[0]) and not is_label:
+            continue
+        filled = [cell for cell in cells if cell]
+        if len(filled) == len(named) and _header(filled) == named:
+            continue  # the header again, where two files were joined
+        if len(named) == 1:  # the only column: delimiters can only stand between moves
+            yield Row(number, bare(" ".join(cells[width - 1 :])))
+            continue
+        if any(cells[width:]):
+            raise InputError(
+                f"line {number}: it has more cells than the header. "
+                "Separate moves with spaces, or put them in double quotes."
+            )
+        row = dict(zip(header, [cell.strip("'") for cell in cells] + [""] * width, strict=False))
+        best_moves = plain(row.get("best_moves", ""))
+        yield Row(number, plain(row["position"]), best_moves, row.get("set"), unread)
+
+
+def _cells(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and the cells of each row that has any."""
+    # Strict reading catches an unclosed quote, but also refuses spaces after a closed one.
+    body = io.StringIO(re.sub(rf'(?m)" +(?=[{delimiter}]|$)', '"', "\n".join(lines[start:])))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start
+    try:
+        for cells in reader:
+            number, cells = start + reader.line_num, [cell.strip() for cell in cells]
+            if any(cells):
+                yield number, cells
+    except csv.Error as error:
+        raise InputError(f"line {number + 1}: {error}. Check its quotes.") from None
+
 
 MAX_POSITIONS, MAX_LINE = 100_000, 100_000
 
@@ -66,7 +189,7 @@ def forms_read(game: Game) -> str:
     forms = [
         "moves by name, with or without spaces, one position a line",
         "a table with the columns position, best_moves and set",
-        cells.DESCRIPTION,
+        DESCRIPTION_OF_CELLS,
         *(form.description for form in game.line_formats),
         *(form.description for form in game.file_formats),
         saved_games.DESCRIPTION,
@@ -85,7 +208,7 @@ def _read_row(text: str, notation: Notation, expected: Collection[LineFormat]) -
     names = notation.split(text)
     if not names or notation.knows(names[0]):
         return Transcript(text)
-    if board := cells.read_board(text, game.board):
+    if board := read_board(text, game.board):
         return board
     if notation.resembles(names[0]):
         return Transcript(text)  # playing it explains best what is wrong

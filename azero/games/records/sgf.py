@@ -1,8 +1,8 @@
-"""The Smart Game Format: for any game that has a number in it."""
+"""Read and write the Smart Game Format, for any game that has a number in it."""
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
@@ -249,3 +249,41 @@ def _result(text: str) -> tuple[int | None, str]:
 
 def _text(value: bytes) -> str:
     return sgf_grammar.simpletext_value(value).decode().strip()
+
+
+_RESULTS = {1: "B+", 0: "0", -1: "W+"}
+
+
+def game_tree(
+    game: Game,
+    moves: Sequence[int],
+    names: Sequence[str],
+    result: int | None,
+    margin: str = "",
+    set_up: Array | None = None,
+) -> str:
+    """Return one game as a line. `margin` is what it was won by: points, or R for resignation."""
+    kind, board = sgf_of(game), game.board
+    assert kind
+    size = board.width if board.width == board.height else f"{board.width}:{board.height}"
+    black, white = map(_escape, names)
+    root = f"FF[4]GM[{kind.number}]SZ[{size}]CA[UTF-8]PB[{black}]PW[{white}]"
+    root += kind.rule_properties(game)
+    if result is not None:
+        root += f"RE[{_RESULTS[result]}{_escape(margin) if result else ''}]"
+    first = 0
+    if set_up is not None:
+        first = game.to_move(set_up)
+        for stone, key in ((1, "AB"), (2, "AW")):
+            cells = np.flatnonzero(game.stones(set_up) == stone).tolist()
+            root += key * bool(cells) + "".join(f"[{kind.point(cell, board)}]" for cell in cells)
+        root += f"PL[{'BW'[first]}]"
+    nodes = [
+        f";{'BW'[ply % 2]}[{kind.point(move, board)}]" for ply, move in enumerate(moves, first)
+    ]
+    return f"(;{root}{''.join(nodes)})\n"
+
+
+def _escape(text: str) -> str:
+    readable = text.encode(errors="replace").decode()  # a path may hold bytes that are no UTF-8
+    return re.sub(r"([\\\]])", r"\\\1", readable)

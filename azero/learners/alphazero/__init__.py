@@ -1,7 +1,6 @@
 """AlphaZero. Start with `learner.py`."""
 
-from azero.learners.alphazero.automatic import automatic, dependent
-from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, dependent
 from azero.learners.kind import LearnerKind
 
 KIND = LearnerKind(

@@ -9,8 +9,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.parts import require, require_array
 from azero.games.game import Game
-from azero.learners.alphazero.samples import RECORD, sparse_policy
-from azero.learners.alphazero.trajectory import Trajectory
+from azero.games.trajectory import RECORD, Trajectory, sparse_policy
 
 _TAKEN = (*RECORD, "recency", "rarity")
 

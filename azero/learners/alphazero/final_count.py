@@ -6,9 +6,9 @@ import numpy as np
 from torch import Tensor
 
 from azero.base.arrays import Array
-from azero.learners.alphazero.batch import Batch
+from azero.games.trajectory import Trajectory
 from azero.learners.alphazero.settings import LossConfig
-from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.alphazero.training.batch import Batch
 
 
 def count_targets(trajectory: Trajectory) -> dict[str, Array]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from azero.base.errors import InputError
 from azero.base.machine import memory_bytes
 from azero.games.game import Game
+from azero.inference.device import jobs_at_once
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.checkpoint import MAX_BYTES
-from azero.net.device import jobs_at_once
 from azero.net.networks import new_network
 from azero.search.search import MAX_EDGES
 

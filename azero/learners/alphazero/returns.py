@@ -8,9 +8,9 @@ from torch import Tensor
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.rules import FAR_BEYOND
-from azero.learners.alphazero.batch import Batch
+from azero.games.trajectory import Trajectory
 from azero.learners.alphazero.settings import LossConfig
-from azero.learners.alphazero.trajectory import Trajectory
+from azero.learners.alphazero.training.batch import Batch
 
 
 def coming_returns(trajectory: Trajectory, weight: float) -> Array:

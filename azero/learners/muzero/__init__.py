@@ -8,6 +8,6 @@ KIND = LearnerKind(
     learner="azero.learners.muzero.learner:MuZero",
     settings=MuZeroSettings,
     reads=(*alphazero.KIND.reads, "muzero."),
-    searcher="azero.learners.muzero.player:MuZeroAgent",
+    searcher="azero.learners.muzero.model:MuZeroAgent",
     automatic=automatic,
 )

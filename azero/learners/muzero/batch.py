@@ -1,4 +1,4 @@
-"""A batch for MuZero: positions, each with the moves and positions that followed it."""
+"""What MuZero learns from: positions, each with the moves and positions that followed it."""
 
 from dataclasses import dataclass, field, replace
 
@@ -8,10 +8,39 @@ from torch import Tensor
 
 from azero.base.arrays import Array, spread
 from azero.base.seeds import Rng, stream
-from azero.learners.alphazero.batch import Batch, Batches
-from azero.learners.alphazero.samples import Samples
+from azero.games.trajectory import Samples, Trajectory
+from azero.learners.alphazero.replay.targets import Targets
+from azero.learners.alphazero.training.batch import Batch, Batches
 from azero.learners.muzero.network import action_planes
 from azero.learners.muzero.settings import MuZeroSettings
+
+
+class ModelTargets(Targets):
+    """Adds each move's `rewards`, and `ahead`: the rows to the next decision, or 0 at the last.
+
+    The model steps from decision to decision. So it sees dice as noise, and their rows weigh 0.
+    """
+
+    def __init__(self, usual: Targets) -> None:
+        super().__init__(usual.config)
+        self._usual = usual
+
+    def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
+        game = trajectory.game
+        rows = np.flatnonzero(~game.by_chance(trajectory["states"]))
+        decisions = replace(trajectory, samples=trajectory.samples.take(rows))
+        so_far = np.vstack([game.returns_batch(decisions["states"]), trajectory.returns])
+        in_turn = game.seats_from(decisions["mover"])[:, : 1 + game.rival_returns]
+        rewards = np.take_along_axis(np.diff(so_far, axis=0), in_turn, axis=1) / game.return_scale
+        targets = {"rewards": rewards, "ahead": np.diff(rows, append=rows[-1:])}
+        targets |= self._usual(decisions)
+        if not game.has_chance:
+            return targets
+        spread = {}
+        for name, column in ({"weight": np.ones(len(rows))} | targets).items():
+            spread[name] = np.zeros((len(trajectory), *column.shape[1:]), column.dtype)
+            spread[name][rows] = column
+        return spread
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,16 @@ from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.base.seeds import derive_seed
 from azero.games.game import Game
-from azero.learners.alphazero.actors import Actors
 from azero.learners.alphazero.learner import AlphaZero
 from azero.learners.alphazero.memory import require_memory
+from azero.learners.alphazero.replay.targets import Targets
+from azero.learners.alphazero.selfplay.jobs import Actors
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.targets import Targets
-from azero.learners.alphazero.trainer import Trainer
+from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.learner import Setup
-from azero.learners.muzero.model import LearnedModel
+from azero.learners.muzero.batch import ModelTargets
+from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
-from azero.learners.muzero.runtime import MuZeroEvaluator
-from azero.learners.muzero.targets import ModelTargets
 from azero.learners.muzero.trainer import UnrollingTrainer
 from azero.net.checkpoint import Checkpoint
 

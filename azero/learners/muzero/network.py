@@ -8,9 +8,8 @@ from torch import Tensor, nn
 
 from azero.base.arrays import Array
 from azero.games.game import Game
-from azero.net.config import NetConfig
-from azero.net.flat import FlatNet
-from azero.net.resnet import Block, ResidualNet
+from azero.net.resnet import Block, FlatNet, ResidualNet
+from azero.net.settings import NetConfig
 
 
 class MuZeroNet(nn.Module):

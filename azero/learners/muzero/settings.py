@@ -8,8 +8,8 @@ from pydantic import Field
 from azero.base.errors import InputError
 from azero.base.settings import Settings
 from azero.games.game import Game
+from azero.inference.load import exact_runtime
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.net.runtimes.evaluator import exact_runtime
 
 
 class MuZeroConfig(Settings):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from azero.agents.search_options import NO_SEARCH
-from azero.arena.matches.results import MatchResult
+from azero.agents.settings import NO_SEARCH
+from azero.arena.results import MatchResult
 from azero.base.files import write_atomically
 
 NAME = "summary.json"

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from azero.arena.matches.results import flat_result
+from azero.arena.results import flat_result
 from azero.net.checkpoint import BEST
+from azero.reports.run_page import RunPage
 from azero.run.tracking import console, wording
 from azero.run.tracking.metrics import Row
-from azero.run.tracking.run_page import RunPage
 from azero.run.tracking.summary import Summary
 from azero.run.tracking.wandb_run import WandbConfig, WandbRun
 
@@ -44,7 +44,7 @@ class Tracker:
         """Give W&B the closing table, the pictures and, on request, the best checkpoint."""
         if not self._wandb.active:
             return
-        from azero.run.tracking import plots
+        from azero.reports import plots
 
         self._wandb.table("arena", [flat_result(result) for result in summary.all_matches])
         self._wandb.summarize(summary.findings())

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from azero.arena.exact.verdict import PlayerVerdict, SeatVerdict
-from azero.arena.matches.results import MatchResult, MeanReturn
+from azero.arena.exact import PlayerVerdict, SeatVerdict
 from azero.arena.ratings import Rating
+from azero.arena.results import MatchResult, MeanReturn
 from azero.run.tracking.console import table
 
 _MAX_NAMES = 6

@@ -7,9 +7,9 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel
 from azero.base.seeds import Rng
-from azero.search.config import SearchConfig
 from azero.search.node import Node
 from azero.search.rules.rule import Rule
+from azero.search.settings import SearchConfig
 from azero.search.simulation import Visit, descend
 from azero.search.tree import Forest
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from azero.run.comparison.scaling import scaling
+from azero.reports.scaling import scaling
 from tests.run.comparison.invented import invent
 
 RATINGS = """board,player,elo,error,games,run,iteration,simulations,parameters,training_flops,anchor

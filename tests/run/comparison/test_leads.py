@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from azero.arena.statistics.bradley_terry import Meeting, fit_elo
-from azero.run.comparison.leads import Leads, Luck
-from azero.run.comparison.rating.pairings import Planner
-from azero.run.comparison.sooner import sooner
+from azero.arena.statistics import Meeting, fit_elo
+from azero.reports.comparison.leads import Leads, Luck, sooner
+from azero.reports.comparison.tournament import Planner
 
 NO_LUCK = Luck(0, 0)
 GAMES, SIZE = 320, 40

@@ -10,7 +10,7 @@ import pytest
 
 from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
-from azero.run.comparison.rating.records import NAME, read_records
+from azero.reports.comparison.tournament import NAME, read_records
 from tests.helpers import ROOT, TINY, json_lines
 from tests.run.comparison.invented import csv_rows, invent
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from azero.run.comparison.comparison import ComparisonSettings, compare
-from azero.run.comparison.groups import group_runs
-from azero.run.tracking.run_data import RunData, find_runs
+from azero.reports.comparison.comparison import ComparisonSettings, compare
+from azero.reports.comparison.groups import group_runs
+from azero.run.tracking.metrics import RunData, find_runs
 from tests.helpers import ROOT, TINY, json_lines, stopped_after
 from tests.run.comparison.invented import csv_rows, invent
 

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from azero.games.notation import Notation
-from azero.run.tracking.line_chart import Curve, Line, LineChart
-from azero.run.tracking.page import Pace
-from azero.run.tracking.shown_games import games_on
+from azero.reports.page import Curve, Line, LineChart, Pace
+from azero.reports.shown_games import games_on
 from tests.helpers import TINY, game_of, start, stopped_after, wait_for
 
 

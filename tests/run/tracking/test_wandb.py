@@ -10,8 +10,7 @@ import wandb
 
 from azero import Callback, PolicyValueLoss
 from azero.base.plugins import target_of
-from azero.run.tracking.wandb_run import WandbConfig, WandbRun, new_run_id
-from azero.run.tracking.wandb_start import choose_mode
+from azero.run.tracking.wandb_run import WandbConfig, WandbRun, choose_mode, new_run_id
 from tests.helpers import TINY, json_lines, row_count
 
 

@@ -1,0 +1,185 @@
+"""From the player specs that users type to Agents."""
+
+import pkgutil
+from collections.abc import Sequence
+from functools import cached_property
+
+from azero.agents.agent import Agent, OwnAgent, own_agent
+from azero.agents.baselines import MctsAgent, MinimaxAgent, RandomAgent, RulesAgent
+from azero.agents.gomocup import EngineAgent
+from azero.agents.gtp import GtpAgent
+from azero.agents.network import NetworkAgent
+from azero.agents.settings import NO_SEARCH, PlayerSettings, read_option, with_options
+from azero.agents.spec import DEFAULT_SIMULATIONS, Entrant, Spec, read_spec
+from azero.base.catalog import LEARNERS
+from azero.base.errors import InputError, clip
+from azero.base.plugins import load_target
+from azero.base.seeds import derive_seed
+from azero.games.catalog import make_games
+from azero.games.game import Game
+from azero.inference.device import resolve_device
+from azero.net.checkpoint import Checkpoint, Description
+from azero.search.settings import PlayRules
+
+__all__ = [
+    "DEFAULT_SIMULATIONS",
+    "AgentFactory",
+    "PlayerSettings",
+    "Spec",
+    "read_spec",
+    "searcher_of",
+]
+
+
+class AgentFactory:
+    """The players of one command, and the game and boards that they meet on."""
+
+    def __init__(
+        self, specs: Sequence[Spec], settings: PlayerSettings, boards: Sequence[str | Game]
+    ):
+        """Take the game and the boards from the checkpoints, unless the user gave them."""
+        self.settings, self.game = settings, settings.game
+        self._fresh: dict[tuple[Game, str], Checkpoint] = {}
+        stored = [(s.text, s.checkpoint) for s in specs if s.checkpoint and not s.agent]
+        if stored:
+            self.game = stored[0][1].game_for(stored[0][0], settings.game)
+        networks = [checkpoint.about.network for _, checkpoint in stored]
+        custom = {network.target for network in networks if network and network.target}
+        if len(custom) > 1 and not custom <= settings.trusted:
+            names = ",".join(clip(name) for name in sorted(custom))
+            raise InputError(
+                "these players hold custom networks, and azero never imports code on a file's "
+                f'word. If you trust them, add "trust=[{names}]"'
+            )
+        for source, checkpoint in stored:
+            checkpoint.require(source, self.game, settings.net, settings.trusted)
+        self.warnings = [
+            f"{source} learned with other settings of the game than it plays with here."
+            for source, checkpoint in stored
+            if checkpoint.about.game.changed(**settings.game.arguments).arguments
+            != self.game.arguments
+        ]
+        own_boards = dict.fromkeys(board for _, c in stored for board in c.about.boards)
+        self.games = make_games(self.game, boards or list(own_boards))
+
+    @cached_property
+    def device(self) -> str:
+        """Where networks run. Finding out imports torch, so it waits for the first network."""
+        return resolve_device(self.settings.device)
+
+    def agent(self, spec: Spec, game: Game, opponent: Spec | None = None) -> Agent:
+        """Return the Agent for `spec`. `untrained` takes the architecture of its `opponent`."""
+        if spec.agent:
+            return spec.agent
+        match spec.kind:
+            case "random":
+                return RandomAgent()
+            case "rules":
+                return RulesAgent(ordered=spec.text.endswith(":ordered"))
+            case "minimax":
+                game.require_duel(spec.text, "Use mcts:N or rules.")
+                return MinimaxAgent(spec.number)
+            case "mcts":
+                return MctsAgent(spec.number)
+            case "own":
+                return own_agent(spec.source, dict(map(read_option, spec.options)))
+            case "engine":
+                return self._engine(spec, game)
+        if spec.checkpoint:
+            spec.checkpoint.require_board(spec.text, game)
+        checkpoint = spec.checkpoint or self.untrained(
+            game, opponent.checkpoint if opponent else None
+        )
+        return self.playing(checkpoint, spec.number, self._rules(spec))
+
+    def agents(self, first: Spec, second: Spec, game: Game) -> tuple[Agent, Agent]:
+        """Return the two players of a match."""
+        return self.agent(first, game, second), self.agent(second, game, first)
+
+    def describe(self, spec: Spec, opponent: Spec | None = None) -> str:
+        """Name a trained player's simulations and aids. Other players' specs say it all."""
+        if isinstance(spec.agent, NetworkAgent):
+            return spec.agent.describe(spec.agent.rules, spec.agent.simulations, self.games[0])
+        if spec.uses_network:
+            like = spec.checkpoint or (opponent.checkpoint if opponent else None)
+            searcher = searcher_of(like.about.learner if like else "")
+            rules = _fitted(self._rules(spec), spec.checkpoint)
+            return searcher.describe(rules, spec.number, self.games[0])
+        return NO_SEARCH if spec.checkpoint else ""
+
+    def entrant(self, spec: Spec, opponent: Spec | None = None) -> Entrant:
+        """Return what results say about a player."""
+        from_records = bool(spec.checkpoint and spec.checkpoint.about.records)
+        return Entrant(spec.text, self.describe(spec, opponent), from_records)
+
+    def playing(
+        self, checkpoint: Checkpoint, simulations: int, rules: PlayRules | None = None
+    ) -> Agent:
+        """Return the Agent that plays a checkpoint. A learner's own player never searches."""
+        about = checkpoint.about
+        if about.network:
+            searcher = searcher_of(about.learner)
+            rules = _fitted(rules or self.settings.search, checkpoint)
+            return searcher(checkpoint, simulations, rules, self.device)
+        if about.learner in LEARNERS:
+            return pkgutil.resolve_name(LEARNERS[about.learner]).player(checkpoint)
+        if about.learner not in self.settings.trusted:
+            key = "trust" if self.settings.learner else "learner"
+            raise InputError(
+                "that checkpoint needs its learner's player, and azero never imports code on a "
+                f"file's word. If you trust it, add {key}={clip(about.learner)}"
+            )
+        return OwnAgent(load_target(about.learner).player(checkpoint.weights))
+
+    def _engine(self, spec: Spec, game: Game) -> Agent:
+        command = spec.text.partition(":")[2].strip()
+        game.require_duel(spec.text, "Choose another player.")
+        if not spec.needs_gomocup:
+            return GtpAgent(command, self.settings.engine)
+        if not game.speaks_gomocup:
+            raise InputError(
+                f"{spec.text} cannot play {game.name}, only in_a_row. For GTP, write gtp:COMMAND."
+            )
+        return EngineAgent(command, self.settings.engine)
+
+    def _rules(self, spec: Spec) -> PlayRules:
+        try:
+            rules = with_options(self.settings.search, spec.options)
+        except InputError as error:
+            raise InputError(f"the player '{clip(spec.text, 200)}': {error}") from None
+        if rules.target and rules.target not in self.settings.trusted:  # a run stores its specs
+            raise InputError(
+                f"the player '{clip(spec.text, 200)}' names code. "
+                f"If you trust it, add trust={clip(rules.target)}"
+            )
+        return rules
+
+    def untrained(self, game: Game, like: Checkpoint | None) -> Checkpoint:
+        """Return a fresh network of the architecture of `like`, or else of the settings."""
+        from azero.net.networks import weights_of
+
+        net = (like and like.about.network) or self.settings.net
+        learner = like.about.learner if like else ""
+        if searcher_of(learner) is NetworkAgent:
+            learner = "alphazero"
+        key = game, learner + net.model_dump_json()
+        if key not in self._fresh:
+            seed, boards = derive_seed(self.settings.seed, "untrained"), [str(game.board)]
+            network = searcher_of(learner).new_network(net, game, seed)
+            about = Description(learner=learner, game=self.game, boards=boards, network=net)
+            self._fresh[key] = Checkpoint(about, weights_of(network))
+        return self._fresh[key]
+
+
+def _fitted(rules: PlayRules, checkpoint: Checkpoint | None) -> PlayRules:
+    """By default, search heeds no score that the network never learned to foresee."""
+    if rules.score_weight is None and checkpoint and not checkpoint.about.learned_count:
+        return rules.changed(score_weight=0.0)
+    return rules
+
+
+def searcher_of(learner: str) -> type[NetworkAgent]:
+    """Return the class that searches with a learner's networks."""
+    if learner not in LEARNERS:
+        return NetworkAgent
+    return pkgutil.resolve_name(pkgutil.resolve_name(LEARNERS[learner]).searcher)

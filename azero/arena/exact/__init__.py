@@ -1,1 +1,0 @@
-"""Judge a player against perfect play."""

@@ -1,1 +1,0 @@
-"""Measure a run's networks, and decide which is the best."""

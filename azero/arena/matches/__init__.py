@@ -1,1 +1,0 @@
-"""Play matches, and add up their games."""

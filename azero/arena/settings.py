@@ -1,0 +1,46 @@
+"""The settings of a tournament."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from azero.agents.factory import PlayerSettings
+from azero.base.settings import Auto, Texts
+from azero.search.settings import MAX_SIMULATIONS
+
+_Counts = Annotated[
+    list[Annotated[int, Field(ge=0, le=MAX_SIMULATIONS)]],
+    BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
+]
+
+
+class TournamentConfig(PlayerSettings):
+    """Who plays, where, and how often."""
+
+    players: Texts = Field(default=[], max_length=64)
+    """Player specs, sweeps' folders or patterns. One player alone meets the baselines."""
+    against: Texts = Field(default=[], max_length=64)
+    """Opponents for a gauntlet: each of players meets each of these."""
+    ladder: bool = False
+    """Replace a run folder by all its checkpoints. Each meets the next, and the opponents."""
+    simulations: _Counts = Field(default=[], max_length=64)
+    """Such as [0,16,64]: each network in players without a :N of its own plays at each count."""
+    anchor: str | None = Field(default=None, min_length=1)
+    """The player whose Elo is 0. It joins if it is not listed. By default the mean is 0."""
+    rounds: Auto[int] = Field(default=None, ge=1, le=500)
+    """In place of a round robin, play so many rounds between neighbours in rating.
+    auto: 3, where sweeps, patterns or simulations give over 12 players."""
+    boards: Texts = Field(default=[])
+    """Boards, such as [3x3,8x8k5]. Empty: those of the checkpoints in play."""
+    games: int = Field(default=100, ge=1, le=1_000_000)
+    """Games per match, both seats counted."""
+    openings: str = Field(default="random", min_length=1)
+    """Where each pair of games starts: random, balanced, or a file of positions."""
+    opening_plies: int = Field(default=2, ge=0, le=200)
+    """The moves of a random opening. A balanced one has at least so many."""
+    openings_judge: str | None = Field(default=None, min_length=1)
+    """The player whose values pick balanced openings. By default perfect play, else a network
+    that knows the board, else mcts:100."""
+    verdict: Literal["auto", True, False] = "auto"
+    """Examine each player against perfect play. auto: on boards that solve quickly, but for
+    engines and tournaments in rounds."""

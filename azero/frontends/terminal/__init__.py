@@ -1,1 +1,0 @@
-"""Play in the terminal."""

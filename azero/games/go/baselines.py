@@ -1,0 +1,90 @@
+"""What the baselines know about Go: rules of thumb for `rules`, and a heuristic for minimax."""
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.jit import kernel
+from azero.games.compiled_minimax import Workspace, alpha_beta
+from azero.games.go import kernels
+from azero.games.go.chains import (
+    BLACK,
+    EMPTY,
+    OFF,
+    area,
+    is_eye,
+    liberty_counts,
+    new_walk,
+    on_border,
+    other,
+    place,
+    trace,
+)
+from azero.games.go.kernels import PLAYER, step
+
+_NEVER, _PASS, _QUIET, _RESCUE, _CAPTURE = range(5)
+_SACRIFICE = 3
+"""Up to so many stones may be given away, which kills small eyes. More would wreck a seki."""
+
+
+@kernel
+def ranks(states: Array, around: Array) -> Array:
+    """Return int8[B, actions]. A capture beats a rescue from atari, a quiet move, and a pass."""
+    points = len(around)
+    ranked = np.full((len(states), points + 1), _NEVER, np.int8)
+    for b in range(len(states)):
+        stones, colour = states[b, :points], BLACK + states[b, kernels.PLAYER]
+        liberties = liberty_counts(stones, around)
+        legal = kernels.legal_points(states[b], liberties, around)
+        for point in range(points):
+            if legal[point] and not is_eye(stones, liberties, point, colour, around):
+                ranked[b, point] = _rank(stones, liberties, point, colour, around)
+        ranked[b, points] = _PASS
+    return ranked
+
+
+@kernel
+def _rank(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> int:
+    rank, room = _QUIET, 0
+    for near in around[point, :4]:
+        if near == OFF:
+            continue
+        if stones[near] == EMPTY:
+            room += 1
+        elif liberties[near] == 1:
+            rank = max(rank, _CAPTURE if stones[near] == other(colour) else _RESCUE)
+    if rank == _CAPTURE or room > 1:
+        return rank
+    after, walk = stones.copy(), new_walk(len(stones))
+    place(after, point, colour, around, walk)
+    members, border = trace(after, point, around, walk)
+    if on_border(EMPTY, after, walk, border) > 1:
+        return rank
+    return _QUIET if members <= _SACRIFICE else _NEVER
+
+
+@kernel
+def heuristic(states: Array, around: Array) -> Array:
+    """Count the half points that the mover leads by, as the board stands."""
+    scores = np.empty(len(states), np.int64)
+    for b in range(len(states)):
+        lead = kernels.lead(states[b], area(states[b, : len(around)], around))
+        scores[b] = 2 * lead * (1 - 2 * states[b, PLAYER])
+    return scores
+
+
+@kernel
+def _status(state: Array, around: Array) -> tuple[int, float]:
+    if not kernels.is_over(state, len(around)):
+        return state[PLAYER], np.nan
+    return state[PLAYER], np.sign(kernels.lead(state, area(state[: len(around)], around)))
+
+
+@kernel
+def _survey(states: Array, around: Array) -> tuple[Array, Array, Array]:
+    return kernels.survey(states, around, False)
+
+
+@kernel
+def search(workspace: Workspace, depth: int, alpha: int, beta: int, tables: Array) -> int:
+    """Do `alpha_beta` by these rules."""
+    return alpha_beta(workspace, depth, alpha, beta, tables, step, _status, _survey, heuristic)

@@ -1,0 +1,126 @@
+"""Played positions as named columns: Samples of any games, and the Trajectory of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from azero.base.arrays import Array, join_rows, spread
+from azero.base.errors import InputError
+from azero.games.game import Game
+from azero.games.hints import Count
+
+RECORD = (
+    *("game", "ply", "opening", "states", "mover", "action", "outcome", "search_value"),
+    *("policy_actions", "policy_weights"),
+)
+"""The columns that self-play always keeps. Any other is a target, or a plug-in's own."""
+_PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}
+"""The columns whose width varies. A policy lists only its legal moves."""
+
+
+class Samples(dict[str, Array]):
+    """N positions."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Samples"]) -> "Samples":
+        """Return several runs of samples as one. They must have the same columns."""
+        for part in parts[1:]:
+            if odd := dict(part.layout.items() ^ parts[0].layout.items()):
+                raise InputError(
+                    f"the samples' column {', '.join(sorted(odd))} came, went or changed its "
+                    "shape. Your plug-ins must give the same columns throughout a run. If you "
+                    "changed them, start a new run_dir, perhaps with init_from."
+                )
+        joined = cls()
+        for name in parts[0]:
+            columns = [part[name] for part in parts]
+            padded = name in _PADDING
+            joined[name] = join_rows(columns, _PADDING[name]) if padded else np.concatenate(columns)
+        return joined
+
+    @property
+    def size(self) -> int:
+        """N."""
+        return len(self["states"])
+
+    @property
+    def drawable(self) -> int:
+        """The samples whose weight is not 0."""
+        return int(np.count_nonzero(self["weight"])) if "weight" in self else self.size
+
+    @property
+    def extras(self) -> list[str]:
+        """The names of the targets, and of the plug-ins' own columns."""
+        return [name for name in self if name not in RECORD]
+
+    @property
+    def layout(self) -> dict[str, tuple[int, ...]]:
+        """The shape of a row of each of the `extras`."""
+        return {name: self[name].shape[1:] for name in self.extras}
+
+    def take(self, rows: Array | slice) -> "Samples":
+        """Return some of the samples."""
+        return Samples({name: column[rows] for name, column in self.items()})
+
+    def read_only(self) -> "Samples":
+        """Return the same samples, without a copy, as columns that refuse any change."""
+        return Samples({name: np.broadcast_to(own, own.shape) for name, own in self.items()})
+
+    def policy(self, actions: int) -> Array:
+        """Return the policies as float32[N, actions]."""
+        return spread(self["policy_actions"], self["policy_weights"], actions)
+
+    def set_policy(self, rows: Array | slice, policy: Array) -> None:
+        """Replace the policies of `rows` by `policy`, [rows, actions]."""
+        for name, new in sparse_policy(policy).items():
+            if new.shape[1] > self[name].shape[1]:
+                self[name] = join_rows([self[name], new[:0]], _PADDING[name])
+            self[name][rows] = join_rows([new, self[name][:0]], _PADDING[name])
+
+
+def sparse_policy(policy: Array) -> dict[str, Array]:
+    """Return the two columns that hold policies, given as [N, actions]."""
+    width = int(np.count_nonzero(policy, axis=1).max(initial=1))
+    actions = np.argsort(policy == 0, axis=1, kind="stable")[:, :width]
+    weights = np.take_along_axis(policy, actions, axis=1)
+    return policy_columns(np.where(weights > 0, actions, -1), weights)
+
+
+def policy_columns(actions: Array, weights: Array) -> dict[str, Array]:
+    """Return the same columns, given each row's moves and their weights."""
+    return {
+        "policy_actions": actions.astype(np.int16),
+        "policy_weights": weights.astype(np.float16),
+    }
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """The T positions that were searched, in order of play. `trajectory[NAME]` is a column."""
+
+    game: Game
+    samples: Samples
+    final_state: Array
+    """Where it stopped: at its end, at a resignation, or once nobody could win any more."""
+    returns: Array
+    """float32[seats]: what each seat got."""
+    iteration: int
+    """The iteration in which it ended."""
+
+    def __len__(self) -> int:
+        return self.samples.size
+
+    def __getitem__(self, column: str) -> Array:
+        return self.samples[column]
+
+    @property
+    def policy(self) -> Array:
+        """float32[T, actions]: the search's policies."""
+        return self.samples.policy(self.game.actions)
+
+    def final_count(self) -> Count | None:
+        """Return the count of the last board, or None if the game was not played out."""
+        final = self.final_state[None]
+        played_out = self.game.survey(final).result[0] == self.returns[0]
+        return self.game.final_count(final) if played_out else None

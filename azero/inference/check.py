@@ -1,0 +1,84 @@
+"""Hold the runtime that will play against the torch module, before a run relies on it."""
+
+from dataclasses import replace
+
+from azero.base.arrays import Array
+from azero.games.game import Game
+from azero.inference.gpu.evaluator import TorchEvaluator
+from azero.inference.onnx.evaluator import OnnxEvaluator
+from azero.inference.onnx.graph import Session, UntraceableError, with_weights
+from azero.inference.onnx.live_traces import forget, some_states
+from azero.inference.onnx.stored_traces import Sizes, read_trace
+from azero.inference.onnx.tracing import agree, answers, stirred_weights
+from azero.net.checkpoint import Checkpoint
+from azero.net.networks import load_weights, new_network
+from azero.net.settings import CPU_RUNTIMES, Runtime
+
+_GPU_TOLERANCE, _MIXED_TOLERANCE = 1e-3, 0.05
+
+
+def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> list[str]:
+    """Return a warning wherever self-play will not run the checkpoint's module as `runtime` says.
+
+    The weights are fresh ones with noise, so a run gets the same warnings at each of its starts.
+    """
+    config = checkpoint.about.network
+    assert config
+    network = new_network(config, game, seed=0)
+    trial = replace(checkpoint, weights=stirred_weights(network))
+    planes = game.encode_batch(some_states(game, 16), config.features)
+    due = answers(load_weights(network, trial.weights), planes, game)
+    if device == "cpu" and runtime in CPU_RUNTIMES:
+        return _check_onnx(trial, game, runtime) + _check_stored(trial, game, planes, due)
+    warnings = []
+    if runtime in CPU_RUNTIMES:
+        warnings.append(f"selfplay.evaluator={runtime} needs a CPU, so {device} uses torch.")
+    evaluator = TorchEvaluator(trial, game, device, mixed=runtime == "mixed")
+    tolerance = _MIXED_TOLERANCE if runtime == "mixed" else _GPU_TOLERANCE
+    if not agree(evaluator.forward(planes), due, tolerance):
+        warnings.append(
+            f"{config.label} answers differently with selfplay.evaluator={evaluator.runtime} on "
+            f"{device} than in fp32 on the CPU. Unless it is random in eval mode, "
+            "try selfplay.evaluator=torch or device=cpu."
+        )
+    return warnings
+
+
+def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
+    """Building the evaluator compares it with the module, and `quantize` compares int8 with it."""
+    assert trial.about.network
+    name = trial.about.network.label
+    if trial.about.network.target:
+        forget(trial, game)
+    try:
+        evaluator = OnnxEvaluator(trial, game)
+    except UntraceableError as error:
+        return [
+            f"{name} runs in torch, which is slower, because it cannot be traced on {game.board}: "
+            f"{error}. selfplay.evaluator=torch hides this warning."
+        ]
+    if runtime == "winograd" and (reason := evaluator.use_winograd()):
+        return [
+            f"{name} runs in ONNX Runtime alone on {game.board}: {reason}. "
+            "selfplay.evaluator=int8 may be quicker, and onnx hides this warning."
+        ]
+    if runtime == "int8" and (reason := evaluator.quantize(some_states(game, 128))):
+        return [
+            f"{name} stayed in fp32 in a trial on {game.board}: {reason}. "
+            "selfplay.evaluator=onnx hides this warning."
+        ]
+    return []
+
+
+def _check_stored(trial: Checkpoint, game: Game, planes: Array, due: list[Array]) -> list[str]:
+    """Worker processes take the built-in network from its file, whatever this one has loaded."""
+    config = trial.about.network
+    assert config
+    trace = None if config.target or game.flat_head else read_trace(Sizes.of(config, game))
+    if trace is None or agree(Session(with_weights(trace, trial.weights))(planes), due):
+        return []
+    return [
+        "the built-in network in this process differs from its source file, which is what worker "
+        "processes play. Restart Python, or put your change in a subclass and name it in "
+        "net._target_."
+    ]

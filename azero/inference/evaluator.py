@@ -1,0 +1,105 @@
+"""What the evaluators of all runtimes share."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.base.errors import AzeroError
+from azero.games.game import Game
+from azero.games.hints import Count
+from azero.net.checkpoint import Checkpoint
+from azero.net.settings import Runtime
+
+CELLS_PER_CALL = {"cpu": 2**13, "cuda": 2**20, "mps": 2**18}
+"""Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""
+
+OUTPUTS = ("logits", "value", "others", "score", "ownership")
+"""All that a player can use."""
+
+_CLEAR_LEAD = 0.3
+"""Beyond this share of the cells, a larger lead is worth less and less."""
+
+
+def output_names(outputs: Collection[str], game: Game) -> list[str]:
+    """Name those of a module's outputs that a player uses. A user's module may lack the count."""
+    if game.rival_returns:
+        return ["logits", "value", "others"]
+    counts = game.can_be_counted and "score" in outputs and "ownership" in outputs
+    return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
+
+
+def utility(values: Array, scores: Array, score_weight: float) -> Array:
+    """Blend winning with winning by much. `scores` are leads, as shares of the board's cells."""
+    return (1 - score_weight) * values + score_weight * np.tanh(scores / _CLEAR_LEAD)
+
+
+class NetworkEvaluator(ABC):
+    """Encodes states for a checkpoint's network, and keeps count of its work."""
+
+    runtime: Runtime
+    """What really runs."""
+
+    def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
+        assert checkpoint.about.network
+        self.checkpoint, self.config, self.game = checkpoint, checkpoint.about.network, game
+        self.evaluations = self.nanoseconds = 0
+        self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
+
+    @property
+    def kind(self) -> str:
+        """Names all that the module is built from."""
+        return f"{self.config!r} for {self.game.name} {self.game.board} {self.game.rule_settings()}"
+
+    @abstractmethod
+    def forward(self, planes: Array) -> list[Array]:
+        """Return the network's logits and values, and any further outputs that a player uses."""
+
+    def __call__(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
+        logits = np.empty((len(states), self.game.actions), np.float32)
+        values = np.empty((len(states), 1 + self.game.rival_returns), np.float32)
+        for start in range(0, len(states), self._chunk):
+            rows = slice(start, start + self._chunk)
+            planes = self.game.encode_batch(states[rows], self.config.features)
+            began = time.perf_counter_ns()
+            logits[rows], values[rows, 0], *more = self.forward(planes)
+            self.nanoseconds += time.perf_counter_ns() - began
+            if self.game.rival_returns:
+                values[rows, 1:] = more[0]
+            elif more and score_weight:
+                values[rows, 0] = utility(values[rows, 0], more[0], score_weight)
+        self.evaluations += len(states)
+        if not (np.isfinite(logits).all() and np.isfinite(values).all()):
+            self._require_answers(states, logits, values)
+            logits, values = np.nan_to_num(logits), np.nan_to_num(values)
+        return logits, (values if self.game.rival_returns else values[:, 0]).clip(-1, 1)
+
+    def foreseen_count(self, states: Array) -> Count | None:
+        """Return the final count that the network expects, if it has learned one."""
+        learned = self.game.has_final_count and self.checkpoint.about.learned_count
+        if not learned or self.game.has_returns:
+            return None
+        parts = np.array_split(states, math.ceil(len(states) / self._chunk))
+        answers = [self.forward(self.game.encode_batch(p, self.config.features)) for p in parts]
+        count = [np.concatenate(output) for output in zip(*answers, strict=True)][2:]
+        if not count:
+            return None
+        signs = self.game.survey(states).sign
+        return Count(count[1] * signs[:, None, None], count[0] * signs * self.game.board.cells)
+
+    def _require_answers(self, states: Array, logits: Array, values: Array) -> None:
+        """Refuse outputs that give no policy or no value. A network may mask moves with -inf."""
+        survey = self.game.survey(states)
+        best = np.where(survey.moves, logits, -np.inf).max(axis=1)
+        if (np.isfinite(best) & np.isfinite(values).all(axis=1))[survey.open].all():
+            return
+        advice = "Look for a division by zero or a log of zero in it, or use an earlier checkpoint."
+        if self.runtime == "mixed":
+            advice = "16 bits may be too few for it: try selfplay.evaluator=torch."
+        raise AzeroError(
+            f"{self.config.label} gives NaN or infinite outputs on {self.game.board}, "
+            f"so it cannot play. {advice}"
+        )

@@ -1,0 +1,1 @@
+"""On a GPU, or where no trace exists: torch runs the module itself."""

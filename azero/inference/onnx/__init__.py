@@ -1,0 +1,1 @@
+"""On a CPU: trace the module to a graph, rewrite that, and run it with ONNX Runtime."""

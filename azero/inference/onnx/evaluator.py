@@ -1,0 +1,85 @@
+"""Run any network that can be traced: with ONNX Runtime, in int8, or with azero's kernels."""
+
+import sys
+
+import numpy as np
+
+from azero.base.arrays import Array, softmax
+from azero.base.errors import clip
+from azero.games.game import Game
+from azero.inference.evaluator import NetworkEvaluator
+from azero.inference.onnx.graph import Session, with_weights
+from azero.inference.onnx.int8 import quantized, vnni_session
+from azero.inference.onnx.rewrite import StagedSession
+from azero.inference.onnx.stored_traces import Sizes, stored_trace
+from azero.inference.onnx.winograd import WinogradSession
+from azero.net.checkpoint import Checkpoint
+
+MAX_VALUE_ERROR = 0.03
+"""The mean distance from fp32 that int8 may have in the value, which runs from -1 to 1."""
+MAX_POLICY_ERROR = 0.05
+"""The same for the policy: the mean share of probability that goes to other moves."""
+_HELD_OUT, _LEAST, _MOST = 32, 64, 128
+"""Of the typical states, some check int8, and the others set its ranges. Too few miss extremes."""
+
+
+def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
+    """Return the module's trace with a checkpoint's weights in it, or raise UntraceableError."""
+    config = checkpoint.about.network
+    assert config
+    loaded = config.target or game.flat_head or "azero.net.resnet" in sys.modules
+    if not loaded and (trace := stored_trace(Sizes.of(config, game))):
+        return Session(with_weights(trace, checkpoint.weights))
+    from azero.inference.onnx.live_traces import live_session
+
+    return live_session(checkpoint, game)
+
+
+class OnnxEvaluator(NetworkEvaluator):
+    """Evaluates in fp32, with ONNX Runtime alone, until `quantize` or `use_winograd` succeeds."""
+
+    def __init__(self, checkpoint: Checkpoint, game: Game) -> None:
+        super().__init__(checkpoint, game, "cpu")
+        self.runtime = "onnx"
+        session = fp32_session(checkpoint, game)
+        self._model = session.model
+        self._session: Session | StagedSession = session
+
+    def forward(self, planes: Array) -> list[Array]:
+        ordered = planes if self.runtime == "onnx" else _channels_last(planes)
+        return self._session(ordered)
+
+    def use_winograd(self) -> str | None:
+        """Go over to azero's own convolutions, or say why not."""
+        planes = self.game.encode_batch(self.game.start_batch(2), self.config.features)
+        try:
+            session = WinogradSession(self._model)
+            session(_channels_last(planes))
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            return clip(str(error), 160)
+        self._session, self.runtime = session, "winograd"
+        return None
+
+    def quantize(self, typical: Array) -> str | None:
+        """Go over to int8 if it is close to fp32 on the `typical` open states, or say why not."""
+        if len(typical) < _LEAST:
+            return "too few positions are known"
+        planes = self.game.encode_batch(typical[:_MOST], self.config.features)
+        unseen, seen = planes[:_HELD_OUT], planes[_HELD_OUT:]
+        try:
+            outputs = [port.name for port in self._model.graph.output]
+            session = vnni_session(quantized(self._model, seen), outputs)
+            rough = session(_channels_last(unseen))
+        except Exception as error:  # ONNX Runtime's errors have no common base
+            return clip(str(error), 160)
+        exact, legal = self.forward(unseen), self.game.survey(typical[:_HELD_OUT]).moves
+        with np.errstate(invalid="ignore"):  # NaN fails the comparison
+            moved = abs(softmax(rough[0], legal) - softmax(exact[0], legal)).sum(axis=1).mean() / 2
+        if moved <= MAX_POLICY_ERROR and abs(rough[1] - exact[1]).mean() <= MAX_VALUE_ERROR:
+            self._session, self.runtime = session, "int8"
+            return None
+        return "its answers in 8 bits are too far off"
+
+
+def _channels_last(planes: Array) -> Array:
+    return planes.transpose(0, 2, 3, 1)

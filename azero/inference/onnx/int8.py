@@ -1,0 +1,150 @@
+"""A pass that moves any graph's convolutions, and the sums between them, to 8 bits.
+
+All else stays fp32: the heads, and whatever this pass does not know. So the result always computes
+the same function, but for rounding.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import NodeProto
+
+from azero.base.arrays import Array
+from azero.inference.kernels.vnni import Convolution, suits
+from azero.inference.onnx.graph import (
+    MICROSOFT,
+    Graph,
+    Session,
+    attributes,
+    batch_norm,
+    folded,
+    is_convolution,
+    keeps_the_board,
+    layer,
+    reads,
+)
+from azero.inference.onnx.rewrite import Code, Rewrite, Stage, StagedSession, coded_layer
+
+
+def quantized(model: onnx.ModelProto, planes: Array) -> Graph:
+    """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
+    rewrite = _Int8(folded(model))
+    if not rewrite.tower:
+        raise ValueError("int8 speeds up convolutions, and it has none")
+    names = rewrite.to_sample()
+    sample = dict(zip(names, Session(rewrite.old.model(names))(planes), strict=True))
+    if not all(np.isfinite(sample[name]).all() for name in names if name in rewrite.tower):
+        raise ValueError("its activations are not finite")
+    return rewrite.run(sample | {"planes": planes})
+
+
+class _Int8(Rewrite):
+    def __init__(self, old: Graph) -> None:
+        super().__init__(old)
+        self.sample: Mapping[str, Array] = {}
+        self.tower = set[str]()
+        """What the convolutions give, but for the 1x1 ones that end a head."""
+        feeds_a_convolution = set[str]()
+        for node in reversed(old.nodes):
+            inner = bool(feeds_a_convolution.intersection(node.output))
+            if inner or is_convolution(old, node):
+                feeds_a_convolution.update(reads(node))
+            if is_convolution(old, node) and (inner or not self._is_pointwise(node)):
+                self.tower.add(self._result(node))
+
+    def to_sample(self) -> list[str]:
+        """Name the tensors that may need a code."""
+        names = set[str]()
+        for node in self.old.nodes:
+            if node.op_type in ("Conv", "Add", "BatchNormalization"):
+                names.update([node.input[0], self._result(node)])
+        return sorted(names - {"planes", *self.old.constants})
+
+    def run(self, sample: Mapping[str, Array]) -> Graph:
+        """Return the new graph. `sample` has the planes and `to_sample`, on typical positions."""
+        self.sample = sample
+        return self.rewritten()
+
+    def _write(self, node: NodeProto) -> None:
+        coded = self.new.codeds
+        if is_convolution(self.old, node) and self._result(node) in self.tower:
+            self._convolution(node, *layer(self.old, node), attributes(node))
+        elif (norm := batch_norm(self.old, node)) and node.input[0] in coded:
+            scale, shift = norm
+            self._convolution(node, scale[:, None, None, None], shift, {"group": len(scale)})
+        elif node.op_type == "Add" and all(name in coded for name in node.input):
+            self._sum(node)
+        else:
+            super()._write(node)
+
+    def _convolution(
+        self, node: NodeProto, weight: Array, bias: Array, how: dict[str, Any]
+    ) -> None:
+        inputs, out = self.sample[node.input[0]], self._result(node)
+        source, code = self.new.coded(node.input[0], inputs)
+        *weights, shift = coded_layer(weight, bias, inputs, code)
+        own = self._code(out)
+        operands = source, *code, *weights, *own, shift
+        levels = self.new.add("QLinearConv", *operands, domain=MICROSOFT, channels_last=1, **how)
+        self.new.codeds[out] = levels, own
+
+    def _sum(self, node: NodeProto) -> None:
+        (x, x_code), (y, y_code) = (self.new.codeds[name] for name in node.input)
+        out = self._result(node)
+        own = self._code(out)
+        levels = self.new.add("QLinearAdd", x, *x_code, y, *y_code, *own, domain=MICROSOFT)
+        self.new.codeds[out] = levels, own
+
+    def _code(self, name: str) -> Code:
+        """A block's ReLU hides whatever its branch takes away beyond the block's largest input."""
+        low, reader = self.sample[name].min(), self.only_reader.get(name)
+        if reader and reader.op_type == "Add" and self._result(reader) != reader.output[0]:
+            skip = next(other for other in reader.input if other != name)
+            if skip in self.new.codeds:
+                low = max(low, -self.sample[skip].max())
+        return Code.spanning(low, self.sample[name].max())
+
+
+def vnni_session(graph: Graph, outputs: Sequence[str]) -> Session | StagedSession:
+    """Return a session in which ONNX Runtime runs only what the kernel cannot.
+
+    Stages pass on 8 bits alone. So it runs all of a tower whose shortcuts stay in fp32.
+    """
+    layers, earlier, only_reader = {}, set[str](), graph.only_readers()
+    for node in graph.nodes:
+        if node.op_type == "QLinearConv" and _suits(graph, node):
+            out, after = node.output[0], only_reader.get(node.output[0])
+            has_relu = graph.constants[node.input[7]] == 0  # its lowest level does a ReLU's work
+            is_summed = after and after.op_type == "QLinearAdd" and not has_relu
+            if after and is_summed and _skip(after, out)[0] in earlier:
+                layers[after.output[0]] = _stage(graph, node, after.input[6:], _skip(after, out))
+            else:
+                layers[out] = _stage(graph, node, node.input[6:8])
+        earlier.update(node.output)
+    staged = StagedSession(graph, layers, outputs, onnx.TensorProto.UINT8)
+    return Session(graph.model(outputs)) if staged.repeats_work else staged
+
+
+def _suits(graph: Graph, node: NodeProto) -> bool:
+    """The kernel leaves the padding out, so level 0 must stand for 0, as it does after a ReLU."""
+    zero, weight = (graph.constants[name] for name in node.input[2:4])
+    return zero == 0 and suits(weight.shape) and keeps_the_board(node)
+
+
+def _skip(total: NodeProto, branch: str) -> Sequence[str]:
+    """Name the other part of a sum, its step and its zero."""
+    return total.input[3:6] if total.input[0] == branch else total.input[:3]
+
+
+def _stage(graph: Graph, node: NodeProto, code: Sequence[str], skip: Sequence[str] = ()) -> Stage:
+    """Work out what turns the kernel's sums, and the skip's levels, into levels of `code`."""
+    step, _, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
+    out_step, out_zero = (graph.constants[name] for name in code)
+    factors = step * scales / out_step
+    offsets, skip_factor = bias * factors + out_zero, 0.0
+    if skip:
+        skip_factor = float(graph.constants[skip[1]] / out_step)
+        offsets -= graph.constants[skip[2]] * skip_factor
+    return Stage(Convolution(weight, factors, offsets, skip_factor), [node.input[0], *skip[:1]])

@@ -1,0 +1,107 @@
+"""Traces of the modules that this process has loaded. They are kept in memory only."""
+
+import contextlib
+import threading
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+import torch
+
+from azero.base.arrays import Array
+from azero.base.plugins import load_target
+from azero.games.game import Game
+from azero.games.playouts import random_positions
+from azero.inference.onnx.graph import Session, UntraceableError, with_weights
+from azero.inference.onnx.tracing import agree, answers, trace
+from azero.net.checkpoint import Checkpoint
+from azero.net.networks import load_weights, new_network
+from azero.net.settings import NetConfig
+
+_TOLERANCE = 1e-3
+"""Wider than a new trace's: trained weights give large activations, which round more coarsely."""
+
+
+class _Known(NamedTuple):
+    trace: onnx.ModelProto
+    planes: Array
+    """A few positions to compare it on."""
+
+    def matches(self, session: Session, network: torch.nn.Module, game: Game) -> bool:
+        return agree(session(self.planes), answers(network, self.planes, game), _TOLERANCE)
+
+
+_traces: dict[Hashable, _Known] = {}
+_failures: dict[Hashable, str] = {}
+_lock = threading.Lock()  # torch's exporter has global state
+
+
+def live_session(checkpoint: Checkpoint, game: Game) -> Session:
+    """Return the graph of a checkpoint's module, or raise UntraceableError.
+
+    Code can change while a process lives, as in a notebook. So a kept trace serves only if it
+    still answers as the module does, with these very weights.
+    """
+    config = checkpoint.about.network
+    assert config
+    with tracing_alone():
+        network = load_weights(new_network(config, game, seed=0), checkpoint.weights)
+        key = _key(checkpoint, game)
+        if known := _traces.get(key):
+            session = Session(with_weights(known.trace, checkpoint.weights))
+            if known.matches(session, network, game):
+                return session
+        known = _trace_anew(key, config, game)
+        session = Session(with_weights(known.trace, checkpoint.weights))
+        # Workers play the built-in network without comparing, and all processes must play alike.
+        if config.target and not known.matches(session, network, game):
+            raise UntraceableError("its trace gives other outputs than torch does")
+        return session
+
+
+def forget(checkpoint: Checkpoint, game: Game) -> None:
+    """Have a checkpoint's module traced anew at its next use, even if that has failed before."""
+    key = _key(checkpoint, game)
+    with _lock:
+        _traces.pop(key, None)
+        _failures.pop(key, None)
+
+
+def some_states(game: Game, count: int) -> Array:
+    """Return open states from random play, always the same ones."""
+    rng = np.random.default_rng(0)
+    return random_positions(game, rng.integers(0, game.board.cells // 2 + 2, count), rng).states
+
+
+def _key(checkpoint: Checkpoint, game: Game) -> Hashable:
+    config = checkpoint.about.network
+    assert config
+    maker = load_target(config.target) if config.target else None  # a name can be defined again
+    shapes = frozenset((name, array.shape) for name, array in checkpoint.weights.items())
+    return maker, repr(config), shapes, game.name, str(game.board)
+
+
+def _trace_anew(key: Hashable, config: NetConfig, game: Game) -> _Known:
+    if key in _failures:
+        raise UntraceableError(_failures[key])
+    planes = game.encode_batch(some_states(game, 8), config.features)
+    try:
+        traced = trace(new_network(config, game, seed=0), planes, game)
+        _traces[key] = _Known(traced.model, planes[-3:])
+    except UntraceableError as error:
+        _failures[key] = str(error)
+        raise
+    return _traces[key]
+
+
+@contextlib.contextmanager
+def tracing_alone() -> Iterator[None]:
+    """Let one thread trace at a time, on one core: results must not depend on threads."""
+    with _lock:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)

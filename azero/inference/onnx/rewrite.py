@@ -1,0 +1,220 @@
+"""What the passes over a graph share: its tensors' layouts and precisions, and a run in stages."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+from onnx import NodeProto
+
+from azero.base.arrays import Array
+from azero.inference.onnx.graph import Graph, Session, attributes, is_convolution, layer, reads
+
+_WEIGHT_LEVELS = 63
+"""Not 127: without VNNI, a CPU adds two products in 16 bits, which would then overflow."""
+_HEADROOM = 1.1
+"""Search meets activations a little beyond those of the sample."""
+
+
+class Code(NamedTuple):
+    """256 levels, of which level n stands for `(n - zero) * step`."""
+
+    step: np.float32
+    zero: np.uint8
+
+    @classmethod
+    def spanning(cls, low: float, high: float) -> "Code":
+        """Return the code for values between `low` and `high`."""
+        low, high = min(0.0, float(low)), max(1e-2, float(high))
+        step = _HEADROOM * (high - low) / 255
+        return cls(np.float32(step), np.uint8(round(255 * low / (low - high))))
+
+    def for_planes(self) -> "Code":
+        """Widen the step to a power of two, which keeps stones, and counts in sixteenths, exact."""
+        return Code(np.float32(2 ** np.ceil(np.log2(1.5 * self.step))), self.zero)
+
+
+class CodedLayer(NamedTuple):
+    """A convolution's weights as int8, and its bias as int32."""
+
+    levels: Array
+    scales: Array
+    zeros: Array
+    bias: Array
+
+
+def coded_layer(weight: Array, bias: Array, inputs: Array, code: Code) -> CodedLayer:
+    """Round a convolution that is given tensors like `inputs`, [B, C, H, W], in `code`."""
+    scales = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-4) / np.float32(_WEIGHT_LEVELS)
+    levels = np.rint(weight / scales[:, None, None, None]).astype(np.int8)
+    # The bias makes up for what rounding the weights adds to the average output.
+    lost = (weight - levels * scales[:, None, None, None]).sum(axis=(2, 3))
+    means = inputs.mean(axis=0).mean(axis=(1, 2)).reshape(-1, 1, weight.shape[1])  # a row per group
+    bias = bias + (lost.reshape(len(means), -1, weight.shape[1]) * means).sum(axis=2).ravel()
+    shift = np.rint(bias / (scales * code.step)).clip(-(2**30), 2**30).astype(np.int32)
+    return CodedLayer(levels, scales, np.zeros(len(scales), np.int8), shift)
+
+
+class Layouts(Graph):
+    """Each tensor of an fp32 graph has up to three forms here, which are made when first needed.
+
+    - plain: as in the original, and under its name.
+    - last: fp32, with the channels last. The planes come in this form.
+    - coded: 8 bits, with the channels last, as ONNX Runtime's fast convolutions want it.
+    """
+
+    input = "planes#last"
+
+    def __init__(self, constants: Mapping[str, Array]) -> None:
+        super().__init__(constants)
+        self.plains = set[str]()
+        self.lasts = {"planes": self.input}
+        self.codeds: dict[str, tuple[str, Code]] = {}
+
+    def is_last(self, name: str) -> bool:
+        """Tell whether a tensor can be had with its channels last, without a transposition."""
+        return name in self.lasts or name in self.codeds
+
+    def copy(self, node: NodeProto) -> None:
+        """Append a node of the original as it is."""
+        for name in reads(node):
+            if self.is_last(name) and name not in self.plains:
+                self.add("Transpose", self.last(name), out=name, perm=[0, 3, 1, 2])
+                self.plains.add(name)
+        self.nodes.append(node)
+        self.plains.update(node.output)
+
+    def last(self, name: str) -> str:
+        """Return a tensor in fp32, with its channels last."""
+        if name in self.lasts:
+            return self.lasts[name]
+        if name in self.codeds:
+            levels, code = self.codeds[name]
+            self.lasts[name] = self.add("DequantizeLinear", levels, *code)
+        else:
+            self.lasts[name] = self.add("Transpose", name, perm=[0, 2, 3, 1])
+        return self.lasts[name]
+
+    def coded(self, name: str, sample: Array) -> tuple[str, Code]:
+        """Return a tensor in 8 bits, and its code. If it has none yet, one spans its `sample`."""
+        if name not in self.codeds:
+            code = Code.spanning(sample.min(), sample.max())
+            code = code.for_planes() if name == "planes" else code
+            self.codeds[name] = self.add("QuantizeLinear", self.last(name), *code), code
+        return self.codeds[name]
+
+
+_CELL_BY_CELL = {"Add", "Sub", "Mul", "Div", "Clip", "Erf", "Sigmoid", "Softplus", "Tanh"}
+_CELL_BY_CELL |= {"Relu", "LeakyRelu", "Elu", "Selu", "HardSigmoid", "HardSwish", "Identity"}
+_GLOBAL_POOLS = {"GlobalAveragePool": "ReduceMean", "GlobalMaxPool": "ReduceMax"}
+
+
+class Rewrite:
+    """Goes through the old graph's nodes, and writes each to the new one in its fastest form."""
+
+    def __init__(self, old: Graph) -> None:
+        self.old, self.new = old, Layouts(old.constants)
+        self.only_reader = old.only_readers()
+
+    def rewritten(self) -> Graph:
+        """Return the new graph."""
+        for node in self.old.nodes:
+            if not self.new.is_last(node.output[0]):  # or an earlier node has taken it in
+                self._write(node)
+        return self.new
+
+    def _write(self, node: NodeProto) -> None:
+        """A pass takes the nodes that it speeds up, and leaves the others to this."""
+        new, op = self.new, node.op_type
+        varying = [name for name in reads(node) if name not in self.old.constants]
+        if not all(map(new.is_last, varying)):
+            new.copy(node)
+        elif is_convolution(self.old, node) and self._is_pointwise(node):
+            self._pointwise(node)
+        elif op in _CELL_BY_CELL and self._has_only_scalar_constants(node):
+            inputs = [new.last(name) if name in varying else name for name in node.input]
+            new.lasts[node.output[0]] = new.add(op, *inputs, **attributes(node))
+        elif op in _GLOBAL_POOLS:
+            self._pool(node, _GLOBAL_POOLS[op], keepdims=1)
+        elif op in _GLOBAL_POOLS.values() and _spans_the_board(node):
+            self._pool(node, op, attributes(node).get("keepdims", 1))
+        else:
+            new.copy(node)
+
+    def _pointwise(self, node: NodeProto) -> None:
+        weight, bias = layer(self.old, node)
+        product = self.new.add("MatMul", self.new.last(node.input[0]), weight[:, :, 0, 0].T)
+        plain = self.new.add("Transpose", product, perm=[0, 3, 1, 2])
+        self.new.add("Add", plain, bias[:, None, None], out=node.output[0])
+
+    def _pool(self, node: NodeProto, op: str, keepdims: int) -> None:
+        out, cells = node.output[0], self.new.last(node.input[0])
+        if keepdims:
+            self.new.lasts[out] = self.new.add(op, cells, axes=[1, 2], keepdims=1)
+        else:
+            self.new.add(op, cells, out=out, axes=[1, 2], keepdims=0)
+
+    def _result(self, node: NodeProto) -> str:
+        """Name a node's output, or that of a ReLU after it, which a pass gets for free."""
+        reader = self.only_reader.get(node.output[0])
+        return reader.output[0] if reader and reader.op_type == "Relu" else node.output[0]
+
+    def _is_pointwise(self, node: NodeProto) -> bool:
+        how, kernel = attributes(node), layer(self.old, node)[0].shape[2:]
+        plain = how.get("group", 1) == 1 and max(how.get("strides", [1])) == 1
+        return kernel == (1, 1) and plain and not any(how.get("pads", []))
+
+    def _has_only_scalar_constants(self, node: NodeProto) -> bool:
+        return all(np.size(self.old.constants.get(name, 0)) == 1 for name in node.input)
+
+
+def _spans_the_board(reduction: NodeProto) -> bool:
+    return sorted(axis % 4 for axis in attributes(reduction).get("axes", [])) == [2, 3]
+
+
+class Stage(NamedTuple):
+    """A function from boards to boards, and the names of those that it takes."""
+
+    run: Callable[..., Array]
+    inputs: list[str]
+
+
+class StagedSession:
+    """`layers` compute the tensors that are their keys, in their order. Those are of one `kind`."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        layers: Mapping[str, Stage],
+        outputs: Sequence[str],
+        kind: int = onnx.TensorProto.FLOAT,
+    ) -> None:
+        self._input, self._stages = graph.input, dict[str, Stage]()
+        sessions = []
+        for output, stage in layers.items():
+            for name in stage.inputs:
+                if name != self._input and name not in self._stages:
+                    session = Session(graph.model([name], list(self._stages), kind))
+                    sessions.append(session)
+                    self._stages[name] = Stage(partial(_only_output, session), session.inputs)
+            self._stages[output] = stage
+        self._heads = Session(graph.model(outputs, list(self._stages), kind))
+        self._last_reader = {name: own for own in self._stages.values() for name in own.inputs}
+        made = [node.output[0] for own in (*sessions, self._heads) for node in own.model.graph.node]
+        self.repeats_work = len(made) > len(set(made))
+        """Whether several stages compute the same tensor."""
+
+    def __call__(self, planes: Array) -> list[Any]:
+        """Return the graph's outputs, in their order."""
+        boards = {self._input: planes}
+        for output, stage in self._stages.items():
+            boards[output] = stage.run(*[boards[name] for name in stage.inputs])
+            for name in stage.inputs:  # memory that is used again soon is still in the cache
+                if self._last_reader[name] is stage and name not in self._heads.inputs:
+                    boards.pop(name, None)
+        return self._heads(*[boards[name] for name in self._heads.inputs])
+
+
+def _only_output(session: Session, *inputs: Array) -> Any:
+    return session(*inputs)[0]

@@ -1,0 +1,1 @@
+"""Finished games become samples, which the replay buffer keeps and draws."""

@@ -1,0 +1,206 @@
+"""The replay buffer is a window of the newest samples. A Replay chooses which to draw."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.parts import Part, make_part, require, require_array
+from azero.base.seeds import Rng
+from azero.base.tensorfile import DamagedFileError
+from azero.games.game import Game
+from azero.games.trajectory import Samples
+from azero.learners.alphazero.replay.files import read_replay_file, write_replay_file
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.search.result import SearchResult
+
+
+class Replay(Part):
+    """Each method gets the samples of one board, oldest first, and may change them in place."""
+
+    config: AlphaZeroSettings
+
+    def add(self, samples: Samples) -> None:
+        """See new samples before they join the window, and perhaps give them more columns."""
+
+    def draw(self, samples: Samples, count: int, rng: Rng) -> tuple[Array, Array]:
+        """Return `count` rows for a batch, and the weight of each in the loss."""
+        odds = samples.get("rarity")
+        if "weight" in samples and samples["weight"].any():
+            odds = samples["weight"].astype(np.float64) * samples.get("rarity", 1)
+        if odds is not None:
+            rows = rng.choice(samples.size, count, p=odds / odds.sum())
+        else:
+            rows = rng.integers(samples.size, size=count)
+        return rows, np.ones(count, np.float32)
+
+    def update(self, samples: Samples, rows: Array, errors: Array) -> None:
+        """Take back each drawn row's error: its policy's KL divergence plus its value's square."""
+
+    def rewrite(
+        self, samples: Samples, game: Game, search: Callable[[Array], SearchResult], rng: Rng
+    ) -> None:
+        """Renew old samples, once an iteration. `search` uses the latest network."""
+
+
+class ReplayBuffer:
+    """The window grows with the run, so early play is soon forgotten."""
+
+    def __init__(self, folder: Path, config: AlphaZeroSettings) -> None:
+        self.folder, self.config = folder, config
+        self.replay = make_part(config.replay, Replay, config)
+        self.samples: dict[str, Samples] = {}
+        """By board, oldest first. `recency` is a sample's iteration plus its place within that."""
+        self.total = self.games = self.newest = 0
+        """The samples and the games ever added, and the drawable samples last added."""
+        self._files: list[int] = []
+        self._stores = defaultdict[str, Store](Store)
+
+    def __len__(self) -> int:
+        return sum(samples.size for samples in self.samples.values())
+
+    def add(self, iteration: int, boards: Mapping[str, Samples]) -> None:
+        """Store an iteration's samples, and forget those that leave the window."""
+        for samples in boards.values():
+            samples["game"] += self.games
+        write_replay_file(self._path(iteration), self.config.game.label, boards)
+        self.games = 1 + max(int(samples["game"].max()) for samples in boards.values())
+        self.total += sum(samples.size for samples in boards.values())
+        self._extend({iteration: boards})
+
+    def draw(self, count: int, size: int, rng: Rng) -> Iterator[tuple[str, Array, Array]]:
+        """Yield the board, the rows and the weights of `count` batches."""
+        boards = sorted(self.samples)
+        sizes = np.array([self.samples[board].size for board in boards])
+        for index in rng.choice(len(boards), count, p=sizes / sizes.sum()):
+            drawn = self.replay.draw(self.samples[boards[index]], size, rng)
+            rows, weights = require_array(drawn, (2, size), self.replay, "draw")
+            known = (rows % 1 == 0) & (rows >= 0) & (rows < sizes[index])
+            require(known.all(), self.replay, "draw", "return rows of the samples, then weights")
+            yield boards[index], rows.astype(np.int64), weights.astype(np.float32)
+
+    def require_whole(self, samples: Samples, method: str) -> None:
+        """Check the samples after a method of the user's Replay may have changed them."""
+        whole = all(np.shape(own)[:1] == (samples.size,) for own in samples.values())
+        require(whole, self.replay, method, "give each column a row for each sample")
+
+    def prune(self) -> None:
+        """Delete the files that have left the window."""
+        for path in self.folder.glob("*.npz"):
+            if path.stem.isdecimal() and int(path.stem) not in self._files:
+                path.unlink()
+
+    def state(self) -> dict[str, Array]:
+        """Name the window's files. A user's Replay may have changed any sample, so keep those."""
+        counts = {"samples": self.total, "games": self.games, "newest": self.newest}
+        state = {name: np.array(count) for name, count in counts.items()}
+        state["window"] = np.array(self._files, np.int64)
+        if self.config.replay.target:
+            state |= nest("replay", store_attributes(self.replay))
+            for board, samples in self.samples.items():
+                state |= nest(f"rewritten/{board}", samples)
+        return state
+
+    def restore(self, state: Mapping[str, Array]) -> list[str]:
+        """Undo `state`. Return a complaint for each file that is unusable."""
+        self.total, self.games = int(state["samples"]), int(state.get("games", 0))
+        if rewritten := unnest("rewritten", state):
+            restore_attributes(self.replay, unnest("replay", state))
+            boards = {name.partition("/")[0] for name in rewritten}
+            self.samples = {board: Samples(unnest(board, rewritten)) for board in sorted(boards)}
+            self._files, self.newest = state["window"].tolist(), int(state["newest"])
+            return []
+        files, complaints = {}, []
+        for iteration in state["window"].tolist():
+            try:
+                files[iteration] = read_replay_file(self._path(iteration))
+            except DamagedFileError:
+                path = self._path(iteration)
+                complaints.append(f"{path} is missing or damaged; training goes on without it.")
+        if files:
+            self._extend(files)
+        return complaints
+
+    def _extend(self, files: Mapping[int, Mapping[str, Samples]]) -> None:
+        parts = {board: [samples] for board, samples in self.samples.items()}
+        for iteration, boards in files.items():
+            for board, samples in boards.items():
+                samples["recency"] = iteration + np.arange(samples.size) / samples.size
+                if self.config.replay.by_position:
+                    samples["rarity"] = np.ones(samples.size)
+                self.replay.add(samples)
+                self.require_whole(samples, "add")
+                parts.setdefault(board, []).append(samples)
+            self.newest = sum(samples.drawable for samples in boards.values())
+        self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
+        self._files += files
+        self._trim(sum(samples.size for samples in boards.values()))
+        for samples in self.samples.values() if self.config.replay.by_position else ():
+            samples["rarity"][:] = 1 / _repeats(samples["states"])
+
+    def _trim(self, untrained: int) -> None:
+        """Keep the newest samples. Within an iteration, all boards lose the same share."""
+        window = self.config.replay
+        wanted = max(untrained, window.start + int(window.growth * self.total))
+        size = min(window.capacity, wanted, len(self))
+        recency = np.concatenate([samples["recency"] for samples in self.samples.values()])
+        oldest = np.partition(recency, -size)[-size]
+        for board, samples in list(self.samples.items()):
+            first = int(np.searchsorted(samples["recency"], oldest))
+            self.samples[board] = samples.take(slice(first, None))
+            if first == samples.size:
+                del self.samples[board], self._stores[board]
+        self._files = [iteration for iteration in self._files if iteration >= int(oldest)]
+
+    def _path(self, iteration: int) -> Path:
+        return self.folder / f"{iteration:06d}.npz"
+
+
+def _repeats(states: Array) -> Array:
+    """Return how often each state is among them."""
+    rows = np.ascontiguousarray(states).view(f"V{states[0].nbytes}").ravel()
+    _, kinds, counts = np.unique(rows, return_inverse=True, return_counts=True)
+    return counts[kinds]
+
+
+_SPARE = 0.25
+"""The room after a window that has just been copied, as a share of its size."""
+
+
+class Store:
+    """Columns with spare rows. A window is a stretch of them that moves towards their end."""
+
+    def __init__(self) -> None:
+        self._columns, self._used = Samples(), 0
+
+    def join(self, parts: Sequence[Samples]) -> Samples:
+        """Do as `Samples.join`. It is quick if the first part is the tail of its last answer."""
+        window = parts[0]
+        if self._holds(window):
+            new = Samples.join([window.take(slice(0)), *parts[1:]])
+            if self._has_room_for(new):
+                for name, column in new.items():
+                    self._columns[name][self._used : self._used + new.size] = column
+                self._used += new.size
+                return self._columns.take(slice(self._used - new.size - window.size, self._used))
+        self._columns = Samples.join([*parts, window.take(slice(int(_SPARE * window.size)))])
+        self._used = sum(part.size for part in parts)
+        return self._columns.take(slice(self._used))
+
+    def _holds(self, window: Samples) -> bool:
+        """A user's Replay may have added or replaced a column."""
+        columns = self._columns
+        return window.keys() == columns.keys() and all(
+            window[name].__array_interface__
+            == columns[name][self._used - window.size : self._used].__array_interface__
+            for name in columns
+        )
+
+    def _has_room_for(self, new: Samples) -> bool:
+        return self._used + new.size <= self._columns.size and all(
+            (new[name].dtype, new[name].shape[1:]) == (column.dtype, column.shape[1:])
+            for name, column in self._columns.items()
+        )

@@ -1,0 +1,92 @@
+"""A replay file: one iteration's samples, by board, as `.npz`."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.files import write_atomically
+from azero.base.tensorfile import DamagedFileError, check_version
+from azero.games.game import Game
+from azero.games.trajectory import RECORD, Samples, sparse_policy
+from azero.learners.alphazero.selfplay.actor import NOBODY, OpenGames
+from azero.learners.alphazero.settings import AlphaZeroSettings
+
+VERSION = 2
+_KIND = "replay file"
+_DAMAGE = (
+    *(OSError, ValueError, LookupError, TypeError, EOFError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error),
+)
+
+
+def write_replay_file(path: Path, game: str, boards: Mapping[str, Samples]) -> None:
+    """Write the file atomically."""
+    arrays = {"format_version": np.array(VERSION), "game": np.array(game)}
+    arrays["boards"] = np.array(list(boards))
+    for board, samples in boards.items():
+        arrays |= nest(board, samples)
+    content = io.BytesIO()
+    np.savez_compressed(content, allow_pickle=False, **arrays)
+    write_atomically(path, content.getvalue())
+
+
+def read_replay_file(path: Path) -> dict[str, Samples]:
+    """Read a file of any version."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        version = arrays["format_version"].item()
+        check_version(path, _KIND, version, VERSION)
+        read = samples_of_version_1 if version == 1 else Samples
+        boards = {board: read(unnest(board, arrays)) for board in arrays["boards"].tolist()}
+    except _DAMAGE as error:
+        raise DamagedFileError(path, _KIND, type(error).__name__) from None
+    if not all({*RECORD, "value"} <= samples.keys() for samples in boards.values()):
+        raise DamagedFileError(path, _KIND, "it lacks an array")
+    return boards
+
+
+UNKNOWN = -1
+"""In a column of integers. One of floats has NaN."""
+
+
+def samples_of_version_1(arrays: Mapping[str, Array]) -> Samples:
+    """Return a board's samples, with the columns that version 1 lacks marked as unknown."""
+    count = len(arrays["states"])
+    return Samples(
+        game=np.full(count, UNKNOWN, np.int64),
+        ply=np.full(count, UNKNOWN, np.int16),
+        opening=np.empty((count, 0), np.int16),
+        states=arrays["states"],
+        mover=np.full(count, UNKNOWN, np.int8),
+        action=np.full(count, UNKNOWN, np.int16),
+        search_value=np.full(count, np.nan, np.float32),
+        outcome=np.full(count, np.nan, np.float32),
+        value=arrays["value"],
+        **sparse_policy(arrays["policy"]),
+    )
+
+
+def open_games_of_version_1(
+    game: Game, arrays: Mapping[str, Array], config: AlphaZeroSettings
+) -> OpenGames:
+    """Return a job's games in progress. Only their openings and their actions so far are lost."""
+    states, plies, rows = arrays["states"], arrays["plies"], arrays["trail_game"]
+    later = np.array([np.count_nonzero(rows[i:] == row) for i, row in enumerate(rows)], np.int64)
+    openings = np.full((len(states), config.selfplay.opening_plies), -1, np.int16)
+    played = Samples(
+        game=rows,
+        ply=(plies[rows] - later).astype(np.int16),
+        opening=openings[rows],
+        states=arrays["trail_states"],
+        mover=game.survey(arrays["trail_states"]).player,
+        action=np.full(len(rows), UNKNOWN, np.int16),
+        search_value=arrays["trail_value"],
+        **sparse_policy(arrays["trail_policy"]),
+    )
+    return OpenGames(states, plies, openings, np.full(len(states), NOBODY, np.int8), played)

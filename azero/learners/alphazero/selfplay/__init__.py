@@ -1,0 +1,1 @@
+"""Self-play: workers search and move in many games, and hand over those that end."""

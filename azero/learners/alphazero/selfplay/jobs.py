@@ -1,0 +1,197 @@
+"""The jobs of self-play: what a worker does in one, and how a run deals them out."""
+
+import copy
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.parts import make_part
+from azero.base.seeds import Rng, stream
+from azero.games.game import Game
+from azero.games.playouts import random_positions
+from azero.games.trajectory import Samples, Trajectory
+from azero.inference.load import NetworkEvaluator, load_evaluator
+from azero.learners.alphazero import checks
+from azero.learners.alphazero.replay.files import open_games_of_version_1
+from azero.learners.alphazero.selfplay.actor import ROWS, Actor, OpenGames, SelfPlay
+from azero.learners.alphazero.settings import AlphaZeroSettings, overflow
+from azero.learners.learner import Iteration
+from azero.net.checkpoint import Checkpoint
+from azero.search.game_model import model_of
+from azero.search.model import Model
+from azero.search.rules.rule import Rule
+from azero.search.search import Search, make_rule
+from azero.workers.workers import Workers
+
+LoadModel = Callable[
+    [Checkpoint, Game, AlphaZeroSettings, Array | None], tuple[Model, NetworkEvaluator]
+]
+
+
+def load_model(
+    network: Checkpoint, game: Game, config: AlphaZeroSettings, typical: Array | None
+) -> tuple[Model, NetworkEvaluator]:
+    """Return the model, and what counts its work. Without `typical` states, int8 stays in fp32."""
+    runtime = config.selfplay.evaluator or "onnx"
+    evaluator = load_evaluator(network, game, config.device, runtime, typical)
+    return model_of(game, evaluator, config.search), evaluator
+
+
+_TYPICAL = 512
+"""States to pick int8's sample from."""
+
+
+def typical_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -> Array | None:
+    """Return states like those that search asks the network about. Openings alone are not.
+
+    Forced and decided ones are left out: their activations are several times larger, and would
+    take up most of int8's range.
+    """
+    if not games.played:
+        return None
+    present = games.states[:, : game.stored_length]
+    states = rng.permutation(np.concatenate([games.played["states"], present]))[:_TYPICAL]
+    if not forced_moves:
+        return states
+    tactics = game.tactics(states)
+    return states[tactics.open & (tactics.moves.sum(axis=1) > 1)]
+
+
+@dataclass
+class Job:
+    """What a job starts from. It returns another Job, as things stand after it."""
+
+    game: Game
+    load_model: LoadModel
+    selfplay: SelfPlay
+    rule: Rule
+    games: OpenGames | None
+
+
+def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory], Counter[str]]:
+    """Advance the job's games. Also return those that ended, and the counts of its work."""
+    began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
+    selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
+    actor = Actor(game, selfplay, games, rng, now.number)
+    typical = None
+    if config.selfplay.evaluator == "int8":
+        typical = typical_states(game, actor.games, config.search.forced_moves, rng)
+    model, evaluator = job.load_model(now.network, game, config, typical)
+    search = Search(model, config.search, rule)
+
+    trajectories = actor.play(search, now.number, now.progress)
+
+    actor.counts.update(
+        simulations=search.simulations,
+        searched=search.searched,
+        evaluations=evaluator.evaluations,
+        fp32=0 if evaluator.runtime in ("int8", "mixed") else evaluator.evaluations,
+        network_ns=evaluator.nanoseconds,
+        search_ns=search.nanoseconds,
+        job_ns=time.perf_counter_ns() - began,
+    )
+    return Job(game, job.load_model, selfplay, rule, actor.games), trajectories, actor.counts
+
+
+def warm_up(job: Job, network: Checkpoint) -> None:
+    """Import, load and compile what the job needs, with a tiny search that changes nothing."""
+    game, config, rng = job.game, job.selfplay.config, stream("warm-up")
+    model, _ = job.load_model(network, game, config, None)
+    states = random_positions(game, np.arange(2), rng).states
+    Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
+
+
+Playing = Iterator[tuple[Job, list[Trajectory], Counter[str]]]
+
+
+class Actors:
+    """Keeps each job's games in progress, and the plug-ins that the jobs get copies of."""
+
+    def __init__(
+        self,
+        config: AlphaZeroSettings,
+        games: Sequence[Game],
+        workers: Workers,
+        load: LoadModel = load_model,
+    ) -> None:
+        self.config, self.games, self.workers, self.load_model = config, games, workers, load
+        self.selfplay = make_part(config.selfplay, SelfPlay, config)
+        self.rule = make_rule(config.search)
+        self.counts = Counter[str]()
+        self.began = 0.0
+        """The work of the last iteration, and when it began."""
+        self._deal(stage=0)
+
+    def start(self, iteration: Iteration) -> Playing:
+        """Set the workers going. The caller may work until it calls `finish`."""
+        self.began, stage = time.perf_counter(), self._stage(iteration.progress)
+        if stage > self.stage:  # an extended run does not go back
+            self._deal(stage)
+        return self.workers.map(
+            [
+                partial(play_job, job, iteration, iteration.rng("play", index))
+                for index, job in enumerate(self.jobs)
+            ]
+        )
+
+    def finish(self, playing: Playing) -> list[Trajectory]:
+        """Wait for the jobs, and return the games that ended, in the order of the jobs."""
+        returned, trajectories, counts = zip(*playing, strict=True)
+        for job, after in zip(self.jobs, returned, strict=True):
+            job.games = after.games
+        self.selfplay.gather([job.selfplay for job in returned])
+        self.rule.gather([job.rule for job in returned])
+        self.counts = sum(counts, Counter[str]())
+        return [trajectory for own in trajectories for trajectory in own]
+
+    def warm_up(self, network: Checkpoint) -> list[str]:
+        """Compile, and do so here first, so that workers find it all on disk."""
+        for job in {job.game: job for job in self.jobs}.values():
+            warm_up(job, network)
+            self.workers.on_each(partial(warm_up, job, network))
+        return overflow(self.config)
+
+    def state(self) -> dict[str, Array]:
+        """Return the games in progress, and the plug-ins' attributes."""
+        state = {"stage": np.array(self.stage)}
+        state |= nest("selfplay", store_attributes(self.selfplay))
+        state |= nest("rule", store_attributes(self.rule))
+        for index, job in enumerate(self.jobs):
+            if job.games:
+                arrays = {name: getattr(job.games, name) for name in ROWS}
+                state |= nest(f"job{index}", arrays | nest("played", job.games.played))
+        return state
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        """Undo `state`."""
+        self._deal(int(state["stage"]))
+        restore_attributes(self.selfplay, unnest("selfplay", state))
+        restore_attributes(self.rule, unnest("rule", state))
+        for index, job in enumerate(self.jobs):
+            if arrays := unnest(f"job{index}", state):
+                checks.stored_states(arrays["states"], job.game)
+                played = Samples(unnest("played", arrays))
+                job.games = OpenGames(**{name: arrays[name] for name in ROWS}, played=played)
+            elif arrays := unnest(f"table{index}", state):
+                job.games = open_games_of_version_1(job.game, arrays, self.config)
+
+    def _stage(self, progress: float) -> int:
+        """Count the boards that a curriculum has left behind, smallest first."""
+        share, steps = self.config.selfplay.curriculum, len(self.games) - 1
+        return min(steps, int(steps * progress / share)) if share else 0
+
+    def _deal(self, stage: int) -> None:
+        """Give each job a board, and no games yet."""
+        settings, games, self.stage = self.config.selfplay, list(self.games), stage
+        if settings.curriculum:
+            games = [sorted(games, key=lambda game: game.board.cells)[stage]]
+        dealt = [games[index % len(games)] for index in range(settings.jobs or len(games))]
+        # The largest boards go first, so that the short jobs fill the gaps at the end.
+        dealt.sort(key=lambda game: -game.board.cells)
+        self.jobs = [Job(game, self.load_model, self.selfplay, self.rule, None) for game in dealt]

@@ -1,0 +1,1 @@
+"""Drawn samples become batches, and batches become gradient steps."""

@@ -1,0 +1,170 @@
+"""The trainer's optimizers, and their learning rate."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+from azero.base.errors import InputError
+from azero.base.plugins import instantiate
+from azero.inference.load import winograd_pays
+from azero.learners.alphazero.settings import AlphaZeroSettings, OptimizerConfig
+from azero.learners.schedule import rate_factor, scheduled
+
+
+def learning_rate(config: AlphaZeroSettings, progress: float) -> float:
+    """Return the learning rate at `progress` of the budget."""
+    if config.schedule.lr:
+        return scheduled(config.schedule.lr, progress)
+    return config.optimizer.lr * rate_factor(progress, config.trainer.decay_from)
+
+
+def wants_winograd(config: AlphaZeroSettings) -> bool:
+    """Tell whether to train with azero's own convolutions. With more threads, torch is quicker."""
+    if config.device != "cpu":
+        return False
+    if config.trainer.winograd is not None:
+        return config.trainer.winograd
+    return winograd_pays(config.net) and (config.trainer.threads or 1) <= 2 and not in_bf16(config)
+
+
+def in_bf16(config: AlphaZeroSettings) -> bool:
+    """Tell whether to train in bf16."""
+    kind, bf16 = torch.device(config.device).type, config.trainer.bf16
+    if bf16 is None:
+        bf16 = kind == "cuda" and config.selfplay.evaluator == "mixed"
+    return bf16 and has_bf16(kind) and not (kind == "cpu" and config.trainer.winograd)
+
+
+def has_bf16(device_kind: str) -> bool:
+    """Tell whether the hardware computes in bf16. Emulating it is slower than fp32."""
+    if device_kind == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    if device_kind != "cpu" or not hasattr(torch.cpu, "get_capabilities"):
+        return False  # an older torch cannot tell
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+_MOMENTUM = 0.9
+_SMALLEST_SIDE = 16
+"""Narrower layers, such as the heads, are left to Adam, as the biases are."""
+_ADAMS_STEP = 0.2
+"""The usual size of an entry of Adam's steps. Muon's get the same, so that both share one rate."""
+_ADAM: dict[str, Any] = {
+    "beta1": _MOMENTUM,
+    "beta2": 0.99,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
+_ROUNDS, _POLYNOMIAL = 5, (3.4445, -4.775, 2.0315)
+"""The authors' Newton-Schulz iteration, which takes every singular value to about 1."""
+
+
+class Muon:
+    """Muon for the wide layers, with weight decay, and Adam for all other weights.
+
+    A layer's gradient is large in a few directions and small in most. Muon steps equally far in
+    all (Jordan et al., 2024, "An optimizer for hidden layers in neural networks").
+
+    It has the methods of torch's optimizers, but not their base class, which loads torch's
+    compiler and so adds a second to every start.
+    """
+
+    def __init__(
+        self, weights: Sequence[nn.Parameter], lr: float, weight_decay: float, fused: bool
+    ) -> None:
+        self._wide = [own for own in weights if _is_wide(own)]
+        self._narrow = [own for own in weights if not _is_wide(own)]
+        self._weight_decay, self._fused = weight_decay, fused
+        self.param_groups: list[dict[str, Any]] = [{"params": self._wide + self._narrow, "lr": lr}]
+        self._state = {own: self._new_state(own) for own in self.param_groups[0]["params"]}
+
+    def zero_grad(self) -> None:
+        """Forget the gradients."""
+        for weight in self._state:
+            weight.grad = None
+
+    @torch.no_grad()
+    def step(self) -> None:
+        """Update the weights that have a gradient."""
+        rate, by_shape = self.param_groups[0]["lr"], defaultdict(list)
+        for weight in self._wide:
+            if weight.grad is not None:
+                by_shape[weight.shape].append(weight)
+        for weights in by_shape.values():
+            directions = torch.stack([self._direction(own).flatten(1) for own in weights])
+            size = rate * _ADAMS_STEP * max(directions.shape[1:]) ** 0.5
+            for weight, step in zip(weights, orthogonalized(directions), strict=True):
+                weight.mul_(1 - rate * self._weight_decay)
+                weight.sub_(step.reshape(weight.shape), alpha=size)
+        self._step_by_adam([own for own in self._narrow if own.grad is not None], rate)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return what it remembers about each weight, by the weight's place."""
+        return {"state": dict(enumerate(self._state.values()))}
+
+    def load_state_dict(self, stored: Mapping[str, Any]) -> None:
+        """Undo `state_dict`."""
+        states = list(self._state.values())
+        for index, entries in stored["state"].items():
+            for name, tensor in entries.items():
+                states[index][name].copy_(tensor)
+
+    def _new_state(self, weight: Tensor) -> dict[str, Tensor]:
+        means = ["exp_avg"] if _is_wide(weight) else ["exp_avg", "exp_avg_sq"]
+        steps = torch.zeros((), device=weight.device if self._fused else "cpu")
+        return {"step": steps} | {name: torch.zeros_like(weight) for name in means}
+
+    def _direction(self, weight: Any) -> Tensor:
+        """Update a weight's momentum, and look ahead along it, as Nesterov does."""
+        momentum = self._state[weight]["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM)
+        return weight.grad.lerp(momentum, _MOMENTUM)
+
+    def _step_by_adam(self, weights: list[Any], rate: float) -> None:
+        states = [self._state[own] for own in weights]
+        adam(
+            weights,
+            grads=[own.grad for own in weights],
+            exp_avgs=[state["exp_avg"] for state in states],
+            exp_avg_sqs=[state["exp_avg_sq"] for state in states],
+            max_exp_avg_sqs=[],
+            state_steps=[state["step"] for state in states],
+            fused=self._fused,
+            lr=rate,
+            **_ADAM,
+        )
+
+
+def make_optimizer(
+    config: OptimizerConfig, weights: list[nn.Parameter], device: str
+) -> torch.optim.Optimizer | Muon:
+    """Return the optimizer that the settings name."""
+    offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
+    if config.target is None:
+        built_in = Muon if config.name == "muon" else torch.optim.AdamW
+        return built_in(weights, **offered, fused=device != "mps")
+    optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
+    if not isinstance(optimizer, torch.optim.Optimizer):
+        raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")
+    return optimizer
+
+
+def orthogonalized(matrices: Tensor) -> Tensor:
+    """Return [B, rows, columns] with the same singular vectors, and singular values near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalized(matrices.mT).mT
+    linear, cubic, quintic = _POLYNOMIAL
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    for _ in range(_ROUNDS):
+        square = x @ x.mT
+        x = x.baddbmm(square.baddbmm(square, square, beta=cubic, alpha=quintic), x, beta=linear)
+    return x
+
+
+def _is_wide(weight: Tensor) -> bool:
+    return weight.dim() >= 2 and min(weight.flatten(1).shape) >= _SMALLEST_SIDE

@@ -1,0 +1,160 @@
+"""The trainer: gradient steps on batches from the replay buffer."""
+
+import copy
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.seeds import Rng, derive_seed
+from azero.games.game import Game
+from azero.inference.kernels.training import use_winograd
+from azero.learners.alphazero.final_count import count_losses
+from azero.learners.alphazero.replay.buffer import ReplayBuffer
+from azero.learners.alphazero.returns import rival_losses
+from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.alphazero.training.batch import Batch, Batches
+from azero.learners.alphazero.training.loss import METRIC, log_policy, make_loss, sample_errors
+from azero.learners.alphazero.training.optimizer import (
+    in_bf16,
+    learning_rate,
+    make_optimizer,
+    wants_winograd,
+)
+from azero.learners.learner import Metrics
+from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
+from azero.net.networks import load_weights, weights_of
+from azero.net.resnet import ResidualNet
+
+_WARM_UP_STEPS = 30
+
+
+class Trainer:
+    """Owns the network that is being trained, and its optimizer."""
+
+    def __init__(
+        self, network: nn.Module, games: Sequence[Game], config: AlphaZeroSettings
+    ) -> None:
+        self.network, self.config, self.steps = network.to(config.device), config, 0
+        self.batches = {str(game.board): Batches(game, config) for game in games}
+        self._kind, self._mixed = torch.device(config.device).type, in_bf16(config)
+        if isinstance(network, ResidualNet) and self._kind != "mps":  # there it is far slower
+            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.average = copy.deepcopy(network) if config.trainer.average else network
+        """The network that plays."""
+        if wants_winograd(config):
+            use_winograd(network)
+        self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
+        self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
+        self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
+        self.optimizer = make_optimizer(config.optimizer, self._trained, config.device)
+
+    def fit(self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng) -> Metrics:
+        """Train on about `draws` samples. Return the mean losses, by name."""
+        began, settings = time.perf_counter(), self.config.trainer
+        torch.set_num_threads(settings.threads or 1)
+        torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
+        self.network.train()
+        count, rate = math.ceil(draws / settings.batch_size), learning_rate(self.config, progress)
+        logged = defaultdict[str, list[Tensor]](list)
+        batches = (
+            (board, rows, self.batches[board].make(buffer.samples[board], rows, weights, rng))
+            for board, rows, weights in buffer.draw(count, settings.batch_size, rng)
+        )
+        heeds_errors = buffer.config.replay.target  # then a draw must wait for the step before it
+        ahead = self._kind == "cuda" and not heeds_errors
+        for board, rows, batch in prefetched(batches) if ahead else batches:
+            outputs, terms = self._step(batch, rate)
+            with torch.no_grad():
+                logs = log_policy(outputs, batch)
+                terms["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
+                for name, term in terms.items():
+                    logged[name].append(term.detach())
+                if heeds_errors:
+                    errors = sample_errors(outputs, batch).cpu().numpy()
+                    buffer.replay.update(buffer.samples[board], rows, errors)
+        means = {name: float(sum(own)) / len(own) for name, own in logged.items()}
+        means["time/train_seconds"] = time.perf_counter() - began
+        return means | {"train/learning_rate": rate, "train/steps": self.steps}
+
+    def _step(self, batch: Batch, rate: float) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """Take one gradient step. Return the network's outputs, and the terms to log."""
+        self.steps += 1
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate * min(1.0, self.steps / _WARM_UP_STEPS)
+        outputs = self._forward(self.network, batch.planes)
+        terms = self._terms(outputs, batch)
+        metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
+        losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
+        total = torch.stack(list(losses.values())).sum()
+        self.optimizer.zero_grad()
+        total.backward()
+        nn.utils.clip_grad_norm_(self._trained, self.config.trainer.max_grad_norm)
+        self.optimizer.step()
+        if self.average is not self.network:
+            self._follow()
+        return outputs, losses | {"loss/total": total} | metrics
+
+    def _forward(self, network: nn.Module, planes: Tensor) -> dict[str, Tensor]:
+        if not self._mixed:
+            return network(planes)
+        with torch.autocast(self._kind, torch.bfloat16):
+            return {name: output.float() for name, output in network(planes).items()}
+
+    def _terms(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+        terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
+        weights = self.config.loss
+        return rival_losses(outputs, batch, weights) | count_losses(outputs, batch, weights) | terms
+
+    @torch.no_grad()
+    def _follow(self) -> None:
+        """Move the average towards the network. Early on it spans a tenth of the steps so far."""
+        share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
+        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, share)
+        for own, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            own.copy_(buffer)
+
+    @torch.no_grad()
+    def adopt_edits(self, before: Mapping[str, Array]) -> None:
+        """Copy into the trained network what the average has frozen, or changed since `before`."""
+        trained = self.network.state_dict(keep_vars=True)
+        for name, edited in self.average.state_dict(keep_vars=True).items():
+            changed = edited != torch.tensor(before[name], device=edited.device)
+            trained[name].copy_(edited.where(changed | (not edited.requires_grad), trained[name]))
+            trained[name].requires_grad_(edited.requires_grad)
+
+    def state(self) -> dict[str, Array]:
+        """Return all but the weights that play."""
+        state = {"steps": np.array(self.steps)} | nest("loss", weights_of(self._loss_module))
+        if self.average is not self.network:
+            state |= nest("trained", weights_of(self.network))
+        return state | nest("optimizer", optimizer_arrays(self.optimizer))
+
+    def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> None:
+        """Undo `state`, which may be empty."""
+        load_weights(self.average, weights)
+        load_weights(self.network, unnest("trained", state) or weights)
+        if own := unnest("loss", state):
+            load_weights(self._loss_module, own)
+        restore_optimizer(self.optimizer, unnest("optimizer", state))
+        self.steps = int(state.get("steps", 0))
+
+
+T = TypeVar("T")
+
+
+def prefetched(items: Iterator[T]) -> Iterator[T]:
+    """Yield the same items, none of which may be None. A thread stays one ahead."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -1,0 +1,1 @@
+"""`azero report` on several runs: group them, rate them and rank them."""

@@ -1,0 +1,127 @@
+"""Read whole games of self-play out of a run's replay files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array
+from azero.games.game import Game, first_place
+from azero.games.notation import Notation
+from azero.games.trajectory import Samples
+from azero.learners.alphazero.replay.files import UNKNOWN, read_replay_file
+
+
+@dataclass(frozen=True)
+class SelfPlayGame:
+    """A game of self-play. It stops early at a resignation, or once nobody can win."""
+
+    board: str
+    iteration: int
+    """The iteration in which it ended."""
+    moves: list[str]
+    opening_plies: int
+    """The first so many moves were random. Search chose the others."""
+    result: int
+    """1 if the first player won, -1 if the second did, 0 for a draw."""
+    from_start: bool
+    """False if a plug-in chose its first state. `moves` then go on from `states[0]`."""
+    states: Array = field(repr=False)
+    """The T positions that were searched."""
+    values: Array = field(repr=False)
+    """[T]: the search's value of each, for the player to move."""
+    _samples: Samples = field(repr=False)
+    _notation: Notation = field(repr=False)
+
+    @property
+    def policies(self) -> list[dict[str, float]]:
+        """The search's policy in each of `states`, by move."""
+        notation, game, policies = self._notation, self._notation.game, []
+        state = _first_searched(self._samples, game)
+        for row, action in zip(
+            self._samples.policy(game.actions), self._samples["action"], strict=True
+        ):
+            moves = np.flatnonzero(row).tolist()
+            policies.append({notation.name(state, move): float(row[move]) for move in moves})
+            state = game.step(state, int(action))
+        return policies
+
+
+def replay_files(folder: Path) -> dict[int, Path]:
+    """Return a run's replay files by iteration, oldest first."""
+    return by_iteration(folder / "replay", ".npz")
+
+
+def by_iteration(folder: Path, suffix: str) -> dict[int, Path]:
+    """Return the files that are named by their iteration, oldest first."""
+    paths = [path for path in folder.glob(f"*{suffix}") if path.stem.isdecimal()]
+    return dict(sorted((int(path.stem), path) for path in paths))
+
+
+def read_selfplay_games(
+    path: Path, iteration: int, rules: Callable[[str], Game], most: int | None = None
+) -> list[SelfPlayGame]:
+    """Return a file's games, or the first few on each board. Version 1 kept no whole games."""
+    games = []
+    for board, samples in read_replay_file(path).items():
+        notation = Notation(rules(board))
+        whole = (own for own in _split(samples) if UNKNOWN not in own["action"])
+        games += [_game_of(own, notation, iteration) for own in islice(whole, most)]
+    return games
+
+
+def all_states(played: SelfPlayGame) -> list[Array]:
+    """Return the position before the first of a game's `moves`, and that after each."""
+    game, samples = played._notation.game, played._samples
+    states = [game.start() if played.opening_plies else _first_searched(samples, game)]
+    for action in [*samples["opening"][0, : played.opening_plies], *samples["action"]]:
+        states.append(game.step(states[-1], int(action)))
+    return states
+
+
+def _split(samples: Samples) -> Iterator[Samples]:
+    ends = [*np.flatnonzero(np.diff(samples["game"])) + 1, samples.size]
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield samples.take(slice(start, end))
+
+
+def _game_of(samples: Samples, notation: Notation, iteration: int) -> SelfPlayGame:
+    game, states = notation.game, samples["states"]
+    opening = [action for action in samples["opening"][0].tolist() if action >= 0]
+    start = _first_searched(samples, game)
+    played = notation.names_of(opening) + notation.names_of(samples["action"].tolist(), start)
+    return SelfPlayGame(
+        board=str(game.board),
+        iteration=iteration,
+        moves=played,
+        opening_plies=len(opening),
+        result=_result(samples, game, start),
+        from_start=bool(opening) or np.array_equal(start, game.start()),
+        states=states,
+        values=samples["search_value"],
+        _samples=samples,
+        _notation=notation,
+    )
+
+
+def _first_searched(samples: Samples, game: Game) -> Array:
+    """Return a game's first sample as a whole state, which the samples may not have kept."""
+    if game.stored_length is None:
+        return samples["states"][0]
+    return _after(game, game.start(), samples["opening"][0])
+
+
+def _result(samples: Samples, game: Game, start: Array) -> int:
+    if game.has_returns:
+        end = _after(game, start, samples["action"])
+        return int(first_place(game.returns_batch(end[None]))[0])
+    outcome = round(float(samples["outcome"][0]))
+    return -outcome if samples["mover"][0] else outcome
+
+
+def _after(game: Game, state: Array, actions: Array) -> Array:
+    for action in actions[actions >= 0].tolist():
+        state = game.step(state, action)
+    return state

@@ -1,1 +1,0 @@
-"""What `azero report` makes of several runs, or of an arena's ratings."""

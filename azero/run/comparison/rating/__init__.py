@@ -1,1 +1,0 @@
-"""Rate runs by letting their checkpoints play each other."""

@@ -1,1 +1,0 @@
-"""From experiment files and overrides to the settings that were given, with Hydra."""
