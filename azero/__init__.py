@@ -8,86 +8,55 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from azero.agents.agent import Agent
-    from azero.api.heatmap import Heatmap
-    from azero.api.matches import play_match, rate
-    from azero.api.player import Evaluation, Player, load_network, load_player
-    from azero.api.positions import Position, read_positions
-    from azero.api.runs import Run, load_run
-    from azero.api.search_tree import SearchTree
-    from azero.api.training import TrainConfig, load_experiment, train
-    from azero.arena.results import MatchResult
-    from azero.base.errors import AzeroError, InputError
-    from azero.base.jit import kernel
-    from azero.games.board import Board
-    from azero.games.checking import BrokenGameError, check_game
-    from azero.games.game import Game, ScoredGame
-    from azero.games.hints import Count, Symmetry
-    from azero.games.rules import Survey
-    from azero.games.trajectory import Samples, Trajectory
-    from azero.learners.alphazero.replay.buffer import Replay
-    from azero.learners.alphazero.replay.targets import Targets
-    from azero.learners.alphazero.selfplay.actor import SelfPlay, Turn
-    from azero.learners.alphazero.training.batch import Batch
-    from azero.learners.alphazero.training.loss import PolicyValueLoss
-    from azero.learners.learner import Iteration, Learner, Setup
-    from azero.net.resnet import ResidualNet
-    from azero.run.callbacks import Callback, LiveRun
-    from azero.search.node import Node
-    from azero.search.result import SearchResult
-    from azero.search.rules.gumbel import Gumbel
-    from azero.search.rules.puct import Puct
-    from azero.search.rules.rule import Rule
-
-__all__ = [
-    "Agent",
-    "AzeroError",
-    "Batch",
-    "Board",
-    "BrokenGameError",
-    "Callback",
-    "Count",
-    "Evaluation",
-    "Game",
-    "Gumbel",
-    "Heatmap",
-    "InputError",
-    "Iteration",
-    "Learner",
-    "LiveRun",
-    "MatchResult",
-    "Node",
-    "Player",
-    "PolicyValueLoss",
-    "Position",
-    "Puct",
-    "Replay",
-    "ResidualNet",
-    "Rule",
-    "Run",
-    "Samples",
-    "ScoredGame",
-    "SearchResult",
-    "SearchTree",
-    "SelfPlay",
-    "Setup",
-    "Survey",
-    "Symmetry",
-    "Targets",
-    "TrainConfig",
-    "Trajectory",
-    "Turn",
-    "check_game",
-    "kernel",
-    "load_experiment",
-    "load_network",
-    "load_player",
-    "load_run",
-    "play_match",
-    "rate",
-    "read_positions",
-    "train",
-]
+    from azero.agents.agent import Agent as Agent
+    from azero.api.heatmap import Heatmap as Heatmap
+    from azero.api.matches import play_match as play_match
+    from azero.api.matches import rate as rate
+    from azero.api.player import Evaluation as Evaluation
+    from azero.api.player import Player as Player
+    from azero.api.player import load_network as load_network
+    from azero.api.player import load_player as load_player
+    from azero.api.positions import Position as Position
+    from azero.api.positions import read_positions as read_positions
+    from azero.api.runs import Run as Run
+    from azero.api.runs import load_run as load_run
+    from azero.api.search_tree import SearchTree as SearchTree
+    from azero.api.training import TrainConfig as TrainConfig
+    from azero.api.training import load_experiment as load_experiment
+    from azero.api.training import train as train
+    from azero.arena.results import MatchResult as MatchResult
+    from azero.base.errors import AzeroError as AzeroError
+    from azero.base.errors import InputError as InputError
+    from azero.base.jit import kernel as kernel
+    from azero.games.board import Board as Board
+    from azero.games.checking import BrokenGameError as BrokenGameError
+    from azero.games.checking import check_game as check_game
+    from azero.games.game import BatchGame as BatchGame
+    from azero.games.game import Game as Game
+    from azero.games.game import ScoredGame as ScoredGame
+    from azero.games.hints import Count as Count
+    from azero.games.hints import Symmetry as Symmetry
+    from azero.games.rules import Survey as Survey
+    from azero.games.trajectory import Samples as Samples
+    from azero.games.trajectory import Trajectory as Trajectory
+    from azero.learners.alphazero.replay.buffer import Replay as Replay
+    from azero.learners.alphazero.replay.targets import Targets as Targets
+    from azero.learners.alphazero.selfplay.actor import SelfPlay as SelfPlay
+    from azero.learners.alphazero.selfplay.actor import Turn as Turn
+    from azero.learners.alphazero.training.loss import PolicyValueLoss as PolicyValueLoss
+    from azero.learners.learner import Iteration as Iteration
+    from azero.learners.learner import Learner as Learner
+    from azero.learners.learner import Setup as Setup
+    from azero.net.heads.head import Batch as Batch
+    from azero.net.heads.head import Head as Head
+    from azero.net.resnet import ResidualNet as ResidualNet
+    from azero.run.callbacks import Callback as Callback
+    from azero.run.callbacks import LiveRun as LiveRun
+    from azero.search.node import Node as Node
+    from azero.search.result import SearchResult as SearchResult
+    from azero.search.rules.gumbel import Gumbel as Gumbel
+    from azero.search.rules.puct import Puct as Puct
+    from azero.search.rules.rule import Rule as Rule
 
 _HOMES = {
     "agents.agent": ["Agent"],
@@ -103,16 +72,16 @@ _HOMES = {
     "base.jit": ["kernel"],
     "games.board": ["Board"],
     "games.checking": ["BrokenGameError", "check_game"],
-    "games.game": ["Game", "ScoredGame"],
+    "games.game": ["BatchGame", "Game", "ScoredGame"],
     "games.hints": ["Count", "Symmetry"],
     "games.rules": ["Survey"],
-    "learners.alphazero.training.batch": ["Batch"],
-    "learners.alphazero.training.loss": ["PolicyValueLoss"],
-    "learners.alphazero.replay.buffer": ["Replay"],
     "games.trajectory": ["Samples", "Trajectory"],
-    "learners.alphazero.selfplay.actor": ["SelfPlay", "Turn"],
+    "learners.alphazero.replay.buffer": ["Replay"],
     "learners.alphazero.replay.targets": ["Targets"],
+    "learners.alphazero.selfplay.actor": ["SelfPlay", "Turn"],
+    "learners.alphazero.training.loss": ["PolicyValueLoss"],
     "learners.learner": ["Iteration", "Learner", "Setup"],
+    "net.heads.head": ["Batch", "Head"],
     "net.resnet": ["ResidualNet"],
     "run.callbacks": ["Callback", "LiveRun"],
     "search.node": ["Node"],
@@ -121,6 +90,7 @@ _HOMES = {
     "search.rules.puct": ["Puct"],
     "search.rules.rule": ["Rule"],
 }
+__all__ = sorted(name for names in _HOMES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

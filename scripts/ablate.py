@@ -18,12 +18,13 @@ from typing import Any
 
 import numpy as np
 
-from azero.agents.factory import AgentFactory, PlayerSettings
+from azero.agents.factory import AgentFactory
 from azero.agents.network import NetworkAgent
+from azero.agents.settings import PlayerSettings
 from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import stream
 from azero.cli.train import COMMAND
-from azero.config.resolve import for_new_run
+from azero.config.resolve import resolve
 from azero.games.catalog import make_games
 from azero.games.records.reader import read_games
 from azero.games.records.record import positions_of
@@ -39,7 +40,7 @@ SEEDS, SIMULATIONS = (0, 1, 2), 16
 def settings_of(overrides: str) -> Any:
     """Return the settings of a run on one core."""
     words = [*shlex.split(overrides), "device=cpu", "trainer.threads=1"]
-    return for_new_run(COMMAND.read(words))[0]
+    return resolve(COMMAND.read(words)).config
 
 
 def trained(config: Any, seconds: float) -> Checkpoint:

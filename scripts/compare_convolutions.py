@@ -15,9 +15,10 @@ from azero.games.catalog import GameConfig, make_games
 from azero.inference.kernels.training import use_winograd
 from azero.inference.load import load_evaluator
 from azero.inference.onnx.live_traces import some_states
+from azero.inference.settings import CPU_RUNTIMES
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
-from azero.net.settings import CPU_RUNTIMES, NetConfig
+from azero.net.settings import NetConfig
 from azero.run.tracking.console import table
 
 BATCH, TURNS = 64, 25
@@ -37,7 +38,7 @@ def contestants() -> dict[str, Callable[[], object]]:
     planes = game.encode_batch(states, features=True)
     checkpoint = Checkpoint(ABOUT, weights_of(new_network(ABOUT.network, game, seed=0)))
     for runtime in CPU_RUNTIMES:
-        evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+        evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states.copy)
         found[f"play, {evaluator.runtime}"] = partial(evaluator.forward, planes)
     for kind in "torch", "winograd":
         network = new_network(ABOUT.network, game, seed=0)

@@ -21,7 +21,6 @@ from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import stream
 from azero.games.catalog import make_games
 from azero.games.game import Game
-from azero.run.evaluation.judge import judging_rules
 from azero.workers.workers import InProcess
 
 SIMULATIONS, PAIRS, OPENING_PLIES = 8, 25, 4
@@ -30,7 +29,7 @@ SIMULATIONS, PAIRS, OPENING_PLIES = 8, 25, 4
 def player(seconds: float, overrides: str) -> NetworkAgent:
     """Train, and return the last network as a player."""
     config = settings_of(overrides)
-    rules = judging_rules(config.search.model_dump())
+    rules = config.judging_search()
     return NetworkAgent(trained(config, seconds), SIMULATIONS, rules)
 
 

@@ -9,19 +9,21 @@ import sys
 import threading
 import time
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 
 from azero.base.arrays import Array
 from azero.base.machine import core_count, cpu_name
-from azero.base.settings import flatten, unflatten
+from azero.base.settings import flatten
 from azero.cli.bench import time_selfplay
-from azero.config.settings import RunConfig
+from azero.config.given import Given
+from azero.config.resolve import resolve
 from azero.games.catalog import make_games
-from azero.inference.gpu.evaluator import Outputs, Program, padded_size
-from azero.learners.alphazero.selfplay.jobs import Actors
-from azero.learners.alphazero.settings import automatic
+from azero.inference.evaluator import Outputs, Program
+from azero.inference.gpu.runner import padded_size
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
@@ -70,15 +72,15 @@ def cpu_seconds() -> float:
 
 def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> None:
     """Print the device's busy share, and what each evaluation costs the CPU."""
-    config: Any = RunConfig.parse(SETTINGS)
-    games = make_games(config.game, ["9x9"])
-    config = RunConfig.parse(unflatten(flatten(SETTINGS) | automatic(config, games)))
+    with mock.patch("azero.config.resolve.resolve_device", str):  # the device is simulated
+        config: Any = resolve(Given.of(flatten(SETTINGS) | {"boards": ["9x9"]})).config
+    games = make_games(config.game, config.boards)
     jobs = config.selfplay.jobs
     about = Description(game=config.game, boards=["9x9"], network=config.net)
     player = Checkpoint(about, weights_of(new_network(config.net, games[0], 0)))
     device = SimulatedDevice(rate, latency_ms / 1000)
     with GpuPool(jobs, ["simulated"], device.runner) as pool:
-        actors = Actors(config, games, pool)
+        actors = SelfPlayJobs(config, games, pool)
         counts, seconds, busy = time_selfplay(actors, player, seconds)
         before = cpu_seconds()
         actors.finish(actors.start(Iteration(0, 1.0, player, config.seed)))

@@ -9,8 +9,8 @@ from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.games.trajectory import Trajectory
 from azero.learners.alphazero.replay.targets import Targets
-from azero.learners.alphazero.training.batch import Batch
 from azero.learners.alphazero.training.loss import PolicyValueLoss
+from azero.net.heads.head import Batch
 from azero.net.resnet import Block, ResidualNet
 
 _ENTROPY, _KL = 0.03, 0.1

@@ -12,6 +12,9 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from azero.cli.train import COMMAND
+from azero.config.resolve import resolve
+from azero.config.settings import run_settings_type
 from azero.games.catalog import GameConfig, make_games
 from azero.games.notation import Notation
 from azero.net.checkpoint import Checkpoint, Description
@@ -23,6 +26,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "docs" / "examples"
 AZERO = [str(Path(sysconfig.get_path("scripts"), "azero"))]
 """The installed command. Unlike `python -m azero`, it has no working folder on its path."""
+AlphaZeroRun = run_settings_type("alphazero")
 TINY = [
     *("net.blocks=1", "net.channels=8", "search.simulations=4", "trainer.batch_size=32"),
     *("selfplay.jobs=2", "selfplay.games=8", "selfplay.moves=4", "trainer.threads=1"),
@@ -115,3 +119,8 @@ def start(*arguments, **options):
     """Start a command as a process of its own."""
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([*AZERO, *map(str, arguments)], **pipes | options)
+
+
+def settled(overrides):
+    """Return the complete settings of a new run with some overrides."""
+    return resolve(COMMAND.read(overrides.split())).config

@@ -115,7 +115,7 @@ def evenly(moves: Array) -> Array:
 def greedy(game: Game, states: Array, logits: Array, values: Array | None = None) -> Analysis:
     """Play the legal move with the highest logit. The policy is the softmax over legal moves."""
     policy = softmax(logits, game.survey(states).moves)
-    if values is not None and game.rival_returns:
+    if values is not None and game.other_values:
         values = values[:, 0]
     return Analysis(policy.argmax(axis=1), policy, values)
 

@@ -11,6 +11,7 @@ from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.games.minimax import EXACT, WIN, OutOfReachError, Solver
 from azero.games.playouts import pick, random_ends
+from azero.games.rules import seats_from
 from azero.search.game_model import GameModel, model_of
 from azero.search.search import Search
 from azero.search.settings import SearchConfig
@@ -116,9 +117,9 @@ class _RolloutEvaluator:
         game = self.game
         logits = self.rng.random((len(states), game.actions), np.float32)
         gains = game.returns_batch(random_ends(game, states, self.rng)) - game.returns_batch(states)
-        in_turn = game.seats_from(game.survey(states).player)
+        in_turn = seats_from(game, game.survey(states).player)
         values = np.take_along_axis(gains, in_turn, axis=1) / np.float32(game.return_scale)
-        return logits, values if game.rival_returns else values[:, 0]
+        return logits, values if game.other_values else values[:, 0]
 
 
 _SECONDS_PER_GAME = 0.3

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.games.board import Board
-from azero.games.game import Game
-from azero.games.go.chains import EMPTY, area
-from azero.games.go.dead_stones import Referee
-from azero.games.go.rules import Go
+from azero.games.abilities import (
+    Referee,
+    TerritoryGame,
+)
+from azero.games.game import Game, shared_game
 from azero.games.records.record import Record
-from azero.inference.load import NetworkEvaluator, exact_runtime, load_evaluator
+from azero.inference.evaluator import NetworkEvaluator
+from azero.inference.load import load_evaluator
 from azero.net.checkpoint import Checkpoint, shipped
 
-_NETWORK = "go9"
 _LOCK = threading.RLock()
 """The page asks from many threads, and an evaluator serves one at a time."""
 
@@ -43,18 +43,18 @@ def agreed_count(game: Game, state: Array, marks: Collection[int] = ()) -> Agree
     Each of `marks` is a stone whose chain a person has turned from alive to dead, or back.
     """
     ownership, (strict_score,) = game.final_count(state[None])
-    if not isinstance(game, Go):
+    if not isinstance(game, TerritoryGame):
         return AgreedCount(ownership.ravel(), [], float(strict_score), float(strict_score))
     stones = game.stones(state).ravel()
-    verdict = _dead(game.board, stones.tobytes())
+    verdict = _dead(_usual(game), stones.tobytes())
     dead = verdict.copy()
     for chain in game.chains(stones):
         dead[chain] ^= sum(mark in chain for mark in marks) % 2 == 1
-    living = np.where(dead, EMPTY, stones)
+    living = np.where(dead, 0, stones)
     if (verdict & ~dead).any():  # the playouts would kill those stones again, to fill the gaps
-        owners = area(living, game.around).astype(np.float32)
+        owners = game.area(living)
     else:
-        owners = _territory(game.board, living.tobytes())
+        owners = _territory(_usual(game), living.tobytes())
     score = strict_score + owners.sum() - ownership.sum()
     return AgreedCount(owners, np.flatnonzero(dead).tolist(), float(score), float(strict_score))
 
@@ -66,13 +66,13 @@ def agreed_result(record: Record) -> int | None:
     return record.result
 
 
-def dead_stones_decide(game: Go, state: Array) -> bool:
+def dead_stones_decide(game: TerritoryGame, state: Array) -> bool:
     """Tell whether the mover would throw a result away if the board were counted as it stands."""
     count, sign = agreed_count(game, state), 1 - 2 * game.to_move(state)
     return bool(np.sign(sign * count.score) > np.sign(sign * count.strict_score))
 
 
-def capture_before_passing(game: Go, state: Array, at_any_risk: bool = False) -> int:
+def capture_before_passing(game: TerritoryGame, state: Array, at_any_risk: bool = False) -> int:
     """Return a move that helps to capture the opponent's dead stones, or the pass if none does.
 
     A move into atari is made only `at_any_risk`, or if those stones decide who wins.
@@ -86,34 +86,38 @@ def capture_before_passing(game: Go, state: Array, at_any_risk: bool = False) ->
     if not moves:
         return game.pass_action
     with _LOCK:
-        logits = _evaluator(game.board)(state[None])[0][0]
+        logits = _evaluator(_usual(game))(state[None])[0][0]
     return max(moves, key=logits.__getitem__)
 
 
-@lru_cache(maxsize=256)
-def _dead(board: Board, stones: bytes) -> Array:
-    with _LOCK:
-        return _referee(board).dead(np.frombuffer(stones, np.int16).copy())
+def _usual(game: TerritoryGame) -> TerritoryGame:
+    """Return the game on its board with its usual settings, which all variants are judged by."""
+    return shared_game(type(game), game.board)
 
 
 @lru_cache(maxsize=256)
-def _territory(board: Board, living: bytes) -> Array:
+def _dead(game: TerritoryGame, stones: bytes) -> Array:
     with _LOCK:
-        return _referee(board).territory(np.frombuffer(living, np.int16).copy())
+        return _referee(game).dead(np.frombuffer(stones, np.int16).copy())
+
+
+@lru_cache(maxsize=256)
+def _territory(game: TerritoryGame, living: bytes) -> Array:
+    with _LOCK:
+        return _referee(game).territory(np.frombuffer(living, np.int16).copy())
 
 
 @lru_cache(maxsize=4)
-def _referee(board: Board) -> Referee:
+def _referee(game: TerritoryGame) -> Referee:
     def foresee(states: Array) -> Array:
-        count = _evaluator(board).foreseen_count(states)
+        count = _evaluator(game).foreseen_count(states)
         assert count
         return count.ownership
 
-    return Referee(Go(board), foresee)
+    return game.referee(foresee)
 
 
 @lru_cache(maxsize=4)
-def _evaluator(board: Board) -> NetworkEvaluator:
-    checkpoint = Checkpoint.load(shipped()[_NETWORK])
-    runtime = exact_runtime(checkpoint.about.network, "cpu")
-    return load_evaluator(checkpoint, Go(board), "cpu", runtime)
+def _evaluator(game: TerritoryGame) -> NetworkEvaluator:
+    checkpoint = Checkpoint.load(shipped()[game.referee_network])
+    return load_evaluator(checkpoint, game, "cpu")

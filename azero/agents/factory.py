@@ -6,29 +6,21 @@ from functools import cached_property
 
 from azero.agents.agent import Agent, OwnAgent, own_agent
 from azero.agents.baselines import MctsAgent, MinimaxAgent, RandomAgent, RulesAgent
-from azero.agents.gomocup import EngineAgent
+from azero.agents.gomocup import EngineAgent, speaks_gomocup
 from azero.agents.gtp import GtpAgent
 from azero.agents.network import NetworkAgent
-from azero.agents.settings import NO_SEARCH, PlayerSettings, read_option, with_options
-from azero.agents.spec import DEFAULT_SIMULATIONS, Entrant, Spec, read_spec
-from azero.base.catalog import LEARNERS
+from azero.agents.settings import NO_SEARCH, PlayerSettings, fitted_rules, read_option, with_options
+from azero.agents.spec import Entrant, Spec
+from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip
 from azero.base.plugins import load_target
 from azero.base.seeds import derive_seed
 from azero.games.catalog import make_games
 from azero.games.game import Game
+from azero.games.rules import require_duel
 from azero.inference.device import resolve_device
 from azero.net.checkpoint import Checkpoint, Description
 from azero.search.settings import PlayRules
-
-__all__ = [
-    "DEFAULT_SIMULATIONS",
-    "AgentFactory",
-    "PlayerSettings",
-    "Spec",
-    "read_spec",
-    "searcher_of",
-]
 
 
 class AgentFactory:
@@ -59,6 +51,12 @@ class AgentFactory:
             if checkpoint.about.game.changed(**settings.game.arguments).arguments
             != self.game.arguments
         ]
+        self.warnings += [
+            f"{spec.text} has not learned the score, so score_weight has no effect on it."
+            for spec in specs
+            if spec.checkpoint and not spec.checkpoint.about.learned_count and not spec.agent
+            if self._rules(spec).score_weight
+        ]
         own_boards = dict.fromkeys(board for _, c in stored for board in c.about.boards)
         self.games = make_games(self.game, boards or list(own_boards))
 
@@ -77,7 +75,7 @@ class AgentFactory:
             case "rules":
                 return RulesAgent(ordered=spec.text.endswith(":ordered"))
             case "minimax":
-                game.require_duel(spec.text, "Use mcts:N or rules.")
+                require_duel(game, spec.text, "Use mcts:N or rules.")
                 return MinimaxAgent(spec.number)
             case "mcts":
                 return MctsAgent(spec.number)
@@ -103,7 +101,7 @@ class AgentFactory:
         if spec.uses_network:
             like = spec.checkpoint or (opponent.checkpoint if opponent else None)
             searcher = searcher_of(like.about.learner if like else "")
-            rules = _fitted(self._rules(spec), spec.checkpoint)
+            rules = fitted_rules(self._rules(spec), spec.checkpoint)
             return searcher.describe(rules, spec.number, self.games[0])
         return NO_SEARCH if spec.checkpoint else ""
 
@@ -119,7 +117,7 @@ class AgentFactory:
         about = checkpoint.about
         if about.network:
             searcher = searcher_of(about.learner)
-            rules = _fitted(rules or self.settings.search, checkpoint)
+            rules = fitted_rules(rules or self.settings.search, checkpoint)
             return searcher(checkpoint, simulations, rules, self.device)
         if about.learner in LEARNERS:
             return pkgutil.resolve_name(LEARNERS[about.learner]).player(checkpoint)
@@ -133,10 +131,10 @@ class AgentFactory:
 
     def _engine(self, spec: Spec, game: Game) -> Agent:
         command = spec.text.partition(":")[2].strip()
-        game.require_duel(spec.text, "Choose another player.")
+        require_duel(game, spec.text, "Choose another player.")
         if not spec.needs_gomocup:
             return GtpAgent(command, self.settings.engine)
-        if not game.speaks_gomocup:
+        if not speaks_gomocup(game):
             raise InputError(
                 f"{spec.text} cannot play {game.name}, only in_a_row. For GTP, write gtp:COMMAND."
             )
@@ -161,7 +159,7 @@ class AgentFactory:
         net = (like and like.about.network) or self.settings.net
         learner = like.about.learner if like else ""
         if searcher_of(learner) is NetworkAgent:
-            learner = "alphazero"
+            learner = DEFAULT_LEARNER
         key = game, learner + net.model_dump_json()
         if key not in self._fresh:
             seed, boards = derive_seed(self.settings.seed, "untrained"), [str(game.board)]
@@ -169,13 +167,6 @@ class AgentFactory:
             about = Description(learner=learner, game=self.game, boards=boards, network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))
         return self._fresh[key]
-
-
-def _fitted(rules: PlayRules, checkpoint: Checkpoint | None) -> PlayRules:
-    """By default, search heeds no score that the network never learned to foresee."""
-    if rules.score_weight is None and checkpoint and not checkpoint.about.learned_count:
-        return rules.changed(score_weight=0.0)
-    return rules
 
 
 def searcher_of(learner: str) -> type[NetworkAgent]:

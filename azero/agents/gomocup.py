@@ -16,6 +16,7 @@ from azero.base.machine import START_SECONDS
 from azero.base.seeds import Rng
 from azero.base.settings import Auto, Settings
 from azero.games.game import Game
+from azero.games.in_a_row.rules import InARow
 
 _PAUSE = 0.02
 """Seconds between an engine's move and the next command. Rapfi drops one that comes sooner."""
@@ -38,6 +39,11 @@ class EngineConfig(Settings):
     """Nodes per move (INFO max_node), for engines that know it. auto: no limit."""
     grace_seconds: float = Field(default=10.0, gt=0, le=86_400)
     """An engine that is silent for this long beyond its time counts as hung."""
+
+
+def speaks_gomocup(game: Game) -> bool:
+    """Tell whether the protocol can play a game: k in a row, with stones that do not fall."""
+    return isinstance(game, InARow) and not game.drop
 
 
 class EngineError(InputError):

@@ -12,11 +12,16 @@ from azero.base.arrays import Array
 from azero.base.cancel import Cancelled
 from azero.base.errors import clip
 from azero.base.seeds import Rng
+from azero.games.abilities import (
+    variant_at,
+)
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.positions import RESIGN
 
 COLOURS = ("black", "white")
+GTP_NAMES = {"swap": "swap-pieces"}
+"""The moves that GTP calls otherwise."""
 _CLEAN_UP = "kgs-genmove_cleanup"
 _THINKING_SECONDS = 120
 """Added to the patience, as the program is told no clock, and may load a network first."""
@@ -97,7 +102,7 @@ class GtpAgent(Agent):
     def _move(
         self, notation: Notation, state: Array, actions: list[int], ask: str = "genmove"
     ) -> int:
-        game = notation.game.rules_at(state, actions)
+        game = variant_at(notation.game, state, actions)
         legal, seat = game.legal(state), game.to_move(state)
         if (only_pass := notation.find(state, legal, "pass")) is not None and legal.sum() == 1:
             return only_pass
@@ -106,12 +111,12 @@ class GtpAgent(Agent):
         answer = self._ask(f"{ask} {COLOURS[seat]}").lower()
         if answer == "resign":
             return RESIGN
-        action = notation.find_tolerated(state, legal, notation.from_gtp(answer))
+        action = notation.find_tolerated(state, legal, from_gtp(answer))
         if action is None:
-            why = notation.objection(state, legal, notation.from_gtp(answer))
+            why = notation.objection(state, legal, from_gtp(answer))
             hint = f": {why}. Set it to azero's rules, which the manual lists"
             raise self._fault(f"played the illegal move '{clip(answer, 20)}' on {game.board}{hint}")
-        self._known.append(_Move(seat, _gtp_name(game, notation.name(state, action))))
+        self._known.append(_Move(seat, _to_gtp(notation.name(state, action))))
         return action
 
     def _send_komi(self, game: Game) -> None:
@@ -154,8 +159,14 @@ class GtpAgent(Agent):
         return EngineError(f"gtp:{self.command} {what}.")
 
 
-def _gtp_name(game: Game, name: str) -> str:
-    return game.gtp_names.get(name, name)
+def from_gtp(name: str) -> str:
+    """Return azero's name for a move that GTP may call otherwise."""
+    ours = {theirs: move for move, theirs in GTP_NAMES.items()}
+    return ours.get(name.lower(), name)
+
+
+def _to_gtp(name: str) -> str:
+    return GTP_NAMES.get(name, name)
 
 
 def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]:
@@ -167,7 +178,7 @@ def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]
         stones = game.stones(state).ravel().tolist()
         return [_Move(own - 1, game.move_name(cell)) for cell, own in enumerate(stones) if own]
     survey = game.survey(np.stack(states))
-    names = [_gtp_name(game, name) for name in notation.names_of(actions)]
+    names = [_to_gtp(name) for name in notation.names_of(actions)]
     return [
         _Move(int(seat), name, forced=name == "pass" and moves.sum() == 1)
         for seat, moves, name in zip(survey.player, survey.moves, names, strict=False)

@@ -8,8 +8,12 @@ from azero.agents.agent import Agent, Analysis, greedy
 from azero.agents.settings import describe_search
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
+from azero.games.abilities import (
+    Variants,
+)
 from azero.games.game import Game
-from azero.inference.load import Evaluator, NetworkEvaluator, exact_runtime, load_evaluator
+from azero.inference.evaluator import Evaluator, NetworkEvaluator
+from azero.inference.load import load_evaluator
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
 from azero.search.game_model import model_of
@@ -108,11 +112,12 @@ class NetworkAgent(Agent):
 
     def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
         """Load the network, and return a search with it."""
-        runtime = exact_runtime(self.checkpoint.about.network, self.device)
-        evaluator = load_evaluator(self.checkpoint, game, self.device, runtime)
+        evaluator = load_evaluator(self.checkpoint, game, self.device)
         return Search(model_of(game, self._adapted(game, evaluator), config), config), evaluator
 
     def _adapted(self, game: Game, evaluator: NetworkEvaluator) -> Evaluator:
+        if not isinstance(game, Variants):
+            return evaluator
         return game.adapt_evaluator(evaluator, self.checkpoint.about.game.arguments)
 
     def _without_search(self, game: Game, states: Array) -> Analysis:

@@ -8,8 +8,10 @@ from azero.agents.agent import Agent
 from azero.agents.counting import capture_before_passing
 from azero.base.arrays import Array
 from azero.base.seeds import Rng
+from azero.games.abilities import (
+    TerritoryGame,
+)
 from azero.games.game import Game, first_place
-from azero.games.go.rules import Go
 from azero.games.playouts import roll
 from azero.games.positions import RESIGN, Positions
 
@@ -70,7 +72,9 @@ def _play_together(
                 actions = roll(game, states[own], np.array([dice[row].random() for row in own]))
             else:
                 actions = players[mover].act_or_resign(game, states[own], rng, history[own, :ply])
-                if isinstance(game, Go) and any(player.leaves_dead_stones for player in players):
+                if isinstance(game, TerritoryGame) and any(
+                    player.leaves_dead_stones for player in players
+                ):
                     actions = _settled(
                         game, players[mover], states[own], history[own, :ply], actions
                     )
@@ -81,7 +85,9 @@ def _play_together(
     return Positions(states, history[:, :ply])
 
 
-def _settled(game: Go, player: Agent, states: Array, history: Array, actions: Array) -> Array:
+def _settled(
+    game: TerritoryGame, player: Agent, states: Array, history: Array, actions: Array
+) -> Array:
     """Let play go on until the dead stones are captured: by the player if it can, else for it."""
     actions = actions.copy()
     for row in np.flatnonzero(actions == game.pass_action):

@@ -2,18 +2,22 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
 from azero.agents.gomocup import EngineConfig
+from azero.agents.spec import PROTOCOLS
 from azero.base.errors import InputError, clip
-from azero.base.settings import Settings, Texts
+from azero.base.settings import NoEffect, Settings, Texts, Trait, listed
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
-from azero.net.settings import Device, NetConfig
+from azero.inference.settings import Device
+from azero.net.checkpoint import Checkpoint
+from azero.net.settings import NetConfig
 from azero.search.settings import PlayRules, SearchRules
 
+R = TypeVar("R", bound=SearchRules)
 Recipe = Literal["default", "alphazero"]
 
 NO_SEARCH = "no search and no aids"
@@ -26,6 +30,13 @@ RECIPES: dict[str, dict[str, Any]] = {
 """The aids of each recipe in play. The cache is none, as it changes no move."""
 NO_AIDS = PlayRules(**RECIPES["alphazero"])
 """The search that judges a network. An aid would play for it, and so hide what it has learned."""
+
+
+def fitted_rules(rules: R, checkpoint: Checkpoint | None) -> R:
+    """Return the rules for a checkpoint. Search heeds no score that it never learned to foresee."""
+    if checkpoint and not checkpoint.about.learned_count:
+        return rules.changed(score_weight=0.0)
+    return rules
 
 
 def with_options(rules: PlayRules, options: Sequence[str]) -> PlayRules:
@@ -76,19 +87,37 @@ def describe_search(rules: SearchRules, simulations: int, game: Game | None = No
     return f"{simulations} {unit} of {rules.target or rules.name} with {listed}"
 
 
+PlayerSpec = Annotated[str | None, Trait.PLAYERS]
+PlayerSpecs = Annotated[Texts, Trait.PLAYERS]
+NO_NETWORK = NoEffect(
+    "without a player that has a network", lambda command: not command.has_network
+)
+_NO_UNTRAINED = NoEffect(
+    "without an untrained player",
+    lambda command: not command.may_have("untrained"),
+    only=("blocks", "channels", "features"),
+)
+_NO_ENGINE = NoEffect("without an engine player", lambda command: not command.may_have(*PROTOCOLS))
+_ONLY_GTP = NoEffect(
+    "on a GTP engine, whose limits belong in its command",
+    lambda command: not command.may_have("engine"),
+    only=("nodes",),
+)
+
+
 class PlayerSettings(Settings):
     """What every command that takes player specs needs to know."""
 
     game: GameConfig = GameConfig()
-    net: NetConfig = NetConfig()
+    net: Annotated[NetConfig, NO_NETWORK, _NO_UNTRAINED] = NetConfig()
     learner: str | None = None
     """Your own learner, as `module.Class`, for checkpoints that only its player can play."""
     trust: Texts = Field(default=[])
-    """Your own networks, learners and rules that the players may import, as in [a.Net,b.Net]."""
-    recipe: Recipe = "default"
+    """Your own networks, heads, learners and rules that the players may import, as in [a.Net]."""
+    recipe: Annotated[Recipe, NO_NETWORK] = "default"
     """alphazero: search without any aid. The search keys that you give still hold."""
-    search: PlayRules = PlayRules()
-    engine: EngineConfig = EngineConfig()
+    search: Annotated[PlayRules, NO_NETWORK] = PlayRules()
+    engine: Annotated[EngineConfig, _NO_ENGINE, _ONLY_GTP] = EngineConfig()
     device: Device = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
     seed: int = Field(default=0, ge=0)
@@ -109,8 +138,38 @@ class PlayerSettings(Settings):
     @property
     def trusted(self) -> set[str]:
         """The classes that the user has named. No others are imported."""
-        named = [*self.trust, self.net.target, self.learner, self.search.target]
+        named = [*self.trust, *self.net.classes, self.learner, self.search.target]
         return {name.replace(":", ".") for name in named if name}
+
+    @property
+    def has_network(self) -> bool:
+        """Whether some player may have a network."""
+        return not self._kinds or not self._kinds <= {
+            "random",
+            "rules",
+            "minimax",
+            "mcts",
+            *PROTOCOLS,
+        }
+
+    @property
+    def mixes_rules(self) -> bool:
+        """Whether a player's own options may choose another rule than `search` does."""
+        return any("=" in spec for spec in self._specs)
+
+    def may_have(self, *kinds: str) -> bool:
+        """Tell whether some player may be of one of these kinds, such as "engine"."""
+        return not self._kinds.isdisjoint(kinds)
+
+    @property
+    def _specs(self) -> list[str]:
+        return [
+            spec for key in self.with_trait(Trait.PLAYERS) for spec in listed(getattr(self, key))
+        ]
+
+    @property
+    def _kinds(self) -> set[str]:
+        return {spec.partition(":")[0].strip() for spec in self._specs}
 
     @classmethod
     def unknown_key(cls, key: str) -> str:

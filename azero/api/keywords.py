@@ -4,14 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from azero.agents.factory import PlayerSettings
+from azero.agents.settings import PlayerSettings
 from azero.base.errors import InputError
 from azero.base.plugins import target_of
 from azero.base.settings import flatten, unflatten
 from azero.config.given import PARTS, full_key, names_class
-from azero.games.catalog import BUILT_IN
+from azero.games.catalog import BUILT_IN, config_of
 from azero.games.game import Game
-from azero.games.openspiel.rules import OpenSpiel
 
 GameLike = str | type[Game] | Game | Mapping[str, Any]
 
@@ -25,9 +24,7 @@ def as_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 def player_settings(game: GameLike | None, keywords: Mapping[str, Any]) -> PlayerSettings:
     """Return the settings of players. They search with PUCT unless told otherwise."""
-    if isinstance(game, OpenSpiel):
-        game = {"name": game.name, **game.parameters}
-    chosen = {} if game is None else {"game": type(game) if isinstance(game, Game) else game}
+    chosen = {} if game is None else {"game": config_of(game) if isinstance(game, Game) else game}
     return PlayerSettings.parse(as_settings({**keywords, **chosen}))
 
 

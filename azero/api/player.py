@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from azero.agents.agent import Agent, OwnAgent
-from azero.agents.factory import AgentFactory, Spec, read_spec
+from azero.agents.factory import AgentFactory
 from azero.agents.network import NetworkAgent
+from azero.agents.spec import Spec, read_spec
 from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.api.positions import Position, PositionLike, position_of, record_of
 from azero.api.search_tree import SearchTree

@@ -14,6 +14,9 @@ from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
+from azero.games.abilities import (
+    variant,
+)
 from azero.games.catalog import make_games, named_by
 from azero.games.game import Game
 from azero.games.notation import START, Notation
@@ -176,4 +179,4 @@ def record_of(position: PositionLike, notation: Notation) -> Record:
             f"the position is one of {own.name} on {own.board}, not of {game.name} on "
             f"{game.board}. Give both the same game and board."
         )
-    return replace(position._record, game=game.with_rule_settings(own.rule_settings()))
+    return replace(position._record, game=variant(game, own.rule_settings()))

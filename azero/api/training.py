@@ -12,11 +12,11 @@ from azero.base.plugins import naming_own_code
 from azero.base.settings import flatten, unflatten
 from azero.base.shell import enclose
 from azero.config.composer import TRAINING_GROUPS, Composer
-from azero.config.given import Given, Origin
-from azero.config.idle import no_effect
+from azero.config.given import Given, Origin, no_effect
 from azero.config.resolve import requested
-from azero.config.settings import RunConfig
+from azero.config.settings import any_run_settings_type
 from azero.config.sources import CHOICES, choice_name
+from azero.reports.run_page import RunPage
 from azero.run import train as training
 
 _Keys = Mapping[str, Any]
@@ -34,11 +34,13 @@ class TrainConfig:
 
     def changed(self, **keys: Any) -> "TrainConfig":
         """Return a copy with these keys replaced. The other keys of their groups stay."""
-        new, kept = _flat(keys), Given().overlaid(self._keys, Origin.TYPED)
+        new, kept = _flat(keys), Given.of(self._keys)
         if new.keys() & {"game.name", "game._target_"}:  # its arguments go with the old game
             kept = kept.without(lambda key: key.startswith("game."))
         other = copy.copy(self)
-        other._settle(self._experiment, kept.amended(new, Origin.FILE, RunConfig).values)
+        other._settle(
+            self._experiment, kept.amended(new, Origin.FILE, any_run_settings_type()).values
+        )
         _warn_if_only_a_name(keys.get("experiment"))
         return other
 
@@ -56,10 +58,10 @@ class TrainConfig:
         self._experiment: str | None = experiment
         self._keys: _Keys = keys
         choices = {"experiment": experiment, "recipe": keys.get("recipe")}
-        if experiment:  # alone, a learner keeps the defaults of TrainConfig
+        if experiment:  # it may have a file for that learner
             choices["learner"] = keys.get("learner")
         self._given = _from_files(choices, keys)
-        self._checked = requested(self._given, RunConfig)
+        self._checked = requested(self._given)
 
 
 def load_experiment(name: str) -> TrainConfig:
@@ -77,7 +79,7 @@ def train(config: TrainConfig) -> Path:
     """
     if not isinstance(config, TrainConfig):
         raise InputError("train takes a TrainConfig, as in train(TrainConfig(boards=['3x3'])).")
-    return training.train(config._given)
+    return training.train(config._given, RunPage)
 
 
 def _flat(keywords: _Keys) -> dict[str, Any]:
@@ -92,17 +94,19 @@ def _from_files(choices: _Keys, keys: _Keys) -> Given:
     """Return `keys`, laid over what some choices set, such as `recipe=alphazero`."""
     chosen = {group: name for group, name in choices.items() if name is not None}
     if not chosen:
-        return Given().overlaid(keys, Origin.TYPED)
+        return Given.of(keys)
     groups = TRAINING_GROUPS if "experiment" in chosen else CHOICES
-    composer = Composer("train", RunConfig, groups)
+    composer = Composer("train", any_run_settings_type(), groups)
     composed = composer.compose([f"{key}=" + enclose(str(own), "'") for key, own in chosen.items()])
-    if idle := list(composed.hydra.values):
-        warnings.warn(no_effect(idle, "in Python"), stacklevel=4)
+    if unused := list(composed.hydra.values):
+        warnings.warn(no_effect(unused, "in Python"), stacklevel=4)
     return composer.resolved(composed, keys)
 
 
 def _warn_if_only_a_name(name: object) -> None:
-    if name and name in Composer("train", RunConfig, TRAINING_GROUPS).choices("experiment"):
+    if name and name in Composer("train", any_run_settings_type(), TRAINING_GROUPS).choices(
+        "experiment"
+    ):
         warnings.warn(
             f"experiment={name!r} only names the run. For the settings of that experiment, use "
             f"azero.load_experiment({name!r}).",

@@ -6,7 +6,7 @@ The decision sees only `Trials`, so that tests can simulate the games.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -19,7 +19,7 @@ from azero.arena.openings import varied_openings
 from azero.arena.statistics import evidence, sign_test
 from azero.base.arrays import Array
 from azero.base.seeds import derive_seed, stream
-from azero.base.settings import Auto, Settings
+from azero.base.settings import Auto, NoEffect, Settings
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
 
@@ -45,7 +45,9 @@ class GateConfig(Settings):
     """false (`gate=off`): every iteration's network becomes the best, unchecked."""
     strict: bool = False
     """Self-play uses the best network, as in AlphaGo Zero, and not the latest."""
-    share: float = Field(default=0.1, gt=0, le=10)
+    share: Annotated[float, NoEffect("beside gate.every", lambda run: run.gate.every)] = Field(
+        default=0.1, gt=0, le=10
+    )
     """The gate meets when its cost stays within this share of the learning done."""
     every: Auto[int] = Field(default=None, ge=1)
     """Meet every so many iterations, whatever it costs. auto: go by gate.share."""
@@ -95,8 +97,6 @@ class Decision:
     reason: str
     scores: dict[str, float] = field(default_factory=dict)
     """The candidate's, by "board/opponent"."""
-    passed_test: bool = False
-    """Whether it passed the sequential test, whatever the vetoes said."""
 
 
 def decide(config: GateConfig, trials: Trials) -> Decision:
@@ -113,7 +113,7 @@ def decide(config: GateConfig, trials: Trials) -> Decision:
         promoted, finding = _tiebreak(trials.tiebreak())
         reason = f"level with the best, {won} pairs to {lost}; {finding}"
     everything = baselines | {f"{board}/best": scores for board, scores in duels.items()}
-    return Decision(promoted, reason, {k: float(s.mean()) for k, s in everything.items()}, passed)
+    return Decision(promoted, reason, {k: float(s.mean()) for k, s in everything.items()})
 
 
 def _veto(candidate: dict[str, Array], best: dict[str, Array]) -> str | None:

@@ -6,7 +6,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.agents.factory import AgentFactory, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.spec import read_spec
 from azero.arena.exact import Exam
 from azero.arena.match import Match, Played, play_matches
 from azero.arena.openings import Openings, random_openings

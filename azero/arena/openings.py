@@ -8,20 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from azero.agents.factory import AgentFactory, PlayerSettings
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
 from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.arena.settings import TournamentConfig
 from azero.base.errors import InputError, clip, suggest
 from azero.base.files import user_path
 from azero.base.seeds import Rng, stream
+from azero.base.settings import spelled
 from azero.games.board import Board
 from azero.games.catalog import make_solver, named_by
-from azero.games.formats import spelled
 from azero.games.game import Game
 from azero.games.playouts import random_positions
 from azero.games.positions import Positions
 from azero.games.records.reader import left_out, read_games
 from azero.games.records.record import Record, positions_of
+from azero.games.rules import require_duel
 from azero.net.checkpoint import Description, shipped
 from azero.search.settings import PlayRules
 
@@ -247,7 +249,7 @@ def choose_openings(
         chosen = {g: file_openings(path, records, g, plies, count, rngs[g]) for g in rngs}
         return chosen, list(left_out(path, records))
     if config.openings == "balanced":
-        factory.games[0].require_duel("openings=balanced", "Use openings=random.")
+        require_duel(factory.games[0], "openings=balanced", "Use openings=random.")
     settings = config.model_copy(update={"game": factory.game})
     if judge:
         spec = read_spec(judge)

@@ -18,6 +18,7 @@ from azero.arena.results import Scoreboard, flat_result
 from azero.arena.tournament import Outcome
 from azero.base.errors import InputError
 from azero.base.files import FileKind, csv_text, write_together, writing
+from azero.games.abilities import variant_at
 from azero.games.notation import Notation
 from azero.games.records.cells import write_board
 from azero.games.records.saved_games import settings_entry
@@ -68,7 +69,7 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
     resigned, seated = played.ends.resigned, lineups(game, played.numbers).tolist()
     for row, lineup in enumerate(seated):
         moves, result = played.ends.moves(row), int(results[row])
-        variant = game.rules_at(starts.states[row], moves)  # an opening brings its own komi
+        variant = variant_at(game, starts.states[row], moves)  # an opening brings its own komi
         set_up = plies[row] == 0 and not np.array_equal(starts.states[row], variant.start())
         names = [scoreboard.entrants[player].name for player in lineup]
         entry: dict[str, Any] = {

@@ -4,28 +4,32 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from azero.agents.factory import PlayerSettings
-from azero.base.settings import Auto, Texts
+from azero.agents.settings import NO_NETWORK, PlayerSettings, PlayerSpec, PlayerSpecs
+from azero.base.settings import Auto, NoEffect, Texts
 from azero.search.settings import MAX_SIMULATIONS
 
 _Counts = Annotated[
     list[Annotated[int, Field(ge=0, le=MAX_SIMULATIONS)]],
     BeforeValidator(lambda value: [value] if isinstance(value, int) else value),
 ]
+_NOT_BALANCED = NoEffect("without openings=balanced", lambda arena: arena.openings != "balanced")
+_FROM_A_FILE = NoEffect(
+    "with openings from a file", lambda arena: arena.openings not in ("random", "balanced")
+)
 
 
 class TournamentConfig(PlayerSettings):
     """Who plays, where, and how often."""
 
-    players: Texts = Field(default=[], max_length=64)
+    players: PlayerSpecs = Field(default=[], max_length=64)
     """Player specs, sweeps' folders or patterns. One player alone meets the baselines."""
-    against: Texts = Field(default=[], max_length=64)
+    against: PlayerSpecs = Field(default=[], max_length=64)
     """Opponents for a gauntlet: each of players meets each of these."""
     ladder: bool = False
     """Replace a run folder by all its checkpoints. Each meets the next, and the opponents."""
-    simulations: _Counts = Field(default=[], max_length=64)
+    simulations: Annotated[_Counts, NO_NETWORK] = Field(default=[], max_length=64)
     """Such as [0,16,64]: each network in players without a :N of its own plays at each count."""
-    anchor: str | None = Field(default=None, min_length=1)
+    anchor: PlayerSpec = Field(default=None, min_length=1)
     """The player whose Elo is 0. It joins if it is not listed. By default the mean is 0."""
     rounds: Auto[int] = Field(default=None, ge=1, le=500)
     """In place of a round robin, play so many rounds between neighbours in rating.
@@ -36,9 +40,9 @@ class TournamentConfig(PlayerSettings):
     """Games per match, both seats counted."""
     openings: str = Field(default="random", min_length=1)
     """Where each pair of games starts: random, balanced, or a file of positions."""
-    opening_plies: int = Field(default=2, ge=0, le=200)
+    opening_plies: Annotated[int, _FROM_A_FILE] = Field(default=2, ge=0, le=200)
     """The moves of a random opening. A balanced one has at least so many."""
-    openings_judge: str | None = Field(default=None, min_length=1)
+    openings_judge: Annotated[PlayerSpec, _NOT_BALANCED] = Field(default=None, min_length=1)
     """The player whose values pick balanced openings. By default perfect play, else a network
     that knows the board, else mcts:100."""
     verdict: Literal["auto", True, False] = "auto"

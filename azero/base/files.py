@@ -88,11 +88,6 @@ def _replace(source: Path, target: Path) -> None:
     source.replace(target)
 
 
-def write_csv(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Write rows as CSV."""
-    write_atomically(path, csv_text(rows))
-
-
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     """Return rows as CSV. Text that a spreadsheet would run as a formula gets a leading quote."""
 

@@ -62,7 +62,7 @@ def make_part(
 
 def refuse_unused_methods(own: type, base: type) -> None:
     """Refuse a method that nothing calls. Its author expects that azero will."""
-    hooks = [name for name in dir(base) if name[0] != "_" and callable(getattr(base, name))]
+    hooks = [name for name, _ in inspect.getmembers(base, inspect.isfunction) if name[0] != "_"]
     for name, method in unused_methods(own, base).items():
         hint = suggest(name, hooks) or f" Of azero.{base.__name__} it calls {', '.join(hooks)}."
         raise InputError(

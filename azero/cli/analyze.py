@@ -12,7 +12,9 @@ from pydantic import Field
 
 from azero.agents.agent import Agent, Analysis
 from azero.agents.counting import agreed_result
-from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings, PlayerSpec
+from azero.agents.spec import Spec, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.files import FileKind, out_file, user_path, write_together
@@ -164,7 +166,7 @@ _PER_JOB = 250
 class AnalyzeConfig(ClusterSettings, PlayerSettings):
     """A player, and the positions to ask it about."""
 
-    player: str | None = None
+    player: PlayerSpec = None
     """A player spec."""
     board: str | None = None
     """The board, such as 8x8k5. By default those that the file names, or the checkpoint's first."""

@@ -2,7 +2,7 @@
 
 import contextlib
 import secrets
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -14,9 +14,10 @@ from azero.base.errors import AzeroError
 from azero.base.files import make_folder, new_folder, user_path
 from azero.base.plugins import own_code_error
 from azero.cli.command import Command
+from azero.config.settings import WANDB_OFF, WandbConfig
 from azero.reports.compute import RatingRows
 from azero.run.tracking import console, wording
-from azero.run.tracking.wandb_run import WandbConfig, WandbRun
+from azero.run.tracking.wandb_run import WandbRun
 from azero.workers.cluster import ClusterSettings
 
 USAGE = """
@@ -40,7 +41,7 @@ class ArenaConfig(ClusterSettings, TournamentConfig):
 
     out: str | None = Field(default=None, min_length=1)
     """The folder for the results and the games (five in a row also as SGF). By default in runs/."""
-    wandb: WandbConfig = WandbConfig(mode="disabled")
+    wandb: Annotated[WandbConfig, WANDB_OFF] = WandbConfig(mode="disabled")
 
 
 def arena(config: ArenaConfig) -> None:
@@ -49,8 +50,7 @@ def arena(config: ArenaConfig) -> None:
     if out:
         guard_folder(user_path(out), user_path(config.openings))
     tournament = Tournament(config, place=config)
-    for warning in tournament.warnings:
-        console.warn(warning)
+    console.warn_all(tournament.warnings)
     ratings, outcome, settings = RatingRows(tournament), tournament.outcome, _settings(tournament)
     folder = make_folder(user_path(out), "out") if out else new_folder("arena", "out")
     with GameLog(folder) as log:

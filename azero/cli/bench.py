@@ -8,96 +8,27 @@ from typing import Any
 
 from pydantic import Field
 
+from azero.base.catalog import DEFAULT_LEARNER
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.machine import core_count, cpu_name
 from azero.base.seeds import derive_seed
-from azero.cli.command import Command
+from azero.base.settings import Settings
+from azero.cli.command import Command, Notes
 from azero.config.composer import TRAINING_GROUPS
-from azero.config.given import Given
-from azero.config.idle import idle_warnings
-from azero.config.resolve import for_new_run, requested
-from azero.config.settings import RunConfig
+from azero.config.given import Given, Origin, no_effect
+from azero.config.resolve import requested, resolve
+from azero.config.settings import RunSettings
 from azero.games.catalog import make_games
 from azero.inference.device import default_workers
 from azero.learners.alphazero.memory import require_memory
-from azero.learners.alphazero.selfplay.jobs import Actors
-from azero.learners.alphazero.settings import ALL_GAMES_BY
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
+from azero.learners.alphazero.settings import ALL_GAMES_BY, AlphaZeroSettings
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
 from azero.run.tracking import console
 from azero.workers.inference_server import GpuPool
-
-_WARM_UP_ROUNDS = 2
-"""They compile the kernels, start the workers, and spread the games over all stages."""
-
-
-class BenchConfig(RunConfig):
-    """A run's settings, and how long to time its self-play."""
-
-    seconds: float = Field(default=10.0, gt=0, le=86_400)
-    """How long to measure, after the warm-up. The round under way is finished."""
-    out: str | None = Field(default=None, min_length=1)
-    """A file for the figures, as JSON."""
-
-
-def time_selfplay(
-    actors: Actors, player: Checkpoint, least_seconds: float
-) -> tuple[Counter[str], float, float | None]:
-    """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
-    counts, rounds = Counter[str](), itertools.count(1 + ALL_GAMES_BY)
-    pool = actors.workers if isinstance(actors.workers, GpuPool) else None
-
-    def play_round() -> Counter[str]:
-        actors.finish(actors.start(Iteration(next(rounds), 1.0, player, actors.config.seed)))
-        return actors.counts
-
-    for _ in range(_WARM_UP_ROUNDS):
-        play_round()
-    busy_before, began = pool.busy_seconds() if pool else 0.0, time.perf_counter()
-    while (seconds := time.perf_counter() - began) < least_seconds or not counts:
-        counts.update(play_round())
-    return counts, seconds, (pool.busy_seconds() - busy_before) / seconds if pool else None
-
-
-def measure(given: BenchConfig) -> dict[str, Any]:
-    """Return the rates of self-play with a fresh network, or with that of `init_from`."""
-    if given.learner != "alphazero":
-        raise InputError(f"bench times self-play with search, not learner={given.learner}.")
-    chosen = given.model_dump(exclude_unset=True, exclude={"seconds", "out"})
-    config: Any
-    config, origin = for_new_run(RunConfig.parse(chosen))
-    games = make_games(config.game, config.boards)
-    require_memory(config, games)
-    player = origin or Checkpoint(
-        Description(game=config.game, boards=config.boards, network=config.net),
-        weights_of(new_network(config.net, games[0], derive_seed(config.seed, "network"))),
-    )
-    with config.start_workers(config.device) as workers:
-        actors = Actors(config, games, workers)
-        counts, seconds, busy = time_selfplay(actors, player, given.seconds)
-    network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
-    return {
-        "moves_per_second": counts["searched"] / seconds,
-        "all_moves_per_second": counts["moves"] / seconds,
-        "simulations_per_second": counts["simulations"] / seconds,
-        "evaluations_per_second": counts["evaluations"] / seconds,
-        "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
-        "device_busy_share": busy,
-        "seconds": seconds,
-        "game": config.game.label,
-        "boards": list(dict.fromkeys(str(job.game.board) for job in actors.jobs)),
-        "net": config.net.model_dump(),
-        "search": config.search.model_dump(),
-        "evaluator": config.selfplay.evaluator,
-        "fp32_share": counts["fp32"] / counts["evaluations"] if counts["evaluations"] else None,
-        "device": config.device,
-        "workers": config.workers or default_workers(config.device),
-        "cpu": cpu_name(),
-        "cores": core_count(),
-    }
-
 
 USAGE = """
     usage: azero bench [key=value ...]
@@ -113,12 +44,75 @@ _FOR_LEARNING = (
     *("schedule.lr", "selfplay.td_lambda", "callback", "gate.", "probe.", "checkpoints."),
     *("summary_games", "wandb."),
 )
+_WARM_UP_ROUNDS = 2
+"""They compile the kernels, start the workers, and spread the games over all stages."""
 
 
-def bench(config: BenchConfig) -> None:
+class BenchConfig(AlphaZeroSettings, RunSettings):
+    """A run's settings, and how long to time its self-play."""
+
+    seconds: float = Field(default=10.0, gt=0, le=86_400)
+    """How long to measure, after the warm-up. The round under way is finished."""
+    out: str | None = Field(default=None, min_length=1)
+    """A file for the figures, as JSON."""
+
+
+def time_selfplay(
+    jobs: SelfPlayJobs, player: Checkpoint, least_seconds: float
+) -> tuple[Counter[str], float, float | None]:
+    """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
+    counts, rounds = Counter[str](), itertools.count(1 + ALL_GAMES_BY)
+    pool = jobs.workers if isinstance(jobs.workers, GpuPool) else None
+
+    def play_round() -> Counter[str]:
+        jobs.finish(jobs.start(Iteration(next(rounds), 1.0, player, jobs.config.seed)))
+        return jobs.counts
+
+    for _ in range(_WARM_UP_ROUNDS):
+        play_round()
+    busy_before, began = pool.busy_seconds() if pool else 0.0, time.perf_counter()
+    while (seconds := time.perf_counter() - began) < least_seconds or not counts:
+        counts.update(play_round())
+    return counts, seconds, (pool.busy_seconds() - busy_before) / seconds if pool else None
+
+
+def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
+    """Return the rates of self-play with a fresh network, or with that of `init_from`."""
+    games = make_games(config.game, config.boards)
+    require_memory(config, games)
+    player = origin or Checkpoint(
+        Description(game=config.game, boards=config.boards, network=config.net),
+        weights_of(new_network(config.net, games[0], derive_seed(config.seed, "network"))),
+    )
+    with config.start_workers(config.device) as workers:
+        jobs = SelfPlayJobs(config, games, workers)
+        counts, seconds, busy = time_selfplay(jobs, player, config.seconds)
+    network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
+    return {
+        "moves_per_second": counts["searched"] / seconds,
+        "all_moves_per_second": counts["moves"] / seconds,
+        "simulations_per_second": counts["simulations"] / seconds,
+        "evaluations_per_second": counts["evaluations"] / seconds,
+        "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
+        "device_busy_share": busy,
+        "seconds": seconds,
+        "game": config.game.label,
+        "boards": list(dict.fromkeys(str(job.game.board) for job in jobs.jobs)),
+        "net": config.net.model_dump(),
+        "search": config.search.model_dump(),
+        "evaluator": config.selfplay.evaluator,
+        "fp32_share": counts["fp32"] / counts["evaluations"] if counts["evaluations"] else None,
+        "device": config.device,
+        "workers": config.workers or default_workers(config.device),
+        "cpu": cpu_name(),
+        "cores": core_count(),
+    }
+
+
+def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
     """Print the figures, and write them to `out`."""
     out = out_file(config.out, config.init_from, kind=FIGURES) if config.out else None
-    found = measure(config)
+    found = measure(config, origin)
     if out:
         write_atomically(out, json.dumps(found, indent=2) + "\n")
     net, search = found["net"], found["search"]
@@ -142,11 +136,36 @@ def bench(config: BenchConfig) -> None:
 
 class _Bench(Command[BenchConfig]):
     def check(self, given: Given) -> BenchConfig:
-        return requested(given, BenchConfig)
+        run = requested(_for_run(given))
+        if run.learner != DEFAULT_LEARNER:
+            raise InputError(f"bench times self-play with search, not learner={run.learner}.")
+        return _with_run(given, run)
 
-    def warnings(self, given: Given, settings: BenchConfig) -> list[str]:
-        keys = [key for key in given.values if key.startswith(_FOR_LEARNING)]
-        return idle_warnings(given, settings, dict.fromkeys(keys, "on bench, which only plays"))
+    def preview(self, given: Given) -> tuple[Settings, Notes, list[str]]:
+        config, _, warnings = self._resolve(given)
+        return config, {}, warnings
+
+    def perform(self, given: Given) -> None:
+        config, origin, warnings = self._resolve(given)
+        console.warn_all(warnings)
+        bench(config, origin)
+
+    def _resolve(self, given: Given) -> tuple[BenchConfig, Checkpoint | None, list[str]]:
+        self.check(given)
+        start = resolve(_for_run(given))
+        written = given.at_least(Origin.FILE).values
+        unused = [f"{key}={written[key]}" for key in written if key.startswith(_FOR_LEARNING)]
+        warnings = [no_effect(unused, "on bench, which only plays")] if unused else []
+        return _with_run(given, start.config), start.origin, start.warnings + warnings
 
 
-COMMAND = _Bench("bench", USAGE, BenchConfig, bench, TRAINING_GROUPS)
+def _for_run(given: Given) -> Given:
+    return given.without(lambda key: key in ("seconds", "out"))
+
+
+def _with_run(given: Given, run: RunSettings) -> BenchConfig:
+    more = {key: given.values[key] for key in ("seconds", "out") if key in given.values}
+    return BenchConfig.parse(run.model_dump() | more)
+
+
+COMMAND = _Bench("bench", USAGE, BenchConfig, groups=TRAINING_GROUPS)

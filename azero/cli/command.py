@@ -9,18 +9,19 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from azero.base.errors import InputError, clip
-from azero.base.settings import Settings
+from azero.base.settings import Settings, as_yaml
 from azero.cli.help import Flags, help_text, read_flags
 from azero.cli.launch import Job, prepare, require_single, run_once
 from azero.cli.overrides import for_hydra
 from azero.cli.sweep import Sweep
 from azero.config.composer import Composer
 from azero.config.given import Given
-from azero.config.idle import idle_warnings
 from azero.games.catalog import make_games
 from azero.run.tracking import console
 
 S = TypeVar("S", bound=Settings)
+Notes = dict[str, str]
+"""Remarks on some settings, by dotted key."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Command(Generic[S]):
     name: str
     usage: str
     settings: type[S]
-    action: Callable[[Any], object]
+    action: Callable[[Any], object] | None = None
+    """What it does with its settings, unless it overrides `perform`."""
     groups: tuple[str, ...] = ()
     """The Hydra groups that it offers."""
     folder_key: str | None = None
@@ -43,40 +45,42 @@ class Command(Generic[S]):
         job = None if flags.multirun else self._single_job(composer, flags.overrides)
         if flags.help:
             job = job or self._sweep(composer, flags).jobs[0]
-            settings = self.defaults(job.given)
-            print(help_text(self.usage, composer, settings, sweeps=bool(self.folder_key)))
+            settings, notes = self.for_help(job.given)
+            print(help_text(self.usage, composer, settings, notes, sweeps=bool(self.folder_key)))
         elif job is None:
             self._run_sweep(self._sweep(composer, flags), flags)
         elif flags.show:
             self._show(job, flags)
         else:
             self.check(job.given)
-            _warn(job.warnings)
+            console.warn_all(job.warnings)
             run_once(composer, job, self.perform)
 
-    def read(self, overrides: Sequence[str]) -> S:
-        """Return the checked settings that some overrides stand for."""
+    def read(self, overrides: Sequence[str]) -> Given:
+        """Return what some overrides give."""
         job = self._single_job(Composer(self.name, self.settings, self.groups), overrides)
         if job is None:
             raise InputError("these overrides ask for a sweep.")
-        return self.check(job.given)
+        return job.given
 
     def check(self, given: Given) -> S:
         """Return what was given as checked settings."""
         return given.parse(self.settings)
 
-    def defaults(self, given: Given) -> S:
-        """Return the values that the help lists."""
-        return self.check(given)
+    def preview(self, given: Given) -> tuple[Settings, Notes, list[str]]:
+        """Return the settings that the work would use, with any warnings."""
+        settings = self.check(given)
+        return settings, {}, given.warnings(settings)
 
-    def warnings(self, given: Given, settings: S) -> list[str]:
-        """Name the given keys that have no effect."""
-        return idle_warnings(given, settings)
+    def for_help(self, given: Given) -> tuple[Settings, Notes]:
+        """Return the values that the help lists."""
+        return self.check(given), {}
 
     def perform(self, given: Given) -> None:
         """Do the command's work."""
         settings = self.check(given)
-        _warn(self.warnings(given, settings))
+        console.warn_all(given.warnings(settings))
+        assert self.action
         self.action(settings)
 
     def launch(self, sweep: Sweep) -> None:
@@ -108,12 +112,16 @@ class Command(Generic[S]):
                 print(f"---  # {sweep.name(job)}")
                 self._show(job, flags)
             return
-        _warn(list(dict.fromkeys(warning for job in sweep.jobs for warning in job.warnings)))
+        console.warn_all(
+            list(dict.fromkeys(warning for job in sweep.jobs for warning in job.warnings))
+        )
         self.launch(sweep)
 
     def _show(self, job: Job, flags: Flags) -> None:
-        settings = self.check(job.given)
-        _warn(job.warnings + self.warnings(job.given, settings))
+        settings, notes, warnings = self.preview(job.given)
+        console.warn_all(job.warnings + warnings)
+        unused = settings.without_effect(settings)
+        notes |= {key: f"no effect {condition}" for key, condition in unused.items()}
         shown: Any = {} if flags.show == "hydra" else settings.model_dump()
         if flags.show != "job":
             shown["hydra"] = yaml.safe_load(OmegaConf.to_yaml(job.composed.config.hydra))
@@ -121,9 +129,4 @@ class Command(Generic[S]):
             if not isinstance(shown, dict) or name not in shown:
                 raise InputError(f"--package: there is no key {clip(flags.package or '')}.")
             shown = shown[name]
-        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
-
-
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        console.warn(warning)
+        print(as_yaml(shown, notes, f"{flags.package}." if flags.package else ""), end="")

@@ -1,21 +1,18 @@
 """`azero export`."""
 
-import copy
-
 import onnx
 from pydantic import Field
 
-from azero.agents.factory import AgentFactory, PlayerSettings, read_spec, searcher_of
+from azero.agents.factory import AgentFactory, searcher_of
 from azero.agents.network import NetworkAgent
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import read_spec
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.settings import Settings
 from azero.cli.command import Command
 from azero.games.catalog import GameConfig
-from azero.games.game import Game
-from azero.inference.onnx.evaluator import fp32_session
-from azero.inference.onnx.graph import UntraceableError
-from azero.net.checkpoint import Checkpoint
+from azero.inference.load import exported
 from azero.net.settings import NetConfig
 from azero.run.tracking import console
 
@@ -60,7 +57,7 @@ def export(config: ExportConfig) -> None:
     factory = AgentFactory([spec], PlayerSettings(game=config.game, net=config.net), [])
     name = spec.path.resolve().name.removesuffix(".safetensors")
     out = out_file(config.out or f"{name}.onnx", spec.path, kind=EXPORT)
-    model, about = _model(spec.checkpoint, factory.games[0]), spec.checkpoint.about
+    model, about = exported(spec.checkpoint, factory.games[0]), spec.checkpoint.about
     facts = {
         "game": about.game.label,
         "boards": " ".join(about.boards),
@@ -73,20 +70,6 @@ def export(config: ExportConfig) -> None:
         for port in ports:
             axes = (axis.dim_param or axis.dim_value for axis in port.type.tensor_type.shape.dim)
             console.say(f"{role:<8}{port.name:<8}float32 [{', '.join(map(str, axes))}]")
-
-
-def _model(checkpoint: Checkpoint, game: Game) -> onnx.ModelProto:
-    assert checkpoint.about.network
-    try:
-        model = copy.deepcopy(fp32_session(checkpoint, game).model)
-    except UntraceableError as error:
-        raise InputError(
-            f"{checkpoint.about.network.label} cannot be exported: {error}. "
-            "Use operations that ONNX has, and no branches on the input."
-        ) from None
-    if not (game.has_final_count or game.rival_returns):  # a count that only helped it to learn
-        del model.graph.output[2:]
-    return model
 
 
 COMMAND = Command("export", USAGE, ExportConfig, export, ("game",))

@@ -1,6 +1,7 @@
 """A command's flags, and its `--help`."""
 
 import inspect
+import pkgutil
 import shutil
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -8,15 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
-
+from azero.base.catalog import HEADS
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
 from azero.base.plugins import load_target
-from azero.base.settings import Settings, flatten
+from azero.base.settings import Settings, spelled
 from azero.config.composer import Composer
-from azero.config.idle import unread_keys
-from azero.learners.kind import learner_kinds
+from azero.config.settings import RunSettings
 from azero.workers.cluster import ClusterSettings
 
 _SHOWN = ("job", "hydra", "all")
@@ -90,19 +89,22 @@ Where a key's help offers auto, null means the same.
 --config-dir DIR  look for config groups there too, beside . and ./conf"""
 
 
-def help_text(usage: str, composer: Composer, settings: Settings, sweeps: bool) -> str:
+def help_text(
+    usage: str, composer: Composer, settings: Settings, notes: Mapping[str, str], sweeps: bool
+) -> str:
     """List the groups, and the keys with the values that they have in `settings`."""
-    width, indent = min(100, shutil.get_terminal_size().columns), " " * 6
+    width = min(100, shutil.get_terminal_size().columns)
+    indent = " " * 6
     lines = [textwrap.dedent(usage).strip(), ""]
     if composer.groups:
-        lines += [*(f"{own}={'|'.join(composer.choices(own))}" for own in composer.groups), ""]
-    values = flatten(settings.model_dump())
-    rows = [(key, values.get(key, {}), purpose) for key, _, purpose in settings.described()]
-    if "learner" in composer.groups:
-        lines += [f"The keys for learner={values['learner']}. Choose another to see its keys.", ""]
-        rows = list(_for_learner(rows, values))
-    for key, value, purpose in sorted(rows, key=lambda row: _rank(row[0])):
-        lines.append(f"{key}={_as_typed(value)}")
+        lines += [
+            *(f"{group}={'|'.join(composer.choices(group))}" for group in composer.groups),
+            "",
+        ]
+    if isinstance(settings, RunSettings):
+        lines += [f"The keys for learner={settings.learner}. Choose another to see its keys.", ""]
+    for key, value, purpose in sorted(_rows(settings), key=lambda row: _rank(row[0])):
+        lines.append(f"{key}={spelled(value)}" + (f"  ({notes[key]})" if key in notes else ""))
         lines += textwrap.wrap(purpose, width, initial_indent=indent, subsequent_indent=indent)
     lines.append(_FLAGS)
     if sweeps:
@@ -110,32 +112,27 @@ def help_text(usage: str, composer: Composer, settings: Settings, sweeps: bool) 
     return "\n".join(lines)
 
 
-def _for_learner(
-    rows: list[tuple[str, Any, str]], values: Mapping[str, Any]
-) -> Iterator[tuple[str, Any, str]]:
-    """Leave out other learners' keys, and add the arguments of the user's own."""
-    name = values["learner"]
-    hidden = {"learner_arguments", *unread_keys(name, [key for key, _, _ in rows])}
-    yield from (row for row in rows if row[0] not in hidden)
-    if name in learner_kinds():
-        return
-    for own in list(inspect.signature(load_target(name)).parameters.values())[1:]:
-        if own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD):
-            default = "???" if own.default is own.empty else own.default
-            value = values.get(f"learner_arguments.{own.name}", default)
-            yield f"+learner.{own.name}", value, f"An argument of {name}."
-
-
-def _as_typed(value: Any) -> str:
-    try:
-        text = yaml.safe_dump(value, default_flow_style=True, width=1000).splitlines()[0]
-    except yaml.YAMLError:
-        text = repr(value)
-    return text.replace(", ", ",")
+def _rows(settings: Settings) -> Iterator[tuple[str, Any, str]]:
+    """Yield each key with its value and its help, also for chosen heads and a user's learner."""
+    values = settings.flat()
+    for key, _, purpose in settings.described():
+        if key != "learner_arguments":
+            yield key, values.get(key), purpose
+    for head in values.get("net.extra_heads", []):
+        if (name := head["_target_"]) in HEADS:
+            for key, _, purpose in pkgutil.resolve_name(HEADS[name]).settings_type.described():
+                yield f"+net.extra_heads.{name}.{key}", head[key], purpose
+    if isinstance(settings, RunSettings) and not settings.kind:
+        _, *arguments = inspect.signature(load_target(settings.learner)).parameters.values()
+        for argument in arguments:
+            if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD):
+                default = "???" if argument.default is argument.empty else argument.default
+                value = settings.learner_arguments.get(argument.name, default)
+                yield f"+learner.{argument.name}", value, f"An argument of {settings.learner}."
 
 
 def _rank(key: str) -> int:
     """Order the keys: the command's own, then where it runs, then the groups."""
     if key in ClusterSettings.model_fields:
         return 1
-    return 2 if "." in key and not key.startswith(("budget.", "+")) else 0
+    return 2 if "." in key and not key.startswith(("budget.", "+learner.")) else 0

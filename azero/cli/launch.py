@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from hydra._internal.hydra import Hydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
 from azero.base.errors import InputError, clip
@@ -13,9 +12,7 @@ from azero.base.files import user_path
 from azero.base.plugins import load_target
 from azero.base.shell import enclose, override
 from azero.config.composer import Composed, Composer
-from azero.config.given import Given, Origin
-from azero.config.idle import no_effect
-from azero.config.sources import PRIMARY
+from azero.config.given import Given, Origin, no_effect
 
 _SWEEP_ONLY = ("hydra.sweep.", "hydra.sweeper.", "hydra.launcher.")
 
@@ -57,16 +54,16 @@ def prepare(
     for key, name in hydra.values.items():
         if key.startswith("hydra.callbacks.") and key.endswith("._target_"):
             load_target(name)  # it looks in the working folder too, as Hydra then does
-    idle = _idle_keys(hydra, sweep=number is not None)
+    unused = _without_effect(hydra, sweep=number is not None)
     folder, hydras = given.values.get(folder_key or ""), places.get(hydra_key)
     if hydras and not folder_key:
-        idle[hydra_key] = f"on {composer.name}, which makes no folder"
+        unused[hydra_key] = f"on {composer.name}, which makes no folder"
     elif hydras and folder_key:
         if not folder or hydra.origins[hydra_key] > given.origins[folder_key]:
             folder, given = hydras, given.overlaid({folder_key: hydras}, Origin.TYPED)
         elif user_path(folder).absolute() != user_path(hydras).absolute():
-            idle[hydra_key] = f"beside {folder_key}"
-    warnings = [no_effect([key], condition) for key, condition in idle.items()]
+            unused[hydra_key] = f"beside {folder_key}"
+    warnings = [no_effect([key], condition) for key, condition in unused.items()]
     return Job(overrides, composed, given, folder, places.get("hydra.sweep.subdir"), warnings)
 
 
@@ -80,18 +77,18 @@ def _output_dir(composed: Composed, folder_key: str | None, number: int | None) 
     )
 
 
-def _idle_keys(hydra: Given, sweep: bool) -> dict[str, str]:
-    idle = {}
+def _without_effect(hydra: Given, sweep: bool) -> dict[str, str]:
+    unused = {}
     for key, value in hydra.values.items():
         if key == "hydra.job.chdir" and value:
-            idle[key] = "in azero, where paths start from the working folder"
+            unused[key] = "in azero, where paths start from the working folder"
         elif key.startswith(("hydra.help.", "hydra.hydra_help.")):
-            idle[key] = "on azero's help"
+            unused[key] = "on azero's help"
         elif sweep and key == "hydra.run.dir":
-            idle[key] = "in a sweep"
+            unused[key] = "in a sweep"
         elif not sweep and key.startswith(_SWEEP_ONLY):
-            idle[key.removesuffix("._target_")] = "without -m"
-    return idle
+            unused[key.removesuffix("._target_")] = "without -m"
+    return unused
 
 
 def run_once(composer: Composer, job: Job, perform: Callable[[Given], None]) -> None:
@@ -100,10 +97,7 @@ def run_once(composer: Composer, job: Job, perform: Callable[[Given], None]) -> 
         perform(job.given)
         return
     place = place_override("hydra.run.dir", user_path(job.folder or "."))
-    with composer.explained():
-        Hydra(composer.name, composer.loader).run(
-            PRIMARY, lambda _: perform(job.given), [*job.overrides, place, *settled("RUN")]
-        )
+    composer.launch(partial(perform, job.given), [*job.overrides, place, *settled("RUN")])
 
 
 def settled(mode: str) -> list[str]:
@@ -119,8 +113,7 @@ def place_override(key: str, folder: Path) -> str:
 
 def require_single(composer: Composer, overrides: Sequence[str]) -> None:
     """Refuse overrides that list several values."""
-    parser = OverridesParser.create(composer.loader)
-    for own in parser.parse_overrides(list(overrides)):
+    for own in composer.parse(overrides):
         if own.is_sweep_override():
             raise InputError(
                 f"{clip(own.input_line or '')} lists several values. "

@@ -11,7 +11,7 @@ from typing import Any, get_args, get_origin
 from azero.base.errors import InputError, clip
 from azero.base.shell import enclose
 from azero.config.composer import Composer
-from azero.config.given import CALLBACK_ARGUMENTS, PARTS, full_key, names_class
+from azero.config.given import LISTS, PARTS, full_key, names_class
 from azero.config.sources import choice_name
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -53,7 +53,7 @@ def _spelled_out(override: str, kinds: dict[str, Any], groups: Sequence[str]) ->
     if key in kinds:
         return f"{key}={value}"
     is_argument = "." in key and key.partition(".")[0] in (*PARTS, "learner_arguments")
-    if key.startswith(CALLBACK_ARGUMENTS) or (is_argument and written.startswith("+")):
+    if key.startswith(tuple(LISTS.values())) or (is_argument and written.startswith("+")):
         return f"++{key}={value}"  # an experiment may have set it already
     return f"{written.removesuffix(key_of(override))}{key}={value}"
 

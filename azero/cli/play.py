@@ -2,13 +2,14 @@
 
 import secrets
 from contextlib import closing
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from azero.agents.factory import PlayerSettings
+from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.base.errors import InputError
 from azero.base.files import user_path
+from azero.base.settings import NoEffect
 from azero.cli.command import Command
 from azero.frontends.common.session import Session
 from azero.frontends.terminal import Terminal
@@ -33,22 +34,33 @@ _SIDES = ("first", "second", "third", "fourth")
 class PlayConfig(PlayerSettings):
     """Who plays, and where the game is shown."""
 
-    player: str | None = Field(default=None, min_length=1)
+    player: PlayerSpec = Field(default=None, min_length=1)
     """Your opponent. By default the shipped network that suits the game and board best."""
     board: str | None = Field(default=None, min_length=1)
     """The board, such as 8x8k5. By default the checkpoint's first."""
     side: Literal["first", "second", "third", "fourth"] = "first"
     """Your seat. The player takes all the others."""
-    against: str | None = Field(default=None, min_length=1)
+    against: PlayerSpec = Field(default=None, min_length=1)
     """Another player, to watch the two. It takes all seats but the first."""
     ui: Literal["terminal", "web"] = "terminal"
     """terminal, or web for a page that only this machine can open."""
-    port: int = Field(default=8765, ge=0, le=65535)
+    port: Annotated[int, NoEffect("without ui=web", lambda play: play.ui != "web")] = Field(
+        default=8765, ge=0, le=65535
+    )
     """The page's port. 0 takes a free one."""
     review: str | None = Field(default=None, min_length=1)
     """Games to step through on the page: a file of games, or an arena's or a run's folder."""
     seed: int = Field(default_factory=lambda: secrets.randbelow(10**6), ge=0)
     """The same seed and the same moves give the same game. By default a new one at each start."""
+
+    @property
+    def has_network(self) -> bool:
+        """Hints may come from a shipped network."""
+        return True
+
+    def may_have(self, *kinds: str) -> bool:
+        """The page offers more players than those that were named."""
+        return self.ui == "web" or super().may_have(*kinds)
 
 
 def play(config: PlayConfig) -> None:

@@ -11,13 +11,13 @@ from azero.base.files import new_folder, user_path
 from azero.base.settings import Texts
 from azero.base.shell import override
 from azero.cli.command import Command
-from azero.config.idle import no_effect
+from azero.config.given import no_effect
 from azero.reports import scaling
 from azero.reports.comparison.comparison import ComparisonSettings, compare
 from azero.reports.comparison.entries import RatingSettings
 from azero.reports.comparison.measures import STRENGTH
 from azero.reports.files import PICTURES, Report, guard, write_figure, write_page
-from azero.reports.page import NAME as PAGE
+from azero.run.folder import PAGE
 from azero.run.sweep_folder import is_sweep, job_folders
 from azero.run.tracking import console
 from azero.run.tracking.metrics import NAME, RunData, find_runs
@@ -68,8 +68,7 @@ def report(config: ReportConfig) -> None:
     if config.save and picture:
         raise InputError(f"out={out} is one figure, but save asks for all. Give out a folder.")
     made = _make(config)
-    for warning in made.warnings:
-        console.warn(warning)
+    console.warn_all(made.warnings)
     console.say(made.text + "\n")
     if picture:
         places = write_figure(made, picture, config.figure)

@@ -12,9 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra._internal.hydra import Hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from azero.base.errors import AzeroError, InputError, clip
@@ -25,7 +23,6 @@ from azero.cli.overrides import for_hydra, key_of
 from azero.config.composer import Composer
 from azero.config.given import Given, Origin
 from azero.config.resuming import is_free
-from azero.config.sources import PRIMARY
 from azero.run.sweep_folder import INDEX, VERSION, read_index
 from azero.run.tracking import console
 from azero.run.tracking.wandb_run import drop_inherited_id
@@ -60,7 +57,7 @@ class Sweep:
 
     def _alternatives(self, line: str) -> list[str]:
         with self._composer.explained():
-            (parsed,) = OverridesParser.create(self._composer.loader).parse_overrides([line])
+            (parsed,) = self._composer.parse([line])
             if parsed.is_delete():
                 return [line]
             if not parsed.is_sweep_override():  # Hydra's spelling, so that 1e-3 names 0.001's job
@@ -94,8 +91,7 @@ class Sweep:
             drop_inherited_id()
         task = SweepTask(perform, given, [folder.name for folder in folders])
         try:
-            with self._composer.explained():
-                Hydra(self._composer.name, self._composer.loader).multirun(PRIMARY, task, lines)
+            self._composer.launch(task, lines)
         except (RuntimeError, ValueError) as error:
             if "hydra.launcher._target_" not in self.jobs[0].composed.hydra.values:
                 raise
@@ -105,7 +101,7 @@ class Sweep:
         given = job.given.overlaid({self._folder_key: str(folder.absolute())}, Origin.TYPED)
         if given.values.get("wandb.group"):
             return given
-        return given.overlaid({"wandb.group": parent.absolute().name}, Origin.SHIPPED)
+        return given.overlaid({"wandb.group": parent.absolute().name}, Origin.PRESET)
 
     def folders(self) -> tuple[Path, list[Path]]:
         """Return the sweep's folder and each job's."""
@@ -167,7 +163,7 @@ class SweepTask:
     cores: int = field(default_factory=core_count)
     sweep_pid: int = field(default_factory=os.getpid)
 
-    def __call__(self, composed: DictConfig) -> None:
+    def __call__(self) -> None:
         launch = HydraConfig.get()
         number, launcher = launch.job.num, launch.launcher
         if "Joblib" in launcher._target_ and os.getppid() == self.sweep_pid:

@@ -1,37 +1,39 @@
-"""Compose a command's config with Hydra, and tell from it what the user gave."""
+"""Have Hydra compose a command's config, and tell from it what the user gave."""
 
 import contextlib
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.utils import setup_globals
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from azero.base.catalog import OPENSPIEL
-from azero.base.errors import InputError, clip, suggest
-from azero.base.settings import Settings
+from azero.base.catalog import DEFAULT_LEARNER
+from azero.base.errors import InputError, clip
+from azero.base.settings import Settings, flatten, unflatten
 from azero.config.given import PARTS, Given, Origin
-from azero.config.layers import given_by
-from azero.config.sources import CHOICES, PRIMARY, sources
+from azero.config.sources import CHOICES, CLASSES, ORIGINS, Source
 
-TRAINING_GROUPS = ("experiment", "learner", "recipe", "game", "search", "gate")
-_OWN_CLASS = "or your own module.Class"
-_OTHER_CHOICES = {
-    "game": [f"{OPENSPIEL}NAME", _OWN_CLASS],
-    "search": [_OWN_CLASS],
-    "learner": [_OWN_CLASS],
-}
+TRAINING_GROUPS = ("experiment", *CHOICES)
+_PRIMARY = "_azero_"
+"""The name of the config that every composition starts from."""
+_HYDRA_VERSION = "1.3"
+
+Plugins.instance().register(Source)
 
 
 @dataclass(frozen=True)
@@ -55,51 +57,54 @@ class Composer:
         folders: Sequence[Path] = (),
         search_path: Sequence[str] = (),
     ) -> None:
-        if version.getbase() is None:
-            version.setbase("1.3")
-        setup_globals()
-        self.name, self.settings, self.groups = name, settings, groups
+        self.name = name
+        self.settings = settings
+        self.groups = groups
+        self._folders = [*folders, Path.cwd() / "conf", Path.cwd()]
+        self._search_path = search_path
+        self._defaults = {key: None for key, _, _ in settings.described()} | settings().flat()
         self._resolved_once: dict[str, Any] = {}  # so that all jobs of a sweep get one ${now:...}
-        places = create_config_search_path(None)
-        for place in search_path:
-            places.prepend("hydra.searchpath", place, SearchPathQuery(provider="schema"))
-        self.loader = ConfigLoaderImpl(places)
-        plain_keys = {*TRAINING_GROUPS, *(key for key, _, _ in settings.described())} - set(groups)
-        self.loader.repository.sources[1:1] = sources(self._primary(), folders, plain_keys)
-
-    def _primary(self) -> dict[str, Any]:
-        """Hydra checks overrides against the defaults in here. They never count as given."""
-        defaults: list[Any] = ["_self_"]
-        for group in CHOICES:
-            if group in self.groups:
-                defaults.append({group: "alphazero" if group == "learner" else None})
-        if "experiment" in self.groups:
-            defaults.append({"experiment": "tictactoe"})
-            defaults.append({"optional experiment_learner": "${experiment}_${learner}"})
-        defaults += [{f"override hydra/{kind}_logging": "none"} for kind in ("job", "hydra")]
-        own = {"output_subdir": None, "job": {"name": self.name}}
-        return {"defaults": defaults, "hydra": own, **self.settings().model_dump()}
 
     def choices(self, group: str) -> list[str]:
         """Name a group's choices, the user's too."""
-        return self.loader.get_group_options(group)
+        return self._source(()).choices(group)
+
+    def parse(self, overrides: Sequence[str]) -> list[Override]:
+        """Read overrides by Hydra's grammar."""
+        loader: Any = SimpleNamespace(get_group_options=lambda group, **_: self.choices(group))
+        with self.explained():
+            return OverridesParser.create(loader).parse_overrides(list(overrides))
 
     def compose(self, overrides: Sequence[str]) -> Composed:
         """Compose the config files and the overrides. Those that list several values wait."""
-        with self.explained():
+        parsed = self.parse(overrides)
+        self._store_primary([override.key_or_group for override in parsed])
+        single = [override for override in parsed if not override.is_sweep_override()]
+        lines = [override.input_line or "" for override in single]
+        with self.explained(), _own_hydra(self.name):
             try:
-                found = self.loader.compute_defaults_list(PRIMARY, list(overrides), RunMode.RUN)
+                config = hydra.compose(_PRIMARY, lines, return_hydra_config=True)
             except RecursionError:
                 raise InputError(
                     "a config file inherits from itself. Check its defaults list. "
                     "To build on a shipped experiment, give your file another name."
                 ) from None
-            config = self.loader.load_configuration(
-                PRIMARY, list(overrides), RunMode.RUN, validate_sweep_overrides=False
-            )
-            given = given_by(self.loader, found, self.settings)
-        own = given.without(lambda key: key.partition(".")[0] == "hydra")
-        return Composed(config, own, given.without(own.values.__contains__))
+        given = self._given(config, single)
+        ours = given.without(lambda key: key.startswith("hydra."))
+        return Composed(config, ours, given.without(ours.values.__contains__))
+
+    def launch(self, task: Callable[[], object], overrides: Sequence[str]) -> None:
+        """Have `hydra.main` call `task` for each job. The overrides must have been composed."""
+        typed = sys.argv
+
+        def job(config: DictConfig) -> None:
+            sys.argv = typed  # the run records it
+            task()
+
+        main = hydra.main(None, _PRIMARY, _HYDRA_VERSION)(job)
+        raising = mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1")  # or Hydra prints and exits
+        with self.explained(), raising, mock.patch.object(sys, "argv", [self.name, *overrides]):
+            main()
 
     def resolved(self, composed: Composed, keywords: Mapping[str, Any] = {}) -> Given:
         """Return what was given, with each interpolation replaced by its value.
@@ -109,12 +114,11 @@ class Composer:
         config = composed.config
         given = composed.given.amended(keywords, Origin.TYPED, self.settings)
         with self.interpolating(config):
-            for key, value in given.values.items():
+            for key, value in keywords.items():
                 with contextlib.suppress(OmegaConfBaseException):  # a keyword may be any object
                     OmegaConf.update(config, key, value, merge=False, force_add=True)
-            keys = [_setting(config, key) for key in given.values]
-            values = {k: keywords[k] if k in keywords else _plain(config, k) for k in keys}
-        return Given(values, dict(zip(keys, given.origins.values(), strict=True)))
+            values = {k: keywords[k] if k in keywords else _plain(config, k) for k in given.values}
+        return Given(values, given.origins)
 
     @contextlib.contextmanager
     def interpolating(self, config: DictConfig) -> Iterator[None]:
@@ -138,16 +142,65 @@ class Composer:
         except (HydraException, OmegaConfBaseException) as error:
             raise InputError(self._explain(error)) from None
 
+    def _source(self, typed: Iterable[str]) -> Source:
+        keys = [*TRAINING_GROUPS, *(key for key in self._defaults if "." not in key)]
+        return Source.of(self._folders, [key for key in keys if key not in self.groups], typed)
+
+    def _store_primary(self, overridden: Sequence[str]) -> None:
+        """Hydra checks overrides against the defaults in here. They never count as given.
+
+        A choice that was typed comes after the experiment, and so wins over it.
+        """
+        typed = [group for group in self.groups if group in overridden]
+        choices = [group for group in CHOICES if group in self.groups]
+        order = [group for group in choices if group not in typed]
+        order += ["experiment", "optional experiment_learner"] * ("experiment" in self.groups)
+        order += [group for group in choices if group in typed]
+        usual = {
+            "learner": DEFAULT_LEARNER,
+            "experiment": "tictactoe",
+            "optional experiment_learner": "${experiment}_${learner}",
+        }
+        defaults = ["_self_", *({group: usual.get(group)} for group in order)]
+        defaults += [{f"override hydra/{kind}_logging": "none"} for kind in ("job", "hydra")]
+        places = [self._source(typed).full_path(), *self._search_path]
+        hydras = {"output_subdir": None, "job": {"name": self.name}, "searchpath": places}
+        primary = {"defaults": defaults, "hydra": hydras, **unflatten(self._defaults)}
+        ConfigStore.instance().store(_PRIMARY, primary)
+
+    def _given(self, config: DictConfig, overrides: Sequence[Override]) -> Given:
+        """Tell the keys that a file or an override has set from the defaults."""
+        nested: Any = OmegaConf.to_container(config)
+        origins = {key: Origin(number) for key, number in nested.pop(ORIGINS, {}).items()}
+        classes = nested.pop(CLASSES, {})
+        values = flatten(nested)
+        for key, value in values.items():  # a file from another source has no notes
+            if not key.startswith("hydra.") and value != self._defaults.get(key):
+                origins.setdefault(key, Origin.FILE)
+        for override in overrides:
+            if not override.is_delete():
+                for key in flatten({override.key_or_group: override.value()}):
+                    is_item = key not in values and key.rpartition(".")[2].isdecimal()
+                    origins[key.rpartition(".")[0] if is_item else key] = Origin.TYPED
+        for group in ("launcher", "sweeper"):
+            if config.hydra.runtime.choices[f"hydra/{group}"] != "basic":
+                origins[f"hydra.{group}._target_"] = Origin.TYPED
+        origins = {key: origin for key, origin in origins.items() if key in values}
+        given = Given({key: values[key] for key in origins}, origins)
+        typed = given.at_least(Origin.TYPED).values
+        from_files = given.without(typed.__contains__).overlaid(classes, Origin.FILE)
+        on_top = {key: values.get(key) for key in classes if key in values} | dict(typed)
+        return from_files.amended(on_top, Origin.TYPED, self.settings)
+
     def _explain(self, error: Exception) -> str:
         text = str(error) or str(error.__cause__)
         if isinstance(error, MissingConfigException):
             group, _, choice = (error.missing_cfg_file or "").rpartition("/")
-            if options := self.choices(group):
-                hint = suggest(choice, options)
-                if group == "hydra/launcher":
-                    hint += " Launchers come with the sweep extra."
-                listed = ", ".join([*options, *_OTHER_CHOICES.get(group, [])])
-                return f"unknown {group} {clip(choice)}.{hint} Choose from {listed}."
+            if group == "hydra/launcher":
+                unknown = self._source(()).unknown_choice(group, choice, ["basic", "joblib"])
+                return f"{unknown} Launchers come with the sweep extra."
+            if self.choices(group):
+                return self._source(()).unknown_choice(group, choice)
         if isinstance(error, OverrideParseException):
             return f"cannot read the override {clip(error.override)}. Write it as key=value."
         found = re.match(r"Could not override '([^']*)'", text)
@@ -160,11 +213,16 @@ class Composer:
         return clip(" ".join(text.split("full_key")[0].split("Config search path")[0].split()), 300)
 
 
-def _setting(config: DictConfig, key: str) -> str:
-    """Return the setting that a key belongs to: `boards` for `boards.0`."""
-    parent, _, index = key.rpartition(".")
-    is_item = index.isdecimal() and OmegaConf.is_list(OmegaConf.select(config, parent))
-    return parent if is_item else key
+@contextlib.contextmanager
+def _own_hydra(name: str) -> Iterator[None]:
+    """Start Hydra for one composition. The user's program may have its own, which then waits."""
+    outer = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_module(__package__, name, _HYDRA_VERSION):
+            yield
+    finally:
+        GlobalHydra.instance().hydra = outer
 
 
 def _plain(config: DictConfig, key: str) -> Any:

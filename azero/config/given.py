@@ -1,5 +1,8 @@
 """The settings that a user gave, each with the place that it came from."""
 
+import contextlib
+import inspect
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -7,24 +10,24 @@ from typing import Any, TypeVar
 
 from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip
-from azero.base.settings import Settings, flatten, unflatten
+from azero.base.plugins import load_target
+from azero.base.settings import Settings, Trait, flatten, unflatten
 
 S = TypeVar("S", bound=Settings)
 
 PARTS = ("game", "net", "search", "selfplay", "targets", "replay", "optimizer", "loss")
 """The groups of keys in which `_target_` names a class."""
 LIMITS = ("budget.minutes", "budget.iterations", "budget.evaluations")
-CALLBACK_ARGUMENTS = "callback_arguments."
+LISTS = {"callbacks": "callback_arguments.", "net.extra_heads": "head_arguments."}
+"""The keys that list classes. Hydra keeps their arguments apart, under these starts."""
 
 
 class Origin(IntEnum):
-    """Where a value came from."""
+    """Where a value came from. A user's files and typed keys are both *given*."""
 
-    FITTED = -1
-    """The default experiment's file for a learner. It suits tic-tac-toe, and no other subject."""
-    IMPLIED = 0
-    """The default experiment, or a learner's own defaults. A stored run overrules them."""
-    SHIPPED = 1
+    DEFAULT = 0
+    """The default experiment, which nobody chose. A stored run overrules it."""
+    PRESET = 1
     """A built-in experiment or recipe that the user chose."""
     FILE = 2
     """One of the user's own files."""
@@ -38,6 +41,11 @@ class Given:
 
     values: Mapping[str, Any] = field(default_factory=dict)
     origins: Mapping[str, Origin] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], origin: Origin = Origin.TYPED) -> "Given":
+        """Return some values that all have one origin."""
+        return cls(dict(values), dict.fromkeys(values, origin))
 
     def overlaid(self, values: Mapping[str, Any], origin: Origin) -> "Given":
         """Return these settings with `values` on top."""
@@ -80,9 +88,39 @@ class Given:
         defaults = {name: own.default for name, own in settings.model_fields.items()}
         groups = {name: own for name, own in defaults.items() if isinstance(own, Settings)}
         presets = {name: own.model_dump(exclude_unset=True) for name, own in groups.items()}
-        whole = Given().overlaid(flatten(presets), Origin.IMPLIED)
-        values = whole.overlaid(self.values, Origin.IMPLIED).values
-        return settings.parse(unflatten(_with_callback_arguments(values)))
+        values = Given.of(flatten(presets)).overlaid(self.values, Origin.DEFAULT).values
+        for key, start in LISTS.items():
+            values = _with_arguments(values, key, start)
+        return settings.parse(unflatten(values))
+
+    def warnings(self, settings: Settings, more: Mapping[str, str] = {}) -> list[str]:
+        """Name the keys that the user wrote and that do nothing. `more` adds keys and reasons."""
+        written = self.at_least(Origin.FILE).values
+        conditions = _not_taken(settings, written) | settings.without_effect(settings) | dict(more)
+        by_condition = defaultdict(list)
+        for key, value in written.items():
+            if key in conditions and value is not None:
+                by_condition[conditions[key]].append(f"{key}={clip(str(value))}")
+        return [no_effect(keys, condition) for condition, keys in by_condition.items()]
+
+
+def no_effect(keys: list[str], condition: str) -> str:
+    """Word the warning about keys that do nothing."""
+    if len(keys) == 1:
+        return f"{keys[0]} has no effect {condition}."
+    return f"each of {', '.join(keys)} has no effect {condition}."
+
+
+def _not_taken(settings: Settings, written: Mapping[str, Any]) -> dict[str, str]:
+    """Find the written keys for which the user's class has no argument."""
+    conditions = {}
+    for key in written.keys() & settings.with_trait(Trait.OFFERED):
+        part, _, name = key.partition(".")
+        if target := written.get(f"{part}._target_") and getattr(settings, part).target:
+            with contextlib.suppress(InputError, TypeError, ValueError):  # building it will tell
+                if name not in inspect.signature(load_target(target)).parameters:
+                    conditions[key] = f"on {target}, which has no such argument"
+    return conditions
 
 
 def full_key(key: str, value: Any) -> str:
@@ -94,8 +132,9 @@ def full_key(key: str, value: Any) -> str:
         return "learner"
     if group == "learner" and rest:
         return f"learner_arguments.{rest}"
-    if group == "callbacks" and rest:
-        return CALLBACK_ARGUMENTS + rest
+    for name, start in LISTS.items():
+        if key.startswith(f"{name}."):
+            return start + key.removeprefix(f"{name}.")
     return key
 
 
@@ -107,29 +146,28 @@ def names_class(text: str) -> bool:
     return len(words) > 1 and all(word.isidentifier() for word in words) and words[-1] != "yaml"
 
 
-def _with_callback_arguments(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Hand each `callbacks.KEY` to the only callback, or `callbacks.WHICH.KEY` to that one."""
-    rest = {key: own for key, own in values.items() if not key.startswith(CALLBACK_ARGUMENTS)}
+def _with_arguments(values: Mapping[str, Any], key: str, start: str) -> dict[str, Any]:
+    """Hand each `KEY.NAME` to the only class in the list `KEY`, or `KEY.WHICH.NAME` to that one."""
+    rest = {name: value for name, value in values.items() if not name.startswith(start)}
     if len(rest) == len(values):
         return rest
-    listed = rest.get("callbacks") or []
-    callbacks = [
-        flatten(own) if isinstance(own, Mapping) else {"_target_": own}
-        for own in (listed if isinstance(listed, list) else [listed])
+    entries = rest.get(key) or []
+    parts = [
+        flatten(entry) if isinstance(entry, Mapping) else {"_target_": entry}
+        for entry in (entries if isinstance(entries, list) else [entries])
     ]
-    by_name = {str(index): own for index, own in enumerate(callbacks)}
-    for own in reversed(callbacks):
-        by_name[str(own.get("_target_")).replace(":", ".").rpartition(".")[2]] = own
-    for key in [key for key in values if key not in rest]:
-        argument = key.removeprefix(CALLBACK_ARGUMENTS)
+    by_name = {str(index): part for index, part in enumerate(parts)}
+    for part in reversed(parts):
+        by_name[str(part.get("_target_")).replace(":", ".").rpartition(".")[2]] = part
+    for argument in [name.removeprefix(start) for name in values if name not in rest]:
         which, _, name = argument.partition(".")
         if name and which in by_name:
-            by_name[which][name] = values[key]
-        elif len(callbacks) == 1 and not which.isdecimal():
-            callbacks[0][argument] = values[key]
+            by_name[which][name] = values[start + argument]
+        elif len(parts) == 1 and not which.isdecimal():
+            parts[0][argument] = values[start + argument]
         else:
             raise InputError(
-                f"callbacks.{clip(argument)} does not say which of {len(callbacks)} callbacks it "
-                "is for. Write callbacks=[module.Class] +callbacks.Class.KEY=VALUE."
+                f"{key}.{clip(argument)} does not say which of {len(parts)} {key} it is for. "
+                f"Write {key}=[module.Class] +{key}.Class.KEY=VALUE."
             )
-    return rest | {"callbacks": [unflatten(own) for own in callbacks]}
+    return rest | {key: [unflatten(part) for part in parts]}

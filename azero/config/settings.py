@@ -1,16 +1,36 @@
 """Every setting of a training run."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from azero.agents.baselines import baselines_for
+from azero.agents.settings import PlayerSpecs
 from azero.arena.gate import GateConfig
-from azero.base.catalog import LEARNERS
+from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import clip
-from azero.base.settings import Auto, Pluggable, Settings, Texts
-from azero.learners.kind import LearnerSettings, learner_kinds
-from azero.run.tracking.wandb_run import WandbConfig
+from azero.base.settings import Auto, Follows, NoEffect, Parts, Settings, Texts, Trait, unflatten
+from azero.games.cost import cost_of, seconds_against
+from azero.games.game import Game
+from azero.learners.kind import LearnerKind, LearnerSettings, learner_kinds, without_network
 from azero.workers.cluster import ClusterSettings
+
+_PROBE_SECONDS = 8.0
+"""On each board, with the default network."""
+_FEWEST_PROBE_GAMES = 4
+_PROBE_SHARE = 0.2
+_PROBE_INTERVALS = (10, 20, 50, 100, 200)
+_ITERATION_SIMULATIONS = 2 * 128 * 8 * 9
+"""Those of a default iteration on two cores."""
+
+_GATE_OFF = NoEffect("with the gate off", lambda run: not run.gate.enabled, but="enabled")
+_PROBE_OFF = NoEffect("with probe.every=0", lambda run: not run.probe.every, but="every")
+_NONE_KEPT = NoEffect("with checkpoints.keep=0", lambda run: run.checkpoints.keep == 0)
+WANDB_OFF = NoEffect(
+    "with wandb.mode=disabled", lambda command: command.wandb.mode == "disabled", but="mode"
+)
 
 
 class Budget(Settings):
@@ -38,15 +58,44 @@ class Budget(Settings):
         return " or ".join(limits + ["perfect play"] * provable)
 
 
-class ProbeConfig(Settings):
-    """Matches that are the same in every run, so that runs compare."""
+def _probe_opponents(run: Any, games: Sequence[Game]) -> list[str]:
+    """Keep those that suit every board. Where exact minimax does, so does a shallow one."""
+    shared = run.probe.opponents
+    for game in games:
+        suitable = {spec.partition(":")[0] for spec in baselines_for(game)}
+        shared = [spec for spec in shared if spec.partition(":")[0] in suitable]
+    return shared or ["random"]
 
-    every: int = Field(default=10, ge=0)
+
+def _seconds_per_probe_game(run: Any, games: Sequence[Game]) -> float:
+    return max(seconds_against(game, run.probe.opponents, run.probe.simulations) for game in games)
+
+
+def _probe_games(run: Any, games: Sequence[Game]) -> int:
+    pairs = int(_PROBE_SECONDS / _seconds_per_probe_game(run, games) / 2)
+    return min(run.probe.games, max(_FEWEST_PROBE_GAMES, 2 * pairs))
+
+
+def _probe_interval(run: Any, games: Sequence[Game]) -> int:
+    probe = run.probe.games * _seconds_per_probe_game(run, games)
+    iteration = _ITERATION_SIMULATIONS * max(cost_of(game).simulation() for game in games)
+    fitting = [every for every in _PROBE_INTERVALS if probe <= _PROBE_SHARE * every * iteration]
+    return min(fitting, default=_PROBE_INTERVALS[-1])
+
+
+class ProbeConfig(Settings):
+    """Matches that are the same in every run. Their defaults follow the game alone."""
+
+    every: Annotated[int, Follows("the game", _probe_interval, late=True)] = Field(default=10, ge=0)
     """The latest player is probed every so many iterations, and in the first and last. 0: never.
     Unless you set it, it rises in games whose probe is slow."""
-    opponents: Texts = Field(default=["rules", "minimax:2"], min_length=1)
+    opponents: Annotated[PlayerSpecs, Follows("the game", _probe_opponents)] = Field(
+        default=["rules", "minimax:2"], min_length=1
+    )
     """Its opponents, as player specs. Unless you set it, those that are too slow are left out."""
-    games: int = Field(default=48, ge=2, le=100_000, multiple_of=2)
+    games: Annotated[int, Follows("the game", _probe_games)] = Field(
+        default=48, ge=2, le=100_000, multiple_of=2
+    )
     """Games per opponent and board, from fixed two-move openings.
     Unless you set it, long games get fewer."""
     simulations: int = Field(default=8, ge=0, le=100_000)
@@ -60,8 +109,27 @@ class CheckpointsConfig(Settings):
         Annotated[int, Field(ge=0)] | None, BeforeValidator(lambda v: None if v == "all" else v)
     ] = 10
     """At most this many checkpoints, spaced over the whole run. all: no limit."""
-    every: int = Field(default=1, ge=1)
+    every: Annotated[int, _NONE_KEPT] = Field(default=1, ge=1)
     """Only the newest, and the multiples of this many iterations, are kept."""
+
+
+class WandbConfig(Settings):
+    """Where W&B files a run."""
+
+    mode: Literal["auto", "online", "offline", "disabled"] = "auto"
+    """auto: online if you are logged in, else offline. It heeds WANDB_MODE."""
+    project: str | None = None
+    """By default WANDB_PROJECT, or azero."""
+    entity: str | None = None
+    """Your team or user name."""
+    name: str | None = None
+    """By default the folder's name."""
+    group: str | None = None
+    """By default none, or the name of the sweep's folder."""
+    tags: Texts = Field(default=[])
+    """Labels for the run."""
+    upload_checkpoint: bool = False
+    """At the end of a run, also give W&B the best checkpoint, as an artifact."""
 
 
 def _known_learner(name: str) -> str:
@@ -71,41 +139,34 @@ def _known_learner(name: str) -> str:
     return name
 
 
-def _read_callbacks(listed: Any) -> list[Any]:
-    """Take one callback for a list of one, and a name for a dict with that `_target_`."""
-    callbacks = listed if isinstance(listed, list) else [listed]
-    callbacks = [{"_target_": own} if isinstance(own, str) else own for own in callbacks]
-    if not all(isinstance(own, dict) and own.get("_target_") for own in callbacks):
-        raise ValueError("each should be a class, as module.Class, or a dict with its _target_")
-    return callbacks
-
-
 class RunSettings(ClusterSettings, LearnerSettings):
-    """A training run, whatever its learner."""
+    """A training run, whatever its learner. `run_settings_type` adds a learner's own keys."""
 
     experiment: str = "custom"
     """A named set of settings. It also names the run's folder."""
     recipe: str = "default"
     """A named set of algorithmic choices, laid over the experiment. alphazero: the paper's."""
-    learner: Annotated[str, AfterValidator(_known_learner)] = "alphazero"
+    learner: Annotated[str, AfterValidator(_known_learner)] = DEFAULT_LEARNER
     """The learning algorithm: a built-in one, or your own class as `module.Class`."""
     learner_arguments: dict[str, Any] = Field(default={})
     """The arguments of your own learner. +learner.KEY=VALUE adds one."""
-    callbacks: Annotated[list[Pluggable], BeforeValidator(_read_callbacks)] = Field(default=[])
+    callbacks: Parts = Field(default=[])
     """Your own classes, as in [module.Class], which are called after each iteration.
     +callbacks.KEY=VALUE adds an argument, or with several +callbacks.Class.KEY=VALUE."""
-    run_dir: str | None = Field(default=None, min_length=1)
+    run_dir: Annotated[str | None, Trait.FREE] = Field(default=None, min_length=1)
     """The run's folder; by default a new one under runs/. An existing run there is resumed."""
-    budget: Budget = Budget()
+    budget: Annotated[Budget, Trait.FREE] = Budget()
     init_from: str | None = Field(default=None, min_length=1)
     """Start from this checkpoint, run folder or shipped network, and take its network's size."""
-    gate: GateConfig = GateConfig()
-    probe: ProbeConfig = ProbeConfig()
-    checkpoints: CheckpointsConfig = CheckpointsConfig()
-    summary_games: int = Field(default=40, ge=0, le=100_000, multiple_of=2)
+    gate: Annotated[GateConfig, without_network("strict", "simulations"), _GATE_OFF] = GateConfig()
+    probe: Annotated[ProbeConfig, without_network("simulations"), _PROBE_OFF] = ProbeConfig()
+    checkpoints: Annotated[CheckpointsConfig, Trait.FREE] = CheckpointsConfig()
+    summary_games: Annotated[int, Trait.FREE] = Field(default=40, ge=0, le=100_000, multiple_of=2)
     """Games per baseline and board in the closing table.
     Unless you set it, the closing measurements shrink to fit a short run of a long game."""
-    wandb: WandbConfig = WandbConfig()
+    wandb: Annotated[WandbConfig, Trait.FREE, WANDB_OFF] = WandbConfig()
+
+    mixes_rules: ClassVar[bool] = False
 
     @model_validator(mode="after")
     def _refuse_stray_arguments(self) -> Self:
@@ -116,10 +177,61 @@ class RunSettings(ClusterSettings, LearnerSettings):
             )
         return self
 
+    @property
+    def kind(self) -> LearnerKind | None:
+        """The learner's entry in the catalogue. A user's learner has none."""
+        return learner_kinds().get(self.learner)
 
-if TYPE_CHECKING:
-    RunConfig = RunSettings
-else:
+    def without_effect(self, command: Any) -> dict[str, str]:
+        """A user's learner may read any of the learners' keys."""
+        conditions = super().without_effect(command)
+        if self.kind:
+            return conditions
+        shared = RunSettings.model_fields
+        return {key: why for key, why in conditions.items() if key.partition(".")[0] in shared}
 
-    class RunConfig(*(kind.settings for kind in reversed(learner_kinds().values())), RunSettings):
-        """A training run, with the keys of every built-in learner."""
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to a worker, which puts the class together anew."""
+        return _blank_settings, (self.learner,), self.__getstate__()
+
+
+def run_settings_type(learner: object) -> type[RunSettings]:
+    """Return the settings of a run with this learner. A user's learner gets the default one's."""
+    kinds = learner_kinds()
+    return _joined(kinds.get(str(learner), kinds[DEFAULT_LEARNER]).settings)
+
+
+def any_run_settings_type() -> type[RunSettings]:
+    """Return settings with the keys of every learner. The command line accepts all of those."""
+    kinds = [kind.settings for kind in learner_kinds().values()]
+    return _joined(*(kind for kind in kinds if not any(kind in k.__bases__ for k in kinds)))
+
+
+def split_by_learner(
+    values: Mapping[str, Any], learner: object
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Sort dotted keys into those for a run with this learner, and those of other learners."""
+    known = _keys_and_groups(run_settings_type(learner))
+    foreign = _keys_and_groups(any_run_settings_type()) - known
+    others = {key: values[key] for key in values if {key, key.partition(".")[0]} & foreign}
+    return {key: values[key] for key in values if key not in others}, others
+
+
+def stored_settings(values: Mapping[str, Any]) -> RunSettings:
+    """Return a run's settings from the dotted keys that it stored, which may be of all learners."""
+    learner = values.get("learner")
+    return run_settings_type(learner).parse(unflatten(split_by_learner(values, learner)[0]))
+
+
+@functools.cache
+def _joined(*learners: type[LearnerSettings]) -> type[RunSettings]:
+    return type("RunSettings", (*learners, RunSettings), {"__module__": __name__})
+
+
+@functools.cache
+def _keys_and_groups(settings: type[Settings]) -> set[str]:
+    return {*settings.model_fields, *(key for key, _, _ in settings.described())}
+
+
+def _blank_settings(learner: str) -> RunSettings:
+    return object.__new__(run_settings_type(learner))

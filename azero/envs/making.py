@@ -1,6 +1,8 @@
 """Build environments from the names that the command line uses too."""
 
-from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import Spec, read_spec
 from azero.base.plugins import target_of
 from azero.envs.gym_env import OpponentEnv
 from azero.envs.views import Rewards

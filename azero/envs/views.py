@@ -9,6 +9,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
 from azero.games.notation import Notation
+from azero.games.rules import require_duel
 
 
 class Rewards(NamedTuple):
@@ -34,7 +35,7 @@ class View:
     def __init__(self, game: Game, render_mode: str | None) -> None:
         if render_mode not in (None, *RENDER_MODES):
             raise InputError(f"render_mode must be None or one of {', '.join(RENDER_MODES)}.")
-        game.require_duel("an environment", "Use another game.")
+        require_duel(game, "an environment", "Use another game.")
         self.game, self.mode, self._notation = game, render_mode, Notation(game)
 
     def space(self) -> spaces.Box:

@@ -16,7 +16,9 @@ from azero.base.plugins import naming_own_code
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player
 from azero.frontends.common.session import NOTICE, Seats, Session
-from azero.games.go.rules import Go
+from azero.games.abilities import (
+    TerritoryGame,
+)
 from azero.games.hints import Count
 from azero.games.notation import MARKS, Notation
 from azero.run.tracking import console
@@ -119,7 +121,7 @@ class Terminal:
 
     def _agree(self) -> None:
         """Let the person correct which stones are dead, or take the last pass back."""
-        while isinstance(self.game, Go) and self.history.count and not self.watching:
+        while isinstance(self.game, TerritoryGame) and self.history.count and not self.watching:
             typed, command = self.keyboard.ask(_AGREE)
             stones = np.append(self.game.stones(self.history.state) != 0, False)
             stone = self.notation.find(self.history.state, stones, typed)

@@ -1,50 +1,64 @@
 """From settings to a Game."""
 
-import inspect
 import pkgutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from azero.base.catalog import GAMES, OPENSPIEL
+from pydantic import model_validator
+from pydantic.fields import FieldInfo
+
+from azero.base.catalog import DEFAULT_GAME, GAMES, OPENSPIEL
 from azero.base.errors import InputError, clip
 from azero.base.plugins import instantiate, load_target
-from azero.base.settings import Auto, Pluggable
+from azero.base.settings import Pluggable, StrayKeyError
+from azero.games.abilities import OwnSolver
 from azero.games.board import Board
-from azero.games.checking import check_once
-from azero.games.compiled_minimax import CompiledSolver
-from azero.games.connect4.rules import Connect4
+from azero.games.checking import check_for_training, check_once
 from azero.games.game import Game
-from azero.games.go.rules import Go
-from azero.games.in_a_row.rules import InARow
-from azero.games.in_a_row.solver import LineSolver
 from azero.games.minimax import EXACT, Solver
-from azero.games.openspiel.rules import OpenSpiel
+from azero.games.openspiel.rules import OpenSpiel, check_observation
 from azero.games.records.reader import named_transcripts
 
-DEFAULT_GAME = "in_a_row"
 MAX_BOARDS = 32
-RULE_KEYS = ("komi", "swap")
-"""The settings of built-in games."""
 BUILT_IN: dict[str, type[Game]] = {name: pkgutil.resolve_name(at) for name, at in GAMES.items()}
-RECORDED = sorted(BUILT_IN.values(), key=lambda kind: kind is not Go)
-"""The games that a file may hold. Go comes first, as SGF that names no game is of Go."""
 
 
 class GameConfig(Pluggable):
-    """Which game is played."""
+    """Which game is played. Its other keys are that game's own settings, or a class's arguments."""
 
     name: str | None = None
     """A built-in game, or openspiel:NAME. `game=NAME` sets it."""
-    komi: Auto[float] = None
-    """Go: the points that White is given. auto: a checkpoint's or a record's, else 7.5."""
-    swap: Auto[bool] = None
-    """Hex: the second player may take over the first stone. auto: a checkpoint's, else false."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_game_keys(cls, values: Any) -> Any:
+        """Let each built-in game check its keys. Those that are `auto` stay only for that game."""
+        if not isinstance(values, Mapping):
+            return values
+        values = dict(values)
+        is_class = values.get("_target_") or values.get("target")
+        for name, kind in BUILT_IN.items():
+            declared = kind.settings_type.model_fields
+            given = {key: values.pop(key) for key in declared if key in values}
+            if not is_class:
+                given = kind.settings_type.parse(given, "game.").model_dump()
+            chosen = name == values.get("name") and not is_class
+            values |= {key: value for key, value in given.items() if chosen or value is not None}
+        return values
 
     def model_post_init(self, context: Any, /) -> None:
-        if not self.from_openspiel:  # there, extra keys are the game's parameters
-            super().model_post_init(context)
+        if self.target or self.from_openspiel:
+            return
+        for key in super().arguments.keys() - _game_keys():
+            raise StrayKeyError(key)
+
+    @classmethod
+    def _fields(cls, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+        yield from super()._fields(prefix)
+        for kind in BUILT_IN.values():
+            yield from kind.settings_type._fields(prefix)
 
     @property
     def from_openspiel(self) -> bool:
@@ -54,7 +68,8 @@ class GameConfig(Pluggable):
     @property
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments for the game's class."""
-        return super().arguments | self.model_dump(include={*RULE_KEYS}, exclude_none=True)
+        given = super().arguments
+        return {key: given[key] for key in given if self.target or given[key] is not None}
 
     @property
     def chosen(self) -> bool:
@@ -65,6 +80,35 @@ class GameConfig(Pluggable):
     def label(self) -> str:
         """The game's identity. A checkpoint plays the game with its own label, on any board."""
         return self.target or self.name or DEFAULT_GAME
+
+    @property
+    def known_class(self) -> type[Game] | None:
+        """The class, if it is a built-in one that was named. Nothing is imported for it."""
+        return None if self.target else BUILT_IN.get(self.name or "")
+
+    @property
+    def lacks_count(self) -> bool:
+        """Whether the game is known to have no final count."""
+        return bool(self.known_class and self.known_class.final_count is Game.final_count)
+
+
+def _game_keys() -> set[str]:
+    return {key for kind in BUILT_IN.values() for key in kind.settings_type.model_fields}
+
+
+def config_of(game: Game) -> dict[str, Any]:
+    """Return the keys of `game` that name a game's class, or the OpenSpiel game that it is."""
+    if isinstance(game, OpenSpiel):
+        return {"name": game.name, **game.parameters}
+    names = {kind: name for name, kind in BUILT_IN.items()}
+    return {"name": names[type(game)]} if type(game) in names else {"_target_": type(game)}
+
+
+def training_doubts(config: GameConfig, games: Sequence[Game]) -> list[str]:
+    """Refuse a game that cannot be learned, and return any warnings about one that can."""
+    if config.from_openspiel:
+        return check_observation(games[0])
+    return [doubt for game in games if config.target for doubt in check_for_training(game)]
 
 
 def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
@@ -126,14 +170,9 @@ def boards_in(path: Path, config: GameConfig | None = None) -> Counter[tuple[str
     A list of positions names neither, and gives no counts.
     """
     chosen = config.name if config else None
-    kinds = [kind for kind in RECORDED if chosen is None or kind is BUILT_IN.get(chosen)]
+    kinds = [kind for kind in BUILT_IN.values() if chosen is None or kind is BUILT_IN.get(chosen)]
     transcripts = named_transcripts(path, kinds)
     return Counter((told.game, str(told.board)) for told in transcripts if told.board)
-
-
-def settings_of(name: str) -> set[str]:
-    """Return the keys of `game` that a built-in game takes."""
-    return inspect.signature(BUILT_IN[name]).parameters.keys() - {"board"}
 
 
 def _from_openspiel(config: GameConfig, boards: Sequence[str | Game]) -> Game:
@@ -151,7 +190,7 @@ def _from_openspiel(config: GameConfig, boards: Sequence[str | Game]) -> Game:
 def _make(config: GameConfig, board: Board) -> Game:
     if config.target is None:
         kind = BUILT_IN[config.label]
-        for key in config.arguments.keys() - settings_of(config.label):
+        for key in config.arguments.keys() - kind.settings_type.model_fields.keys():
             raise InputError(f"{config.label} has no {key}. Leave game.{key} out.")
         return kind(board, **config.arguments)
     game = instantiate(config.target, board, keywords=config.arguments)
@@ -164,8 +203,6 @@ def _make(config: GameConfig, board: Board) -> Game:
 
 def make_solver(game: Game, depth: int = EXACT) -> Solver:
     """Return the fastest solver for `game`. A subclass may change the rules, so it gets none."""
-    if isinstance(game, InARow) and type(game) in (InARow, Connect4):
-        return LineSolver(game, depth)
-    if type(game) in BUILT_IN.values() and game.minimax_kernel():
-        return CompiledSolver(game, depth)
+    if type(game) in BUILT_IN.values() and isinstance(game, OwnSolver):
+        return game.solver(depth)
     return Solver(game, depth)

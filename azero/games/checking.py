@@ -360,7 +360,7 @@ def check_for_training(game: Game) -> list[str]:
 
 def check_once(game: Game) -> None:
     """Check a game briefly, unless this process has done so for the same class and settings."""
-    key = type(game), repr(game.made_with)
+    key = type(game), repr(game._made_with)
     if key not in _CHECKED:
         _check(game, games=30, seed=0, most_moves=_BRIEF_MOVES)
         _CHECKED.add(key)

@@ -1,7 +1,7 @@
 """Alpha-beta as a kernel, for any game whose rules are kernels.
 
 A game hands `alpha_beta` its own kernels in a thin entry, which Numba can keep on disk, and
-returns that entry from `minimax_kernel`.
+gives that entry to a CompiledSolver.
 """
 
 from typing import Any, NamedTuple
@@ -49,9 +49,10 @@ class CompiledSolver(Solver):
 
     LIMIT = 2_000_000
 
-    def __init__(self, game: Game, depth: int) -> None:
+    def __init__(self, game: Game, depth: int, entry: Any, tables: Any) -> None:
         super().__init__(game, depth)
-        self._kernel: Any = game.minimax_kernel()
+        self._entry = entry
+        self._tables = tables
         plies, start = _PLIES_PER_CELL * game.board.cells + 1, game.start()
         self._workspace = Workspace(
             states=np.zeros((plies, len(start)), start.dtype),
@@ -62,13 +63,12 @@ class CompiledSolver(Solver):
         )
 
     def search(self, states: Array, depth: int, alpha: Array, beta: Array) -> Array:
-        entry, tables = self._kernel
         scores, workspace = np.zeros(len(states), np.int64), self._workspace
         workspace.nodes_left[0] = self._left
         for row, state in enumerate(states):
             cancel.check()
             workspace.states[0] = state
-            scores[row] = entry(workspace, depth, alpha[row], beta[row], tables)
+            scores[row] = self._entry(workspace, depth, alpha[row], beta[row], self._tables)
             if workspace.nodes_left[0] < 0:
                 raise self.refusal(depth)
         nodes = self._left - int(workspace.nodes_left[0])

@@ -4,16 +4,18 @@ These are estimates from the game's size. No clock enters them, so what is chose
 same on every machine.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from azero.base.seeds import stream
+from azero.games.abilities import OwnSolver
 from azero.games.game import Game
 from azero.games.hints import Hints
-from azero.games.in_a_row.rules import InARow
 from azero.games.playouts import random_actions
+from azero.games.rules import is_batched
 
 _MICROSECOND = 1e-6
 _SAMPLE_GAMES = 6
@@ -35,7 +37,7 @@ class Cost:
     def step(self) -> float:
         """Make a move, and see whether it ends the game."""
         cells = self.game.board.cells
-        if self.game.is_compiled:
+        if is_batched(self.game) and not self.game.steps_slowly:
             return (0.5 + 0.02 * cells) * _MICROSECOND
         return (15 + 0.5 * cells + 0.02 * self.game.actions) * _MICROSECOND
 
@@ -50,7 +52,8 @@ class Cost:
         if spec == "rules" and type(game).rule_moves is Hints.rule_moves:
             steps = self.moves if game.has_returns or game.steps_slowly else self.moves**2
         elif spec == "minimax:2":
-            steps = 3 * self.moves if isinstance(game, InARow) else self.moves**2
+            prunes_well = isinstance(game, OwnSolver) and game.prunes_well
+            steps = 3 * self.moves if prunes_well else self.moves**2
         return self.plies / game.seats * steps * self.step
 
 
@@ -67,3 +70,13 @@ def cost_of(game: Game) -> Cost:
         choices += moves.sum(axis=1).tolist()
         states = game.step_batch(states, random_actions(game, states, moves, rng))
     return Cost(game, len(choices) / _SAMPLE_GAMES, float(np.mean(choices)))
+
+
+def seconds_against(
+    game: Game, opponents: Sequence[str], simulations: int, simulation: float | None = None
+) -> float:
+    """Estimate one game against each of `opponents`. A `simulation` takes so many seconds."""
+    cost = cost_of(game)
+    moves = cost.plies / min(2, game.seats)
+    searching = moves * (1 + simulations) * (simulation or cost.simulation())
+    return sum(searching + cost.baseline(spec) for spec in opponents)

@@ -1,7 +1,5 @@
 """How a game is written and drawn. The defaults suit stones on a grid."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from azero.base.arrays import Array
@@ -17,10 +15,6 @@ class Display(GameRules):
     """What the page's menu calls it, if that is not its name."""
     usual_boards: tuple[str, ...] = ()
     """The boards that the page's menu suggests. The first is the default."""
-    speaks_gomocup = False
-    """Whether outside gomoku engines can play it."""
-    gtp_names: Mapping[str, str] = {}
-    """The moves that GTP calls otherwise, by their own names."""
     file_formats: tuple[FileFormat, ...] = ()
     """The kinds of game records that its players keep."""
     line_formats: tuple[LineFormat, ...] = ()
@@ -68,10 +62,6 @@ class Display(GameRules):
         taken, legal = self.stones(state).ravel() != 0, self.legal(state)[: self.board.cells]
         places_stones = not (taken & legal).any()
         return f"{self.move_name(action)} is taken" if places_stones and taken[action] else None
-
-    def star_points(self) -> list[int]:
-        """Return the cells that the board marks with a dot."""
-        return []
 
     def split_moves(self, text: str) -> list[str]:
         """Split a written position into the names of its moves."""

@@ -79,10 +79,3 @@ class LineFormat(ABC):
 
         `expected` settles doubts. It says that some line of the same file was recognised.
         """
-
-
-def spelled(setting: object) -> str:
-    """Write the value of a game's setting as a user would type it."""
-    if isinstance(setting, float):
-        return f"{setting:g}"
-    return str(setting).lower() if isinstance(setting, bool) else str(setting)

@@ -4,12 +4,13 @@ import io
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Any, Self, SupportsIndex
+from typing import Any, ClassVar, Self, SupportsIndex
 
 import cloudpickle
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.base.settings import Settings
 from azero.games.display import Display
 from azero.games.hints import Hints
 
@@ -21,19 +22,21 @@ class Game(Hints, Display):
     how it is written and drawn.
     """
 
-    made_with: tuple[tuple[Any, ...], dict[str, Any]]
+    settings_type: ClassVar[type[Settings]] = Settings
+    """For a game of the catalogue: the keys of `game` that its constructor takes."""
+    _made_with: tuple[tuple[Any, ...], dict[str, Any]]
     """The arguments and keywords that built it."""
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         game = super().__new__(cls)
-        vars(game)["made_with"] = arguments, keywords
+        vars(game)["_made_with"] = arguments, keywords
         return game
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
         """Travel to a worker. Members that cannot, such as a lock, are made anew by `__init__`."""
         if _travels(self.__getstate__(), self):
             return super().__reduce_ex__(protocol)
-        arguments, keywords = self.made_with
+        arguments, keywords = self._made_with
         members = {name: value for name, value in vars(self).items() if _travels(value, self)}
         return partial(type(self), *arguments, **keywords), (), members
 

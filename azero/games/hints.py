@@ -1,9 +1,9 @@
 """What a game may know beyond its rules. Each hint has a default that suits any game."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,13 +92,6 @@ class Hints(GameRules):
         return self.encode_batch(self.start_batch(1), False).shape[2:] == (1, 1)
 
     @property
-    def is_compiled(self) -> bool:
-        """Whether it has its own `step_batch` and `survey`, which then should be quick."""
-        kind = type(self)
-        looped = kind.step_batch is GameRules.step_batch or kind.survey is GameRules.survey
-        return not (looped or self.steps_slowly)
-
-    @property
     def can_be_counted(self) -> bool:
         """Whether `final_count` is written. `net.final_count` says whether it is learned."""
         return type(self).final_count is not Hints.final_count
@@ -106,10 +99,6 @@ class Hints(GameRules):
     def final_count(self, states: Array) -> Count:
         """Count the boards as they stand, as if their games had ended."""
         raise NotImplementedError("write final_count(), or leave has_final_count out")
-
-    def adapt_evaluator(self, evaluate: Any, learned_with: Mapping[str, Any]) -> Any:
-        """Return a network's evaluator, mended for rules other than those it was `learned_with`."""
-        return evaluate
 
     def symmetries(self) -> list[Symmetry]:
         """Return the relabellings that training may apply, the identity included."""
@@ -201,10 +190,6 @@ class Hints(GameRules):
         if type(self).heuristic is Hints.heuristic:
             return np.zeros(len(states), np.int64)
         return np.array([self.heuristic(state) for state in states], np.int64)
-
-    def minimax_kernel(self) -> tuple[Any, Any] | None:
-        """Return its entry to `compiled_minimax.alpha_beta`, and the tables that this takes."""
-        return None
 
 
 def grid_symmetries(game: Hints) -> list[Symmetry]:

@@ -9,6 +9,7 @@ from azero.base import cancel
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
+from azero.games.rules import is_batched, require_duel
 
 Score = TypeVar("Score", int, Array)
 
@@ -37,7 +38,7 @@ class Solver:
     MAX_ENTRIES = 500_000
 
     def __init__(self, game: Game, depth: int = EXACT) -> None:
-        game.require_duel("minimax", "Use mcts:N or rules, and no exact verdict.")
+        require_duel(game, "minimax", "Use mcts:N or rules, and no exact verdict.")
         self.game, self.depth = game, depth
         self.work = 0
         """All work so far, in cells looked at."""
@@ -148,7 +149,7 @@ class Solver:
             return WIN * int(result) * (1 - 2 * player)
         if depth == 0:
             return game.heuristic(state)
-        if depth == 1 and game.is_compiled:
+        if depth == 1 and is_batched(game) and not game.steps_slowly:
             return self._best_leaf(state, player)
         key = min(twin.tobytes() for twin in state[self._symmetries]), depth
         low, high = self._bounds.get(key, (1 - WIN, WIN - 1))

@@ -8,6 +8,9 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.games.abilities import (
+    tolerates_move,
+)
 from azero.games.game import Game
 from azero.games.positions import Positions
 
@@ -58,11 +61,6 @@ class Notation:
         odds = self.game.odds_batch(state[None])[0]
         return {name: float(odds[action]) for name, action in self.legal_moves(state).items()}
 
-    def from_gtp(self, name: str) -> str:
-        """Return the game's own name for a move that GTP may call otherwise."""
-        own_names = {theirs: own for own, theirs in self.game.gtp_names.items()}
-        return own_names.get(name.lower(), name)
-
     def knows(self, name: str) -> bool:
         """Tell whether `name` is a move on this board at all, as far as names are `fixed`."""
         return name.lower() in self._actions
@@ -101,7 +99,7 @@ class Notation:
         if action is not None or not legal.any():
             return action
         named = self._actions.get(name.lower(), ())
-        return next((own for own in named if self.game.tolerates_move(state, own)), None)
+        return next((own for own in named if tolerates_move(self.game, state, own)), None)
 
     def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""

@@ -2,8 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,22 +102,9 @@ class GameRules(ABC):
         """Whether two players win, draw or lose by their moves alone, so that proofs hold."""
         return not (self.has_chance or self.has_returns)
 
-    def require_duel(self, who: str, instead: str) -> None:
-        """Refuse a game that is no duel, in the name of `who`."""
-        if not self.is_duel:
-            reason = "has chance" if self.has_chance else "is played for points"
-            raise InputError(
-                f"{who} needs two players who win or lose without chance, and {self.name} "
-                f"{reason}. {instead}"
-            )
-
-    def seats_from(self, movers: Array) -> Array:
-        """Return [B, seats]: all seats in turn, from each mover on."""
-        return (movers[:, None] + np.arange(self.seats)) % self.seats
-
     @property
-    def rival_returns(self) -> int:
-        """The seats whose returns do not follow from the mover's, and so must be foreseen too."""
+    def other_values(self) -> int:
+        """The seats whose values do not follow from the mover's, and so must be foreseen too."""
         return self.seats - 1 if self.has_returns else 0
 
     @property
@@ -129,18 +115,6 @@ class GameRules(ABC):
     def rule_settings(self) -> dict[str, Any]:
         """Return the keys of `game` that its results depend on, for records and for engines."""
         return {}
-
-    def with_rule_settings(self, settings: Mapping[str, Any]) -> Self:
-        """Return the game with a record's `rule_settings`, if its states can carry those."""
-        return self
-
-    def rules_at(self, state: Array, actions: Sequence[int]) -> Self:
-        """Return the game with the settings that a state, and the actions of its game, imply."""
-        return self
-
-    def tolerates_move(self, state: Array, action: int) -> bool:
-        """Tell whether to accept an illegal move from a record or a program with laxer rules."""
-        return False
 
     @property
     def actions(self) -> int:
@@ -193,3 +167,24 @@ class GameRules(ABC):
     def returns_batch(self, states: Array) -> Array:
         """Return float32[B, seats]: what each seat has got so far. A win is 1, and a loss -1."""
         return np.nan_to_num(self.survey(states).result)[:, None] * np.array([1, -1], np.int8)
+
+
+def require_duel(game: GameRules, who: str, instead: str) -> None:
+    """Refuse a game that is no duel, in the name of `who`."""
+    if not game.is_duel:
+        reason = "has chance" if game.has_chance else "is played for points"
+        raise InputError(
+            f"{who} needs two players who win or lose without chance, and {game.name} "
+            f"{reason}. {instead}"
+        )
+
+
+def seats_from(game: GameRules, movers: Array) -> Array:
+    """Return [B, seats]: all seats in turn, from each mover on."""
+    return (movers[:, None] + np.arange(game.seats)) % game.seats
+
+
+def is_batched(game: GameRules) -> bool:
+    """Tell whether a game has its own `step_batch` and `survey`, and does not loop over states."""
+    kind = type(game)
+    return kind.step_batch is not GameRules.step_batch and kind.survey is not GameRules.survey

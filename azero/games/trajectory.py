@@ -15,6 +15,8 @@ RECORD = (
     *("policy_actions", "policy_weights"),
 )
 """The columns that self-play always keeps. Any other is a target, or a plug-in's own."""
+UNKNOWN = -1
+"""In a column of integers, where a file of version 1 did not say. One of floats has NaN."""
 _PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}
 """The columns whose width varies. A policy lists only its legal moves."""
 

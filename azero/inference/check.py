@@ -4,24 +4,22 @@ from dataclasses import replace
 
 from azero.base.arrays import Array
 from azero.games.game import Game
+from azero.inference.evaluator import Outputs
 from azero.inference.gpu.evaluator import TorchEvaluator
 from azero.inference.onnx.evaluator import OnnxEvaluator
 from azero.inference.onnx.graph import Session, UntraceableError, with_weights
 from azero.inference.onnx.live_traces import forget, some_states
-from azero.inference.onnx.stored_traces import Sizes, read_trace
+from azero.inference.onnx.stored_traces import Sizes, is_stored, read_trace
 from azero.inference.onnx.tracing import agree, answers, stirred_weights
+from azero.inference.settings import CPU_RUNTIMES, Runtime
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import load_weights, new_network
-from azero.net.settings import CPU_RUNTIMES, Runtime
 
 _GPU_TOLERANCE, _MIXED_TOLERANCE = 1e-3, 0.05
 
 
-def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> list[str]:
-    """Return a warning wherever self-play will not run the checkpoint's module as `runtime` says.
-
-    The weights are fresh ones with noise, so a run gets the same warnings at each of its starts.
-    """
+def check(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> list[str]:
+    """Return any warnings. The weights are fresh ones with noise, so each start gets the same."""
     config = checkpoint.about.network
     assert config
     network = new_network(config, game, seed=0)
@@ -48,7 +46,7 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
     """Building the evaluator compares it with the module, and `quantize` compares int8 with it."""
     assert trial.about.network
     name = trial.about.network.label
-    if trial.about.network.target:
+    if trial.about.network.classes:
         forget(trial, game)
     try:
         evaluator = OnnxEvaluator(trial, game)
@@ -70,11 +68,11 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
     return []
 
 
-def _check_stored(trial: Checkpoint, game: Game, planes: Array, due: list[Array]) -> list[str]:
+def _check_stored(trial: Checkpoint, game: Game, planes: Array, due: Outputs) -> list[str]:
     """Worker processes take the built-in network from its file, whatever this one has loaded."""
     config = trial.about.network
     assert config
-    trace = None if config.target or game.flat_head else read_trace(Sizes.of(config, game))
+    trace = read_trace(Sizes.of(config, game)) if is_stored(config, game) else None
     if trace is None or agree(Session(with_weights(trace, trial.weights))(planes), due):
         return []
     return [

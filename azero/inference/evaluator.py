@@ -1,9 +1,11 @@
-"""What the evaluators of all runtimes share."""
+"""Evaluators: a batch of states in, logits and values out. This is what all runtimes share."""
 
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -11,22 +13,55 @@ from azero.base.arrays import Array
 from azero.base.errors import AzeroError
 from azero.games.game import Game
 from azero.games.hints import Count
+from azero.inference.settings import Runtime
 from azero.net.checkpoint import Checkpoint
-from azero.net.settings import Runtime
+
+if TYPE_CHECKING:
+    from torch import nn
+
+Outputs = dict[str, Array]
+Run = Callable[[Array], Outputs]
+"""From planes to the network's outputs, by name."""
 
 CELLS_PER_CALL = {"cpu": 2**13, "cuda": 2**20, "mps": 2**18}
 """Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""
 
-OUTPUTS = ("logits", "value", "others", "score", "ownership")
-"""All that a player can use."""
+PLAYER_OUTPUTS = ("logits", "value", "others", "score", "ownership")
+"""All that a player can use. Other outputs only serve training."""
 
 _CLEAR_LEAD = 0.3
 """Beyond this share of the cells, a larger lead is worth less and less."""
 
 
+class Evaluator(Protocol):
+    """What search asks about its leaves. It hides the device, the runtime and the cache."""
+
+    def __call__(self, states: Array, /) -> tuple[Array, Array]:
+        """Return logits, float32[B, actions], and each mover's value, float32[B] in [-1, 1].
+
+        In a game with `other_values`, the values are [B, seats], from the mover on.
+        """
+
+
+@dataclass(frozen=True)
+class Program:
+    """A module to build, and the weights to put in it."""
+
+    kind: str
+    """Equal for two programs only if they differ in nothing but their weights."""
+    build: Callable[[], "nn.Module"]
+    weights: Mapping[str, Array]
+    outputs: list[str]
+    """Those to return, if the module has them."""
+    mixed: bool = False
+    """Whether it runs under torch's autocast to 16 bits."""
+    built_in: bool = True
+    """Whether it is azero's own, and so known to take any layout and always the same path."""
+
+
 def output_names(outputs: Collection[str], game: Game) -> list[str]:
     """Name those of a module's outputs that a player uses. A user's module may lack the count."""
-    if game.rival_returns:
+    if game.other_values:
         return ["logits", "value", "others"]
     counts = game.can_be_counted and "score" in outputs and "ownership" in outputs
     return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
@@ -50,32 +85,39 @@ class NetworkEvaluator(ABC):
         self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
 
     @property
+    def exact(self) -> bool:
+        """Whether it computes in fp32."""
+        return self.runtime not in ("int8", "mixed")
+
+    @property
     def kind(self) -> str:
         """Names all that the module is built from."""
         return f"{self.config!r} for {self.game.name} {self.game.board} {self.game.rule_settings()}"
 
     @abstractmethod
-    def forward(self, planes: Array) -> list[Array]:
-        """Return the network's logits and values, and any further outputs that a player uses."""
+    def forward(self, planes: Array) -> Outputs:
+        """Return those of the network's outputs that a player uses."""
 
     def __call__(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
         logits = np.empty((len(states), self.game.actions), np.float32)
-        values = np.empty((len(states), 1 + self.game.rival_returns), np.float32)
+        values = np.empty((len(states), 1 + self.game.other_values), np.float32)
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
             planes = self.game.encode_batch(states[rows], self.config.features)
             began = time.perf_counter_ns()
-            logits[rows], values[rows, 0], *more = self.forward(planes)
+            outputs = self.forward(planes)
             self.nanoseconds += time.perf_counter_ns() - began
-            if self.game.rival_returns:
-                values[rows, 1:] = more[0]
-            elif more and score_weight:
-                values[rows, 0] = utility(values[rows, 0], more[0], score_weight)
+            logits[rows] = outputs["logits"]
+            values[rows, 0] = outputs["value"]
+            if self.game.other_values:
+                values[rows, 1:] = outputs["others"]
+            elif score_weight and "score" in outputs:
+                values[rows, 0] = utility(values[rows, 0], outputs["score"], score_weight)
         self.evaluations += len(states)
         if not (np.isfinite(logits).all() and np.isfinite(values).all()):
             self._require_answers(states, logits, values)
             logits, values = np.nan_to_num(logits), np.nan_to_num(values)
-        return logits, (values if self.game.rival_returns else values[:, 0]).clip(-1, 1)
+        return logits, (values if self.game.other_values else values[:, 0]).clip(-1, 1)
 
     def foreseen_count(self, states: Array) -> Count | None:
         """Return the final count that the network expects, if it has learned one."""
@@ -84,11 +126,12 @@ class NetworkEvaluator(ABC):
             return None
         parts = np.array_split(states, math.ceil(len(states) / self._chunk))
         answers = [self.forward(self.game.encode_batch(p, self.config.features)) for p in parts]
-        count = [np.concatenate(output) for output in zip(*answers, strict=True)][2:]
-        if not count:
+        if not {"ownership", "score"} <= answers[0].keys():
             return None
+        ownership = np.concatenate([answer["ownership"] for answer in answers])
+        scores = np.concatenate([answer["score"] for answer in answers])
         signs = self.game.survey(states).sign
-        return Count(count[1] * signs[:, None, None], count[0] * signs * self.game.board.cells)
+        return Count(ownership * signs[:, None, None], scores * signs * self.game.board.cells)
 
     def _require_answers(self, states: Array, logits: Array, values: Array) -> None:
         """Refuse outputs that give no policy or no value. A network may mask moves with -inf."""

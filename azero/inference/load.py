@@ -1,48 +1,53 @@
-"""Evaluators: a batch of states in, logits and values out."""
+"""The one door to the runtimes. Each is imported only where it is used, as they load slowly."""
 
 import contextlib
-from typing import Protocol
+import copy
+import importlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.games.game import Game
-from azero.inference.evaluator import NetworkEvaluator
+from azero.inference.evaluator import NetworkEvaluator, Program, Run
 from azero.inference.kernels.simd import cpu_has
+from azero.inference.settings import CPU_RUNTIMES, ComputeSettings, Runtime
 from azero.net.checkpoint import Checkpoint
-from azero.net.settings import CPU_RUNTIMES, NetConfig, Runtime
+from azero.net.settings import NetConfig
 
-__all__ = ["Evaluator", "NetworkEvaluator", "fastest_runtime", "load_evaluator"]
+if TYPE_CHECKING:
+    import onnx
+    from torch import nn
+
+Calibration = Callable[[], Array | None]
+"""Gives open states like those that the network will be asked about, if any are known."""
 
 _WINOGRAD_CHANNELS = range(24, 129, 8)
 """With fewer, its transforms eat the gain. With more, its weights outgrow the CPU's cache."""
 _VNNI = ("avx512vnni", "avxvnni")
 """With these instructions, 8 bits are quicker still."""
+_TINY_BOARD = 9
+"""On so few cells, each job's move to int8 takes longer than it saves."""
 
 
-class Evaluator(Protocol):
-    """What search asks about its leaves. It hides the device, the runtime and the cache."""
-
-    def __call__(self, states: Array) -> tuple[Array, Array]:
-        """Return logits, float32[B, actions], and each mover's value, float32[B] in [-1, 1].
-
-        In a game with `rival_returns`, the values are [B, seats], from the mover on.
-        """
-
-
-def fastest_runtime(network: NetConfig, device: str) -> Runtime:
+def fastest_runtime(network: NetConfig, device: str, games: Sequence[Game]) -> Runtime:
     """Choose by what the machine offers. Timing the choices would make runs unrepeatable."""
-    if device == "cpu":
-        return "winograd" if winograd_pays(network) and not any(map(cpu_has, _VNNI)) else "int8"
-    if device == "mps" or network.target:  # no job checks 16 bits, as each checks int8
-        return "torch"
-    return "mixed"
+    if device != "cpu":  # no job checks 16 bits on a user's code, as each checks int8
+        return "torch" if device == "mps" or network.classes else "mixed"
+    cells = max(game.board.cells for game in games)
+    if cells == 1 and games[0].flat_head:  # it has no convolution
+        return "onnx"
+    if cells <= _TINY_BOARD or (_winograd_pays(network) and not any(map(cpu_has, _VNNI))):
+        return exact_runtime(network, device)
+    return "int8"
 
 
 def exact_runtime(network: NetConfig | None, device: str) -> Runtime:
-    """Choose the quickest runtime that stays in fp32, for players."""
-    return "winograd" if network and device == "cpu" and winograd_pays(network) else "onnx"
+    """Choose the quickest runtime that stays in fp32."""
+    return "winograd" if network and device == "cpu" and _winograd_pays(network) else "onnx"
 
 
-def winograd_pays(network: NetConfig) -> bool:
+def _winograd_pays(network: NetConfig) -> bool:
     """Tell whether azero's own convolutions beat the libraries' in fp32. They are made for x86."""
     return network.channels in _WINOGRAD_CHANNELS and cpu_has("avx2") and cpu_has("fma")
 
@@ -51,25 +56,108 @@ def load_evaluator(
     checkpoint: Checkpoint,
     game: Game,
     device: str,
-    runtime: Runtime = "onnx",
-    typical: Array | None = None,
+    runtime: Runtime | None = None,
+    calibration: Calibration | None = None,
 ) -> NetworkEvaluator:
-    """Return an evaluator in `runtime`, or in fp32 where that does not apply.
+    """Return an evaluator in `runtime`, or in the quickest exact one where that does not apply.
 
-    int8 needs some `typical` open states. Each runtime is imported only where it is used.
+    Quantisation needs a `calibration`.
     """
+    runtime = runtime or exact_runtime(checkpoint.about.network, device)
+    states = calibration() if calibration and runtime == "int8" else None
     if device == "cpu" and runtime in CPU_RUNTIMES:
         from azero.inference.onnx.evaluator import OnnxEvaluator
         from azero.inference.onnx.graph import UntraceableError
 
         with contextlib.suppress(UntraceableError):
             evaluator = OnnxEvaluator(checkpoint, game)
-            if runtime == "int8" and typical is not None:
-                evaluator.quantize(typical)
-            stays_exact = runtime == "int8" and evaluator.runtime != "int8"
-            if runtime == "winograd" or (stays_exact and winograd_pays(evaluator.config)):
+            if states is not None:
+                evaluator.quantize(states)
+            stays_exact = runtime == "int8" and evaluator.exact
+            if runtime == "winograd" or (stays_exact and _winograd_pays(evaluator.config)):
                 evaluator.use_winograd()
             return evaluator
     from azero.inference.gpu.evaluator import TorchEvaluator
 
     return TorchEvaluator(checkpoint, game, device, mixed=runtime == "mixed")
+
+
+def load_program(
+    program: Program, shape: tuple[int, ...], game: Game, device: str, runtime: Runtime
+) -> Run:
+    """Return what runs another of azero's modules, in fp32, on planes of this `shape`."""
+    if device != "cpu" or runtime not in CPU_RUNTIMES:
+        from azero.inference.gpu.evaluator import start
+
+        return start(program, device)
+    from azero.inference.onnx.graph import Session
+    from azero.inference.onnx.live_traces import program_model
+    from azero.inference.onnx.winograd import WinogradSession
+
+    model = program_model(program, shape, game)
+    if runtime == "winograd":
+        with contextlib.suppress(ValueError):  # no layer would gain
+            session = WinogradSession(model)
+            return lambda planes: session(planes.transpose(0, 2, 3, 1))
+    return Session(model)
+
+
+def prepare_runtime(network: NetConfig, game: Game, device: str) -> None:
+    """Import and trace now what `load_evaluator` will need, without loading torch."""
+    if device == "cpu":
+        from azero.inference.onnx.stored_traces import Sizes, is_stored, stored_trace
+
+        importlib.import_module("azero.inference.onnx.evaluator")
+        if is_stored(network, game):
+            stored_trace(Sizes.of(network, game))
+
+
+def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> list[str]:
+    """Return a warning wherever self-play will not run the checkpoint's module as it should."""
+    from azero.inference.check import check
+
+    return check(checkpoint, game, device, runtime)
+
+
+def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
+    """Return a checkpoint's network as an ONNX graph."""
+    from azero.inference.onnx.evaluator import fp32_session
+    from azero.inference.onnx.graph import UntraceableError
+
+    assert checkpoint.about.network
+    try:
+        model = copy.deepcopy(fp32_session(checkpoint, game).model)
+    except UntraceableError as error:
+        raise InputError(
+            f"{checkpoint.about.network.label} cannot be exported: {error}. "
+            "Use operations that ONNX has, and no branches on the input."
+        ) from None
+    if not (game.has_final_count or game.other_values):  # a count that only helped it to learn
+        del model.graph.output[2:]
+    return model
+
+
+def speed_up_training(
+    module: "nn.Module", network: NetConfig, settings: ComputeSettings, device: str, bf16: bool
+) -> None:
+    """Have a module train with azero's own convolutions, where they pay or were asked for."""
+    wanted = settings.winograd
+    if wanted is None:  # with more threads, torch is quicker
+        wanted = _winograd_pays(network) and (settings.threads or 1) <= 2 and not bf16
+    if wanted and device == "cpu":
+        from azero.inference.kernels.training import use_winograd
+
+        use_winograd(module)
+
+
+def trains_in_bf16(settings: ComputeSettings, device: str, runtime: Runtime | None) -> bool:
+    """Tell whether to train in bf16. Without the hardware for it, that is slower than fp32."""
+    import torch
+
+    if device.startswith("cuda"):
+        wanted = runtime == "mixed" if settings.bf16 is None else settings.bf16
+        return wanted and torch.cuda.is_bf16_supported(including_emulation=False)
+    if device != "cpu" or not settings.bf16 or settings.winograd:
+        return False
+    can_tell = hasattr(torch.cpu, "get_capabilities")  # an older torch cannot
+    return can_tell and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,36 +1,59 @@
 """What a learner tells the rest of azero about itself, without importing torch."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from azero.agents.agent import Agent
 from azero.base.catalog import LEARNERS
-from azero.base.settings import Settings, Texts
+from azero.base.errors import InputError
+from azero.base.settings import Follows, NoEffect, Settings, Texts, Trait
 from azero.games.catalog import GameConfig
 from azero.games.game import Game
+from azero.games.rules import require_duel
+from azero.inference.settings import Device
 from azero.net.checkpoint import Checkpoint
-from azero.net.settings import Device, NetConfig
+from azero.net.settings import NetConfig
+from azero.search.settings import PlayRules
+
+
+def without_network(*only: str) -> NoEffect:
+    """Return the mark of keys that need a network, which a learner with its own player lacks."""
+    return NoEffect("on learner={0.learner}", lambda run: run.kind and run.kind.player, only)
 
 
 class LearnerSettings(Settings):
     """What every learner may read. Each derives its own settings from these."""
 
     game: GameConfig = GameConfig()
-    boards: Texts = Field(default=[])
+    boards: Annotated[Texts, Follows("the game")] = Field(default=[])
     """Boards, such as [3x3,8x8k5]. One network learns them all."""
     seed: int = Field(default=0, ge=0)
     """Every random choice derives from it."""
-    device: Device = "auto"
+    device: Annotated[Device, Trait.FREE, Follows("the machine")] = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
-    net: NetConfig = NetConfig()
+    net: Annotated[NetConfig, without_network()] = NetConfig()
+
+    def check(self, games: Sequence[Game]) -> None:
+        """Refuse games or settings that the learner cannot work with."""
+
+    def judging_search(self) -> PlayRules:
+        """Return the search of the gate and the closing table. It is too short to be softened."""
+        return PlayRules(softening=1.0, rules_of_thumb=True)
+
+    def judged_boards(self) -> list[str]:
+        """Return the boards that the run's players are judged on."""
+        return self.boards
 
 
-def _nothing_automatic(config: Any, games: Sequence[Game]) -> dict[str, Any]:
-    return {}
+def require_one_duel(learner: str, games: Sequence[Game]) -> None:
+    """Refuse what a learner without search cannot learn."""
+    if len(games) > 1:
+        raise InputError(f"learner={learner} learns one board. List only one in boards.")
+    require_duel(games[0], f"learner={learner}", "Use learner=alphazero.")
 
 
 @dataclass(frozen=True)
@@ -40,16 +63,16 @@ class LearnerKind:
     learner: str
     """Its Learner class, as `module:Class`."""
     settings: type[LearnerSettings]
-    reads: tuple[str, ...]
-    """The keys that it heeds, or how they start. Other learners' keys draw a warning."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Its own defaults for keys that it shares with others, by dotted key."""
     player: Callable[[Checkpoint], Agent] | None = None
     """What plays its checkpoints. None: they hold a `net`, which searches, on any board."""
     searcher: str = "azero.agents.network:NetworkAgent"
     """Without a `player`: the class that searches with its checkpoints."""
-    automatic: Callable[[Any, Sequence[Game]], dict[str, Any]] = _nothing_automatic
-    """From a new run's settings and games to the values of its keys that are `auto`."""
-    dependent: Callable[[Any], dict[str, Any]] | None = None
-    """From the settings alone to those defaults that depend on other keys."""
+    head_start: str = ""
+    """A function, as `module:name`, that lets the workers compile while the run is set up."""
+    has_own_goal: bool = False
+    """Whether `budget.until_perfect` waits for a goal of its own, which needs no solver."""
     extra: str = ""
     """The extra of azero that it needs."""
 

@@ -90,6 +90,8 @@ class Learner(ABC):
     """Whether it has met a goal of its own, which `budget.until_perfect` accepts too."""
     records: Sequence[str] = ()
     """The files of game records that it learns from. Its checkpoints name them."""
+    learned_count = True
+    """False if the game can be counted, but its network does not learn to foresee that."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

@@ -3,8 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import Field
+
+from azero.base.settings import Settings
 
 _FINAL_RATE = 0.05
+
+
+class DecaySettings(Settings):
+    """When the learning rate begins to fall."""
+
+    decay_from: float = Field(default=0.5, ge=0, le=1)
+    """From this share of the budget on, the learning rate falls linearly to a twentieth."""
 
 
 def scheduled(values: Sequence[float], progress: float) -> float:

@@ -6,17 +6,19 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from azero.base.arrays import Array
-from azero.base.catalog import LEARNERS
+from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
 from azero.base.settings import Settings
+from azero.base.shell import shell_words
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
-from azero.games.catalog import RULE_KEYS, GameConfig
+from azero.games.catalog import GameConfig
 from azero.games.game import Game
 from azero.net.settings import NetConfig
 
@@ -28,7 +30,7 @@ MAX_BYTES = 2**31
 class Description(Settings):
     """What a checkpoint says about itself."""
 
-    learner: str = "alphazero"
+    learner: str = DEFAULT_LEARNER
     """A built-in learner, or the user's `module.Class`."""
     game: GameConfig
     boards: list[str] = Field(min_length=1)
@@ -38,7 +40,36 @@ class Description(Settings):
     records: list[str] = Field(default=[])
     """The files of game records that it learned from. Empty: self-play alone."""
     learned_count: bool = True
-    """False if its heads for the final count had no loss, so that their outputs mean nothing."""
+    """False if its game can be counted, but it has not learned to foresee that."""
+
+    def stored(self) -> tuple[int, dict[str, Any]]:
+        """Return the oldest version of the format that can hold it, and its keys there."""
+        header = self.model_dump()
+        header["game"] = {
+            "_target_": self.game.target,
+            "name": self.game.name,
+        } | self.game.arguments
+        network = header["network"]
+        if network and not (network["extra_heads"] or _adds_count(network)):
+            del network["extra_heads"], network["attach_count"]
+        if not self.learned_count or "extra_heads" in (network or ()):
+            return 3, header
+        del header["learned_count"]
+        if self.records or self.learner not in LEARNERS:
+            return 2, header
+        del header["records"]
+        return 1, header
+
+
+def _adds_count(network: Mapping[str, Any]) -> bool:
+    """Tell whether `attach_count` matters to a network."""
+    return bool(network.get("_target_") and network.get("final_count"))
+
+
+def upgrade_network(network: Any) -> None:
+    """Complete a stored `net`. Where it does not say so, a user's class got no count attached."""
+    if isinstance(network, dict) and _adds_count(network):
+        network.setdefault("attach_count", False)
 
 
 @dataclass(frozen=True)
@@ -50,16 +81,7 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that can hold it."""
-        header, version = self.about.model_dump(), VERSION
-        if self.about.learned_count:
-            del header["learned_count"]
-            version = 2
-        if version == 2 and self.about.learner in LEARNERS and not self.about.records:
-            del header["records"]
-            version = 1
-        for key in RULE_KEYS:
-            if header["game"][key] is None:
-                del header["game"][key]
+        version, header = self.about.stored()
         write_tensors(path, FORMAT, version, header, self.weights)
 
     @classmethod
@@ -75,6 +97,7 @@ class Checkpoint:
             raise InputError(f"{path} is larger than a checkpoint may be (2 GB).")
         header, weights = read_tensors(path, FORMAT, VERSION)
         del header["format"], header["format_version"]
+        upgrade_network(header.get("network"))
         try:
             about = Description.parse(header)
         except InputError as error:
@@ -115,12 +138,16 @@ class Checkpoint:
                 f"{source} plays {clip(self.about.game.label)}, not {game.label}. "
                 "Use a checkpoint of the same game."
             )
-        target = self.about.network.target if self.about.network else None
-        if target is not None and target != net.target and target not in trusted:
-            raise InputError(
-                f"{source} holds a custom network, and azero never imports code on a file's word. "
-                f"If you trust it, add net._target_={clip(target)}"
-            )
+        network = self.about.network
+        for name in network.classes if network else []:
+            if name not in net.classes and name not in trusted:
+                assert network
+                key = "net._target_" if name == network.target else "net.extra_heads"
+                names = name if name == network.target else _listed_heads(network)
+                raise InputError(
+                    f"{source} holds a custom network, and azero never imports code on a file's "
+                    f"word. If you trust it, add {shell_words(f'{key}={clip(names, 200)}')}"
+                )
 
     def require_board(self, source: str, game: Game) -> None:
         """Refuse a board that a classic learner was not trained on. Networks play any."""
@@ -129,6 +156,10 @@ class Checkpoint:
                 f"{source} was trained by {self.about.learner}, so it plays only "
                 f"{clip(self.about.boards[0])}, not {game.board}. Use that board."
             )
+
+
+def _listed_heads(network: NetConfig) -> str:
+    return "[" + ",".join(str(head.target) for head in network.extra_heads) + "]"
 
 
 def require_shapes(weights: Mapping[str, Array], wanted: Mapping[str, tuple[int, ...]]) -> None:

@@ -1,10 +1,10 @@
 """Build the network that the settings name, check it, measure it, and move its weights."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -13,54 +13,105 @@ from azero.base.errors import InputError
 from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
 from azero.net.checkpoint import require_shapes
-from azero.net.count_head import CountHead
-from azero.net.resnet import FlatNet, ResidualNet
+from azero.net.heads import extra_head
+from azero.net.heads.count import FinalCount
+from azero.net.resnet import FlatNet, Network, ResidualNet, TrunkNet
 from azero.net.settings import NetConfig
+
+AS_TRUNK = "Let its forward return the features, [B, channels, height, width], to get all heads."
 
 
 def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
-    """Return a network with fresh weights that depend on `seed` alone."""
-    shape = game.encode_batch(game.start_batch(1), config.features).shape[1:]
+    """Return a network with all its heads, and fresh weights that depend on `seed` alone."""
+    planes = _some_planes(config, game)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if config.target is None and game.flat_head:
-            return FlatNet(shape, game, config.blocks, config.channels)
-        if config.target is None:
-            tower = ResidualNet(shape[0], game, config.blocks, config.channels)
-            if config.final_count and not tower.count:
-                tower.count = CountHead(config.channels)
-            return tower
-        size = {"blocks": config.blocks, "channels": config.channels}
-        network = instantiate(
-            config.target, shape[0], game, keywords=config.arguments, offered=size
-        )
-    if not isinstance(network, nn.Module):
-        raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
-    check_outputs(network, config, game)
+        if config.target:
+            network = _users_network(config, game, planes)
+        elif game.flat_head:
+            network = FlatNet(planes.shape[1:], game, config.blocks, config.channels)
+        else:
+            network = ResidualNet(planes.shape[1], game, config.blocks, config.channels)
+        _attach_further_heads(network, config, game)
+    if config.classes:
+        check_outputs(network, config, game)
     return network
 
 
-@torch.no_grad()
-def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> None:
-    """Try a network on the start of a game, so that a user's mistake shows before any work."""
-    planes = torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
-    try:
-        outputs = network.eval()(planes)
-    except Exception as error:
-        raise InputError(f"{config.label} fails on {game.board}: {blame(error)}") from None
+def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:
+    """Build the user's class. If it gives features and no outputs, it is a trunk."""
+    assert config.target
+    size = {"blocks": config.blocks, "channels": config.channels}
+    module = instantiate(
+        config.target, planes.shape[1], game, keywords=config.arguments, offered=size
+    )
+    if not isinstance(module, nn.Module):
+        raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
+    answer = _try(module, config, game)
+    if isinstance(answer, Tensor) and answer.ndim == 4:
+        return TrunkNet(module, game, channels=answer.shape[1])
+    return module
+
+
+def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> None:
+    """Add those that the settings ask for, beyond the ones that the game needs."""
+    if not isinstance(network, Network):
+        if config.extra_heads:
+            raise InputError(
+                f"{config.target} makes its own outputs, so net.extra_heads cannot attach to it. "
+                f"{AS_TRUNK}"
+            )
+        return
+    lacks_count = not (game.has_final_count or isinstance(network, FlatNet))
+    if lacks_count and config.final_count and (config.attach_count or not config.target):
+        network.attach(FinalCount(), game)
+    for head in config.extra_heads:
+        network.attach(extra_head(head), game)
+
+
+def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]:
+    """Name a network's outputs. A user's mistake shows here, before any work."""
+    outputs = _try(network, config, game)
     for name, shape in {"logits": (2, game.actions), "value": (2,)}.items():
         found = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
         if found != shape:
             raise InputError(
                 f"{config.label} must return a dict with logits [B, {game.actions}] and value [B] "
-                f"on {game.board}. For B = 2, its {name} is {list(found) if found else 'missing'}."
+                f"on {game.board}, or as a trunk [B, channels, {game.board.height}, "
+                f"{game.board.width}]. For B = 2, its {name} is "
+                f"{list(found) if found else 'missing'}."
             )
-    rivals = game.rival_returns
-    if rivals and getattr(outputs.get("others"), "shape", None) != (2, rivals):
+    others = game.other_values
+    if others and getattr(outputs.get("others"), "shape", None) != (2, others):
         raise InputError(
-            f"{config.label} must also return others [B, {rivals}] in {game.name}: the values of "
+            f"{config.label} must also return others [B, {others}] in {game.name}: the values of "
             "the seats after the mover's, in turn."
         )
+    if config.extra_heads and isinstance(network, ResidualNet):
+        due = network.heads(
+            torch.zeros(2, network._head_sizes.channels, *_some_planes(config, game).shape[2:])
+        )
+        for name in sorted(due.keys() - outputs.keys() - {"raw_value"}):
+            raise InputError(
+                f"{config.label} drops the output {name} of a head. "
+                "Return all that self.heads(features) gives."
+            )
+    return set(outputs)
+
+
+@torch.no_grad()
+def _try(network: nn.Module, config: NetConfig, game: Game) -> Any:
+    """Return what a module makes of two copies of the start."""
+    try:
+        return network.eval()(_some_planes(config, game))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{config.label} fails on {game.board}: {blame(error)}") from None
+
+
+def _some_planes(config: NetConfig, game: Game) -> Tensor:
+    return torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
 
 
 def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
@@ -87,7 +138,7 @@ class Cost(NamedTuple):
 def network_cost(config: NetConfig, game: Game) -> Cost:
     """Build the network, and count what it does with one position."""
     network = new_network(config, game, seed=0).eval()
-    planes = torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
+    planes = _some_planes(config, game)
     # The counter does not see into fused attention, which torch prefers without gradients.
     with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as count:
         network(planes)

@@ -1,56 +1,90 @@
-"""The built-in networks."""
+"""The built-in networks. Each is a trunk with heads."""
+
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
+from azero.base.errors import InputError
+from azero.base.parts import require
 from azero.games.game import Game
-from azero.net.count_head import CountHead
+from azero.net.heads.count import FinalCount
+from azero.net.heads.head import Features, Head, Sizes
+from azero.net.heads.policy import Policy
+from azero.net.heads.value import OtherValues, Value
+
+_WIDTH_PER_CHANNEL = 4
+_HEAD_CHANNELS = 8
 
 
-class ResidualNet(nn.Module):
+class Network(nn.Module):
+    """Heads on the features of a trunk, which a subclass supplies.
+
+    Stored optimizers know the weights by their order, so the layers must stay in theirs.
+    """
+
+    _head_sizes: Sizes
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._attached_heads: list[Head] = []
+
+    def attach(self, head: Head, game: Game) -> None:
+        """Add a head, with fresh weights."""
+        if hasattr(self, head.name):
+            raise InputError(f"the network has a part called {head.name} already. Add a head once.")
+        module = head.module(game, self._head_sizes)
+        is_module = isinstance(module, nn.Module) or isinstance(head, Policy)
+        require(is_module, head, "module", "return a torch.nn.Module")
+        self.add_module(head.name, module)
+        if module is not None:
+            self._attached_heads.append(head)
+
+    def heads(self, features: Tensor) -> dict[str, Tensor]:
+        """Map the trunk's features to the outputs of all heads, by name."""
+        means = features.mean((2, 3))
+        summary = self.summary(torch.cat([means, features.amax((2, 3))], dim=1)).relu_()
+        return self._run_heads(Features(features, means, summary), {})
+
+    def _attach_usual_heads(self, game: Game, channels: int) -> None:
+        self._head_sizes = Sizes(channels, summary=2 * channels)
+        self.attach(Policy(), game)
+        self.summary = nn.Linear(2 * channels, self._head_sizes.summary)
+        self.attach(Value(), game)
+        if game.has_final_count:
+            self.attach(FinalCount(), game)
+        if game.other_values:
+            self.attach(OtherValues(), game)
+
+    def _run_heads(self, features: Features, outputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        for head in self._attached_heads:
+            more = head.forward(getattr(self, head.name), features, outputs)
+            require(isinstance(more, Mapping), head, "forward", "return a dict of tensors")
+            outputs = {**outputs, **more}
+        return outputs
+
+
+class ResidualNet(Network):
     """A residual tower with a convolutional policy head and a pooled value head.
 
     No layer depends on the board's size, so one set of weights plays every size. There is no batch
     norm: each batch holds one size, so its statistics would differ from those used in play. Each
     block starts as the identity instead (as in Fixup, Zhang et al., 2019).
-
-    To add a head, derive from this class, and return `heads(trunk(planes))` with your own outputs
-    added. They reach the loss, and play ignores them.
     """
 
     def __init__(self, planes: int, game: Game, blocks: int, channels: int) -> None:
         super().__init__()
         self.stem = nn.Conv2d(planes, channels, 3, padding=1)
         self.tower = nn.Sequential(*(Block(channels, blocks) for _ in range(blocks)))
-        self.policy = nn.Conv2d(channels, game.action_planes, 1) if game.action_planes else None
-        self.summary = nn.Linear(2 * channels, 2 * channels)
-        self.value_and_extras = nn.Linear(2 * channels, 1 + game.extra_actions)
-        self.count = CountHead(channels) if game.has_final_count else None
-        rivals = game.rival_returns
-        self.rival_values = nn.Linear(2 * channels, rivals) if rivals else None
+        self._attach_usual_heads(game, channels)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        """Map planes [B, C, H, W] to `logits` [B, actions] and the mover's `value` [B]."""
+        """Map planes [B, C, H, W] to `logits` [B, actions], the mover's `value` [B], and more."""
         return self.heads(self.trunk(planes))
 
     def trunk(self, planes: Tensor) -> Tensor:
         """Map planes to the features that all heads share, [B, channels, H, W]."""
         return self.tower(self.stem(planes).relu_())
-
-    def heads(self, features: Tensor) -> dict[str, Tensor]:
-        """Map the trunk's features to `logits` and `value`, and the mover's share of any count."""
-        means = features.mean((2, 3))
-        summary = self.summary(torch.cat([means, features.amax((2, 3))], dim=1)).relu_()
-        whole = self.value_and_extras(summary)
-        logits = whole[:, 1:]
-        if self.policy is not None:
-            logits = torch.cat([self.policy(features).flatten(1), logits], dim=1)
-        if self.rival_values is not None:  # the values of the seats that move after this one
-            values = {"value": whole[:, 0].tanh(), "others": self.rival_values(summary).tanh()}
-            return {"logits": logits} | values
-        if self.count is None:
-            return {"logits": logits, "value": whole[:, 0].tanh()}
-        return {"logits": logits} | self.count(features, means, summary, whole[:, 0])
 
 
 class Block(nn.Module):
@@ -67,40 +101,54 @@ class Block(nn.Module):
         return self.second(self.first(x).relu_()).add_(x).relu_()
 
 
-_WIDTH_PER_CHANNEL, _HEAD_CHANNELS = 4, 8
+class TrunkNet(Network):
+    """The same heads on a user's trunk, which maps planes to [B, channels, H, W]."""
+
+    def __init__(self, trunk: nn.Module, game: Game, channels: int) -> None:
+        super().__init__()
+        self.trunk = trunk
+        self._attach_usual_heads(game, channels)
+
+    def forward(self, planes: Tensor) -> dict[str, Tensor]:
+        return self.heads(self.trunk(planes))
 
 
-class FlatNet(nn.Module):
-    """A residual tower with dense heads, so it plays one board only.
+class FlatNet(Network):
+    """For actions that are no cells: a tower with dense policy and values, for one board only.
 
     On a grid the tower is convolutional. On a vector it is dense, and four times `channels` wide.
+    Further heads see its features as a single cell.
     """
 
     def __init__(self, shape: tuple[int, ...], game: Game, blocks: int, channels: int) -> None:
         super().__init__()
-        planes, cells, width = shape[0], shape[1] * shape[2], _WIDTH_PER_CHANNEL * channels
+        planes = shape[0]
+        cells = shape[1] * shape[2]
+        width = _WIDTH_PER_CHANNEL * channels
         if cells == 1:
             stem = [nn.Flatten(), nn.Linear(planes, width), nn.ReLU()]
             self.trunk = nn.Sequential(*stem, *(_DenseBlock(width, blocks) for _ in range(blocks)))
-            features = width
+            self._head_sizes = Sizes(width, summary=width)
         else:
             stem = [nn.Conv2d(planes, channels, 3, padding=1), nn.ReLU()]
             narrow = [nn.Conv2d(channels, _HEAD_CHANNELS, 1), nn.Flatten()]
-            self.trunk = nn.Sequential(
-                *stem, *(Block(channels, blocks) for _ in range(blocks)), *narrow
-            )
-            features = _HEAD_CHANNELS * cells
-        self.policy = nn.Linear(features, game.actions)
-        self.summary = nn.Linear(features, width)
-        self.values = nn.Linear(width, 1 + game.rival_returns)
-        self.has_others = game.rival_returns > 0
+            tower = [Block(channels, blocks) for _ in range(blocks)]
+            self.trunk = nn.Sequential(*stem, *tower, *narrow)
+            self._head_sizes = Sizes(_HEAD_CHANNELS * cells, summary=width)
+        self.policy = nn.Linear(self._head_sizes.channels, game.actions)
+        self.summary = nn.Linear(self._head_sizes.channels, width)
+        self.values = nn.Linear(width, 1 + game.other_values)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        """Map planes to `logits`, the mover's `value`, and those of any `others` in turn."""
         features = self.trunk(planes)
-        values = self.values(self.summary(features).relu_()).tanh()
+        summary = self.summary(features).relu_()
+        numbers = self.values(summary)
+        values = numbers.tanh()
         outputs = {"logits": self.policy(features), "value": values[:, 0]}
-        return outputs | {"others": values[:, 1:]} if self.has_others else outputs
+        outputs["raw_value"] = numbers[:, 0]
+        if self.values.out_features > 1:
+            outputs["others"] = values[:, 1:]
+        return self._run_heads(Features(features[:, :, None, None], features, summary), outputs)
 
 
 class _DenseBlock(nn.Module):

@@ -1,29 +1,71 @@
-"""The network's settings. They stand apart so that reading them needs no torch."""
+"""The settings of the network and its heads. They stand apart, so that reading needs no torch."""
 
-from typing import Annotated, Literal
+import pkgutil
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from azero.base.settings import Pluggable
+from azero.base.catalog import HEADS
+from azero.base.settings import Auto, Follows, NoEffect, Parts, Pluggable, Trait
 from azero.games.game import Game
+
+OWNERSHIP_WEIGHT = 3.0
+SCORE_WEIGHT = 2.0
+
+
+def _check_heads(heads: list[Pluggable]) -> list[Pluggable]:
+    """Let each head of the catalogue check its settings, and fill in their defaults."""
+    checked = []
+    for head in heads:
+        name = str(head.target)
+        if name in HEADS:
+            settings_type = pkgutil.resolve_name(HEADS[name]).settings_type
+            settings = settings_type.parse(head.arguments, "net.extra_heads.")
+            head = head.changed(**settings.model_dump())
+        elif "." not in name:
+            raise ValueError(f"each should be {', '.join(HEADS)} or your own module.Class")
+        checked.append(head)
+    return checked
+
+
+def _can_learn_count(run: Any, games: Sequence[Game]) -> bool:
+    game = games[0]
+    return game.can_be_counted and not (game.has_final_count or game.flat_head)
 
 
 class NetConfig(Pluggable):
-    """The size of the residual tower, or the user's own network."""
+    """The size of the residual tower, or the user's own network, and the heads on either."""
 
-    blocks: int = Field(default=2, ge=1, le=40)
+    blocks: Annotated[int, Trait.OFFERED] = Field(default=2, ge=1, le=40)
     """Residual blocks, each of two 3x3 convolutions."""
-    channels: int = Field(default=32, ge=1, le=512)
+    channels: Annotated[int, Trait.OFFERED] = Field(default=32, ge=1, le=512)
     """Channels of every convolution."""
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
-    final_count: bool = False
+    final_count: Annotated[bool, Follows("the game", _can_learn_count)] = False
     """Also foresee each cell's owner and the lead, in a game that can be counted, such as Othello.
-    Unless you set it, a new run of the built-in network does so where it can. In Go it must."""
+    Unless you set it, a new run does so where it can. In Go it always does."""
+    attach_count: bool = True
+    """With final_count and your own network: give that the head. false: it makes those outputs."""
+    extra_heads: Annotated[Parts, AfterValidator(_check_heads)] = Field(default=[])
+    """More heads, as in [wdl] for win/draw/loss, or your own [module.Class].
+    +net.extra_heads.KEY=VALUE sets a key of one, or with several +net.extra_heads.NAME.KEY."""
 
     def counts(self, game: Game) -> bool:
         """Tell whether the network learns a game's final count."""
         return game.has_final_count or self.final_count
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a built-in network without extra heads."""
+        return not (self.target or self.extra_heads)
+
+    @property
+    def classes(self) -> list[str]:
+        """The user's classes that it is built from."""
+        names = [self.target, *(head.target for head in self.extra_heads)]
+        return [name for name in names if name and name not in HEADS]
 
     @property
     def relative_size(self) -> float:
@@ -37,13 +79,30 @@ class NetConfig(Pluggable):
         return self.target or "the built-in network"
 
 
-def _known_device(name: str) -> str:
-    kind, _, index = name.partition(":")
-    if name not in ("auto", "cpu", "cuda", "mps") and not (kind == "cuda" and index.isdecimal()):
-        raise ValueError("it should be auto, cpu, mps, cuda or cuda:N")
-    return name
+def _has_no_count(run: Any) -> bool:
+    kind = run.game.known_class
+    return bool(kind and not kind.has_final_count and not run.net.final_count)
 
 
-Device = Annotated[str, AfterValidator(_known_device)]
-Runtime = Literal["torch", "mixed", "onnx", "int8", "winograd"]
-CPU_RUNTIMES: tuple[Runtime, ...] = ("onnx", "int8", "winograd")
+def if_counted(weight: float) -> Follows:
+    """Return the mark of a weight that a run has only if it learns the final count."""
+    return Follows("the game", lambda run, games: weight if run.net.counts(games[0]) else None)
+
+
+NO_COUNT = NoEffect("where no final count is learned", _has_no_count)
+
+
+class LossConfig(Pluggable):
+    """The weights of the heads' losses. A user's class replaces those of policy and value."""
+
+    value_weight: Annotated[float, Trait.OFFERED] = Field(default=1.0, ge=0)
+    """The weight of the built-in loss's value term."""
+    ownership_weight: Annotated[Auto[float], NO_COUNT, if_counted(OWNERSHIP_WEIGHT)] = Field(
+        default=None, ge=0
+    )
+    """In a game with a final count, such as Go: the weight of foreseeing each cell's owner.
+    auto: 3."""
+    score_weight: Annotated[Auto[float], NO_COUNT, if_counted(SCORE_WEIGHT)] = Field(
+        default=None, ge=0
+    )
+    """The same for the final lead. auto: 2."""

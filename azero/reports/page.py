@@ -18,7 +18,6 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.run.tracking import wording
 
-NAME = "report.html"
 _SHORTEST_PAUSE = 1.0
 
 

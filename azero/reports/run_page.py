@@ -1,16 +1,18 @@
 """A run's `report.html`: one page that opens offline, and is written again as the run goes on."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from azero.base.arrays import Array
 from azero.base.files import write_atomically
-from azero.base.settings import flatten
-from azero.reports.page import NAME, Curve, Line, LineChart, Pace, colour, render
-from azero.reports.shown_games import ShownGame, closing_games
+from azero.config.settings import RunSettings
+from azero.games.game import Game
+from azero.reports.page import Curve, Line, LineChart, Pace, colour, render
+from azero.reports.shown_games import closing_games, recent_games
+from azero.run.folder import PAGE
 from azero.run.tracking import wording
 from azero.run.tracking.metrics import Row, RunData, read_rows
 from azero.run.tracking.summary import Summary
@@ -23,15 +25,11 @@ _MOST_DECISIONS = 200
 class RunPage:
     """Follows one start of a run."""
 
-    def __init__(
-        self,
-        folder: Path,
-        settings: Mapping[str, Any],
-        budget: str,
-        recent_games: Callable[[int], list[ShownGame]],
-    ) -> None:
-        self._folder, self._settings, self._budget = folder, flatten(settings), budget
-        self._recent_games = recent_games
+    def __init__(self, folder: Path, config: RunSettings, budget: str, games: list[Game]) -> None:
+        self._folder = folder
+        self._settings = config.flat()
+        self._budget = budget
+        self._games = games
         self._rows, self._pace = read_rows(folder), Pace(_SHARE)
 
     def show_start(self, spent: float) -> None:
@@ -55,9 +53,21 @@ class RunPage:
         self._rows = read_rows(self._folder)
         self._write("finished", 1, summary)
 
+    def pictures(self, summary: Summary) -> Iterator[tuple[str, Array]]:
+        """Yield each board's first move and a final position, by name, as pixels."""
+        from azero.reports import plots
+
+        openings = {opening.board: opening for opening in summary.openings}
+        for board, opening in openings.items():
+            yield f"opening/{board}", plots.pixels(plots.heat_map(opening))
+        for board, game in {game.board: game for game in summary.games}.items():
+            yield f"game/{board}", plots.pixels(plots.final_board(game, openings[board]))
+
     def _write(self, status: str, spent: float, summary: Summary | None = None) -> None:
         run = RunData(self._folder, self._settings, self._rows)
-        games = self._recent_games(run.rows[-1]["iteration"] if run.rows else 0)
+        games = recent_games(
+            self._folder, self._games, run.rows[-1]["iteration"] if run.rows else 0
+        )
         games += closing_games(summary) if summary else []
         page = render(
             "run.html",
@@ -76,7 +86,7 @@ class RunPage:
             decisions=[row for row in run.rows if "gate/reason" in row][-_MOST_DECISIONS:],
             games=[asdict(game) for game in games],
         )
-        write_atomically(self._folder / NAME, page)
+        write_atomically(self._folder / PAGE, page)
 
 
 def strength_curve(run: RunData, axis: str = "iteration") -> tuple[str, Curve] | None:

@@ -10,8 +10,8 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.games.game import Game, first_place
 from azero.games.notation import Notation
-from azero.games.trajectory import Samples
-from azero.learners.alphazero.replay.files import UNKNOWN, read_replay_file
+from azero.games.trajectory import UNKNOWN, Samples
+from azero.learners.alphazero.replay.files import read_replay_file
 
 
 @dataclass(frozen=True)

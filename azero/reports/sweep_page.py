@@ -11,9 +11,10 @@ from urllib.parse import quote
 
 from azero.base.errors import AzeroError, InputError
 from azero.base.files import FileKind, write_atomically
-from azero.reports.page import NAME, Curve, Line, LineChart, Pace, colour, render
+from azero.reports.page import Curve, Line, LineChart, Pace, colour, render
 from azero.reports.run_page import strength_curve
 from azero.reports.shown_games import games_on
+from azero.run.folder import PAGE
 from azero.run.sweep_folder import job_folders, without_seed
 from azero.run.tracking import console, wording
 from azero.run.tracking.metrics import RunData
@@ -41,11 +42,11 @@ class Job:
     def look(self) -> None:
         """Catch up with its folder."""
         with contextlib.suppress(OSError, InputError, ValueError):  # not begun, or damaged
-            written = (self.folder / NAME).stat().st_mtime
+            written = (self.folder / PAGE).stat().st_mtime
             if written != self.written:
                 run = RunData.read(self.folder)
                 self.run = replace(run, settings={**run.settings, **self.budget})
-                self.games = games_on((self.folder / NAME).read_text("utf-8"))
+                self.games = games_on((self.folder / PAGE).read_text("utf-8"))
                 self.written = written
 
 
@@ -65,7 +66,7 @@ class SweepPage:
     @property
     def path(self) -> Path:
         """Where it is written. It gives way to any other page, such as a report's."""
-        usual = self._folder / NAME
+        usual = self._folder / PAGE
         return usual if SWEEP_PAGE.may_replace(usual) else usual.with_name("sweep.html")
 
     def __enter__(self) -> Self:
@@ -127,7 +128,7 @@ class SweepPage:
         }
 
     def _link(self, job: Job) -> str:
-        page = job.folder / NAME
+        page = job.folder / PAGE
         if page.is_relative_to(self._folder):
             return quote(page.relative_to(self._folder).as_posix())
         return page.absolute().as_uri()

@@ -14,20 +14,18 @@ from typing import Any
 
 import filelock
 import numpy as np
-import yaml
 
 from azero.base.errors import InputError, clip
 from azero.base.files import PARTIAL, make_folder, write_atomically, writing
 from azero.base.machine import core_count, cpu_name
-from azero.base.settings import flatten
-from azero.config.settings import CheckpointsConfig
+from azero.base.settings import as_yaml, flatten
+from azero.config.settings import CheckpointsConfig, split_by_learner
 from azero.net.checkpoint import BEST, INITIAL_FILE, LATEST, Checkpoint
-from azero.reports import page
-from azero.run.evaluation import closing
 from azero.run.state import State, holds_run
 from azero.run.tracking import metrics
 from azero.run.tracking.metrics import RunData
 
+PAGE = "report.html"
 _OWN_NAMES = (
     "config.yaml",
     metrics.NAME,
@@ -36,7 +34,7 @@ _OWN_NAMES = (
     INITIAL_FILE,
     "checkpoints",
     "replay",
-    page.NAME,
+    PAGE,
     "summary.json",
 )
 
@@ -113,7 +111,8 @@ def _check_settings(folder: Path, stored: State) -> list[str]:
         found = RunData.read(folder).settings
     except InputError:
         return [f"{path} was missing or damaged, and is written again."]
-    edits = [f"{key}={own}" for key, own in found.items() if key not in due or own != due[key]]
+    found, _ = split_by_learner(found, stored.config.learner)
+    edits = [f"{key}={value}" for key, value in found.items() if value != due.get(key)]
     if not edits:
         return []
     return [
@@ -138,10 +137,11 @@ def open_folder(folder: Path, state: State) -> list[str]:
         make_folder(folder / name, "run_dir")
         for leftover in (folder / name).glob(f".*{PARTIAL}"):  # the others get written over
             leftover.unlink()
-    settings = yaml.safe_dump(state.config.model_dump(), sort_keys=False, allow_unicode=True)
-    write_atomically(folder / "config.yaml", settings)
+    notes = {key: f"from {source}" for key, source in state.settings.sources().items()}
+    write_atomically(folder / "config.yaml", as_yaml(state.config.model_dump(), notes))
     _write_checkpoints(folder, state, new_best=True)
-    closing.keep_initial(state)
+    if state.progress.best_iteration == 0:  # over any that an earlier start left
+        state.best.save(folder / INITIAL_FILE)
     missing = metrics.repair(folder, state.progress.row)
     return [f"{folder / metrics.NAME} was damaged and lacks {missing} rows."] * (missing > 0)
 

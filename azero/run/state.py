@@ -9,22 +9,14 @@ from azero.base.arrays import Array, nest, unnest
 from azero.base.errors import InputError
 from azero.base.settings import flatten
 from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
-from azero.config.settings import RunConfig
-from azero.learners.alphazero.settings import never_counts
+from azero.config.resolve import Resolved
+from azero.config.settings import RunSettings, stored_settings
 from azero.learners.learner import has_own_player
-from azero.net.checkpoint import LATEST, Checkpoint, Description
+from azero.net.checkpoint import LATEST, Checkpoint, Description, upgrade_network
 
 FORMAT, VERSION = "run state", 3
 COPIES = ("resume/a.safetensors", "resume/b.safetensors")
 """The state is stored twice, so that damage to one file loses nothing."""
-FITTED = (
-    "selfplay.evaluator",
-    "summary_games",
-    "gate.simulations",
-    "gate.baseline_pairs",
-    "gate.max_pairs",
-)
-"""The keys that a run fits to its machine or its budget as it goes, unless the user set them."""
 
 
 @dataclass
@@ -49,7 +41,11 @@ class Progress:
     code: dict[str, str] = field(default_factory=dict)
     """A hash of each of the user's files, as they were in `iteration`."""
     given: list[str] = field(default_factory=list)
-    """Those of `FITTED` that the user has set."""
+    """The keys that the user has set."""
+    followed: list[str] = field(default_factory=list)
+    """The keys that followed from the game, the machine, the budget or a formula."""
+    learned_count: bool = True
+    """See `Learner.learned_count`."""
     device: str | None = None
     """The device that the run goes back to, after a start on a machine that lacks it."""
     zero_iteration: int = 0
@@ -61,7 +57,7 @@ class Progress:
     row: dict[str, Any] = field(default_factory=dict)
     """The metrics of `iteration`."""
 
-    def spent(self, config: RunConfig) -> float:
+    def spent(self, config: RunSettings) -> float:
         """Return the share of the budget that is spent. The run is over at 1."""
         budget = config.budget
         if budget.until_perfect and (self.perfect or self.goal_reached):
@@ -77,7 +73,7 @@ class Progress:
 class State:
     """A run after a finished iteration. Random streams derive from the seed, so none is stored."""
 
-    config: RunConfig
+    config: RunSettings
     progress: Progress
     latest_weights: dict[str, Array]
     best_weights: dict[str, Array]
@@ -99,6 +95,20 @@ class State:
         """The last player that the gate passed."""
         return self._checkpoint(self.best_weights, self.progress.best_iteration)
 
+    @property
+    def settings(self) -> Resolved:
+        """Its settings, with their origins."""
+        progress = self.progress
+        resumes = progress.iteration > 0
+        return Resolved(self.config, progress.given, progress.followed, progress.device, resumes)
+
+    @settings.setter
+    def settings(self, resolved: Resolved) -> None:
+        self.config = resolved.config
+        self.progress.given = resolved.given
+        self.progress.followed = resolved.followed
+        self.progress.device = resolved.home_device
+
     def _checkpoint(self, weights: dict[str, Array], iteration: int) -> Checkpoint:
         config = self.config
         about = Description(
@@ -108,7 +118,7 @@ class State:
             network=None if has_own_player(config.learner) else config.net,
             iteration=iteration,
             records=self.progress.records,
-            learned_count=not never_counts(config),
+            learned_count=self.progress.learned_count,
         )
         return Checkpoint(about, weights)
 
@@ -129,10 +139,9 @@ class State:
                 if header["format_version"] == 1:
                     _upgrade(header["progress"], arrays)
                     header["config"]["optimizer"]["name"] = "adamw"  # it had no other
-                config, progress = (
-                    RunConfig.parse(header["config"]),
-                    Progress(**header["progress"]),
-                )
+                upgrade_network(header["config"]["net"])
+                config = stored_settings(flatten(header["config"]))
+                progress = Progress(**header["progress"])
                 if header["format_version"] < 3:
                     progress.given = _likely_given(config)
                 states.append(cls(config, progress, *(unnest(n, arrays) for n in _ARRAYS)))
@@ -155,13 +164,12 @@ def _upgrade(progress: dict[str, Any], arrays: dict[str, Array]) -> None:
     arrays |= nest("learner_state", unnest("memory", arrays))
 
 
-def _likely_given(config: RunConfig) -> list[str]:
+def _likely_given(config: RunSettings) -> list[str]:
     """Versions 1 and 2 do not say what the user set, so go by what azero would not have chosen."""
-    values, usual = flatten(config.model_dump()), flatten(RunConfig().model_dump())
-    given = [key for key in FITTED if values[key] != usual[key]]
-    if config.recipe != "alphazero":
-        given = [key for key in given if key != "selfplay.evaluator"]
-    return given
+    usual = type(config)().flat()
+    worked_out = config.following() if config.recipe == usual["recipe"] else {}
+    changed = [key for key, value in config.flat().items() if value != usual.get(key)]
+    return [key for key in changed if key not in worked_out]
 
 
 def holds_run(folder: Path) -> bool:

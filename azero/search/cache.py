@@ -7,7 +7,7 @@ from azero.base.jit import bare_kernel, inner_kernel, kernel
 from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.only_moves import count_moves
-from azero.inference.load import Evaluator
+from azero.inference.evaluator import Evaluator
 
 
 @kernel
@@ -32,7 +32,7 @@ def evaluate_moves(
 ) -> tuple[Array, Array]:
     """Return the logits of listed moves, and [B, values] from the mover on. 0 in rows to `skip`."""
     logits, rows = np.zeros(actions.shape, np.float32), np.flatnonzero(~skip)
-    values = np.zeros((len(states), 1 + game.rival_returns), np.float32)
+    values = np.zeros((len(states), 1 + game.other_values), np.float32)
     new_logits, new_values = evaluate(states.take(rows, 0))
     fill_rows(
         rows, actions, new_logits, new_values.reshape(len(rows), values.shape[1]), logits, values
@@ -77,7 +77,7 @@ class EvaluationCache:
 
     def __init__(self, evaluate: Evaluator, game: Game, max_bytes: int = MAX_BYTES) -> None:
         self._evaluate, self._game, self._max_bytes = evaluate, game, max_bytes
-        self._width, self._seats = 0, 1 + game.rival_returns
+        self._width, self._seats = 0, 1 + game.other_values
 
     def __call__(self, states: Array, actions: Array, skip: Array) -> tuple[Array, Array]:
         """Answer as `evaluate_moves` does."""

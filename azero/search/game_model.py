@@ -8,9 +8,8 @@ from azero.base.arrays import Array
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.playouts import roll
-from azero.games.rules import Survey
-from azero.inference.evaluator import NetworkEvaluator, utility
-from azero.inference.load import Evaluator
+from azero.games.rules import Survey, seats_from
+from azero.inference.evaluator import Evaluator, NetworkEvaluator, utility
 from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats, list_moves
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.settings import SearchRules
@@ -107,5 +106,5 @@ class GeneralModel(GameModel):
         actions, known = list_moves(survey.moves), ~survey.open
         logits, from_mover = self._evaluate(states, actions, known)
         values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
-        np.put_along_axis(values, self.game.seats_from(survey.player), from_mover, axis=1)
+        np.put_along_axis(values, seats_from(self.game, survey.player), from_mover, axis=1)
         return Expansion(states, survey.player, actions, logits, values, rewards, known)

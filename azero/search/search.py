@@ -1,6 +1,5 @@
 """Search many positions in lockstep, with one call of the model per simulation."""
 
-import pkgutil
 import time
 from dataclasses import replace
 
@@ -8,14 +7,13 @@ import numpy as np
 
 from azero.base import cancel
 from azero.base.arrays import Array
-from azero.base.catalog import RULES
 from azero.base.parts import make_part, require, require_array
 from azero.base.seeds import Rng
 from azero.search.model import Model
 from azero.search.node import Roots
 from azero.search.result import SearchResult, conclude
 from azero.search.rules.rule import Rule, find_leaves
-from azero.search.settings import SearchConfig
+from azero.search.settings import SearchConfig, rule_class
 from azero.search.simulation import back_up
 from azero.search.tree import EDGE, expand, new_forest
 
@@ -25,7 +23,7 @@ MAX_EDGES = 2**24
 
 def make_rule(config: SearchConfig) -> Rule:
     """Return the rule that the settings name."""
-    return make_part(config, pkgutil.resolve_name(RULES[config.name]), config, Rule)
+    return make_part(config, rule_class(config.name), config, Rule)
 
 
 class Search:

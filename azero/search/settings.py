@@ -1,12 +1,15 @@
-"""The settings of a search."""
+"""The settings of a search: those that all rules share, and beside them each rule's own."""
 
-from typing import Annotated
+import pkgutil
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from azero.base.catalog import RULES
-from azero.base.settings import Auto, Pluggable
+from azero.base.settings import Auto, NoEffect, Pluggable, Settings
 from azero.games.game import Game
+from azero.search.rules.rule import Rule
 
 MAX_SIMULATIONS = 100_000
 SCORE_WEIGHT = 0.2
@@ -18,19 +21,44 @@ def _known_rule(name: str) -> str:
     return name
 
 
-RuleName = Annotated[str, AfterValidator(_known_rule)]
+def rule_class(name: str) -> type[Rule]:
+    """Return a rule of the catalogue."""
+    return pkgutil.resolve_name(RULES[name])
 
 
-class SearchRules(Pluggable):
-    """How a search spends its simulations."""
+def _joined(kinds: Iterable[type[Settings]]) -> type[Settings]:
+    bases = [kind for kind in dict.fromkeys(kinds) if kind is not Settings]
+    return type("RuleKeys", tuple(reversed(bases)), {"__module__": __name__})
 
+
+# A search has the keys of every rule, as a user's rule may build on any, and a sweep may try all.
+if TYPE_CHECKING:
+    _RuleKeys = Settings
+    _SelfPlayRuleKeys = Settings
+else:
+    _RuleKeys = _joined(rule_class(name).settings_type for name in RULES)
+    _SelfPlayRuleKeys = _joined(rule_class(name).selfplay_settings_type for name in RULES)
+
+RuleName = Annotated[
+    str,
+    AfterValidator(_known_rule),
+    NoEffect("beside search._target_", lambda command: command.search.target),
+]
+RulesOfThumb = Annotated[
+    bool,
+    NoEffect("with search.forced_moves=false", lambda command: not command.search.forced_moves),
+]
+_NO_COUNT = NoEffect("in a game without a final count", lambda command: command.game.lacks_count)
+
+
+class _SharedKeys(Pluggable):
     name: RuleName = "gumbel"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
     solver: bool = True
     """Back proven wins, losses and draws up the tree, and search them no further."""
     forced_moves: bool = True
     """Use the game's forced moves, such as wins and blocks, and play an only move unevaluated."""
-    rules_of_thumb: bool = True
+    rules_of_thumb: RulesOfThumb = True
     """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
     early. In rare positions this hides the best move, and a proof may then be wrong."""
     cache: bool = True
@@ -39,19 +67,23 @@ class SearchRules(Pluggable):
     """Leaves per game and network call, kept apart by virtual loss. It speeds up single games."""
     softening: float = Field(default=1.0, ge=0.1, le=100)
     """The network's logits are divided by this, so that search also tries moves that it doubts."""
-    score_weight: Auto[float] = Field(default=None, ge=0, le=1)
+    score_weight: Annotated[Auto[float], _NO_COUNT] = Field(default=None, ge=0, le=1)
     """In a game with a final count, such as Go: the share of a value that is the size of the lead.
-    auto: 0.2, and 0 under recipe=alphazero."""
-    candidates: int = Field(default=8, ge=1, le=10_000)
-    """Gumbel: the root moves that enter sequential halving."""
-    c_visit: float = Field(default=50.0, ge=0)
-    """Gumbel: a value adds (c_visit + most visits) * c_scale * value to its move's logit."""
-    c_scale: float = Field(default=0.06, gt=0, le=100)
-    """Gumbel: see c_visit. Values run from -1 to 1."""
-    c_puct: float = Field(default=1.5, ge=0)
-    """PUCT: the weight of exploration."""
-    fpu_reduction: float = Field(default=0.2, ge=0, le=2)
-    """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
+    auto: 0.2."""
+
+
+class SearchRules(_RuleKeys, _SharedKeys):
+    """How a search spends its simulations."""
+
+    def without_effect(self, command: Any) -> dict[str, str]:
+        """Also name the keys of the rules that are not in use."""
+        conditions = super().without_effect(command)
+        if self.target or command.mixes_rules:
+            return conditions
+        rule = rule_class(self.name)
+        used = rule.settings_type.model_fields | rule.selfplay_settings_type.model_fields
+        unused = (_RuleKeys.model_fields | _SelfPlayRuleKeys.model_fields).keys() - used.keys()
+        return conditions | dict.fromkeys(unused, f"under search={self.name}")
 
     def forces_moves_in(self, game: Game) -> bool:
         """Tell whether search heeds a game's `tactics`."""
@@ -69,24 +101,18 @@ class PlayRules(SearchRules):
 
     name: RuleName = "puct"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
-    rules_of_thumb: bool = False
+    rules_of_thumb: RulesOfThumb = False
     """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
     early. In rare positions this hides the best move, and a proof may then be wrong."""
     softening: float = Field(default=2.0, ge=0.1, le=100)
     """The network's logits are divided by this, so that search also tries moves that it doubts."""
 
 
-class SearchConfig(SearchRules):
+class SearchConfig(_SelfPlayRuleKeys, SearchRules):
     """A search's rules, its size, and how it explores in self-play."""
 
     simulations: int = Field(default=16, ge=1, le=MAX_SIMULATIONS)
     """Simulations per move."""
-    noise_fraction: float = Field(default=0.25, ge=0, le=1)
-    """PUCT in self-play: the share of Dirichlet noise in the root's prior."""
-    noise_alpha: Auto[float] = Field(default=None, gt=0)
-    """PUCT in self-play: the noise's concentration. auto: 10 / the number of moves."""
-    sample_plies: int = Field(default=12, ge=0)
-    """PUCT in self-play: up to this ply, moves are drawn in proportion to their visits."""
 
     @classmethod
     def of(cls, rules: SearchRules, simulations: int) -> "SearchConfig":

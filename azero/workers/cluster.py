@@ -1,24 +1,28 @@
 """Choose where jobs run."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from azero.base.settings import Auto, Settings
+from azero.base.settings import Auto, NoEffect, Settings, Trait
 from azero.inference.device import actor_devices, default_workers
 from azero.workers.inference_server import GpuPool
 from azero.workers.pool import Pool
 from azero.workers.workers import InProcess, Workers
 
+_ON_A_CLUSTER = NoEffect(
+    "on the cluster at ray_address", lambda command: command.ray_address not in (None, "local")
+)
+
 
 class ClusterSettings(Settings):
     """Where jobs run. It never changes their results."""
 
-    workers: Auto[int] = Field(default=None, ge=1, le=1024)
+    workers: Annotated[Auto[int], Trait.FREE, _ON_A_CLUSTER] = Field(default=None, ge=1, le=1024)
     """Worker processes on this machine. auto: one per core, and two with CUDA."""
-    cluster: Literal["local", "ray"] = "local"
+    cluster: Annotated[Literal["local", "ray"], Trait.FREE] = "local"
     """local: this machine's cores. ray: those of the cluster at ray_address, or a new local one."""
-    ray_address: str | None = None
+    ray_address: Annotated[str | None, Trait.FREE] = None
     """HOST:PORT of a cluster that `ray start` started, or auto. It implies cluster=ray."""
 
     def start_workers(self, device: str) -> Workers:

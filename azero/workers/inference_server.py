@@ -21,8 +21,8 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import AzeroError
+from azero.inference.evaluator import Outputs, Program
 from azero.inference.gpu import evaluator
-from azero.inference.gpu.evaluator import Outputs, Program
 from azero.workers.messages import answer, pack, unpack
 from azero.workers.pool import Pool
 from azero.workers.workers import Job

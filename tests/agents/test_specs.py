@@ -1,7 +1,9 @@
 import pytest
 
 import azero as api
-from azero.agents.factory import AgentFactory, PlayerSettings, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import read_spec
 from azero.base.errors import InputError
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from azero.base.errors import AzeroError, InputError
-from azero.base.files import FileKind, write_atomically, write_csv, write_together
+from azero.base.files import FileKind, csv_text, write_atomically, write_together
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeypatch):
@@ -23,7 +23,8 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_other(tmp_path, monkeyp
 
 
 def test_csv_text_is_no_formula_and_numbers_stay_numbers(tmp_path):
-    write_csv(tmp_path / "t.csv", [{"a": "=cmd()", "b": -1.5}, {"a": 'x,"y"', "c": "@z"}])
+    rows = [{"a": "=cmd()", "b": -1.5}, {"a": 'x,"y"', "c": "@z"}]
+    write_atomically(tmp_path / "t.csv", csv_text(rows))
     with (tmp_path / "t.csv").open(newline="") as file:
         rows = list(csv.reader(file))
     assert rows == [["a", "b", "c"], ["'=cmd()", "-1.5", ""], ['x,"y"', "", "'@z"]]

@@ -14,9 +14,8 @@ from azero.agents.spec import read_spec
 from azero.base import shell
 from azero.base.files import user_path
 from azero.cli.main import COMMANDS
-from azero.config.settings import RunConfig
 from azero.run import train
-from tests.helpers import ROOT, TINY, results
+from tests.helpers import ROOT, TINY, AlphaZeroRun, results
 
 
 @pytest.mark.parametrize(
@@ -115,7 +114,7 @@ AWKWARD += ["a b ", "a,b", "[x]", "???", "end\\", "{x}"]
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_printed_commands_name_any_folder(azero, capfd, trained, name):
-    folder, config = Path(name), RunConfig(boards=["3x3"])
+    folder, config = Path(name), AlphaZeroRun(boards=["3x3"])
     folder.mkdir()
     shutil.copy(trained / "best.safetensors", folder)
     train.say_what_to_try(folder, config)

@@ -12,7 +12,7 @@ from azero.base import catalog
 from azero.base.errors import InputError
 from azero.base.settings import flatten
 from azero.config.resuming import for_resumed_run, to_repeat
-from azero.config.settings import RunConfig
+from tests.helpers import AlphaZeroRun
 
 BASELINE = """
 boards: [4x4]
@@ -250,8 +250,8 @@ def test_python_takes_classes():
 def test_a_stored_learner_or_callback_needs_the_users_word():
     code = {"learner": "a.Learner", "callbacks": ["a.Callback"]}
     arguments = {"learner_arguments": {"n": 1}, "callbacks": [{"_target_": "a.Callback", "n": 2}]}
-    stored = RunConfig.parse(code | arguments | {"device": "cpu"})
+    stored = AlphaZeroRun.parse(code | arguments | {"device": "cpu"})
     assert to_repeat(stored) == code
     with pytest.raises(InputError, match=r"add learner=a.Learner 'callbacks=\[a.Callback\]'"):
-        for_resumed_run(RunConfig(), stored)
-    assert for_resumed_run(RunConfig.parse(code), stored) == (stored, [])
+        for_resumed_run(AlphaZeroRun(), stored)
+    assert for_resumed_run(AlphaZeroRun.parse(code), stored) == (stored, [])

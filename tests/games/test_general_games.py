@@ -35,7 +35,7 @@ class Always(ChoosingAgent):
 
 def blank_search(game, simulations):
     def blank(states):
-        shape = (len(states), game.seats) if game.rival_returns else len(states)
+        shape = (len(states), game.seats) if game.other_values else len(states)
         return np.zeros((len(states), game.actions), np.float32), np.zeros(shape, np.float32)
 
     config = SearchConfig(name="puct", simulations=simulations)

@@ -54,7 +54,7 @@ def unrolled(game, actions, unroll):
     given = {"device": "cpu", "muzero": {"unroll": unroll}, "selfplay": {"td_lambda": 1.0}}
     config = MuZeroSettings.parse(given)
     played = [Trajectory(game, samples, states[-1], returns, 1)]
-    window = make_samples(ModelTargets(Targets(config)), played)[str(game.board)]
+    window = make_samples(ModelTargets(Targets(config)), [], played)[str(game.board)]
     rows, weights = np.zeros(16, int), np.ones(16, np.float32)
     return UnrolledBatches(game, config).make(window, rows, weights, np.random.default_rng(0))
 

@@ -3,21 +3,22 @@
 import numpy as np
 import pytest
 
-from azero.config.settings import RunConfig
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.learner import selfplay_metrics
-from azero.learners.alphazero.replay.targets import td_lambda
 from azero.learners.alphazero.selfplay import jobs
-from azero.learners.alphazero.selfplay.jobs import Actors
-from azero.learners.alphazero.settings import AlphaZeroSettings, automatic, overflow
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
+from azero.net.heads.value import blended_outcome
 from azero.workers.workers import InProcess
-from tests.helpers import fresh_checkpoint, game_of
+from tests.helpers import fresh_checkpoint, game_of, settled
 
 
 def play(game, rounds, progress=0.0, **settings):
     """Return the actors, the games that ended, and the moves that were made."""
-    actors = Actors(AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess())
+    actors = SelfPlayJobs(
+        AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess()
+    )
     network, games, moves = fresh_checkpoint(game), [], 0
     for number in range(1, rounds + 1):
         games += actors.finish(actors.start(Iteration(number, progress, network, 0)))
@@ -74,7 +75,7 @@ def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
     actors, games, _ = play(game, 1, selfplay=selfplay | {"resign_check": 1.0}, **settings)
     doubts = [played["outcome"][:-1][played["search_value"][:-1] < 0] for played in games]
     false = np.mean([outcomes[0] != -1 for outcomes in doubts if len(outcomes)])
-    metrics = selfplay_metrics(games, actors, type("Empty", (list,), {"total": 0})())
+    metrics = selfplay_metrics(games, actors, type("Empty", (list,), {"total": 0})(), 0)
     assert 0 < false < 1 and metrics["selfplay/false_resignations"] == pytest.approx(false)
     assert metrics["selfplay/resigned"] == 0
 
@@ -84,8 +85,8 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
     game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
 
     def noting(*arguments):
-        offered.append(arguments[-1])
-        return load(*arguments)
+        offered.append(arguments[-1]())
+        return load(*arguments[:-1], lambda: offered[-1])
 
     monkeypatch.setattr(jobs, "load_evaluator", noting)
     search = {"simulations": 2, "forced_moves": forced_moves}
@@ -98,16 +99,19 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
 def test_td_lambda_by_hand():
     samples = Samples(mover=np.array([0, 1]), search_value=np.float32([0.2, -0.6]))
     trajectory = Trajectory(game_of("3x3"), samples, None, np.float32([1, -1]), 1)
-    assert td_lambda(trajectory, 0.5) == pytest.approx([0.5, -0.8])
-    assert td_lambda(trajectory, 1.0).tolist() == [1, -1]
+    assert blended_outcome(trajectory, 0.5) == pytest.approx([0.5, -0.8])
+    assert blended_outcome(trajectory, 1.0).tolist() == [1, -1]
 
 
-def test_an_iteration_on_a_gpu_fits_the_window():
-    keys = {"device": "cuda", "selfplay": {"jobs": 16}, "replay": {"capacity": 100_000}}
-    games = automatic(RunConfig.parse(keys), [game_of("15x15k5")])["selfplay.games"]
-    assert 128 < games <= 100_000 / 4 / (16 * 8)
-    too_many = AlphaZeroSettings.parse(keys | {"selfplay": {"jobs": 16, "games": 1024}})
-    assert "131,072 moves" in overflow(too_many)[0]
+@pytest.fixture
+def with_a_gpu(monkeypatch):
+    monkeypatch.setattr("azero.config.resolve.resolve_device", lambda name: "cuda")
+
+
+def test_an_iteration_on_a_gpu_fits_the_window(with_a_gpu):
+    keys = "boards=[15x15k5] selfplay.jobs=16 replay.capacity=100000"
+    assert 128 < settled(keys).selfplay.games <= 100_000 / 4 / (16 * 8)
+    assert "131,072 moves" in jobs._overflow(settled(f"{keys} selfplay.games=1024"))[0]
 
 
 @pytest.mark.parametrize(
@@ -119,9 +123,9 @@ def test_an_iteration_on_a_gpu_fits_the_window():
         ({"jobs": 32, "games": 64}, None),
     ],
 )
-def test_many_jobs_begin_with_few_games_unless_those_are_given(selfplay, first):
-    config = RunConfig.parse({"device": "cuda", "selfplay": selfplay})
-    assert automatic(config, [game_of("8x8k5")])["selfplay.first_games"] == first
+def test_many_jobs_begin_with_few_games_unless_those_are_given(with_a_gpu, selfplay, first):
+    keys = " ".join(f"selfplay.{key}={value}" for key, value in selfplay.items())
+    assert settled(f"boards=[8x8k5] budget.iterations=9 {keys}").selfplay.first_games == first
 
 
 def test_games_are_added_up_to_their_number_and_no_move_is_dropped():
@@ -135,9 +139,8 @@ def test_games_are_added_up_to_their_number_and_no_move_is_dropped():
 
 
 def test_the_default_window_of_large_states_is_shorter_but_a_given_one_holds():
-    def capacity(board, **replay):
-        config = RunConfig.parse({"device": "cpu", "replay": replay})
-        return automatic(config, [game_of(board, "go")])["replay.capacity"]
+    def capacity(board, more=""):
+        return settled(f"game=go boards=[{board}] {more}").replay.capacity
 
-    assert capacity("9x9") == capacity("19x19", capacity=200_000) == 200_000
+    assert capacity("9x9") == capacity("19x19", "replay.capacity=200000") == 200_000
     assert 300e6 < capacity("19x19") * game_of("19x19", "go").start().nbytes <= 320e6

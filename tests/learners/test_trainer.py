@@ -7,10 +7,12 @@ import torch
 from azero import PolicyValueLoss
 from azero.games.playouts import random_positions
 from azero.games.trajectory import Samples, sparse_policy
+from azero.inference.load import trains_in_bf16
+from azero.inference.settings import ComputeSettings
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches
-from azero.learners.alphazero.training.optimizer import has_bf16, learning_rate
+from azero.learners.alphazero.training.optimizer import learning_rate
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.net.networks import new_network, weights_of
 from tests.helpers import game_of, state_of
@@ -132,7 +134,9 @@ def test_winograd_learns_what_torch_learns(tmp_path):
     assert losses[1] == pytest.approx(losses[0], rel=1e-3)
 
 
-@pytest.mark.skipif(not has_bf16("cpu"), reason="this CPU has no bf16")
+@pytest.mark.skipif(
+    not trains_in_bf16(ComputeSettings(bf16=True), "cpu", None), reason="this CPU has no bf16"
+)
 def test_bf16_learns_nearly_what_fp32_learns(tmp_path):
     game, losses = game_of("5x5k4"), []
     states = random_positions(game, np.full(64, 6), np.random.default_rng(0)).states

@@ -6,9 +6,9 @@ import pytest
 
 import azero as api
 from azero.games.records.reader import read_games
-from azero.learners.alphazero.final_count import count_targets
 from azero.learners.alphazero.warmup import _trajectory
 from azero.net.checkpoint import Checkpoint
+from azero.net.heads.count import FinalCount
 from tests.helpers import TINY, game_of, json_lines
 
 RUN = ["train", *TINY, "gate=off", "probe.every=0"]
@@ -66,7 +66,7 @@ def test_a_warm_up_learns_only_a_count_that_agrees_with_its_record(tmp_path, pro
     path = tmp_path / "game.sgf"
     path.write_text(f"(;GM[1]SZ[9]{properties}{WALLS};B[];W[be];B[];W[])")  # b5 is dead
     (record,) = read_games(path, game_of("9x9", "go"))
-    targets = count_targets(_trajectory(record))
+    targets = FinalCount().targets(_trajectory(record))
     assert targets["counted"].all() == (lead is not None)
     if lead:
         assert targets["score"][0] * 81 == pytest.approx(lead)

@@ -6,8 +6,7 @@ import torch
 from azero.base.errors import InputError
 from azero.base.machine import RAY_TASK, WORKER_INDEX
 from azero.inference import device
-from azero.inference.check import check_runtime
-from azero.inference.load import load_evaluator
+from azero.inference.load import check_runtime, load_evaluator
 from tests.helpers import fresh_checkpoint, game_of
 
 

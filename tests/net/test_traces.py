@@ -13,8 +13,7 @@ import pytest
 import torch
 
 from azero.games.playouts import random_positions
-from azero.inference.check import check_runtime
-from azero.inference.load import fastest_runtime, load_evaluator
+from azero.inference.load import check_runtime, fastest_runtime, load_evaluator
 from azero.inference.onnx import live_traces, stored_traces
 from azero.inference.onnx.evaluator import fp32_session
 from azero.inference.onnx.graph import Session, with_weights
@@ -53,7 +52,7 @@ def assert_like_module(checkpoint, runtime, really, error, count=100):
 @pytest.mark.parametrize("style", STYLES + OTHER_STYLES)
 def test_a_users_tower_runs_in_every_runtime_of_a_cpu(style, monkeypatch):
     first, second = (checkpoint_of("Tower", GAME, seed, style=style) for seed in range(2))
-    assert fastest_runtime(first.about.network, "cpu") in ("int8", "winograd")
+    assert fastest_runtime(first.about.network, "cpu", [game_of("6x6k4")]) in ("int8", "winograd")
     assert_like_module(first, "onnx", "onnx", 1e-5, count=1)
     monkeypatch.delattr(live_traces, "trace")  # other weights need no new trace
     assert_like_module(second, "onnx", "onnx", 1e-5)
@@ -137,7 +136,7 @@ import numpy as np
 
 class Start:  # the planes of a position, without compiling a game
     board, actions, action_planes, extra_actions = type("Board", (), {"cells": 20}), 20, 1, 0
-    has_final_count, flat_head, rival_returns = False, False, 0
+    has_final_count, flat_head, other_values = False, False, 0
     start_batch = staticmethod(np.zeros)
     encode_batch = staticmethod(lambda states, features: np.load("planes.npy"))
 

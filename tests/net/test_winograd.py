@@ -14,6 +14,7 @@ from azero.inference.kernels.tiling import Tiling
 from azero.inference.kernels.training import use_winograd
 from azero.inference.kernels.winograd import Convolution
 from azero.net.settings import NetConfig
+from tests.helpers import game_of
 
 
 def layers(inputs, outputs, **how):
@@ -103,5 +104,5 @@ def test_a_boards_answer_depends_on_no_other_board_and_no_other_thread():
 def test_the_runtime_suits_the_cpu(features, channels, in_selfplay, in_play, monkeypatch):
     monkeypatch.setattr(load, "cpu_has", features.__contains__)
     network = NetConfig(channels=channels)
-    assert load.fastest_runtime(network, "cpu") == in_selfplay
+    assert load.fastest_runtime(network, "cpu", [game_of("6x6k4")]) == in_selfplay
     assert load.exact_runtime(network, "cpu") == in_play

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from azero.base.settings import flatten
-from azero.config.settings import RunConfig
-from tests.helpers import ROOT
+from tests.helpers import ROOT, AlphaZeroRun
 
 PAGE = (ROOT / "docs/how-it-works.md").read_text("utf-8")
 
@@ -38,7 +37,7 @@ def test_the_pages_formulas_are_those_of_the_search(worked):
 
 
 def test_the_pages_settings_exist_and_have_those_defaults():
-    defaults = flatten(RunConfig().model_dump())
+    defaults = flatten(AlphaZeroRun().model_dump())
     assert set(re.findall(r"`(\w+\.\w+)`", PAGE)) <= defaults.keys()
     stated = dict(re.findall(r"\| `([\w.]+)` \| ([\d.]+) \|", PAGE))
     assert len(stated) > 10 and all(defaults[key] == float(own) for key, own in stated.items())

@@ -6,9 +6,7 @@ import pytest
 import yaml
 
 from azero.base.settings import flatten
-from azero.cli.train import COMMAND
-from azero.config.resolve import for_new_run
-from tests.helpers import TINY, row_count
+from tests.helpers import TINY, row_count, settled
 
 SEARCH = "search.simulations", "search.candidates"
 OPTIMIZER = "optimizer.name", "optimizer.weight_decay"
@@ -23,14 +21,14 @@ FOR_TICTACTOE = "replay.by_position", "selfplay.opening_plies"
         ("search.simulations=12", SEARCH, [12, 6]),
         ("game=hex schedule.simulations=[4,64]", SEARCH, [8, 8]),
         ("search.simulations=64 search.candidates=3", SEARCH, [64, 3]),
-        ("game=hex search=puct", SEARCH[:1], [16]),
+        ("game=hex search=puct", SEARCH, [8, 4]),
         ("search=puct search.simulations=8", SEARCH[:1], [8]),
         (
             "recipe=alphazero",
             (SEARCH[0], *OPTIMIZER, *FOR_TICTACTOE),
-            [16, "adamw", 0.01, False, 0],
+            [16, "adamw", 0.05, False, 0],
         ),
-        ("optimizer._target_=torch.optim.SGD", OPTIMIZER[1:], [0.01]),
+        ("optimizer._target_=torch.optim.SGD", OPTIMIZER[1:], [0.05]),
         ("optimizer.name=adamw optimizer.weight_decay=0.05", OPTIMIZER, ["adamw", 0.05]),
         ("game=connect4", FOR_TICTACTOE, [False, 6]),
         ("boards=[5x5k4] replay.by_position=true", FOR_TICTACTOE, [True, 6]),
@@ -38,7 +36,7 @@ FOR_TICTACTOE = "replay.by_position", "selfplay.opening_plies"
 )
 def test_cfg_shows_what_the_run_takes(azero, overrides, keys, due):
     shown = yaml.safe_load(azero("train", *overrides.split(), "--cfg", "job").out)
-    taken = for_new_run(COMMAND.read(overrides.split()))[0].model_dump()
+    taken = settled(overrides).model_dump()
     assert [flatten(shown)[key] for key in keys] == [flatten(taken)[key] for key in keys] == due
 
 
@@ -52,7 +50,7 @@ def test_cfg_shows_what_the_run_takes(azero, overrides, keys, due):
     ],
 )
 def test_othello_is_counted_unless_that_would_change_what_was_asked_for(overrides, counts):
-    config, _ = for_new_run(COMMAND.read(["game=othello", *overrides.split()]))
+    config = settled(f"game=othello {overrides}")
     assert config.net.final_count == counts
 
 

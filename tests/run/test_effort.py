@@ -5,17 +5,15 @@ import shutil
 import pytest
 
 from azero.agents.baselines import baselines_for
-from azero.cli.train import COMMAND
-from azero.config.resolve import for_new_run
 from azero.games.catalog import make_games
 from azero.learners.alphazero.settings import overflow
 from azero.run.evaluation.effort import closing_effort
 from azero.run.state import Progress, State
-from tests.helpers import EXAMPLES, ROOT, TINY, game_of, json_lines
+from tests.helpers import EXAMPLES, ROOT, TINY, game_of, json_lines, settled
 
 
 def settings(overrides):
-    return for_new_run(COMMAND.read(overrides.split()))[0]
+    return settled(overrides)
 
 
 def effort(overrides, given=()):

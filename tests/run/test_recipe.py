@@ -7,11 +7,9 @@ import yaml
 
 import azero as api
 from azero.agents.settings import describe_search
-from azero.cli.train import COMMAND
-from azero.config.resolve import for_new_run
 from azero.games.catalog import make_games
 from azero.learners.alphazero.replay.files import read_replay_file
-from tests.helpers import ROOT, TINY, assert_same_run, json_lines, stopped_after
+from tests.helpers import ROOT, TINY, assert_same_run, json_lines, settled, stopped_after
 
 
 def test_a_curriculum_goes_from_small_to_large_and_resumes(azero):
@@ -78,7 +76,7 @@ def test_a_recipe_holds_in_python_and_in_the_users_own_file(azero):
     "name", sorted(p.stem for p in ROOT.glob("conf/experiment/*.yaml") if "classic" not in p.stem)
 )
 def test_the_plain_recipe_leaves_no_aid_in_any_shipped_experiment(name):
-    config, _ = for_new_run(COMMAND.read([f"experiment={name}", "recipe=alphazero"]))
+    config = settled(f"experiment={name} recipe=alphazero")
     game, search = make_games(config.game, config.boards)[0], config.search
     assert describe_search(search, 2, game) == "2 simulations of puct with no aids"
     selfplay, trainer, loss = config.selfplay, config.trainer, config.loss
@@ -104,7 +102,7 @@ def test_the_plain_recipe_leaves_no_aid_in_any_shipped_experiment(name):
     ],
 )
 def test_no_search_heeds_a_score_that_is_not_learned(overrides):
-    assert for_new_run(COMMAND.read(overrides.split()))[0].search.score_weight == 0
+    assert settled(overrides).search.score_weight == 0
 
 
 def test_a_plain_network_of_go_plays_without_its_untrained_score(azero):

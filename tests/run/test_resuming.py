@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from azero.base.errors import AzeroError, InputError
-from azero.config.given import Given, Origin
+from azero.config.given import Given
 from azero.config.resolve import resolve
 from azero.run.state import State
 from tests.helpers import TINY, row_count
@@ -98,8 +98,8 @@ def restart(trained, monkeypatch):
                 raise InputError("there is no GPU.")
             return best if name == "auto" else name
 
-        monkeypatch.setattr("azero.config.resuming.resolve_device", resolve_device)
-        state.config = resolve(Given().overlaid(typed, Origin.TYPED), state).config
+        monkeypatch.setattr("azero.config.resolve.resolve_device", resolve_device)
+        state.settings = resolve(Given.of(typed), state.settings)
         return state.config.device, state.config.selfplay.evaluator
 
     return restart_

@@ -13,10 +13,11 @@ import torch
 from azero.base.errors import AzeroError
 from azero.base.seeds import stream
 from azero.games.playouts import random_positions
-from azero.inference.gpu.evaluator import Program, padded_size
+from azero.inference.evaluator import Program
+from azero.inference.gpu.runner import padded_size
 from azero.inference.load import load_evaluator
 from azero.inference.onnx.tracing import stirred_weights
-from azero.learners.alphazero.selfplay.jobs import Actors
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import prefetched
 from azero.learners.learner import Iteration
@@ -65,7 +66,7 @@ def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
     def play(workers):
         selfplay = {"jobs": 5, "games": 20, "moves": 3, "evaluator": "torch"}
         keys = {"device": pool.device, "selfplay": selfplay, "search": {"simulations": 4}}
-        actors = Actors(AlphaZeroSettings.parse(keys), [GAME], workers)
+        actors = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], workers)
         games = actors.finish(actors.start(Iteration(1, 0.0, stirred(0), 0)))
         return np.concatenate([game["search_value"] for game in games]).tolist()
 
@@ -76,7 +77,7 @@ def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
 def test_jobs_give_their_networks_back_so_that_new_weights_need_no_new_ones():
     keys = {"device": "cpu", "selfplay": {"jobs": 1, "games": 4, "evaluator": "torch"}}
     with GpuPool(1, ["cpu"]) as pool:
-        actors = Actors(AlphaZeroSettings.parse(keys), [GAME], pool)
+        actors = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], pool)
         for number in range(6):
             actors.finish(actors.start(Iteration(number, 0.0, stirred(number), 0)))
         assert pool._actors[0].submit(lambda: len(inference_server._actor._networks)).result() < 3

@@ -7,7 +7,9 @@ from functools import cache, cached_property
 from typing import Literal
 
 from azero.agents.agent import Agent
-from azero.agents.factory import DEFAULT_SIMULATIONS, AgentFactory, Spec, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.gomocup import speaks_gomocup
+from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
 from azero.games.game import Game
@@ -139,7 +141,7 @@ class Setup:
 
     def _suits(self, spec: Spec) -> bool:
         if spec.checkpoint is None:
-            return not spec.needs_gomocup or self.game.speaks_gomocup
+            return not spec.needs_gomocup or speaks_gomocup(self.game)
         about = spec.checkpoint.about
         knows_board = about.network is not None or str(self.game.board) in about.boards
         return about.game.label == self.label and knows_board

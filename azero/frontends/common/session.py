@@ -12,7 +12,9 @@ from numba.core import event
 
 from azero.agents.agent import Agent, Analysis
 from azero.agents.counting import agreed_count
-from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import Spec, read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.seeds import stream

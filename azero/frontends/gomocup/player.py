@@ -2,22 +2,24 @@
 
 import math
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent
-from azero.agents.factory import AgentFactory, PlayerSettings, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import read_spec
 from azero.base.errors import InputError
 from azero.base.seeds import stream
-from azero.base.settings import Auto
+from azero.base.settings import Auto, Trait
 from azero.frontends.gomocup.client import OWN, Grid
 from azero.frontends.gomocup.protocol import GOMOKU
 from azero.games.board import MAX_SIDE, Board
 from azero.games.in_a_row.kernels import PLAYER
 from azero.games.in_a_row.rules import InARow
-from azero.net.settings import Device
+from azero.inference.settings import Device
 
 
 class EngineSettings(PlayerSettings):
@@ -25,7 +27,7 @@ class EngineSettings(PlayerSettings):
 
     protocol: Literal["gomocup", "gtp"] = "gomocup"
     """gomocup or gtp. Each has keys of its own."""
-    player: str = "gomoku15"
+    player: Annotated[str, Trait.PLAYERS] = "gomoku15"
     """A player spec. It searches by the clock, unless it ends in a number, as gomoku15:400 does."""
     k: Auto[int] = Field(default=None, ge=2, le=MAX_SIDE)
     """The stones in a row that win. auto: the checkpoint's for the board's size, else 5."""

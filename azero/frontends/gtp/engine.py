@@ -16,6 +16,9 @@ from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.frontends.gtp.player import Clock, GtpPlayer
 from azero.frontends.gtp.position import GoPosition, RefusalError, position_on, spell
+from azero.games.abilities import (
+    variant,
+)
 from azero.games.go import rules
 from azero.games.go.formats import nearest_komi
 from azero.games.go.rules import Go
@@ -91,9 +94,7 @@ class Engine:
 
     def clear_board(self) -> None:
         """Begin a game."""
-        self._position = position_on(
-            self._player.game.with_rule_settings({"komi": nearest_komi(self._komi)})
-        )
+        self._position = position_on(variant(self._player.game, {"komi": nearest_komi(self._komi)}))
         for clock in self._clocks:
             clock.restart()
 

@@ -10,7 +10,9 @@ import numpy as np
 from pydantic import Field
 
 from azero.agents.counting import agreed_count, capture_before_passing, dead_stones_decide
-from azero.agents.factory import AgentFactory, PlayerSettings, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings, PlayerSpec
+from azero.agents.spec import read_spec
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.seeds import stream
@@ -20,7 +22,8 @@ from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
-from azero.net.settings import Device
+from azero.games.rules import require_duel
+from azero.inference.settings import Device
 
 
 class GtpSettings(PlayerSettings):
@@ -28,7 +31,7 @@ class GtpSettings(PlayerSettings):
 
     protocol: Literal["gtp"] = "gtp"
     """gomocup or gtp. Each has keys of its own."""
-    player: str | None = Field(default=None, min_length=1)
+    player: PlayerSpec = Field(default=None, min_length=1)
     """A player spec, by default the game's shipped network. It searches by the clock, unless it
     ends in a number, as runs/go:400 does."""
     board: str | None = None
@@ -95,7 +98,7 @@ class GtpPlayer:
         if not (settings.game.chosen or self._spec.checkpoint):
             settings = settings.changed(game=settings.game.changed(name="go").model_dump())
         known = AgentFactory([self._spec], settings, [settings.board] if settings.board else [])
-        known.games[0].require_duel("GTP", "Choose another game.")
+        require_duel(known.games[0], "GTP", "Choose another game.")
         if not Notation(known.games[0]).fixed:
             raise InputError(f"GTP cannot name the moves of {known.games[0].name}. Choose another.")
         self._settings = settings.changed(game=known.game.model_dump())

@@ -2,7 +2,11 @@
 
 import numpy as np
 
+from azero.agents.gtp import GTP_NAMES, from_gtp
 from azero.base.arrays import Array
+from azero.games.abilities import (
+    tolerates_move,
+)
 from azero.games.game import Game
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
@@ -14,7 +18,7 @@ class RefusalError(Exception):
 
 def spell(notation: Notation, actions: list[int]) -> str:
     """Write moves as GTP does."""
-    special = {"pass": "pass", **notation.game.gtp_names}
+    special = {"pass": "pass"} | GTP_NAMES
     return " ".join(special.get(name, name.upper()) for name in notation.names_of(actions))
 
 
@@ -35,7 +39,7 @@ class Position:
     def action(self, name: str) -> int:
         """Read a move of this board, legal or not."""
         any_move = np.ones(self.game.actions, np.bool_)
-        action = self.notation.find(self.state, any_move, self.notation.from_gtp(name))
+        action = self.notation.find(self.state, any_move, from_gtp(name))
         if action is None:
             raise RefusalError("illegal move")
         return action
@@ -64,7 +68,7 @@ class Position:
         game, state = self.game, self.turn_of(seat)
         if state is None:
             raise RefusalError("illegal move")
-        if not (game.legal(state)[action] or game.tolerates_move(state, action)):
+        if not (game.legal(state)[action] or tolerates_move(game, state, action)):
             raise RefusalError("illegal move")
         self.states.append(game.step(state, action))
         self.passed.append(self.notation.names[action] == "pass")

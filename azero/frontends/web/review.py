@@ -9,7 +9,9 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from azero.agents.counting import agreed_result
-from azero.agents.factory import AgentFactory, PlayerSettings, Spec, read_spec
+from azero.agents.factory import AgentFactory
+from azero.agents.settings import PlayerSettings
+from azero.agents.spec import Spec, read_spec
 from azero.base.errors import InputError, clip
 from azero.frontends.common.players import Player, Setup
 from azero.frontends.common.session import Session

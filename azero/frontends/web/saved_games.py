@@ -7,10 +7,11 @@ from pathlib import Path
 
 from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError, clip
+from azero.base.settings import spelled
 from azero.frontends.common.players import Setup
 from azero.frontends.common.session import Session
-from azero.games.catalog import BUILT_IN, RECORDED
-from azero.games.formats import Transcript, spelled
+from azero.games.catalog import BUILT_IN
+from azero.games.formats import Transcript
 from azero.games.records.reader import fits, named_transcripts, transcripts_in
 from azero.games.records.record import Record, replay
 from azero.net.checkpoint import LATEST, Checkpoint
@@ -89,7 +90,9 @@ def read_matches(path: Path, session: Session) -> list[SavedMatch]:
 
 def _transcripts(path: Path, usual: Setup, is_named: bool) -> Iterator[Transcript]:
     """Yield whole games of any kind, or else the lines of the file as positions of `usual`."""
-    named = named_transcripts(path, [type(usual.game), *RECORDED] if is_named else RECORDED)
+    named = named_transcripts(
+        path, [type(usual.game), *list(BUILT_IN.values())] if is_named else list(BUILT_IN.values())
+    )
     if first := next(named, None):
         yield first
         yield from named

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from azero.agents.agent import Analysis
-from azero.agents.factory import Spec
+from azero.agents.spec import Spec
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player, Setup
 from azero.frontends.common.session import Session
+from azero.games.abilities import (
+    TerritoryGame,
+)
 from azero.games.catalog import BUILT_IN
-from azero.games.go.rules import Go
 from azero.games.notation import MARKS
 from azero.games.records.sgf import sgf_of
 
@@ -41,7 +43,7 @@ def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
         "has_buttons": setup.game.extra_actions > 0 or setup.game.action_planes != 1,
         "counted": setup.game.has_final_count,
         "has_sgf": sgf_of(setup.game) is not None,
-        "stars": setup.game.star_points(),
+        "stars": setup.game.star_points() if isinstance(setup.game, TerritoryGame) else [],
         "seats": setup.game.seats,
         "scale": setup.game.return_scale if setup.game.has_returns else None,
         "columns": columns,
@@ -110,7 +112,7 @@ def _count_view(history: History) -> Json:
     """Describe the captures, and the count of a game that was played to its end."""
     view: Json = {"captures": history.captures(), "rules": history.game.rule_settings()}
     if count := history.count:
-        view["markable"] = isinstance(history.game, Go)
+        view["markable"] = isinstance(history.game, TerritoryGame)
         view["count"] = count._asdict() | {"owners": count.owners.tolist()}
     return view
 

@@ -21,7 +21,6 @@ class Connect4(InARow):
     title = "Connect Four"
     usual_boards = ("7x6k4", "5x4k4", "9x7k4")
     look = "falling"
-    speaks_gomocup = False
     file_formats = ()
     line_formats = formats.LINE_FORMATS
 

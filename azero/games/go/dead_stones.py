@@ -9,9 +9,9 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.seeds import stream
+from azero.games.abilities import TerritoryGame
 from azero.games.go.chains import EMPTY, area, other
 from azero.games.go.playouts import mean_owners
-from azero.games.go.rules import Go
 
 _PLAYOUTS = (48, 192)
 """The larger number is for a board on which more than a few stones are in doubt."""
@@ -25,12 +25,15 @@ _SURE_OWNER = 0.5
 _SIGNS = np.array([0, 1, -1])
 
 
-class Referee:
+class PlayoutReferee:
     """Blends playouts with what a network foresees. Its methods take a board's points."""
 
-    def __init__(self, game: Go, foresee: Callable[[Array], Array]) -> None:
+    def __init__(
+        self, game: TerritoryGame, around: Array, foresee: Callable[[Array], Array]
+    ) -> None:
         """`foresee` gives a network's ownership for a batch of states."""
         self.game, self._foresee = game, foresee
+        self._around = around
         self._last: tuple[bytes, Array] = b"", np.empty(0)
 
     def dead(self, stones: Array) -> Array:
@@ -48,7 +51,7 @@ class Referee:
 
     def territory(self, living: Array) -> Array:
         """Return each point's owner. Where a border has a gap, that is its likely owner."""
-        owners = area(living, self.game.around)
+        owners = area(living, self._around)
         likely = self._owners(living)
         open_to_both = (owners == 0) & (abs(likely) > _SURE_OWNER)
         return np.where(open_to_both, np.sign(likely), owners).astype(np.float32)
@@ -59,7 +62,7 @@ class Referee:
             foreseen = self._foreseen(stones)
             for playouts in _PLAYOUTS:
                 draws = stream("dead stones").random((playouts, _MOVES_PER_POINT * len(stones)))
-                played = mean_owners(stones, self.game.around, draws)
+                played = mean_owners(stones, self._around, draws)
                 owners = (1 - _NETWORK_SHARE) * played + _NETWORK_SHARE * foreseen
                 if self._stones_in_doubt(stones, owners) <= _FEW_STONES:
                     break

@@ -1,6 +1,6 @@
 """Go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,10 +8,14 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
+from azero.base.settings import Auto, Settings
+from azero.games.abilities import OwnSolver, Referee, TerritoryGame, Variants
 from azero.games.board import Board
+from azero.games.compiled_minimax import CompiledSolver
 from azero.games.game import BatchGame, shared_game
 from azero.games.go import baselines, formats, kernels, planes
-from azero.games.go.chains import EMPTY, LISTED, liberty_counts, new_walk, surroundings, trace
+from azero.games.go.chains import EMPTY, LISTED, area, liberty_counts, new_walk, surroundings, trace
+from azero.games.go.dead_stones import PlayoutReferee
 from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYER, PLIES
 from azero.games.hints import Count, Symmetry, grid_symmetries
 from azero.games.rules import Survey
@@ -48,7 +52,14 @@ SMALLEST, LARGEST = 5, 19
 MAX_KOMI = LARGEST**2
 
 
-class Go(BatchGame):
+class GoSettings(Settings):
+    """The keys of `game` that Go takes."""
+
+    komi: Auto[float] = None
+    """Go: the points that White is given. auto: a checkpoint's or a record's, else 7.5."""
+
+
+class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
     """Area scoring, no suicide, and no move that brings an earlier board back.
 
     Two passes end the game. The board is then counted as it stands, so dead stones must have been
@@ -62,6 +73,8 @@ class Go(BatchGame):
     extra_actions = 1
     has_final_count = True
     exact_tactics = False
+    settings_type = GoSettings
+    referee_network = "go9"
     file_formats = (formats.SGF,)
 
     def __init__(self, board: Board, komi: float = 7.5, handicap: int = 0) -> None:
@@ -165,8 +178,8 @@ class Go(BatchGame):
     def heuristic_batch(self, states: Array) -> Array:
         return baselines.heuristic(np.ascontiguousarray(states), self.around)
 
-    def minimax_kernel(self) -> tuple[Any, Array]:
-        return baselines.search, self.around
+    def solver(self, depth: int) -> CompiledSolver:
+        return CompiledSolver(self, depth, baselines.search, self.around)
 
     def final_count(self, states: Array) -> Count:
         owners, leads = kernels.count(np.ascontiguousarray(states), self.around)
@@ -199,12 +212,16 @@ class Go(BatchGame):
         changed = self.stones(self.step(state, action)).ravel() != state[:points]
         return set(state[points : 2 * points][changed].tolist()) == set(labels.tolist())
 
+    def referee(self, foresee: Callable[[Array], Array]) -> Referee:
+        return PlayoutReferee(self, self.around, foresee)
+
+    def area(self, stones: Array) -> Array:
+        return area(stones, self.around).astype(np.float32)
+
     def liberties(self, state: Array) -> Array:
-        """Return the liberties of each stone's chain, and 0 on empty points."""
         return liberty_counts(state[: self.board.cells], self.around)
 
     def chains(self, stones: Array) -> list[Array]:
-        """Return the points of each chain among a board's `stones`."""
         found, walk, left = [], new_walk(len(stones)), stones != EMPTY
         while left.any():
             members, _ = trace(stones, int(left.argmax()), self.around, walk)
@@ -216,7 +233,6 @@ class Go(BatchGame):
         return star_points(self.board)
 
     def beside(self, marked: Array) -> Array:
-        """Return bool[points]: the neighbours of the `marked` points."""
         return np.asarray(np.append(marked, False)[self.around[:, :4]].any(axis=1))
 
     def move_name(self, action: int) -> str:

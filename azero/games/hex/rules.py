@@ -1,6 +1,6 @@
 """Hex, and its swap rule."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -8,14 +8,16 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
+from azero.base.settings import Auto, Settings
+from azero.games.abilities import Evaluate, OwnSolver, Variants
 from azero.games.board import Board
+from azero.games.compiled_minimax import CompiledSolver
 from azero.games.game import BatchGame, shared_game
 from azero.games.hex import connections, formats, kernels
 from azero.games.hex.kernels import NO_SWAP, PLAYER, SWAP, SWAP_AHEAD, SWAP_NOW, WINNER
 from azero.games.hints import Symmetry
 from azero.games.rules import GameRules, Survey
 
-Evaluate = Callable[[Array], tuple[Array, Array]]
 _SHARPNESS = 8.0
 """Turns a value into a logit."""
 _OTHER_COLOUR = np.array([0, 2, 1])
@@ -59,7 +61,14 @@ _WAYS = ((-1, 0), (-1, 1), (0, 1), (1, 0), (1, -1), (0, -1))
 """From a cell to its neighbours, clockwise, as rows down and columns to the right."""
 
 
-class Hex(BatchGame):
+class HexSettings(Settings):
+    """The keys of `game` that Hex takes."""
+
+    swap: Auto[bool] = None
+    """Hex: the second player may take over the first stone. auto: a checkpoint's, else false."""
+
+
+class Hex(BatchGame, Variants, OwnSolver):
     """The first player joins top and bottom, and the second left and right.
 
     `a1` is at the top left, and `b1` touches `a2`. With `swap`, the second player may answer the
@@ -71,7 +80,7 @@ class Hex(BatchGame):
     usual_boards = ("7x7", "5x5", "9x9", "11x11", "13x13")
     look = "hexagons"
     extra_actions = 1
-    gtp_names: Mapping[str, str] = {"swap": "swap-pieces"}
+    settings_type = HexSettings
     file_formats = (formats.SGF,)
 
     def __init__(self, board: Board, swap: bool = False) -> None:
@@ -88,6 +97,7 @@ class Hex(BatchGame):
         grid = np.pad(np.arange(board.cells).reshape(board.height, -1), 1, constant_values=-1)
         beside = [grid[rows + 1 + down, columns + 1 + right] for down, right in _WAYS]
         self._around = np.stack(beside, axis=1).astype(np.int16)
+        self._tables = self._around, self._edges, board.width
 
     def rule_settings(self) -> dict[str, Any]:
         return {"swap": self.swap}
@@ -168,10 +178,10 @@ class Hex(BatchGame):
         return int(self.heuristic_batch(state[None])[0])
 
     def heuristic_batch(self, states: Array) -> Array:
-        return kernels.heuristic(_rows(states), self.minimax_kernel()[1])
+        return kernels.heuristic(_rows(states), self._tables)
 
-    def minimax_kernel(self) -> tuple[Any, kernels.Tables]:
-        return kernels.search, (self._around, self._edges, self.board.width)
+    def solver(self, depth: int) -> CompiledSolver:
+        return CompiledSolver(self, depth, kernels.search, self._tables)
 
     def winning_cells(self, state: Array) -> list[int]:
         if not state[WINNER]:

@@ -7,25 +7,28 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
+from azero.games.abilities import OwnSolver
 from azero.games.board import MAX_SIDE, Board
 from azero.games.formats import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
 from azero.games.in_a_row import chains, formats, kernels, tactics
 from azero.games.in_a_row.kernels import lines_through, own_tally
+from azero.games.in_a_row.solver import LineSolver
+from azero.games.minimax import Solver
 from azero.games.rules import Survey
 
 CHAIN_CELLS = 100
 """Larger boards also follow chains of threats. There it costs little beside a network call."""
 
 
-class InARow(BatchGame):
+class InARow(BatchGame, OwnSolver):
     """Players take turns to put a stone on an empty cell. A line of `k` or more wins."""
 
     name = "in_a_row"
     title = "In a row"
     usual_boards: tuple[str, ...] = ("3x3k3", "4x4k4", "6x6k4", "8x8k5", "9x9k5", "15x15k5")
-    speaks_gomocup = True
+    prunes_well = True
     file_formats: tuple[FileFormat, ...] = formats.FILE_FORMATS
     line_formats: tuple[LineFormat, ...] = formats.LINE_FORMATS
     drop = 0
@@ -51,6 +54,9 @@ class InARow(BatchGame):
     @cached_property
     def solvable(self) -> bool:
         return self.board.cells <= 25
+
+    def solver(self, depth: int) -> Solver:
+        return LineSolver(self, depth, self.lines, self.drop)
 
     def start(self) -> Array:
         return np.zeros(self.board.cells + 2, np.int8)

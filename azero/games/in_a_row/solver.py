@@ -6,7 +6,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import inner_kernel, kernel
-from azero.games.in_a_row.rules import InARow
+from azero.games.game import Game
 from azero.games.minimax import EXACT, WIN, Solver
 
 _DECIDED = WIN // 2
@@ -42,30 +42,30 @@ class LineSolver(Solver):
     LIMIT = 4_500_000_000
     """In cells looked at."""
 
-    def __init__(self, game: InARow, depth: int = EXACT) -> None:
+    def __init__(self, game: Game, depth: int, lines: Array, drop: int) -> None:
         super().__init__(game, depth)
-        cells, k = game.board.cells, game.k
+        cells, k = game.board.cells, lines.shape[1]
         through = np.full((cells, 4 * k + 1), -1, np.int32)
         for cell in range(cells):
-            lines = np.flatnonzero((game.lines == cell).any(axis=1))
-            through[cell, : len(lines)] = lines
+            crossing = np.flatnonzero((lines == cell).any(axis=1))
+            through[cell, : len(crossing)] = crossing
         stones = np.arange(k + 1)
         keys = np.random.default_rng(0).integers(1, 2**63, (2, cells))
         entries = 2 ** min(cells + 4, 22 if depth > 4 else 16)
         self._search = _Search(
-            lines=game.lines,
+            lines=lines,
             through=through,
             weights=(stones + 4 ** np.maximum(0, 5 - (k - stones))) * (stones > 0),
             odds=2.0 ** (stones - k),
             zobrist=np.ascontiguousarray(keys[:, self._symmetries[:, :cells].T]),
             cells=np.zeros(cells, np.int8),
-            counts=np.zeros((len(game.lines), 2), np.int8),
+            counts=np.zeros((len(lines), 2), np.int8),
             keys=np.zeros(len(self._symmetries), np.int64),
             gains=np.zeros((cells + 1, cells), np.int64),
             table_keys=np.zeros(entries, np.int64),
             table_bounds=np.zeros((entries, 2), np.int32),
             work_left=np.zeros(1, np.int64),
-            drop=game.drop,
+            drop=drop,
         )
 
     def search(self, states: Array, depth: int, alpha: Array, beta: Array) -> Array:

@@ -3,13 +3,14 @@
 import itertools
 import re
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
+from azero.games.abilities import OwnSolver
 from azero.games.board import Board
+from azero.games.compiled_minimax import CompiledSolver
 from azero.games.game import BatchGame
 from azero.games.hints import Count, Symmetry, grid_symmetries
 from azero.games.othello import formats, kernels
@@ -18,7 +19,7 @@ from azero.games.rules import Survey
 _PASS = re.compile(r"(?<![a-z])(?:pass|pa|ps)|(?<=\d)--|(?<!\S)--(?!\S)", re.IGNORECASE)
 
 
-class Othello(BatchGame):
+class Othello(BatchGame, OwnSolver):
     """Black moves first, a player without a move passes, and the one with more discs wins.
 
     Moves have Othello's own notation, in which `a1` is at the top left.
@@ -37,6 +38,7 @@ class Othello(BatchGame):
         super().__init__(board)
         self._rays = _all_rays(board.width, board.height)
         self._corners = np.array([0, board.width - 1, board.cells - board.width, board.cells - 1])
+        self._tables = self._rays, self._corners
 
     @cached_property
     def solvable(self) -> bool:
@@ -111,10 +113,10 @@ class Othello(BatchGame):
         return int(self.heuristic_batch(state[None])[0])
 
     def heuristic_batch(self, states: Array) -> Array:
-        return kernels.heuristic(states, self.minimax_kernel()[1])
+        return kernels.heuristic(states, self._tables)
 
-    def minimax_kernel(self) -> tuple[Any, kernels.Tables]:
-        return kernels.search, (self._rays, self._corners)
+    def solver(self, depth: int) -> CompiledSolver:
+        return CompiledSolver(self, depth, kernels.search, self._tables)
 
 
 def _all_rays(width: int, height: int) -> Array:

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from azero.base.errors import InputError, clip
+from azero.base.settings import spelled
 from azero.base.text import decode
-from azero.games.formats import Transcript, spelled
+from azero.games.formats import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.records import saved_games, sgf

@@ -7,6 +7,9 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.games.abilities import (
+    variant,
+)
 from azero.games.formats import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
@@ -120,7 +123,7 @@ class _Replay:
         self.set_up: Array | None = None
         try:
             own = {key: value for key, value in told.settings.items() if key not in fixed}
-            self.game = self.game.with_rule_settings(own)
+            self.game = variant(self.game, own)
             self.set_up = self._set_up()
         except InputError as error:
             self.fault = str(error)

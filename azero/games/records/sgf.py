@@ -213,10 +213,9 @@ def recoded(data: bytes) -> bytes:
 
 
 def sgf_of(game: Game) -> Sgf | None:
-    """Return the game's kind of SGF, if it has one. That cannot name a line length but five."""
+    """Return the game's kind of SGF, if it has one. That cannot name another line length."""
     kinds = [form for form in game.file_formats if isinstance(form, Sgf)]
-    gomoku = game.speaks_gomocup and game.board.k == 5
-    return next((kind for kind in kinds if kind.number != GOMOKU or gomoku), None)
+    return next((kind for kind in kinds if kind.usual_board.k == game.board.k), None)
 
 
 def _game_numbers(text: str) -> list[str]:

@@ -1,47 +1,14 @@
 """Run any network with torch, in this process or in a GPU's inference server."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from azero.base.arrays import Array
 from azero.games.game import Game
-from azero.inference.evaluator import OUTPUTS, NetworkEvaluator, output_names
+from azero.inference.evaluator import PLAYER_OUTPUTS, NetworkEvaluator, Outputs, Program, Run
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
-
-if TYPE_CHECKING:
-    from torch import nn
-
-_SMALLEST_BATCH = 16
-Outputs = dict[str, Array]
-Run = Callable[[Array], Outputs]
-"""From planes to the network's outputs, by name."""
-
-
-@dataclass(frozen=True)
-class Program:
-    """A module to build, and the weights to put in it."""
-
-    kind: str
-    """Equal for two programs only if they differ in nothing but their weights."""
-    build: Callable[[], "nn.Module"]
-    weights: Mapping[str, Array]
-    outputs: list[str]
-    """Those to return, if the module has them."""
-    mixed: bool = False
-    """Whether it runs under torch's autocast to 16 bits."""
-    built_in: bool = True
-    """Whether it is azero's own, and so known to take any layout and always the same path."""
-
-
-def padded_size(count: int) -> int:
-    """Round a batch up to one of an actor's sizes: 16, 24, 32, 48, 64, 96 and so on."""
-    power = max(_SMALLEST_BATCH, 1 << (count - 1).bit_length())
-    between = 3 * power // 4
-    return between if count <= between and between > _SMALLEST_BATCH else power
-
 
 if TYPE_CHECKING:
     from torch import nn
@@ -69,15 +36,14 @@ class TorchEvaluator(NetworkEvaluator):
             kind=f"{self.kind} in {self.runtime}",
             build=partial(_build, self.config, game),
             weights=checkpoint.weights,
-            outputs=output_names(OUTPUTS, game),
+            outputs=list(PLAYER_OUTPUTS),
             mixed=mixed,
-            built_in=self.config.target is None,
+            built_in=self.config.is_plain,
         )
         self._run = start(program, device)
 
-    def forward(self, planes: Array) -> list[Array]:
-        outputs = self._run(planes)
-        return [outputs[name] for name in output_names(outputs, self.game)]
+    def forward(self, planes: Array) -> Outputs:
+        return self._run(planes)
 
 
 def _build(config: NetConfig, game: Game) -> "nn.Module":

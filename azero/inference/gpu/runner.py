@@ -9,7 +9,7 @@ from torch import Tensor
 
 from azero.base.arrays import Array
 from azero.inference.device import own_device, switch_off_tf32
-from azero.inference.gpu.evaluator import Outputs, Program, padded_size
+from azero.inference.evaluator import Outputs, Program
 from azero.net.networks import load_weights
 
 
@@ -37,9 +37,17 @@ class TorchRunner:
         return {name: outputs[name].float() for name in self.program.outputs if name in outputs}
 
 
+_SMALLEST_BATCH = 16
 _WARM_UP_CALLS = 3
 _DEVICE = threading.Lock()
 """Held while work is handed to the device, and not while that is awaited."""
+
+
+def padded_size(count: int) -> int:
+    """Round a batch up to one of an actor's sizes: 16, 24, 32, 48, 64, 96 and so on."""
+    power = max(_SMALLEST_BATCH, 1 << (count - 1).bit_length())
+    between = 3 * power // 4
+    return between if count <= between and between > _SMALLEST_BATCH else power
 
 
 class SharedRunner(TorchRunner):

@@ -7,11 +7,11 @@ import numpy as np
 from azero.base.arrays import Array, softmax
 from azero.base.errors import clip
 from azero.games.game import Game
-from azero.inference.evaluator import NetworkEvaluator
+from azero.inference.evaluator import NetworkEvaluator, Outputs
 from azero.inference.onnx.graph import Session, with_weights
 from azero.inference.onnx.int8 import quantized, vnni_session
 from azero.inference.onnx.rewrite import StagedSession
-from azero.inference.onnx.stored_traces import Sizes, stored_trace
+from azero.inference.onnx.stored_traces import Sizes, is_stored, stored_trace
 from azero.inference.onnx.winograd import WinogradSession
 from azero.net.checkpoint import Checkpoint
 
@@ -27,8 +27,8 @@ def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
     """Return the module's trace with a checkpoint's weights in it, or raise UntraceableError."""
     config = checkpoint.about.network
     assert config
-    loaded = config.target or game.flat_head or "azero.net.resnet" in sys.modules
-    if not loaded and (trace := stored_trace(Sizes.of(config, game))):
+    loaded = "azero.net.resnet" in sys.modules
+    if not loaded and is_stored(config, game) and (trace := stored_trace(Sizes.of(config, game))):
         return Session(with_weights(trace, checkpoint.weights))
     from azero.inference.onnx.live_traces import live_session
 
@@ -45,7 +45,7 @@ class OnnxEvaluator(NetworkEvaluator):
         self._model = session.model
         self._session: Session | StagedSession = session
 
-    def forward(self, planes: Array) -> list[Array]:
+    def forward(self, planes: Array) -> Outputs:
         ordered = planes if self.runtime == "onnx" else _channels_last(planes)
         return self._session(ordered)
 
@@ -74,8 +74,10 @@ class OnnxEvaluator(NetworkEvaluator):
             return clip(str(error), 160)
         exact, legal = self.forward(unseen), self.game.survey(typical[:_HELD_OUT]).moves
         with np.errstate(invalid="ignore"):  # NaN fails the comparison
-            moved = abs(softmax(rough[0], legal) - softmax(exact[0], legal)).sum(axis=1).mean() / 2
-        if moved <= MAX_POLICY_ERROR and abs(rough[1] - exact[1]).mean() <= MAX_VALUE_ERROR:
+            moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
+        policy_error = moved.sum(axis=1).mean() / 2
+        value_error = abs(rough["value"] - exact["value"]).mean()
+        if policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR:
             self._session, self.runtime = session, "int8"
             return None
         return "its answers in 8 bits are too far off"

@@ -1,7 +1,7 @@
 """ONNX graphs: put weights into a trace, simplify the result, and run it on one CPU thread.
 
 A *trace* is a graph without weights. Its inputs are `planes`, and each entry of the module's
-`state_dict` with WEIGHT before its name. Its outputs are `logits` and `value`.
+`state_dict` with WEIGHT before its name. Its outputs are those that a player uses.
 """
 
 import os
@@ -14,6 +14,7 @@ import onnx
 from onnx import NodeProto, helper, numpy_helper
 
 from azero.base.arrays import Array
+from azero.inference.evaluator import Outputs
 from azero.net.checkpoint import require_shapes
 
 # Unless this is set before it loads, ONNX Runtime reports its use to Microsoft.
@@ -32,14 +33,16 @@ class Session:
         # Else it converts the tower's 8 bits anew for each head.
         options.add_session_config_entry("session.disable_quant_qdq", "1")
         self.model, self.inputs = model, [port.name for port in model.graph.input]
+        self.outputs = [port.name for port in model.graph.output]
         self._session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
 
-    def __call__(self, *inputs: Array) -> list[Any]:
-        """Return the graph's outputs, in their order."""
+    def __call__(self, *inputs: Array) -> Outputs:
+        """Return the graph's outputs, by name."""
         arrays = map(np.ascontiguousarray, inputs)
-        return self._session.run(None, dict(zip(self.inputs, arrays, strict=True)))
+        results = self._session.run(None, dict(zip(self.inputs, arrays, strict=True)))
+        return dict(zip(self.outputs, results, strict=True))
 
 
 WEIGHT = "network."
@@ -50,7 +53,7 @@ OUTPUTS = {
     "ownership": ("batch", "height", "width"),
     "others": ("batch", "seats"),
 }
-"""In their order, with their axes. Only some games have more than the first two."""
+"""With their axes. Only some games have more than the first two."""
 OPSET = 17
 MICROSOFT = "com.microsoft"
 """The domain of ONNX Runtime's own operators."""
@@ -223,8 +226,7 @@ def _with_constants_computed(model: onnx.ModelProto) -> Graph:
         else:
             fixed.append(node)
     if names := [name for node in fixed for name in node.output]:
-        values = Session(Graph(graph.constants, fixed).model(names))()
-        graph.constants.update(zip(names, values, strict=True))
+        graph.constants |= Session(Graph(graph.constants, fixed).model(names))()
     return graph
 
 

@@ -34,7 +34,7 @@ def quantized(model: onnx.ModelProto, planes: Array) -> Graph:
     if not rewrite.tower:
         raise ValueError("int8 speeds up convolutions, and it has none")
     names = rewrite.to_sample()
-    sample = dict(zip(names, Session(rewrite.old.model(names))(planes), strict=True))
+    sample = Session(rewrite.old.model(names))(planes)
     if not all(np.isfinite(sample[name]).all() for name in names if name in rewrite.tower):
         raise ValueError("its activations are not finite")
     return rewrite.run(sample | {"planes": planes})

@@ -13,6 +13,7 @@ from azero.base.arrays import Array
 from azero.base.plugins import load_target
 from azero.games.game import Game
 from azero.games.playouts import random_positions
+from azero.inference.evaluator import Program
 from azero.inference.onnx.graph import Session, UntraceableError, with_weights
 from azero.inference.onnx.tracing import agree, answers, trace
 from azero.net.checkpoint import Checkpoint
@@ -33,6 +34,7 @@ class _Known(NamedTuple):
 
 
 _traces: dict[Hashable, _Known] = {}
+_program_traces: dict[str, onnx.ModelProto] = {}
 _failures: dict[Hashable, str] = {}
 _lock = threading.Lock()  # torch's exporter has global state
 
@@ -55,9 +57,19 @@ def live_session(checkpoint: Checkpoint, game: Game) -> Session:
         known = _trace_anew(key, config, game)
         session = Session(with_weights(known.trace, checkpoint.weights))
         # Workers play the built-in network without comparing, and all processes must play alike.
-        if config.target and not known.matches(session, network, game):
+        if not config.is_plain and not known.matches(session, network, game):
             raise UntraceableError("its trace gives other outputs than torch does")
         return session
+
+
+def program_model(program: Program, shape: tuple[int, ...], game: Game) -> onnx.ModelProto:
+    """Return the graph of one of azero's own modules, which takes planes of this `shape`."""
+    with tracing_alone():
+        if program.kind not in _program_traces:
+            planes = np.random.default_rng(0).random((5, *shape), np.float32)
+            traced = trace(program.build(), planes, game, program.outputs)
+            _program_traces[program.kind] = traced.model
+    return with_weights(_program_traces[program.kind], program.weights)
 
 
 def forget(checkpoint: Checkpoint, game: Game) -> None:
@@ -77,9 +89,9 @@ def some_states(game: Game, count: int) -> Array:
 def _key(checkpoint: Checkpoint, game: Game) -> Hashable:
     config = checkpoint.about.network
     assert config
-    maker = load_target(config.target) if config.target else None  # a name can be defined again
+    makers = tuple(map(load_target, config.classes))  # a name can be defined again
     shapes = frozenset((name, array.shape) for name, array in checkpoint.weights.items())
-    return maker, repr(config), shapes, game.name, str(game.board)
+    return makers, repr(config), shapes, game.name, str(game.board)
 
 
 def _trace_anew(key: Hashable, config: NetConfig, game: Game) -> _Known:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import onnx
 from onnx import NodeProto
 
 from azero.base.arrays import Array
+from azero.inference.evaluator import Outputs
 from azero.inference.onnx.graph import Graph, Session, attributes, is_convolution, layer, reads
 
 _WEIGHT_LEVELS = 63
@@ -205,8 +206,8 @@ class StagedSession:
         self.repeats_work = len(made) > len(set(made))
         """Whether several stages compute the same tensor."""
 
-    def __call__(self, planes: Array) -> list[Any]:
-        """Return the graph's outputs, in their order."""
+    def __call__(self, planes: Array) -> Outputs:
+        """Return the graph's outputs, by name."""
         boards = {self._input: planes}
         for output, stage in self._stages.items():
             boards[output] = stage.run(*[boards[name] for name in stage.inputs])
@@ -216,5 +217,5 @@ class StagedSession:
         return self._heads(*[boards[name] for name in self._heads.inputs])
 
 
-def _only_output(session: Session, *inputs: Array) -> Any:
-    return session(*inputs)[0]
+def _only_output(session: Session, *inputs: Array) -> Array:
+    return session(*inputs)[session.outputs[0]]

@@ -24,7 +24,7 @@ from azero.base.files import write_atomically
 from azero.games.game import Game
 from azero.net.settings import NetConfig
 
-_SOURCE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 _PATIENCE = 60
 """Seconds to wait for another process that is making the same trace."""
 
@@ -36,7 +36,7 @@ class Sizes(NamedTuple):
     action_planes: int
     extra_actions: int
     has_final_count: int
-    rival_returns: int
+    other_values: int
     blocks: int
     channels: int
 
@@ -50,7 +50,12 @@ class Sizes(NamedTuple):
         """Return the sizes of the built-in network for a game."""
         planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
         heads = game.action_planes, game.extra_actions, int(config.counts(game))
-        return cls(planes, *heads, game.rival_returns, config.blocks, config.channels)
+        return cls(planes, *heads, game.other_values, config.blocks, config.channels)
+
+
+def is_stored(config: NetConfig, game: Game) -> bool:
+    """Tell whether a network is the one whose trace is kept: the plain residual tower."""
+    return config.is_plain and not game.flat_head
 
 
 @functools.cache
@@ -84,7 +89,7 @@ def read_trace(sizes: Sizes) -> onnx.ModelProto | None:
 
 def _path(sizes: Sizes) -> Path:
     key = hashlib.sha256(f"{sizes} {importlib.metadata.version('torch')}".encode())
-    for source in sorted(_SOURCE.rglob("*.py")):
+    for source in sorted([*_PACKAGE.glob("net/**/*.py"), *_PACKAGE.glob("inference/**/*.py")]):
         key.update(source.read_bytes())
     return platformdirs.user_cache_path("azero", appauthor=False) / f"{key.hexdigest()[:32]}.trace"
 

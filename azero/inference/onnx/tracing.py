@@ -22,7 +22,7 @@ from torch.overrides import TorchFunctionMode
 from azero.base.arrays import Array
 from azero.base.errors import clip
 from azero.games.game import Game
-from azero.inference.evaluator import CELLS_PER_CALL, output_names
+from azero.inference.evaluator import CELLS_PER_CALL, Outputs, output_names
 from azero.inference.onnx.graph import (
     OPSET,
     OUTPUTS,
@@ -165,23 +165,21 @@ def stirred_weights(network: nn.Module) -> dict[str, Array]:
     return weights_of(load_weights(network, weights))  # tied weights are equal again
 
 
-def answers(
-    network: nn.Module, planes: Array, game: Game, names: Sequence[str] = ()
-) -> list[Array]:
+def answers(network: nn.Module, planes: Array, game: Game, names: Sequence[str] = ()) -> Outputs:
     """Return the module's own outputs, as far as a player needs them."""
     with torch.no_grad():
         outputs = network.eval()(torch.from_numpy(planes.copy()))
-    return [outputs[name].numpy(force=True) for name in names or output_names(outputs, game)]
+    return {name: outputs[name].numpy(force=True) for name in names or output_names(outputs, game)}
 
 
-def agree(found: Sequence[Array], due: Sequence[Array], tolerance: float = TOLERANCE) -> bool:
+def agree(found: Outputs, due: Outputs, tolerance: float = TOLERANCE) -> bool:
     """Tell whether a runtime's outputs are those of the module."""
-    for own, true in zip(found, due, strict=True):
+    for name, true in due.items():
+        answer = found[name]
         scale = abs(true[abs(true) < 1e4]).max(initial=1)  # anything larger masks a move
-        close = own.shape == true.shape and np.allclose(
-            own, true, tolerance, tolerance * scale, True
-        )
-        if not close:
+        if answer.shape != true.shape:
+            return False
+        if not np.allclose(answer, true, tolerance, tolerance * scale, equal_nan=True):
             return False
     return True
 

@@ -9,7 +9,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.parts import require, require_array
 from azero.games.game import Game
-from azero.games.trajectory import RECORD, Trajectory, sparse_policy
+from azero.games.trajectory import RECORD, Samples, Trajectory, sparse_policy
 
 _TAKEN = (*RECORD, "recency", "rarity")
 
@@ -73,6 +73,14 @@ def columns(answer: Any, rows: int, owner: object, method: str) -> dict[str, Arr
     return checked
 
 
+def head_targets(answer: Any, samples: Samples, head: object) -> dict[str, Array]:
+    """Return a head's targets for one game. They may replace nothing that its samples have."""
+    named = columns(answer, samples.size, head, "targets")
+    for name in sorted(named.keys() & {"value", "policy", "weight", *samples}):
+        require(False, head, "targets", f"not call an array {name!r}, as that name is taken")
+    return named
+
+
 def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Array]:
     """Return a game's targets as columns of its samples."""
     game, rows = trajectory.game, len(trajectory)
@@ -93,3 +101,12 @@ def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Arr
         require(proper, owner, "__call__", "give policy weight on legal moves, and only there")
         named |= sparse_policy(policy / policy.sum(axis=1, keepdims=True))
     return named
+
+
+def loss_terms(answer: Any, owner: object, method: str) -> dict[str, Any]:
+    """Return the terms of a loss, by name."""
+    named = isinstance(answer, Mapping) and "total" not in answer
+    scalars = named and all(hasattr(term, "backward") and not term.ndim for term in answer.values())
+    promise = 'return a dict of scalar tensors. azero adds them up and logs that as "total"'
+    require(scalars, owner, method, promise)
+    return {str(name): term for name, term in answer.items()}

@@ -1,26 +1,28 @@
 """AlphaZero: self-play fills the replay buffer while the trainer draws from it."""
 
+import copy
 import time
 from collections.abc import Mapping, Sequence
-from itertools import chain
 
 import numpy as np
+from torch import nn
 
 from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.games.game import Game
 from azero.games.trajectory import Trajectory
-from azero.inference.check import check_runtime
+from azero.inference.load import check_runtime
 from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.replay.targets import Targets, make_samples
-from azero.learners.alphazero.selfplay.jobs import Actors
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
-from azero.learners.alphazero.warmup import Imitation
+from azero.learners.alphazero.warmup import WarmUpOnRecords
 from azero.learners.learner import Iteration, Learner, Metrics, Setup, game_metrics
 from azero.net.checkpoint import Checkpoint
+from azero.net.networks import AS_TRUNK, check_outputs
 from azero.search.result import SearchResult
 from azero.search.search import Search
 
@@ -32,65 +34,87 @@ class AlphaZero(Learner):
         super().__init__(setup)
         self.config: AlphaZeroSettings = setup.config
         require_memory(self.config, setup.games)
-        self.actors, self.targets, self.trainer = self._parts(setup)
-        self.replay = ReplayBuffer(setup.folder / "replay", self.config)
-        self.imitation = Imitation(setup)
-        self.network, self.records = self.trainer.average, self.imitation.names
+        self.jobs, self.targets, self.trainer = self._parts(setup)
+        self.buffer = ReplayBuffer(setup.folder / "replay", self.config)
+        self.warmup = WarmUpOnRecords(setup)
+        self.network = self.trainer.average
+        self.records = self.warmup.names
+        self._lacks_count = _lacks_count(self.network, self.config, setup.games[0])
+        weights = self.config.loss.ownership_weight or self.config.loss.score_weight
+        counts = self.config.net.counts(setup.games[0]) and weights and not self._lacks_count
+        self.learned_count = bool(counts) or not setup.games[0].can_be_counted
 
-    def _parts(self, setup: Setup) -> tuple[Actors, Targets, Trainer]:
-        actors = Actors(self.config, setup.games, setup.workers)
+    def _parts(self, setup: Setup) -> tuple[SelfPlayJobs, Targets, Trainer]:
+        jobs = SelfPlayJobs(self.config, setup.games, setup.workers)
         targets = make_part(self.config.targets, Targets, self.config)
-        return actors, targets, Trainer(setup.new_network(), setup.games, self.config)
+        return jobs, targets, Trainer(setup.new_network(), setup.games, self.config)
 
     def learn(self, iteration: Iteration) -> Metrics:
         if iteration.number == 1 and self.records:
-            return self.imitation.train(self.trainer, self.targets, iteration)
-        playing = self.actors.start(iteration)  # on the workers
-        losses = self._train(iteration)  # meanwhile, here
-        games = self.actors.finish(playing)
-        self.replay.add(iteration.number, make_samples(self.targets, games))
-        if not losses:  # there was nothing to train on until now
+            return self.warmup.train(self.trainer, self.targets, iteration)
+        has_samples = bool(self.buffer.newest)
+        playing = self.jobs.start(iteration)  # on the workers
+        losses = self._train(iteration)  # meanwhile, here, on the samples so far
+        games = self.jobs.finish(playing)
+        self.buffer.add(iteration.number, make_samples(self.targets, self.trainer.heads, games))
+        if not has_samples:
             losses = self._train(iteration)
-        self.actors.counts["evaluations"] += rewrite(self.replay, self.actors, iteration)
-        return losses | selfplay_metrics(games, self.actors, self.replay)
+        reanalysed = reanalyse(self.buffer, self.jobs, iteration)
+        return losses | selfplay_metrics(games, self.jobs, self.buffer, reanalysed)
 
     def _train(self, iteration: Iteration) -> Metrics:
         """Take the steps that the newest samples earn."""
-        if not self.replay.newest:
+        if not self.buffer.newest:
             return {}
-        draws = self.config.trainer.reuse * self.replay.newest
-        return self.trainer.fit(self.replay, draws, iteration.progress, iteration.rng("train"))
+        draws = self.config.trainer.reuse * self.buffer.newest
+        return self.trainer.fit(self.buffer, draws, iteration.progress, iteration.rng("train"))
 
     def warm_up(self, network: Checkpoint) -> list[str]:
-        device, runtime = self.config.device, self.config.selfplay.evaluator or "onnx"
-        doubts = [check_runtime(network, game, device, runtime) for game in self.setup.games]
-        return list(dict.fromkeys(chain(*doubts, self.actors.warm_up(network))))
+        config = self.config
+        assert config.selfplay.evaluator
+        warnings = []
+        if self._lacks_count and (config.loss.ownership_weight or config.loss.score_weight):
+            warnings.append(
+                f"{config.net.label} gives no ownership and score, so the run does not learn the "
+                f"final count. {AS_TRUNK} loss.ownership_weight=0 loss.score_weight=0 hides this."
+            )
+        for game in self.setup.games:
+            warnings += check_runtime(network, game, config.device, config.selfplay.evaluator)
+        return list(dict.fromkeys(warnings + self.jobs.warm_up(network)))
 
     def adopt_edits(self, before: Mapping[str, Array]) -> None:
         self.trainer.adopt_edits(before)
 
     def window(self) -> dict[str, Mapping[str, Array]]:
-        return {board: samples.read_only() for board, samples in self.replay.samples.items()}
+        return {board: samples.read_only() for board, samples in self.buffer.samples.items()}
 
     def state(self) -> dict[str, Array]:
         targets = nest("targets", store_attributes(self.targets))
-        return self.actors.state() | targets | self.replay.state() | self.trainer.state()
+        return self.jobs.state() | targets | self.buffer.state() | self.trainer.state()
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         self.trainer.restore(weights, state)
         if not state:
-            return self.imitation.read()
-        self.actors.restore(state)
+            return self.warmup.read()
+        self.jobs.restore(state)
         restore_attributes(self.targets, unnest("targets", state))
-        return self.replay.restore(state)
+        return self.buffer.restore(state)
 
     def tidy(self) -> None:
-        self.replay.prune()
+        self.buffer.prune()
 
 
-def rewrite(buffer: ReplayBuffer, actors: Actors, iteration: Iteration) -> int:
+def _lacks_count(network: nn.Module, config: AlphaZeroSettings, game: Game) -> bool:
+    """Tell whether a run should learn the final count, but its network has no such outputs."""
+    if not config.net.counts(game):
+        return False
+    on_cpu = copy.deepcopy(network).cpu()
+    return not {"ownership", "score"} <= check_outputs(on_cpu, config.net, game)
+
+
+def reanalyse(buffer: ReplayBuffer, jobs: SelfPlayJobs, iteration: Iteration) -> int:
     """Offer each board's samples to `Replay.rewrite`. Return the evaluations that it cost."""
-    searches = [_Reanalysis(actors, game, iteration) for game in actors.games]
+    searches = [_Reanalysis(jobs, game, iteration) for game in jobs.games]
     for search in searches:
         if samples := buffer.samples.get(str(search.game.board)):
             buffer.replay.rewrite(samples, search.game, search, search.rng)
@@ -99,23 +123,26 @@ def rewrite(buffer: ReplayBuffer, actors: Actors, iteration: Iteration) -> int:
 
 
 class _Reanalysis:
-    """Searches as self-play does, but in this process, and never in int8."""
+    """Searches as self-play does, but in this process, and never quantised."""
 
-    def __init__(self, actors: Actors, game: Game, iteration: Iteration) -> None:
-        self.actors, self.game, self.network = actors, game, iteration.network
+    def __init__(self, jobs: SelfPlayJobs, game: Game, iteration: Iteration) -> None:
+        self.jobs, self.game, self.network = jobs, game, iteration.network
         self.rng, self.evaluations = iteration.rng("rewrite", str(game.board)), 0
 
     def __call__(self, states: Array) -> SearchResult:
-        config = self.actors.config
-        model, evaluator = self.actors.load_model(self.network, self.game, config, None)
+        config = self.jobs.config
+        model, evaluator = self.jobs.load_model(self.network, self.game, config, None)
         found = Search(model, config.search).run(states, rng=self.rng)
         self.evaluations += evaluator.evaluations
         return found
 
 
-def selfplay_metrics(games: Sequence[Trajectory], actors: Actors, buffer: ReplayBuffer) -> Metrics:
+def selfplay_metrics(
+    games: Sequence[Trajectory], jobs: SelfPlayJobs, buffer: ReplayBuffer, reanalysed: int
+) -> Metrics:
     """Sum up the games that ended, the work that they took, and the replay buffer."""
-    counts, seconds = actors.counts, time.perf_counter() - actors.began
+    counts, seconds = jobs.counts, time.perf_counter() - jobs.began
+    counts["evaluations"] += reanalysed
     metrics = game_metrics([float(game.returns[0]) for game in games], counts["plies"])
     if games[0].game.has_returns:
         means = np.mean([game.returns for game in games], axis=0).tolist()

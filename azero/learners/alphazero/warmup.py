@@ -11,6 +11,7 @@ from azero.base.files import user_path
 from azero.games.hints import Count
 from azero.games.records.reader import left_out, read_games
 from azero.games.records.record import Record
+from azero.games.rules import require_duel
 from azero.games.trajectory import Samples, Trajectory, policy_columns
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.replay.targets import Targets, make_samples
@@ -22,7 +23,7 @@ _ROUNDING = 1
 """Counts by area and by territory may differ by so much."""
 
 
-class Imitation:
+class WarmUpOnRecords:
     """Takes the place of self-play in a run's first iteration. Its samples join no window."""
 
     def __init__(self, setup: Setup) -> None:
@@ -34,7 +35,7 @@ class Imitation:
         """Read the files. Return a warning for each that has games which cannot be used."""
         warnings = []
         for path in self.paths:
-            self.setup.games[0].require_duel("warmup.records", "Leave it out.")
+            require_duel(self.setup.games[0], "warmup.records", "Leave it out.")
             records = read_games(path, *self.setup.games)
             usable = [record for record in records if _teaches(record)]
             if not usable:
@@ -54,7 +55,8 @@ class Imitation:
         """Draw each position `warmup.epochs` times, on average."""
         config = self.setup.config
         buffer = ReplayBuffer(self.setup.folder, config.changed(replay={}))
-        buffer.samples = make_samples(targets, [_trajectory(record) for record in self._records])
+        trajectories = [_trajectory(record) for record in self._records]
+        buffer.samples = make_samples(targets, trainer.heads, trajectories)
         counts = {"warmup/games": len(self._records), "warmup/positions": len(buffer)}
         self._records = []
         draws = config.warmup.epochs * len(buffer)

@@ -12,8 +12,8 @@ from stable_baselines3.common.logger import Logger, configure
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 from torch import nn
 
-from azero.agents.factory import read_spec
 from azero.agents.playing import play_games, results_of
+from azero.agents.spec import read_spec
 from azero.base.arrays import Array, nest, unnest
 from azero.base.files import make_folder
 from azero.base.seeds import derive_seed, stream

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +13,7 @@ from azero.base.errors import InputError
 from azero.base.seeds import Rng
 from azero.base.settings import Settings
 from azero.games.game import Game
-from azero.learners.kind import LearnerKind, LearnerSettings
+from azero.learners.kind import LearnerKind, LearnerSettings, require_one_duel
 from azero.learners.learner import Iteration, Learner, Metrics, Setup, game_metrics
 from azero.net.checkpoint import Checkpoint
 
@@ -39,6 +39,9 @@ class QLearningSettings(LearnerSettings):
     """The groups of keys that Q-learning reads."""
 
     q_learning: QLearningConfig = QLearningConfig()
+
+    def check(self, games: Sequence[Game]) -> None:
+        require_one_duel("q_learning", games)
 
 
 class QTable:
@@ -182,6 +185,6 @@ class QLearning(Learner):
 KIND = LearnerKind(
     learner="azero.learners.classic.q_learning:QLearning",
     settings=QLearningSettings,
-    reads=("q_learning.",),
+    defaults={"gate.share": 0.04},  # its moves are so cheap that the gate's overhead outweighs them
     player=QTableAgent,
 )

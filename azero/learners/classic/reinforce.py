@@ -1,5 +1,6 @@
 """REINFORCE's settings and its player, which need no torch."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from azero.base.arrays import Array
 from azero.base.settings import Auto, Settings
 from azero.games.game import Game
 from azero.learners.classic.perceptron import PerceptronAgent
-from azero.learners.kind import LearnerKind, LearnerSettings
+from azero.learners.kind import LearnerKind, LearnerSettings, require_one_duel
 from azero.net.checkpoint import Checkpoint
 
 
@@ -47,6 +48,9 @@ class ReinforceSettings(LearnerSettings):
 
     reinforce: ReinforceConfig = ReinforceConfig()
 
+    def check(self, games: Sequence[Game]) -> None:
+        require_one_duel("reinforce", games)
+
 
 def signed_cells(game: Game, states: Array) -> Array:
     """Return float32[B, cells]: +1 for the mover's stones, -1 for the opponent's, 0 if empty."""
@@ -67,6 +71,8 @@ def _relu(x: Array) -> Array:
 KIND = LearnerKind(
     learner="azero.learners.classic.reinforce_learner:Reinforce",
     settings=ReinforceSettings,
-    reads=("reinforce.",),
+    defaults={
+        "gate.share": 0.015
+    },  # its moves are so cheap that the gate's overhead outweighs them
     player=reinforce_player,
 )

@@ -8,11 +8,13 @@ from torch import Tensor
 
 from azero.base.arrays import Array, spread
 from azero.base.seeds import Rng, stream
+from azero.games.rules import seats_from
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.replay.targets import Targets
-from azero.learners.alphazero.training.batch import Batch, Batches
+from azero.learners.alphazero.training.batch import Batches
 from azero.learners.muzero.network import action_planes
 from azero.learners.muzero.settings import MuZeroSettings
+from azero.net.heads.head import Batch
 
 
 class ModelTargets(Targets):
@@ -30,7 +32,7 @@ class ModelTargets(Targets):
         rows = np.flatnonzero(~game.by_chance(trajectory["states"]))
         decisions = replace(trajectory, samples=trajectory.samples.take(rows))
         so_far = np.vstack([game.returns_batch(decisions["states"]), trajectory.returns])
-        in_turn = game.seats_from(decisions["mover"])[:, : 1 + game.rival_returns]
+        in_turn = seats_from(game, decisions["mover"])[:, : 1 + game.other_values]
         rewards = np.take_along_axis(np.diff(so_far, axis=0), in_turn, axis=1) / game.return_scale
         targets = {"rewards": rewards, "ahead": np.diff(rows, append=rows[-1:])}
         targets |= self._usual(decisions)

@@ -7,10 +7,11 @@ from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.base.seeds import derive_seed
 from azero.games.game import Game
+from azero.inference.load import Calibration
 from azero.learners.alphazero.learner import AlphaZero
 from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.replay.targets import Targets
-from azero.learners.alphazero.selfplay.jobs import Actors
+from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.learner import Setup
@@ -24,19 +25,19 @@ from azero.net.checkpoint import Checkpoint
 class MuZero(AlphaZero):
     """Self-play searches in the learned model, and the trainer unrolls that along real games."""
 
-    def _parts(self, setup: Setup) -> tuple[Actors, Targets, Trainer]:
+    def _parts(self, setup: Setup) -> tuple[SelfPlayJobs, Targets, Trainer]:
         config, games = setup.config, setup.games
         require_memory(config, games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
         return (
-            Actors(config, games, setup.workers, load_model),
+            SelfPlayJobs(config, games, setup.workers, load_model),
             ModelTargets(self.own_targets),
             UnrollingTrainer(network, games, config),
         )
 
     def warm_up(self, network: Checkpoint) -> list[str]:
-        return self.actors.warm_up(network)
+        return self.jobs.warm_up(network)
 
     def state(self) -> dict[str, Array]:
         return super().state() | nest("own_targets", store_attributes(self.own_targets))
@@ -47,8 +48,8 @@ class MuZero(AlphaZero):
 
 
 def load_model(
-    network: Checkpoint, game: Game, config: AlphaZeroSettings, typical: Array | None
+    network: Checkpoint, game: Game, config: AlphaZeroSettings, calibration: Calibration | None
 ) -> tuple[LearnedModel, MuZeroEvaluator]:
     """Return the model that self-play searches in, and what counts its work."""
-    evaluator = MuZeroEvaluator(network, game, config.device, config.selfplay.evaluator or "onnx")
+    evaluator = MuZeroEvaluator(network, game, config.device, config.selfplay.evaluator)
     return LearnedModel(evaluator), evaluator

@@ -1,14 +1,11 @@
 """The learned model that MuZero's search walks, and the player that searches in it."""
 
-import contextlib
-import copy
 import math
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-import onnx
 from torch import nn
 
 from azero.agents.network import NetworkAgent
@@ -17,49 +14,46 @@ from azero.base.arrays import Array, softmax
 from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.playouts import pick
-from azero.inference.evaluator import NetworkEvaluator
-from azero.inference.gpu.evaluator import Outputs, Program, Run, start
-from azero.inference.load import exact_runtime
-from azero.inference.onnx.graph import Session, with_weights
-from azero.inference.onnx.live_traces import tracing_alone
-from azero.inference.onnx.tracing import trace
-from azero.inference.onnx.winograd import WinogradSession
+from azero.inference.evaluator import NetworkEvaluator, Outputs, Program, Run
+from azero.inference.load import exact_runtime, load_program
+from azero.inference.settings import CPU_RUNTIMES, Runtime
 from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes, new_network
 from azero.learners.muzero.settings import require_playable
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import load_weights, weights_of
-from azero.net.settings import CPU_RUNTIMES, NetConfig, Runtime
+from azero.net.settings import NetConfig
 from azero.search.cache import list_moves
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.search import Search
 from azero.search.settings import SearchConfig, SearchRules
 
 _Build = Callable[[NetConfig, Game], nn.Module]
-_traces: dict[Hashable, onnx.ModelProto] = {}
 
 
 class MuZeroEvaluator(NetworkEvaluator):
     """As an Evaluator it judges real positions. `represent` and `imagine` tell all outputs."""
 
-    def __init__(self, checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime | None = None
+    ) -> None:
         super().__init__(checkpoint, game, device)
         self.device = device
+        runtime = runtime or exact_runtime(self.config, device)
         self.runtime = runtime if device == "cpu" and runtime in CPU_RUNTIMES else "torch"
         network = _representing(self.config, game).eval()
         load_weights(network, checkpoint.weights)
         planes = game.encode_batch(game.start_batch(1), self.config.features)
         self.shape = self.config.channels, *planes.shape[2:]
         """Of a hidden state."""
-        names = ["logits", "value", *["others"] * game.rival_returns, "hidden"]
+        names = ["logits", "value", *["others"] * game.other_values, "hidden"]
         moved = self._with_moves(np.zeros((1, *self.shape), np.float32), np.zeros(1, np.int64))
         self._first = self._runner(network, _representing, planes.shape[1:], names)
         self._next = self._runner(
             Imagination(network), _imagining, moved.shape[1:], [*names, "again", "rewards"]
         )
 
-    def forward(self, planes: Array) -> list[Array]:
-        outputs = self._first(planes)
-        return [outputs[name] for name in ("logits", "value", "others") if name in outputs]
+    def forward(self, planes: Array) -> Outputs:
+        return self._first(planes)
 
     def represent(self, states: Array) -> Outputs:
         """Look at real positions."""
@@ -85,23 +79,10 @@ class MuZeroEvaluator(NetworkEvaluator):
     def _runner(
         self, module: nn.Module, build: _Build, shape: tuple[int, ...], names: list[str]
     ) -> Run:
-        """`build` makes another such module, as a GPU's actor must."""
-        weights = weights_of(module)
-        if self.runtime == "torch":
-            kind, built = f"{build.__name__} {self.kind}", partial(build, self.config, self.game)
-            return start(Program(kind, built, weights, names), self.device)
-        key = shape, self.game.actions, tuple((name, own.shape) for name, own in weights.items())
-        with tracing_alone():
-            if key not in _traces:
-                planes = np.random.default_rng(0).random((5, *shape), np.float32)
-                _traces[key] = trace(copy.deepcopy(module), planes, self.game, names).model
-        model = with_weights(_traces[key], weights)
-        if self.runtime == "winograd":
-            with contextlib.suppress(ValueError):  # no layer would gain
-                quick = WinogradSession(model)
-                return lambda x: dict(zip(names, quick(x.transpose(0, 2, 3, 1)), strict=True))
-        session = Session(model)
-        return lambda planes: dict(zip(names, session(planes), strict=True))
+        """`build` makes another such module, as a runtime may need its own."""
+        built = partial(build, self.config, self.game)
+        program = Program(f"{build.__name__} {self.kind}", built, weights_of(module), names)
+        return load_program(program, shape, self.game, self.device, self.runtime)
 
 
 def _representing(config: NetConfig, game: Game) -> MuZeroNet:
@@ -186,6 +167,5 @@ class MuZeroAgent(NetworkAgent):
 
     def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
         require_playable(game)
-        runtime = exact_runtime(self.checkpoint.about.network, self.device)
-        evaluator = MuZeroEvaluator(self.checkpoint, game, self.device, runtime)
+        evaluator = MuZeroEvaluator(self.checkpoint, game, self.device)
         return Search(LearnedModel(evaluator), config.changed(**_WITHOUT_RULES)), evaluator

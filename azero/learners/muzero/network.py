@@ -22,7 +22,7 @@ class MuZeroNet(nn.Module):
         move_planes = action_planes(game, grid, np.zeros(1, np.int64)).shape[1]
         self.representation = _Tower(planes, channels, blocks)
         self.dynamics = _Tower(channels + move_planes, channels, blocks)
-        self.effects = nn.Linear(2 * channels, 2 + game.rival_returns)
+        self.effects = nn.Linear(2 * channels, 2 + game.other_values)
         """Of a move: whether the same seat moves again, and each seat's reward."""
         if game.flat_head:
             self.prediction: nn.Module = FlatNet((channels, *grid), game, 0, channels)

@@ -1,7 +1,6 @@
 """The settings of MuZero: AlphaZero's, less its aids, and those of the model."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import Field
 
@@ -9,7 +8,11 @@ from azero.base.errors import InputError
 from azero.base.settings import Settings
 from azero.games.game import Game
 from azero.inference.load import exact_runtime
+from azero.inference.settings import QUANTISED_RUNTIMES, Runtime
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.kind import LearnerKind
+
+_NEED_RULES = ("search.solver", "search.forced_moves", "search.cache", "net.final_count")
 
 
 class MuZeroConfig(Settings):
@@ -26,6 +29,22 @@ class MuZeroSettings(AlphaZeroSettings):
 
     muzero: MuZeroConfig = MuZeroConfig()
 
+    def runtime_for(self, games: Sequence[Game]) -> Runtime:
+        if self.device == "cpu":
+            return exact_runtime(self.net, self.device)
+        return super().runtime_for(games)
+
+    def check(self, games: Sequence[Game]) -> None:
+        require_playable(games[0])
+        super().check(games)
+        values = self.flat()
+        refused = [f"{key}=true" for key in _NEED_RULES if values[key]]
+        refused += [key for key in ("net._target_", "net.extra_heads") if values[key]]
+        if self.selfplay.evaluator in QUANTISED_RUNTIMES:
+            refused.append(f"selfplay.evaluator={self.selfplay.evaluator}")
+        if refused:
+            raise InputError(f"learner=muzero cannot use {refused[0]}. Leave it out.")
+
 
 def require_playable(game: Game) -> None:
     """Refuse a game that the model cannot stand in for."""
@@ -37,24 +56,15 @@ def require_playable(game: Game) -> None:
         )
 
 
-def automatic(config: Any, games: Sequence[Game]) -> dict[str, Any]:
-    """Switch off what needs the rules, and input features unless the user asked for them."""
-    if config.learner != "muzero":
-        return {}
-    require_playable(games[0])
-    search, given = config.search, config.search.model_fields_set
-    refused = {f"search.{aid}=true": aid in given and getattr(search, aid) for aid in _AIDS}
-    refused["net._target_"] = config.net.target
-    refused["net.final_count=true"] = config.net.final_count
-    refused["selfplay.evaluator=int8"] = config.selfplay.evaluator == "int8"
-    for key in filter(refused.get, refused):
-        raise InputError(f"learner=muzero cannot use {key}. Leave it out.")
-    values: dict[str, Any] = {f"search.{aid}": False for aid in _AIDS}
-    if "features" not in config.net.model_fields_set:
-        values["net.features"] = False
-    if config.device == "cpu" and not config.selfplay.evaluator:
-        values["selfplay.evaluator"] = exact_runtime(config.net, "cpu")
-    return values
-
-
-_AIDS = ("solver", "forced_moves", "cache")
+KIND = LearnerKind(
+    learner="azero.learners.muzero.learner:MuZero",
+    settings=MuZeroSettings,
+    defaults={
+        "search.simulations": 16,
+        "search.c_scale": 0.06,
+        "trainer.reuse": 1.5,  # each draw also trains on the positions that followed
+        "net.features": False,
+        **dict.fromkeys(_NEED_RULES, False),
+    },
+    searcher="azero.learners.muzero.model:MuZeroAgent",
+)

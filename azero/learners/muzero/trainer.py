@@ -9,12 +9,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from azero.games.game import Game
-from azero.learners.alphazero.training.batch import Batch
 from azero.learners.alphazero.training.loss import METRIC
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.muzero.batch import Step, Unrolled, UnrolledBatches
 from azero.learners.muzero.network import Imagination, MuZeroNet
 from azero.learners.muzero.settings import MuZeroSettings
+from azero.net.heads.head import Batch
 
 Tensors = dict[str, Tensor]
 

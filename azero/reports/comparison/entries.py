@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field
+from pydantic_core import to_json
 
 from azero.base.catalog import LEARNERS
 from azero.base.errors import InputError
@@ -13,8 +14,8 @@ from azero.base.machine import memory_bytes
 from azero.base.plugins import load_target
 from azero.base.settings import Auto, Settings, Texts
 from azero.base.user_code import source_digests
+from azero.inference.settings import Device
 from azero.net.checkpoint import INITIAL_FILE, LATEST, Checkpoint, Description
-from azero.net.settings import Device
 from azero.reports.selfplay_games import by_iteration
 from azero.run.tracking.metrics import RunData
 from azero.search.settings import MAX_SIMULATIONS
@@ -71,7 +72,8 @@ class Player:
     def load(cls, path: Path) -> "Player":
         """Read a checkpoint file."""
         checkpoint = Checkpoint.load(path)
-        kind = checkpoint.about.model_dump_json(include={"learner", "network"})
+        _, about = checkpoint.about.stored()
+        kind = to_json({key: about[key] for key in ("learner", "network")}).decode()
         name = hashlib.sha256((kind + checkpoint.digest()).encode()).hexdigest()[:16]
         return cls(name, checkpoint)
 
@@ -105,7 +107,7 @@ class Entry:
         """The user's classes without which it cannot play."""
         about = self.about
         own_player = about.learner not in LEARNERS and not about.network
-        names = [about.game.target, about.network.target if about.network else None]
+        names = [about.game.target, *(about.network.classes if about.network else [])]
         return [name for name in [*names, about.learner if own_player else None] if name]
 
     @cached_property

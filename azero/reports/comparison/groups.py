@@ -1,7 +1,6 @@
 """Sort runs into groups that differ only in their seed, and say under which conditions they ran."""
 
 import functools
-import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,10 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from azero.agents.settings import describe_search
-from azero.base.settings import flatten
-from azero.config.idle import idle_keys
-from azero.config.settings import RunConfig
-from azero.games.catalog import DEFAULT_GAME
+from azero.base.catalog import DEFAULT_GAME, DEFAULT_LEARNER
+from azero.base.errors import InputError
+from azero.base.settings import spelled
+from azero.config.settings import (
+    any_run_settings_type,
+    split_by_learner,
+    stored_settings,
+)
 from azero.run.sweep_folder import is_sweep, without_seed
 from azero.run.tracking.metrics import RunData
 from azero.search.settings import PlayRules
@@ -24,13 +27,6 @@ _INCIDENTAL = (
     *("wandb", "checkpoints", "summary_games", "probe.every", "ppo.tensorboard", *_NAMES),
 )
 """Keys, and groups of keys, that change nothing that a run learns or measures."""
-_FOLLOWING = (
-    *("selfplay.evaluator", "selfplay.jobs", "selfplay.games", "selfplay.first_games"),
-    *("search.simulations", "search.candidates", "search.score_weight", "net.final_count"),
-    *("optimizer.name", "optimizer.weight_decay", "loss.ownership_weight", "loss.score_weight"),
-    *("replay.capacity", "probe.opponents", "probe.games"),
-)
-"""Keys that may have followed from others. They name a group only if they must, or were swept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +59,7 @@ class Group:
     @property
     def changes(self) -> int:
         """How many of its `settings` are not the default."""
-        return sum(own != spell(_defaults().get(key)) for key, own in self.settings.items())
+        return sum(own != spelled(_defaults().get(key)) for key, own in self.settings.items())
 
 
 def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[Group]:
@@ -93,16 +89,9 @@ def with_defaults(run: RunData) -> dict[str, Any]:
     return _defaults() | run.settings
 
 
-def spell(value: Any) -> str:
-    """Spell a setting's value as on the command line."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return value if isinstance(value, str) else json.dumps(value, default=str).replace('"', "")
-
-
 @functools.cache
 def _defaults() -> dict[str, Any]:
-    return flatten(RunConfig().model_dump())
+    return any_run_settings_type()().flat()
 
 
 def _sweep_and_name(job: Path) -> tuple[Path, str]:
@@ -123,25 +112,40 @@ def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
     """Return the settings that bear on a run's results, and those that the user is comparing."""
     values = with_defaults(run)
     values["device"] = str(values["device"]).partition(":")[0]
-    idle = idle_keys(values | {"probe.every": 1})  # the probe's keys count, however seldom it ran
+    unused = _without_effect(values)
     return {
-        key: spell(value)
+        key: spelled(value)
         for key, value in values.items()
-        if key in swept or (key not in idle and not key.startswith(_INCIDENTAL))
+        if key in swept or (key not in unused and not key.startswith(_INCIDENTAL))
     }
+
+
+def _without_effect(values: Mapping[str, Any]) -> set[str]:
+    """The probe's keys count, however seldom it ran."""
+    _, foreign = split_by_learner(values, values["learner"])
+    try:
+        config = stored_settings({**values, "probe.every": 1})
+    except InputError:  # its config.yaml was edited
+        return set(foreign)
+    return {*foreign, *config.without_effect(config)}
 
 
 def _names(
     titles: Sequence[str], settings: Sequence[Mapping[str, str]], swept: set[str], always: bool
 ) -> list[str]:
-    """Add the fewest kinds of keys that tell namesakes apart, and the swept ones if `always`."""
+    """Add the fewest kinds of keys that tell namesakes apart, and the swept ones if `always`.
+
+    Keys that may have followed from others name a group only if they must.
+    """
     namesakes = defaultdict(list)
     for title, own in zip(titles, settings, strict=True):
         namesakes[title].append(own)
     keys = {}
     for title, alike in namesakes.items():
         differing = _differing(alike)
-        causes = differing - (set(_FOLLOWING) - swept)
+        causes = differing - (
+            any_run_settings_type().following().keys() - {"boards", "device"} - swept
+        )
         choices = differing & swept, differing & {*swept, "learner"}, causes
         keys[title] = next((own for own in choices if _tell_apart(own, alike)), differing)
         if always:
@@ -157,7 +161,7 @@ def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:
     """Name each group by its experiment and its recipe, where those tell runs apart."""
     words: list[list[str]] = [[] for _ in groups]
     for key in _NAMES:
-        names = [frozenset(spell(with_defaults(run)[key]) for run in group) for group in groups]
+        names = [frozenset(spelled(with_defaults(run)[key]) for run in group) for group in groups]
         uses = Counter(name for distinct in set(names) for name in distinct)
         if len(uses) > 1 and max(uses.values()) == 1:  # else "a" and "a,b" would differ in secret
             for title, own in zip(words, names, strict=True):
@@ -202,17 +206,19 @@ def game_words(game: Mapping[str, Any]) -> str:
     """Name a game by its settings, such as `go komi=6.5`."""
     own = {key: value for key, value in game.items() if value is not None}
     name, target = own.pop("name", DEFAULT_GAME), own.pop("_target_", None)
-    return " ".join([spell(target or name), *(f"{key}={spell(own[key])}" for key in sorted(own))])
+    return " ".join(
+        [spelled(target or name), *(f"{key}={spelled(own[key])}" for key in sorted(own))]
+    )
 
 
 def _search(run: RunData, judge: str) -> str:
     """Return the run's own words. Release 1 left none, and used every aid in any recipe."""
     key, values = f"{judge}/search", with_defaults(run)
     if row := run.last_row_with(key):
-        return spell(row[key])
-    simulations = values[f"{judge}.simulations"] if values["learner"] == "alphazero" else 0
+        return spelled(row[key])
+    simulations = values[f"{judge}.simulations"] if values["learner"] == DEFAULT_LEARNER else 0
     return describe_search(PlayRules(softening=1.0), simulations)
 
 
 def _listed(names: Any) -> str:
-    return ", ".join(map(spell, names)) if isinstance(names, list) else spell(names)
+    return ", ".join(map(spelled, names)) if isinstance(names, list) else spelled(names)

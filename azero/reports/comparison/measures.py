@@ -65,7 +65,7 @@ class Measure(ABC):
         learning = (run.summary or {}).get("learning")
         return bool(learning.get("learned")) if isinstance(learning, dict) else None
 
-    def spell(self, value: float) -> str:
+    def spelled(self, value: float) -> str:
         """Write a value, or a difference of two."""
         return f"{value:z.{self.decimals}f}"
 
@@ -78,8 +78,8 @@ class Metric(Measure):
         self.name, self.label = name, USUAL_METRICS.get(name, name)
         self.lower_is_better = bool(_LOWER_IS_BETTER.search(name))
 
-    def spell(self, value: float) -> str:
-        return super().spell(value) if abs(value) < 100 else f"{value:.0f}"
+    def spelled(self, value: float) -> str:
+        return super().spelled(value) if abs(value) < 100 else f"{value:.0f}"
 
     def series(self, run: RunData, axis: str) -> tuple[Array, Array]:
         return run.series(self.name, axis)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.reports.comparison.groups import Group, spell
+from azero.base.settings import spelled
+from azero.reports.comparison.groups import Group
 from azero.reports.comparison.leads import MOST_SEEDS, Lead, Leads, Luck, Points, Sooner, sooner
 from azero.reports.comparison.measures import AXES, EVALUATIONS, STRENGTH, TIME, Measure
 from azero.run.tracking.metrics import RunData
@@ -45,7 +46,7 @@ class Standing:
         """The end of each different seed. A seed that was run twice is no new evidence."""
         ends = defaultdict(list)
         for run, end in zip(self.ended, self.values[END], strict=True):
-            ends[spell(run.settings.get("seed"))].append(end)
+            ends[spelled(run.settings.get("seed"))].append(end)
         return np.array([np.mean(own) for own in ends.values()])
 
     def mean(self, column: str = END) -> float:
@@ -247,13 +248,13 @@ def _contest(measure: Measure, ranking: Sequence[Standing], final: bool) -> str:
     nearest = next((row for row in others if row.word != BEHIND), others[0])
     one, other, lead = first.group.name, nearest.group.name, nearest.lead
     if lead is None:
-        size = measure.spell(abs(first.mean() - nearest.mean())) + measure.unit
+        size = measure.spelled(abs(first.mean() - nearest.mean())) + measure.unit
         return (
             f"{one} is {size} ahead of {other}, but that may be luck. To tell, each needs two "
             "finished seeds, and better three or more."
         )
-    size = measure.spell(lead.size) + measure.unit
-    low, high = (measure.spell(lead.size + side * lead.margin) for side in (-1, 1))
+    size = measure.spelled(lead.size) + measure.unit
+    low, high = (measure.spelled(lead.size + side * lead.margin) for side in (-1, 1))
     by = f"by {size} (95% interval: {low} to {high})"
     if nearest.word == TIE:
         tied = some([row.group.name for row in others if row.word == TIE])
@@ -294,9 +295,9 @@ def _runs(row: Standing) -> str:
 def _range(measure: Measure, row: Standing, column: str) -> str:
     own = row.values[column]
     if len(own) < 2:
-        return measure.spell(own[0]) if own else "-"
-    return "{} ({} to {})".format(*map(measure.spell, (row.mean(column), min(own), max(own))))
+        return measure.spelled(own[0]) if own else "-"
+    return "{} ({} to {})".format(*map(measure.spelled, (row.mean(column), min(own), max(own))))
 
 
 def _interval(measure: Measure, lead: Lead | None) -> str:
-    return f"{measure.spell(lead.size)} +/- {measure.spell(lead.margin)}" if lead else "-"
+    return f"{measure.spelled(lead.size)} +/- {measure.spelled(lead.margin)}" if lead else "-"

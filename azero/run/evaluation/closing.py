@@ -75,7 +75,9 @@ def _meet_baselines(
     pairs, best = effort.summary_games // 2, state.best
     openings = {game: _openings(gauntlet, game, best, pairs, seed) for game in gauntlet.games}
     agent = gauntlet.factory.playing(best, effort.summary_simulations)
-    own = Entrant("best", judge.describe(effort.summary_simulations), bool(best.about.records))
+    own = Entrant(
+        "best", judge.describe(state, effort.summary_simulations), bool(best.about.records)
+    )
     matches = gauntlet.matches(agent, random_and_baselines, openings, seed)
     results, samples = [], []
     for key, played in gauntlet.play(matches).items():
@@ -160,12 +162,6 @@ ERROR_RATE = 0.005
 """How often each of the two matches may say that a run learned, though it is no better."""
 
 
-def keep_initial(state: State) -> None:
-    """Store the player that the run begins with, over any that an earlier start left."""
-    if state.progress.best_iteration == 0:
-        state.best.save(_path(state))
-
-
 def measure_learning(state: State, judge: Judge, effort: Effort) -> Learning:
     """Play without search. If that shows no lead, search too, as the values may have improved."""
     learning = _meet_start(state, judge, effort.control_pairs, 0)
@@ -176,7 +172,7 @@ def measure_learning(state: State, judge: Judge, effort: Effort) -> Learning:
 
 def _meet_start(state: State, judge: Judge, count: int, simulations: int) -> Learning:
     """Play `count` pairs on each board, without aids, which would make any network look good."""
-    gauntlet, search = judge.gauntlet, judge.describe(simulations, NO_AIDS)
+    gauntlet, search = judge.gauntlet, judge.describe(state, simulations, NO_AIDS)
 
     def player(name: str, checkpoint: Checkpoint | None) -> tuple[Entrant, Agent]:
         if checkpoint is None:

@@ -1,25 +1,17 @@
-"""How much judging a run can afford: the size of its probe, and of its closing measurements."""
+"""How much judging a run can afford at its end."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from azero.agents.baselines import baselines_for, random_and_baselines
 from azero.agents.spec import DEFAULT_SIMULATIONS
 from azero.arena.gate import TIEBREAK_PAIRS, GateConfig
-from azero.config.settings import ProbeConfig
-from azero.games.cost import cost_of
+from azero.games.cost import cost_of, seconds_against
 from azero.games.game import Game
 from azero.run.state import State
 
 CONTROL_PAIRS, CONTROL_SIMULATIONS = 100, 16
 """Against the player that the run began with."""
-
-_PROBE_SECONDS, _FEWEST_PROBE_GAMES = 8.0, 4
-"""On each board, with the default network."""
-_PROBE_SHARE, _PROBE_INTERVALS = 0.2, (10, 20, 50, 100, 200)
-_ITERATION_SIMULATIONS = 2 * 128 * 8 * 9
-"""Those of a default iteration on two cores."""
 
 _CLOSING_SHARE, _CLOSING_SECONDS = 0.5, 20.0
 """The closing may take this share of the learning, but at least so long."""
@@ -27,32 +19,6 @@ _DIVISORS = (1, 2, 4, 8, 16)
 _FEWEST_PAIRS = 16
 """With fewer, a sign test could hardly find a lead."""
 _CORES = 2
-
-
-def probe_for(probe: ProbeConfig, games: Sequence[Game]) -> dict[str, Any]:
-    """Return the probe's keys that were not set. They follow the game alone, so runs compare."""
-    given, opponents = probe.model_fields_set, probe.opponents
-    if "opponents" not in given:
-        opponents = _shared_baselines(games)
-    per_game = max(_against(game, opponents, probe.simulations, None) for game in games)
-    count = probe.games
-    if "games" not in given:
-        count = min(count, max(_FEWEST_PROBE_GAMES, 2 * int(_PROBE_SECONDS / per_game / 2)))
-    every = probe.every
-    if "every" not in given:
-        iteration = _ITERATION_SIMULATIONS * max(cost_of(game).simulation() for game in games)
-        fitting = [n for n in _PROBE_INTERVALS if count * per_game <= _PROBE_SHARE * n * iteration]
-        every = min(fitting, default=_PROBE_INTERVALS[-1])
-    return {"probe.opponents": opponents, "probe.games": count, "probe.every": every}
-
-
-def _shared_baselines(games: Sequence[Game]) -> list[str]:
-    """Return those that suit every board. The probe's minimax is always two plies deep."""
-    shared = ["rules", "minimax:2"]
-    for game in games:
-        suitable = [spec.replace(":2", "") for spec in baselines_for(game)]
-        shared = [spec for spec in shared if spec.replace(":2", "") in suitable]
-    return shared or ["random"]
 
 
 @dataclass(frozen=True)
@@ -114,21 +80,14 @@ def _seconds(effort: Effort, game: Game, simulation: float) -> float:
     gate, seconds = effort.gate, 0.0
     duel = cost_of(game).plies * simulation
     if gate.enabled:
-        baselines = _against(game, baselines_for(game), gate.simulations, simulation)
+        baselines = seconds_against(game, baselines_for(game), gate.simulations, simulation)
         seconds += 4 * gate.baseline_pairs * baselines
         seconds += gate.max_pairs * (1 + gate.simulations) * duel
         seconds += 2 * effort.tiebreak_pairs * duel
     if effort.summary_games:
-        table = _against(game, random_and_baselines(game), effort.summary_simulations, simulation)
+        table = seconds_against(
+            game, random_and_baselines(game), effort.summary_simulations, simulation
+        )
         seconds += effort.summary_games * table
         seconds += 2 * effort.control_pairs * duel
     return seconds
-
-
-def _against(
-    game: Game, opponents: Sequence[str], simulations: int, simulation: float | None
-) -> float:
-    """Estimate one game against each of `opponents`, by default with the default network."""
-    cost = cost_of(game)
-    own = cost.plies / min(2, game.seats) * (1 + simulations) * (simulation or cost.simulation())
-    return sum(own + cost.baseline(spec) for spec in opponents)

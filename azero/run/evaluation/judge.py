@@ -1,20 +1,17 @@
 """What happens to the latest player after each iteration: the exam, the probe and the gate."""
 
 import time
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from azero.agents.baselines import baselines_for
-from azero.agents.factory import AgentFactory, PlayerSettings, searcher_of
-from azero.agents.settings import NO_AIDS
+from azero.agents.factory import AgentFactory, searcher_of
+from azero.agents.settings import NO_AIDS, PlayerSettings, fitted_rules
 from azero.arena.gate import TIEBREAK_PAIRS, Decision, NetworkTrials, Side, decide, evaluations_for
 from azero.arena.gauntlet import Gauntlet
 from azero.base.errors import InputError
 from azero.base.seeds import stream
-from azero.config.settings import RunConfig
-from azero.games.board import largest_board
+from azero.config.settings import RunSettings
 from azero.games.cost import cost_of
 from azero.games.playouts import random_positions
 from azero.learners.learner import has_own_player
@@ -29,29 +26,21 @@ NOT_DUE = "not due"
 _WARM_UP_PLIES = 8
 
 
-def judging_rules(training: Mapping[str, Any]) -> PlayRules:
-    """Return the search of the gate and the closing table: PUCT, with the aids of training."""
-    names = "solver", "forced_moves", "score_weight"
-    aids = {aid: training[aid] for aid in names if aid in training}
-    # These searches are too short to spread wider.
-    return PlayRules(softening=1.0, rules_of_thumb=training["rules_of_thumb"], **aids)
-
-
 class Judge:
     """Measures the latest player, and promotes it. Nothing it finds becomes a training target."""
 
-    def __init__(self, config: RunConfig, workers: Workers) -> None:
+    def __init__(self, config: RunSettings, workers: Workers) -> None:
         players = PlayerSettings(
             game=config.game,
             net=config.net,
             learner=config.learner,
-            search=judging_rules(config.model_dump()["search"]),
+            search=config.judging_search(),
             device=config.device,
         )
         self.factory = judged = AgentFactory([], players, config.boards)
         """Makes players for all of the run's boards."""
-        if config.model_dump()["selfplay"]["curriculum"]:  # only the last board counts
-            judged = AgentFactory([], players, [largest_board(config.boards)])
+        if config.judged_boards() != config.boards:
+            judged = AgentFactory([], players, config.judged_boards())
         gauntlet = Gauntlet(judged, workers)
         self.config, self.gauntlet = config, gauntlet
         for text in config.probe.opponents:
@@ -66,9 +55,10 @@ class Judge:
         self.can_prove = waits and all(game in gauntlet.exams for game in gauntlet.games)
         """Whether `budget.until_perfect` is on and can be checked on every position."""
 
-    def describe(self, simulations: int, rules: PlayRules | None = None) -> str:
+    def describe(self, state: State, simulations: int, rules: PlayRules | None = None) -> str:
         """Name the simulations and the aids of the run's player, by default those of the gate."""
-        rules, game = rules or self.factory.settings.search, self.factory.games[0]
+        rules = fitted_rules(rules or self.factory.settings.search, state.latest)
+        game = self.factory.games[0]
         return searcher_of(self.config.learner).describe(rules, self._searched(simulations), game)
 
     def _searched(self, simulations: int) -> int:
@@ -109,14 +99,14 @@ class Judge:
         elif last or flawless or self._gate_is_due(state):
             decision, simulations = self._gate(state, last)
             row |= self._record(state, decision, flawless)
-            row["gate/search"] = self.describe(simulations)
+            row["gate/search"] = self.describe(state, simulations)
         else:
             row["gate/verdict"] = NOT_DUE
         every = self.config.probe.every
         last = progress.spent(self.config) >= 1  # the gate may have found it perfect
         if every and (last or progress.iteration == 1 or progress.iteration % every == 0):
             row |= probe(state, self.gauntlet, last)
-            row["probe/search"] = self.describe(self.config.probe.simulations, NO_AIDS)
+            row["probe/search"] = self.describe(state, self.config.probe.simulations, NO_AIDS)
         return row | {"gate/best_iteration": progress.best_iteration}
 
     def _gate_is_due(self, state: State) -> bool:

@@ -5,7 +5,7 @@ import sys
 import textwrap
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self, TextIO
 
 from tqdm import tqdm
@@ -32,6 +32,12 @@ def remark(text: str) -> None:
 def warn(text: str) -> None:
     """Print a warning."""
     remark(f"warning: {text}")
+
+
+def warn_all(texts: Iterable[str]) -> None:
+    """Print some warnings."""
+    for text in texts:
+        warn(text)
 
 
 def _write(text: str, stream: TextIO) -> None:

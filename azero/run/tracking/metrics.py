@@ -15,6 +15,7 @@ from azero.base.errors import InputError
 from azero.base.files import write_atomically, writing
 from azero.base.settings import flatten
 from azero.base.shell import command, override, path_text
+from azero.learners.kind import learner_kinds
 from azero.run.tracking.summary import NAME as SUMMARY
 
 NAME = "metrics.jsonl"
@@ -92,7 +93,8 @@ class RunData:
     @cached_property
     def spent(self) -> float:
         """The share of the budget that is spent, from 0 to 1."""
-        errs = self.settings.get("learner") == "alphazero" and self.last_number("exam/mistake_rate")
+        kind = learner_kinds().get(str(self.settings.get("learner")))
+        errs = kind and not kind.has_own_goal and self.last_number("exam/mistake_rate")
         if self.settings.get("budget.until_perfect") and self.summary and not errs:
             return 1.0
         used = {

@@ -1,16 +1,27 @@
 """Tell the terminal, the run's page and W&B how a training run goes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from azero.arena.results import flat_result
+from azero.base.arrays import Array
+from azero.config.settings import WandbConfig
 from azero.net.checkpoint import BEST
-from azero.reports.run_page import RunPage
 from azero.run.tracking import console, wording
 from azero.run.tracking.metrics import Row
 from azero.run.tracking.summary import Summary
-from azero.run.tracking.wandb_run import WandbConfig, WandbRun
+from azero.run.tracking.wandb_run import WandbRun
+
+
+class Page(Protocol):
+    """A run's page. `reports` draws it. `spent` is the share of the budget that is gone."""
+
+    def show_start(self, spent: float) -> None: ...
+    def show_iteration(self, row: Row, spent: float) -> None: ...
+    def show_stop(self, spent: float) -> None: ...
+    def show_end(self, summary: Summary) -> None: ...
+    def pictures(self, summary: Summary) -> Iterator[tuple[str, Array]]: ...
 
 
 class Tracker:
@@ -23,7 +34,7 @@ class Tracker:
         run_id: str,
         settings: Mapping[str, Any],
         spent: float,
-        page: RunPage,
+        page: Page,
     ) -> None:
         self.folder, self._spent, self._page = folder, spent, page
         self._uploads_checkpoint = config.upload_checkpoint
@@ -44,15 +55,10 @@ class Tracker:
         """Give W&B the closing table, the pictures and, on request, the best checkpoint."""
         if not self._wandb.active:
             return
-        from azero.reports import plots
-
         self._wandb.table("arena", [flat_result(result) for result in summary.all_matches])
         self._wandb.summarize(summary.findings())
-        for opening in summary.openings:
-            self._wandb.picture(f"opening/{opening.board}", plots.pixels(plots.heat_map(opening)))
-        for board, game in {game.board: game for game in summary.games}.items():
-            opening = next(opening for opening in summary.openings if opening.board == board)
-            self._wandb.picture(f"game/{board}", plots.pixels(plots.final_board(game, opening)))
+        for name, pixels in self._page.pictures(summary):
+            self._wandb.picture(name, pixels)
         if self._uploads_checkpoint:
             self._wandb.model(self.folder / BEST, {"iteration": summary.best_iteration})
 

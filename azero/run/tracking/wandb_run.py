@@ -8,11 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
-
 from azero.base.files import user_path
-from azero.base.settings import Settings, Texts
 from azero.base.user_code import describe
+from azero.config.settings import WandbConfig
 from azero.run.tracking.console import Bar, warn
 
 _TIMEOUTS = {"init_timeout": 15, "finish_timeout": 20}
@@ -85,25 +83,6 @@ def choose_mode(wanted: str) -> Literal["online", "offline", "disabled"]:
 
 
 _used_ids: set[str] = set()
-
-
-class WandbConfig(Settings):
-    """Where W&B files a run."""
-
-    mode: Literal["auto", "online", "offline", "disabled"] = "auto"
-    """auto: online if you are logged in, else offline. It heeds WANDB_MODE."""
-    project: str | None = None
-    """By default WANDB_PROJECT, or azero."""
-    entity: str | None = None
-    """Your team or user name."""
-    name: str | None = None
-    """By default the folder's name."""
-    group: str | None = None
-    """By default none, or the name of the sweep's folder."""
-    tags: Texts = Field(default=[])
-    """Labels for the run."""
-    upload_checkpoint: bool = False
-    """At the end of a run, also give W&B the best checkpoint, as an artifact."""
 
 
 class WandbRun:

@@ -4,19 +4,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from azero.base.arrays import Array, softmax
 from azero.base.jit import bare_kernel, inline_kernel, inner_kernel
 from azero.base.seeds import Rng
+from azero.base.settings import Settings
 from azero.search.node import Node
 from azero.search.rules.rule import Rule
-from azero.search.settings import SearchConfig
 from azero.search.simulation import Visit, descend
 from azero.search.tree import Forest
 
 Constants = tuple[int, float, float]
 _OUT, _IN = 0.0, 1.0
 """A root move's memo says whether it is in the contest of sequential halving."""
+
+
+class GumbelSettings(Settings):
+    """The keys of `search=gumbel`."""
+
+    candidates: int = Field(default=8, ge=1, le=10_000)
+    """Gumbel: the root moves that enter sequential halving."""
+    c_visit: float = Field(default=50.0, ge=0)
+    """Gumbel: a value adds (c_visit + most visits) * c_scale * value to its move's logit."""
+    c_scale: float = Field(default=0.06, gt=0, le=100)
+    """Gumbel: see c_visit. Values run from -1 to 1."""
 
 
 @inline_kernel
@@ -125,8 +137,9 @@ class Gumbel(Rule):
     select_kernel = staticmethod(_select)
     _cached_descend = staticmethod(_descend)
     draws_moves = True
+    settings_type = GumbelSettings
 
-    def __init__(self, config: SearchConfig) -> None:
+    def __init__(self, config: GumbelSettings) -> None:
         super().__init__(config)
         self.constants = (config.candidates, config.c_visit, config.c_scale)
 

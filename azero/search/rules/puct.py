@@ -1,17 +1,39 @@
 """PUCT, the rule of AlphaZero (Silver et al., 2018)."""
 
 from collections.abc import Sequence
+from typing import Annotated, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel
 from azero.base.seeds import Rng
+from azero.base.settings import Auto, NoEffect, Settings
 from azero.search.node import Node
 from azero.search.rules.rule import Rule
-from azero.search.settings import SearchConfig
 from azero.search.simulation import Visit, descend
 from azero.search.tree import Forest
+
+_NO_NOISE = NoEffect("with search.noise_fraction=0", lambda run: not run.search.noise_fraction)
+
+
+class PuctSettings(Settings):
+    """The keys of `search=puct`."""
+
+    c_puct: float = Field(default=1.5, ge=0)
+    """PUCT: the weight of exploration."""
+    fpu_reduction: float = Field(default=0.2, ge=0, le=2)
+    """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
+
+
+class NoiseSettings(Settings):
+    """Its keys in self-play."""
+
+    noise_fraction: float = Field(default=0.25, ge=0, le=1)
+    """PUCT in self-play: the share of Dirichlet noise in the root's prior."""
+    noise_alpha: Annotated[Auto[float], _NO_NOISE] = Field(default=None, gt=0)
+    """PUCT in self-play: the noise's concentration. auto: 10 / the number of moves."""
 
 
 @inline_kernel
@@ -45,8 +67,10 @@ class Puct(Rule):
 
     select_kernel = staticmethod(_select)
     _cached_descend = staticmethod(_descend)
+    settings_type: ClassVar[type[Settings]] = PuctSettings
+    selfplay_settings_type = NoiseSettings
 
-    def __init__(self, config: SearchConfig) -> None:
+    def __init__(self, config: PuctSettings) -> None:
         super().__init__(config)
         self.constants = (config.c_puct, config.fpu_reduction)
 

@@ -8,6 +8,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.parts import WorkerPart, require
 from azero.base.seeds import Rng
+from azero.base.settings import Settings
 from azero.search.node import Node
 from azero.search.simulation import NoSuchMoveError, Visit, descend
 from azero.search.tree import MOVE, Forest
@@ -25,6 +26,10 @@ class Rule(WorkerPart):
     constants: tuple[Any, ...] = ()
     draws_moves = False
     """Whether the noise of `prepare` varies the move enough. If not, self-play samples it."""
+    settings_type: ClassVar[type[Settings]] = Settings
+    """For a rule of the catalogue: its keys of `search`."""
+    selfplay_settings_type: ClassVar[type[Settings]] = Settings
+    """Those that it reads only in self-play."""
     _cached_descend: ClassVar[Any] = None
     """A built-in rule's `descend` with its own `select_kernel`. Numba can keep that on disk."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel
+from azero.base.settings import Settings
 from azero.search.rules.puct import Puct
 from azero.search.simulation import Visit, descend
 from azero.search.tree import Forest
@@ -39,3 +40,4 @@ class Uct(Puct):
 
     select_kernel = staticmethod(_select)
     _cached_descend = staticmethod(_descend)
+    settings_type = Settings

@@ -10,7 +10,8 @@ import wandb
 
 from azero import Callback, PolicyValueLoss
 from azero.base.plugins import target_of
-from azero.run.tracking.wandb_run import WandbConfig, WandbRun, choose_mode, new_run_id
+from azero.config.settings import WandbConfig
+from azero.run.tracking.wandb_run import WandbRun, choose_mode, new_run_id
 from tests.helpers import TINY, json_lines, row_count
 
 

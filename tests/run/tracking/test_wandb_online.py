@@ -6,7 +6,8 @@ import sys
 import pytest
 import wandb
 
-from azero.run.tracking.wandb_run import WandbConfig, WandbRun
+from azero.config.settings import WandbConfig
+from azero.run.tracking.wandb_run import WandbRun
 from tests.run.tracking.wandb_server import StandIn
 
 

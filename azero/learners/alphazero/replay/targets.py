@@ -1,4 +1,4 @@
-"""From finished games to what the network learns."""
+"""From finished games to samples: their positions, with what the network should learn there."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.base.parts import Part, require
+from azero.games.rules import FAR_BEYOND
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero import checks
-from azero.learners.alphazero.final_count import count_targets
-from azero.learners.alphazero.returns import coming_returns, require_scale, rival_targets
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.net.heads.head import Head
+from azero.net.heads.value import Value
 
 
 class Targets(Part):
@@ -24,33 +26,37 @@ class Targets(Part):
     config: AlphaZeroSettings
 
     def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
-        return {"value": td_lambda(trajectory, self.config.selfplay.td_lambda)}
+        return Value(td_lambda=self.config.selfplay.td_lambda).targets(trajectory)
 
 
-def td_lambda(trajectory: Trajectory, weight: float) -> Array:
-    """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome."""
-    if trajectory.game.has_returns:
-        return coming_returns(trajectory, weight)[:, 0]
-    signs = 1 - 2 * trajectory["mover"].astype(np.float32)
-    values = (signs * trajectory["search_value"]).tolist()  # all for the first player
-    later = float(trajectory.returns[0])
-    for ply in reversed(range(len(values))):
-        later = values[ply] = weight * later + (1 - weight) * values[ply]
-    return signs * np.array(values, np.float32)
-
-
-def make_samples(targets: Targets, trajectories: Sequence[Trajectory]) -> dict[str, Samples]:
-    """Return the games' positions with their targets, by board. The games count from 0."""
+def make_samples(
+    targets: Targets, heads: Sequence[Head], trajectories: Sequence[Trajectory]
+) -> dict[str, Samples]:
+    """Return the games' positions by board, with their targets and those of further `heads`."""
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
+        _require_scale(trajectory)
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
-        require_scale(trajectory)
-        if targets.config.net.counts(trajectory.game):
-            samples.update(count_targets(trajectory))
-        samples.update(rival_targets(trajectory, targets.config.selfplay.td_lambda))
+        for head in heads:
+            samples.update(checks.head_targets(head.targets(trajectory), samples, head))
         samples.update(checks.targets(targets(trajectory), trajectory, targets))
         earlier = boards[str(trajectory.game.board)]
         alike = not earlier or samples.layout == earlier[0].layout
         require(alike, targets, "__call__", "give every game the same arrays, of the same shapes")
         earlier.append(samples)
     return {board: Samples.join(games) for board, games in boards.items()}
+
+
+def _require_scale(trajectory: Trajectory) -> None:
+    """Refuse a return that no value can stand for. The game's check sees only random play."""
+    game = trajectory.game
+    if not game.has_returns:
+        return
+    states = np.vstack([trajectory["states"], trajectory.final_state[: game.stored_length]])
+    largest = float(abs(game.returns_batch(states)).max())
+    if largest > FAR_BEYOND * game.return_scale:
+        raise InputError(
+            f"self-play got a return of {largest:g} in {game.name}, far beyond its return_scale of "
+            f"{game.return_scale:g}, so its values would be wrong. Set return_scale to about the "
+            "most that a seat can get, and start a new run."
+        )

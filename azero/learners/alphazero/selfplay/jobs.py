@@ -9,54 +9,59 @@ from functools import partial
 
 import numpy as np
 
+from azero.agents.settings import fitted_rules
 from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.base.seeds import Rng, stream
+from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.playouts import random_positions
-from azero.games.trajectory import Samples, Trajectory
-from azero.inference.load import NetworkEvaluator, load_evaluator
+from azero.games.trajectory import UNKNOWN, Samples, Trajectory, sparse_policy
+from azero.inference.evaluator import NetworkEvaluator
+from azero.inference.load import Calibration, load_evaluator, prepare_runtime
 from azero.learners.alphazero import checks
-from azero.learners.alphazero.replay.files import open_games_of_version_1
-from azero.learners.alphazero.selfplay.actor import ROWS, Actor, OpenGames, SelfPlay
-from azero.learners.alphazero.settings import AlphaZeroSettings, overflow
+from azero.learners.alphazero.selfplay.actor import NOBODY, ROWS, Actor, OpenGames, SelfPlay
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint
 from azero.search.game_model import model_of
 from azero.search.model import Model
 from azero.search.rules.rule import Rule
 from azero.search.search import Search, make_rule
+from azero.search.settings import SearchConfig
+from azero.workers.pool import Pool
 from azero.workers.workers import Workers
 
 LoadModel = Callable[
-    [Checkpoint, Game, AlphaZeroSettings, Array | None], tuple[Model, NetworkEvaluator]
+    [Checkpoint, Game, AlphaZeroSettings, Calibration | None], tuple[Model, NetworkEvaluator]
 ]
 
 
 def load_model(
-    network: Checkpoint, game: Game, config: AlphaZeroSettings, typical: Array | None
+    network: Checkpoint, game: Game, config: AlphaZeroSettings, calibration: Calibration | None
 ) -> tuple[Model, NetworkEvaluator]:
-    """Return the model, and what counts its work. Without `typical` states, int8 stays in fp32."""
-    runtime = config.selfplay.evaluator or "onnx"
-    evaluator = load_evaluator(network, game, config.device, runtime, typical)
-    return model_of(game, evaluator, config.search), evaluator
+    """Return the game's rules with the network in a quick runtime, and what counts its work."""
+    runtime = config.selfplay.evaluator
+    evaluator = load_evaluator(network, game, config.device, runtime, calibration)
+    return model_of(game, evaluator, fitted_rules(config.search, network)), evaluator
 
 
-_TYPICAL = 512
-"""States to pick int8's sample from."""
+_CALIBRATION_STATES = 512
 
 
-def typical_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -> Array | None:
+def calibration_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rng) -> Array | None:
     """Return states like those that search asks the network about. Openings alone are not.
 
     Forced and decided ones are left out: their activations are several times larger, and would
-    take up most of int8's range.
+    take up most of a quantised network's range.
     """
     if not games.played:
         return None
     present = games.states[:, : game.stored_length]
-    states = rng.permutation(np.concatenate([games.played["states"], present]))[:_TYPICAL]
+    states = rng.permutation(np.concatenate([games.played["states"], present]))[
+        :_CALIBRATION_STATES
+    ]
     if not forced_moves:
         return states
     tactics = game.tactics(states)
@@ -79,10 +84,8 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
     selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
     actor = Actor(game, selfplay, games, rng, now.number)
-    typical = None
-    if config.selfplay.evaluator == "int8":
-        typical = typical_states(game, actor.games, config.search.forced_moves, rng)
-    model, evaluator = job.load_model(now.network, game, config, typical)
+    calibration = partial(calibration_states, game, actor.games, config.search.forced_moves, rng)
+    model, evaluator = job.load_model(now.network, game, config, calibration)
     search = Search(model, config.search, rule)
 
     trajectories = actor.play(search, now.number, now.progress)
@@ -91,7 +94,7 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
         simulations=search.simulations,
         searched=search.searched,
         evaluations=evaluator.evaluations,
-        fp32=0 if evaluator.runtime in ("int8", "mixed") else evaluator.evaluations,
+        fp32=evaluator.evaluations if evaluator.exact else 0,
         network_ns=evaluator.nanoseconds,
         search_ns=search.nanoseconds,
         job_ns=time.perf_counter_ns() - began,
@@ -110,7 +113,7 @@ def warm_up(job: Job, network: Checkpoint) -> None:
 Playing = Iterator[tuple[Job, list[Trajectory], Counter[str]]]
 
 
-class Actors:
+class SelfPlayJobs:
     """Keeps each job's games in progress, and the plug-ins that the jobs get copies of."""
 
     def __init__(
@@ -155,7 +158,7 @@ class Actors:
         for job in {job.game: job for job in self.jobs}.values():
             warm_up(job, network)
             self.workers.on_each(partial(warm_up, job, network))
-        return overflow(self.config)
+        return _overflow(self.config)
 
     def state(self) -> dict[str, Array]:
         """Return the games in progress, and the plug-ins' attributes."""
@@ -179,7 +182,7 @@ class Actors:
                 played = Samples(unnest("played", arrays))
                 job.games = OpenGames(**{name: arrays[name] for name in ROWS}, played=played)
             elif arrays := unnest(f"table{index}", state):
-                job.games = open_games_of_version_1(job.game, arrays, self.config)
+                job.games = _open_games_of_version_1(job.game, arrays, self.config)
 
     def _stage(self, progress: float) -> int:
         """Count the boards that a curriculum has left behind, smallest first."""
@@ -195,3 +198,57 @@ class Actors:
         # The largest boards go first, so that the short jobs fill the gaps at the end.
         dealt.sort(key=lambda game: -game.board.cells)
         self.jobs = [Job(game, self.load_model, self.selfplay, self.rule, None) for game in dealt]
+
+
+def _overflow(config: AlphaZeroSettings) -> list[str]:
+    """Warn if an iteration plays more moves than the window can ever hold."""
+    selfplay, capacity = config.selfplay, config.replay.capacity
+    moves = (selfplay.jobs or 1) * (selfplay.games or 1) * selfplay.moves
+    if moves <= capacity:
+        return []
+    return [
+        f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
+        "trained on. Raise it, or lower selfplay.games or selfplay.moves."
+    ]
+
+
+def _open_games_of_version_1(
+    game: Game, arrays: Mapping[str, Array], config: AlphaZeroSettings
+) -> OpenGames:
+    """Return a job's games in progress. Only their openings and their actions so far are lost."""
+    states, plies, rows = arrays["states"], arrays["plies"], arrays["trail_game"]
+    later = np.array([np.count_nonzero(rows[i:] == row) for i, row in enumerate(rows)], np.int64)
+    openings = np.full((len(states), config.selfplay.opening_plies), -1, np.int16)
+    played = Samples(
+        game=rows,
+        ply=(plies[rows] - later).astype(np.int16),
+        opening=openings[rows],
+        states=arrays["trail_states"],
+        mover=game.survey(arrays["trail_states"]).player,
+        action=np.full(len(rows), UNKNOWN, np.int16),
+        search_value=arrays["trail_value"],
+        **sparse_policy(arrays["trail_policy"]),
+    )
+    return OpenGames(states, plies, openings, np.full(len(states), NOBODY, np.int8), played)
+
+
+def head_start(config: AlphaZeroSettings, pool: Pool) -> None:
+    """Let the workers start and compile the search, while this process compiles all else.
+
+    Nobody waits for these tasks: the warm-up takes what it finds on disk, and names any fault.
+    Only azero's own kernels are kept there.
+    """
+    if config.game.target:
+        return
+    game = make_games(config.game, config.boards)[0]
+    search = SearchConfig(name=config.search.name, simulations=4, forced_moves=False)
+    pool.submit(partial(_search_once, game, search))
+    pool.submit(partial(prepare_runtime, config.net, game, config.device))
+
+
+def _search_once(game: Game, config: SearchConfig) -> None:
+    def evaluate(states: Array) -> tuple[Array, Array]:
+        values = np.zeros((len(states), 1 + game.other_values), np.float32)
+        return np.zeros((len(states), game.actions), np.float32), values
+
+    Search(model_of(game, evaluate, config), config).run(game.start_batch(2))

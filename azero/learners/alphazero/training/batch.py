@@ -1,7 +1,5 @@
 """From drawn samples to tensors: turn and flip each at random, and encode it."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,29 +10,9 @@ from azero.games.game import Game
 from azero.games.trajectory import Samples
 from azero.learners.alphazero.checks import changed_rules
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.net.heads.head import Batch
 
 _NO_TARGETS = ("value", "weight", "recency", "rarity")
-
-
-@dataclass(frozen=True)
-class Batch:
-    """B samples of one board, on the trainer's device."""
-
-    game: Game
-    states: Tensor
-    """[B, state length], from which a loss may derive targets of its own."""
-    planes: Tensor
-    """float32[B, planes, height, width]: the network's input."""
-    legal: Tensor
-    """bool[B, actions]."""
-    policy: Tensor
-    """float32[B, actions]: the search's policy."""
-    value: Tensor
-    """float32[B]: the value target for the player to move."""
-    weights: Tensor | float = 1.0
-    """float32[B]: each sample's weight in the loss."""
-    targets: dict[str, Tensor] = field(default_factory=dict)
-    """The other targets, by name."""
 
 
 class Batches:

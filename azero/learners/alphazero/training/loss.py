@@ -7,18 +7,15 @@ from torch import Tensor, nn
 
 from azero.base.errors import InputError, OwnCodeError
 from azero.base.plugins import blame, instantiate
-from azero.learners.alphazero.settings import LossConfig
-from azero.learners.alphazero.training.batch import Batch
+from azero.net.heads.head import Batch
+from azero.net.heads.policy import Policy, log_policy
+from azero.net.heads.value import Value
+from azero.net.settings import LossConfig
 
 Loss = Callable[[Mapping[str, Tensor], Batch], Mapping[str, Tensor]]
 """From the network's outputs and a batch to named terms. Their sum is minimised."""
 METRIC = "metric/"
 """A term whose name starts with this is only logged."""
-
-
-def log_policy(outputs: Mapping[str, Tensor], batch: Batch) -> Tensor:
-    """Return the network's log-probabilities over the legal moves alone."""
-    return outputs["logits"].masked_fill(~batch.legal, -1e9).log_softmax(dim=1)
 
 
 class PolicyValueLoss:
@@ -28,12 +25,7 @@ class PolicyValueLoss:
         self.value_weight = value_weight
 
     def __call__(self, outputs: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-        cross_entropy = -(batch.policy * log_policy(outputs, batch)).sum(dim=1)
-        squared_error = (outputs["value"] - batch.value) ** 2
-        return {
-            "policy": (batch.weights * cross_entropy).mean(),
-            "value": self.value_weight * (batch.weights * squared_error).mean(),
-        }
+        return Policy().loss(outputs, batch) | Value(self.value_weight).loss(outputs, batch)
 
 
 def sample_errors(outputs: Mapping[str, Tensor], batch: Batch) -> Tensor:

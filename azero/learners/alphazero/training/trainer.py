@@ -13,23 +13,24 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array, nest, unnest
+from azero.base.errors import InputError
 from azero.base.seeds import Rng, derive_seed
 from azero.games.game import Game
-from azero.inference.kernels.training import use_winograd
-from azero.learners.alphazero.final_count import count_losses
+from azero.inference.load import speed_up_training, trains_in_bf16
+from azero.learners.alphazero import checks
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
-from azero.learners.alphazero.returns import rival_losses
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.training.batch import Batch, Batches
-from azero.learners.alphazero.training.loss import METRIC, log_policy, make_loss, sample_errors
+from azero.learners.alphazero.training.batch import Batches
+from azero.learners.alphazero.training.loss import METRIC, make_loss, sample_errors
 from azero.learners.alphazero.training.optimizer import (
-    in_bf16,
     learning_rate,
     make_optimizer,
-    wants_winograd,
 )
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
+from azero.net.heads import further_heads
+from azero.net.heads.head import Batch
+from azero.net.heads.policy import log_policy
 from azero.net.networks import load_weights, weights_of
 from azero.net.resnet import ResidualNet
 
@@ -44,13 +45,15 @@ class Trainer:
     ) -> None:
         self.network, self.config, self.steps = network.to(config.device), config, 0
         self.batches = {str(game.board): Batches(game, config) for game in games}
-        self._kind, self._mixed = torch.device(config.device).type, in_bf16(config)
+        self._kind = torch.device(config.device).type
+        self._mixed = trains_in_bf16(config.trainer, config.device, config.selfplay.evaluator)
         if isinstance(network, ResidualNet) and self._kind != "mps":  # there it is far slower
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(network) if config.trainer.average else network
         """The network that plays."""
-        if wants_winograd(config):
-            use_winograd(network)
+        speed_up_training(network, config.net, config.trainer, config.device, self._mixed)
+        self.heads = further_heads(config.net, games[0], config.loss, config.selfplay.td_lambda)
+        """Those beside the policy and the value, whose terms are in `loss`."""
         self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
         self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
         self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
@@ -109,9 +112,14 @@ class Trainer:
             return {name: output.float() for name, output in network(planes).items()}
 
     def _terms(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-        terms = {str(name): term for name, term in self.loss(outputs, batch).items()}
-        weights = self.config.loss
-        return rival_losses(outputs, batch, weights) | count_losses(outputs, batch, weights) | terms
+        """Return the terms of all heads. A user's loss may replace one of azero's own."""
+        terms: dict[str, Tensor] = {}
+        for head in self.heads:
+            more = checks.loss_terms(head.loss(outputs, batch), head, "loss")
+            for name in sorted(more.keys() & {"policy", "value", *terms}):
+                raise InputError(f"{head.name} gives a second loss called {name}. Rename it.")
+            terms |= more
+        return terms | {str(name): term for name, term in self.loss(outputs, batch).items()}
 
     @torch.no_grad()
     def _follow(self) -> None:

@@ -1,0 +1,49 @@
+"""The settings that say where and in which precision a network runs."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from azero.base.machine import core_count
+from azero.base.settings import Auto, Follows, NoEffect, Settings, Trait
+
+
+def _known_device(name: str) -> str:
+    kind, _, index = name.partition(":")
+    if name not in ("auto", "cpu", "cuda", "mps") and not (kind == "cuda" and index.isdecimal()):
+        raise ValueError("it should be auto, cpu, mps, cuda or cuda:N")
+    return name
+
+
+Device = Annotated[str, AfterValidator(_known_device)]
+Runtime = Literal["torch", "mixed", "onnx", "int8", "winograd"]
+CPU_RUNTIMES: tuple[Runtime, ...] = ("onnx", "int8", "winograd")
+QUANTISED_RUNTIMES: tuple[Runtime, ...] = ("int8",)
+
+
+class RuntimeSettings(Settings):
+    """What self-play runs the network in."""
+
+    evaluator: Annotated[
+        Auto[Runtime], Trait.FREE, Follows("the machine", lambda run, games: run.runtime_for(games))
+    ] = None
+    """int8, winograd or onnx on a CPU, mixed or torch. auto: the quickest that the device has."""
+
+
+def _overrules_bf16(run: Any) -> bool:
+    return run.device == "cpu" and run.trainer.winograd
+
+
+class ComputeSettings(Settings):
+    """How the trainer computes."""
+
+    bf16: Annotated[Auto[bool], NoEffect("beside trainer.winograd=true", _overrules_bf16)] = None
+    """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
+    auto: only beside the mixed evaluator on CUDA."""
+    winograd: Annotated[Auto[bool], NoEffect("on a GPU", lambda run: run.device != "cpu")] = None
+    """On a CPU, use azero's own 3x3 convolutions, in fp32 and on one thread.
+    auto: on x86, for 24 to 128 channels, with at most two threads, and unless bf16 is used."""
+    threads: Annotated[
+        Auto[int], Trait.FREE, Follows("the machine", lambda run, games: max(1, core_count() // 3))
+    ] = Field(default=None, ge=1, le=1024)
+    """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""

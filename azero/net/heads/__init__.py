@@ -1,0 +1,36 @@
+"""The heads, a file for each. Every network has the policy and the value."""
+
+import pkgutil
+
+from azero.base.catalog import HEADS
+from azero.base.errors import InputError
+from azero.base.parts import refuse_unused_methods
+from azero.base.plugins import instantiate
+from azero.base.settings import Pluggable
+from azero.games.game import Game
+from azero.net.heads.count import FinalCount
+from azero.net.heads.head import Head
+from azero.net.heads.value import OtherValues
+from azero.net.settings import LossConfig, NetConfig
+
+
+def further_heads(net: NetConfig, game: Game, loss: LossConfig, td_lambda: float) -> list[Head]:
+    """Return the heads that a run trains beside the policy and the value."""
+    heads: list[Head] = []
+    if game.other_values:
+        heads.append(OtherValues(loss.value_weight, td_lambda))
+    if net.counts(game):
+        heads.append(FinalCount(loss.ownership_weight, loss.score_weight))
+    return heads + [extra_head(config) for config in net.extra_heads]
+
+
+def extra_head(config: Pluggable) -> Head:
+    """Build an entry of `net.extra_heads`."""
+    assert config.target
+    if config.target in HEADS:
+        return pkgutil.resolve_name(HEADS[config.target])(**config.arguments)
+    head = instantiate(config.target, keywords=config.arguments)
+    if not isinstance(head, Head):
+        raise InputError(f"{config.target} is not a head. Derive it from azero.Head.")
+    refuse_unused_methods(type(head), Head)
+    return head

@@ -1,0 +1,96 @@
+"""The value heads foresee what the mover will get, and what the other seats will."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from azero.base.arrays import Array
+from azero.games.game import Game
+from azero.games.rules import seats_from
+from azero.games.trajectory import Trajectory
+from azero.net.heads.head import Batch, Features, Head, Outputs, Sizes
+
+
+@dataclass
+class Value(Head):
+    """Gives the mover's `value`, and as `raw_value` the same before its tanh.
+
+    Actions that are no cells, such as a pass, also concern the whole board. So its layer gives
+    their logits too.
+    """
+
+    weight: float = 1.0
+    td_lambda: float = 1.0
+    name = "value_and_extras"
+
+    def module(self, game: Game, sizes: Sizes) -> nn.Module:
+        return nn.Linear(sizes.summary, 1 + game.extra_actions)
+
+    def forward(self, module: nn.Module, features: Features, outputs: Outputs) -> Outputs:
+        numbers = module(features.summary)
+        logits = numbers[:, 1:]
+        if "logits" in outputs:
+            logits = torch.cat([outputs["logits"], logits], dim=1)
+        raw_value = numbers[:, 0]
+        return {"logits": logits, "value": raw_value.tanh(), "raw_value": raw_value}
+
+    def targets(self, trajectory: Trajectory) -> dict[str, Array]:
+        if trajectory.game.has_returns:
+            return {"value": coming_returns(trajectory, self.td_lambda)[:, 0]}
+        return {"value": blended_outcome(trajectory, self.td_lambda)}
+
+    def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+        squared_error = (outputs["value"] - batch.value) ** 2
+        return {"value": self.weight * (batch.weights * squared_error).mean()}
+
+
+@dataclass
+class OtherValues(Head):
+    """In a game for points, gives `others`: the values of the seats after the mover's, in turn."""
+
+    weight: float = 1.0
+    td_lambda: float = 1.0
+    name = "rival_values"
+
+    def module(self, game: Game, sizes: Sizes) -> nn.Module:
+        return nn.Linear(sizes.summary, game.other_values)
+
+    def forward(self, module: nn.Module, features: Features, outputs: Outputs) -> Outputs:
+        return {"others": module(features.summary).tanh()}
+
+    def targets(self, trajectory: Trajectory) -> dict[str, Array]:
+        return {"others": coming_returns(trajectory, self.td_lambda)[:, 1:]}
+
+    def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+        errors = ((outputs["others"] - batch.targets["others"]) ** 2).mean(dim=1)
+        return {"others": self.weight * (batch.weights * errors).mean()}
+
+
+def blended_outcome(trajectory: Trajectory, td_lambda: float) -> Array:
+    """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome."""
+    signs = 1 - 2 * trajectory["mover"].astype(np.float32)
+    values = (signs * trajectory["search_value"]).tolist()  # all for the first player
+    later = float(trajectory.returns[0])
+    for ply in reversed(range(len(values))):
+        later = td_lambda * later + (1 - td_lambda) * values[ply]
+        values[ply] = later
+    return signs * np.array(values, np.float32)
+
+
+def coming_returns(trajectory: Trajectory, td_lambda: float) -> Array:
+    """Return what each seat still gets, [T, seats] from the mover on, as a share of the scale.
+
+    Each seat's TD(lambda) heeds its own searches.
+    """
+    game = trajectory.game
+    movers = trajectory["mover"]
+    so_far = game.returns_batch(trajectory["states"]) / game.return_scale
+    totals = np.empty_like(so_far)
+    later = trajectory.returns / game.return_scale
+    for ply, mover in reversed(list(enumerate(movers.tolist()))):
+        expected = so_far[ply, mover] + trajectory["search_value"][ply]
+        later[mover] = td_lambda * later[mover] + (1 - td_lambda) * expected
+        totals[ply] = later
+    return np.take_along_axis(totals - so_far, seats_from(game, movers), axis=1).astype(np.float32)
