@@ -41,7 +41,8 @@ class _Train(Command[RunSettings]):
         except InputError as error:  # it may be meant for another machine
             return settings, {}, [f"as things stand, this run would be refused: {error}"]
         notes = {key: f"from {source}" for key, source in start.sources().items()}
-        return start.config, notes, start.warnings
+        as_typed = {"boards": settings.boards} if settings.boards and not start.resumes else {}
+        return start.config.with_values(as_typed), notes, start.warnings
 
     def for_help(self, given: Given) -> tuple[Settings, Notes]:
         """Without a subject, list the general defaults, and beside them tic-tac-toe's."""

@@ -50,6 +50,8 @@ class Source(ConfigSource):
         self._folders = [*map(Path, query.get("folder", [])), self._shipped]
         self._plain_keys = query.get("plain", [])
         self._typed = query.get("typed", [])
+        self._recipe: str | None = None
+        """The first that a file chose. Hydra reads a file before those that it builds on."""
 
     @classmethod
     def of(cls, folders: Iterable[Path], plain_keys: Iterable[str], typed: Iterable[str]) -> Self:
@@ -144,9 +146,10 @@ class Source(ConfigSource):
         overrides = []
         for key, value in choices.items():
             option = None if value is None else choice_name(key, value)
-            if key == "recipe" and option:  # it is laid between the file's parents and its own keys
-                defaults.append("/recipe/${recipe}")
-            elif key in CHOICES and option:
+            if key == "recipe" and option and key not in self._typed:
+                self._recipe = self._recipe or option
+                defaults.append(f"/recipe/{self._recipe}")  # above its parents, below its own keys
+            elif key != "recipe" and key in CHOICES and option:
                 chosen |= self._spelled(f"{key}/{option}")[1]
             if key not in CHOICES or (key in _GLOBAL and group == "experiment"):
                 overrides.append({f"override /{key}": option})

@@ -11,6 +11,7 @@ import azero as api
 from azero.base import catalog
 from azero.base.errors import InputError
 from azero.base.settings import flatten
+from azero.cli.train import COMMAND
 from azero.config.resuming import for_resumed_run, to_repeat
 from tests.helpers import AlphaZeroRun
 
@@ -29,6 +30,10 @@ def write(name, text):
 
 def shown(azero, command, *more):
     return flatten(yaml.safe_load(azero(*shlex.split(command), *more, "--cfg", "job").out))
+
+
+def asked(overrides):
+    return COMMAND.check(COMMAND.read(overrides.split())).flat()
 
 
 def picked(settings, expected):
@@ -100,7 +105,7 @@ def test_experiment_files(azero, text, overrides, expected):
     settings = shown(azero, f"train experiment=mine {overrides}")
     assert picked(settings, expected) == expected
     if not overrides:
-        assert flatten(api.load_experiment("mine").to_dict()) == settings
+        assert flatten(api.load_experiment("mine").to_dict()) == asked("experiment=mine")
 
 
 @pytest.mark.parametrize(
@@ -221,8 +226,8 @@ def test_help_shows_the_chosen_learners_keys(azero, monkeypatch):
 @pytest.mark.parametrize("name", ["connect4", "reinforce_classic", "tictactoe"])
 def test_python_loads_what_the_command_line_composes(azero, name):
     config = api.load_experiment(name).changed(recipe="alphazero", budget={"iterations": 2})
-    command = f"train experiment={name} recipe=alphazero budget.iterations=2"
-    assert flatten(config.to_dict()) == shown(azero, command)
+    overrides = f"experiment={name} recipe=alphazero budget.iterations=2"
+    assert flatten(config.to_dict()) == asked(overrides)
 
 
 def test_an_experiment_that_only_names_the_run_warns(recwarn):

@@ -29,7 +29,7 @@ def test_a_run_learns_the_count_and_keeps_its_komi(azero, tmp_path):
     states = some_states(game, 128)
     exact = load_evaluator(checkpoint, game, "cpu", "torch").foreseen_count(states)
     for runtime, tolerance in ("onnx", 1e-3), ("winograd", 1e-3), ("int8", 0.05):
-        evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+        evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states.copy)
         count = evaluator.foreseen_count(states)
         assert evaluator.runtime == runtime and count.ownership.shape == (128, 6, 7)
         assert count.ownership == pytest.approx(exact.ownership, abs=tolerance)

@@ -22,7 +22,7 @@ def some_states(game, count, seed=0):
 @pytest.mark.parametrize("board", ["3x3", "3x7", "26x26k5"])
 def test_one_network_evaluates_every_size(board):
     game = game_of(board)
-    evaluator = load_evaluator(fresh_checkpoint(game_of("4x4")), game, "cpu")
+    evaluator = load_evaluator(fresh_checkpoint(game_of("4x4")), game, "cpu", "onnx")
     states = some_states(game, 50)
     logits, values = evaluator(states)
     assert logits.shape == (50, game.actions) and (abs(values) <= 1).all()
@@ -46,7 +46,7 @@ GAMES = [game_of("7x4k4"), game_of("7x6", "connect4"), game_of("6x6", "othello")
 def test_every_runtime_agrees_with_torch(game, runtime, error):
     checkpoint, states = lively(game), some_states(game, 500)
     exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)
-    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 128, seed=1))
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 128, seed=1).copy)
     assert evaluator.runtime == runtime and exact[0].std() > 0.1
     for own, true in zip(evaluator(states), exact, strict=True):
         assert abs(own - true).max() < error and abs(own - true).mean() < error / 8
@@ -55,19 +55,19 @@ def test_every_runtime_agrees_with_torch(game, runtime, error):
 def test_int8_gives_way_to_fp32_where_it_would_be_far_off():
     game = game_of("7x4k4")
     checkpoint, states = lively(game), some_states(game, 64)
-    assert load_evaluator(checkpoint, game, "cpu", "int8", states[:8]).runtime == "onnx"
+    assert load_evaluator(checkpoint, game, "cpu", "int8", states[:8].copy).runtime == "onnx"
     checkpoint.weights["stem.bias"][0] = 300  # one huge channel leaves no levels for the others
     for name in ("tower.0.first", "policy"):
         checkpoint.weights[f"{name}.weight"][:, 0] = 0
     checkpoint.weights["policy.weight"] *= 10
-    assert load_evaluator(checkpoint, game, "cpu", "int8", states).runtime == "onnx"
+    assert load_evaluator(checkpoint, game, "cpu", "int8", states.copy).runtime == "onnx"
 
 
 def test_int8_spends_no_levels_on_what_a_relu_hides():
     game = game_of("7x4k4")
     checkpoint, states = lively(game), some_states(game, 128)
     checkpoint.weights["tower.0.second.bias"][0] = -300
-    evaluator = load_evaluator(checkpoint, game, "cpu", "int8", states)
+    evaluator = load_evaluator(checkpoint, game, "cpu", "int8", states.copy)
     exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)[0]
     assert evaluator.runtime == "int8" and abs(evaluator(states)[0] - exact).mean() < 0.02
 
@@ -86,7 +86,7 @@ def test_weights_of_another_shape_are_refused(runtime):
 def test_a_network_that_gives_nan_does_not_play(runtime, output):
     game = game_of("4x4")
     checkpoint, states = checkpoint_of("NanLater", game, output=output), some_states(game, 64)
-    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states.copy)
     assert np.isfinite(evaluator(game.start_batch(1))[0]).all()
     with pytest.raises(AzeroError, match="NanLater gives NaN or infinite outputs on 4x4"):
         evaluator(states)
@@ -95,7 +95,7 @@ def test_a_network_that_gives_nan_does_not_play(runtime, output):
 def test_a_network_may_mask_illegal_moves():
     game = game_of("4x4")
     states = some_states(game, 64)
-    evaluator = load_evaluator(checkpoint_of("Masking", game), game, "cpu", "int8", states)
+    evaluator = load_evaluator(checkpoint_of("Masking", game), game, "cpu", "int8", states.copy)
     logits = evaluator(states)[0]
     assert evaluator.runtime == "int8" and np.isfinite(logits).all()
     assert np.array_equal(logits > -1e9, game.survey(states).moves)
@@ -105,7 +105,7 @@ def test_a_network_may_mask_illegal_moves():
 def test_a_game_may_have_only_extra_actions(runtime):
     game = OnlyExtras(game_of("3x3").board)
     checkpoint, states = checkpoint_of(None, game), some_states(game, 64)
-    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states)
+    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states.copy)
     logits = evaluator(states)[0]
     assert evaluator.runtime == runtime and logits.shape == (64, 2)
     assert np.allclose(
@@ -118,7 +118,7 @@ def test_onnx_runtime_loads_with_its_telemetry_off(tmp_path):
     (tmp_path / "onnxruntime.py").write_text(  # a stand-in, so that a failure reports nothing
         "import os, sys\nsys.exit(42 * (os.environ.get('ORT_DISABLE_TELEMETRY') == '1'))"
     )
-    command = [sys.executable, "-c", "import azero.net.runtimes.onnx_evaluator"]
+    command = [sys.executable, "-c", "import azero.inference.onnx.evaluator"]
     assert subprocess.run(command, cwd=tmp_path, env=env).returncode == 42
 
 
@@ -127,7 +127,7 @@ def test_onnx_runtime_loads_with_its_telemetry_off(tmp_path):
 def test_a_gpu_agrees_with_the_cpu(runtime):
     game = game_of("8x8k5")
     checkpoint, states = lively(game), some_states(game, 64)
-    on_cpu = load_evaluator(checkpoint, game, "cpu")(states)
+    on_cpu = load_evaluator(checkpoint, game, "cpu", "onnx")(states)
     on_gpu = load_evaluator(checkpoint, game, device.resolve_device("auto"), runtime)(states)
     error = 2e-2 if runtime == "mixed" else 1e-4
     assert all(np.allclose(a, b, atol=error) for a, b in zip(on_cpu, on_gpu, strict=True))

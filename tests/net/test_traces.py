@@ -42,7 +42,7 @@ def module_answers(checkpoint, positions):
 
 
 def assert_like_module(checkpoint, runtime, really, error, count=100):
-    evaluator = load_evaluator(checkpoint, GAME, "cpu", runtime, states(128, seed=1))
+    evaluator = load_evaluator(checkpoint, GAME, "cpu", runtime, states(128, seed=1).copy)
     assert evaluator.runtime == really
     positions = states(count)
     for own, true in zip(evaluator(positions), module_answers(checkpoint, positions), strict=True):
@@ -114,9 +114,9 @@ def test_a_network_without_convolutions_stays_in_fp32_with_a_warning(runtime, sa
 
 def test_code_that_changes_within_a_process_is_traced_again(monkeypatch):
     checkpoint = checkpoint_of("Tower", GAME, style="plain")
-    before = load_evaluator(checkpoint, GAME, "cpu")(states(9))[1]
+    before = load_evaluator(checkpoint, GAME, "cpu", "onnx")(states(9))[1]
     monkeypatch.setattr(networks.Block, "forward", lambda self, x: self.first(x).tanh())
-    assert abs(load_evaluator(checkpoint, GAME, "cpu")(states(9))[1] - before).max() > 0.01
+    assert abs(load_evaluator(checkpoint, GAME, "cpu", "onnx")(states(9))[1] - before).max() > 0.01
     assert_like_module(checkpoint, "onnx", "onnx", 1e-5)
 
 
@@ -131,7 +131,7 @@ PLAY = """
 import json, sys
 from pathlib import Path
 from azero.net.checkpoint import Checkpoint
-from azero.net.runtimes.evaluator import load_evaluator
+from azero.inference.load import load_evaluator
 import numpy as np
 
 class Start:  # the planes of a position, without compiling a game
@@ -140,7 +140,7 @@ class Start:  # the planes of a position, without compiling a game
     start_batch = staticmethod(np.zeros)
     encode_batch = staticmethod(lambda states, features: np.load("planes.npy"))
 
-logits, _ = load_evaluator(Checkpoint.load(Path("net.safetensors")), Start, "cpu")(np.zeros(1))
+logits, _ = load_evaluator(Checkpoint.load(Path("net.safetensors")), Start, "cpu", "onnx")(np.zeros(1))
 assert "torch" not in sys.modules
 print(json.dumps(logits.tolist()))
 """
@@ -159,7 +159,7 @@ def test_an_edit_to_the_built_in_module_changes_what_plays(tmp_path, monkeypatch
         )
 
     before = played()
-    assert np.array_equal(before, load_evaluator(checkpoint, GAME, "cpu")(position)[0])
+    assert np.array_equal(before, load_evaluator(checkpoint, GAME, "cpu", "onnx")(position)[0])
     source = tmp_path / "azero/net/resnet.py"
     source.write_text(source.read_text().replace("self.first(x).relu_()", "self.first(x).tanh()"))
     after = played()
