@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 import azero
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 
 GOAL = 100
 ROLL, STOP = 0, 1

@@ -1,8 +1,8 @@
-"""Time the GPU actor against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
+"""Time the inference server against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
 
 The device computes nothing. It takes its batches in turn, at RATE positions a second, padding
 included, and each answer arrives LATENCY_MS after its batch is done. All else is real: self-play of
-9x9 Go with a 6x128 network's weights, the workers, their sockets and the actor.
+9x9 Go with a 6x128 network's weights, the workers, their sockets and the server.
 """
 
 import sys
@@ -34,7 +34,7 @@ SETTINGS["selfplay"] = {"opening_plies": 100}  # so that games are at all stages
 
 
 class SimulatedDevice:
-    """Stands in for the actor's Runner, and answers with random numbers."""
+    """Stands in for the server's Runner, and answers with random numbers."""
 
     def __init__(self, rate: float, latency: float) -> None:
         self.rate, self.latency = rate, latency
@@ -43,7 +43,7 @@ class SimulatedDevice:
 
     def runner(self, program: Program, device: str) -> "SimulatedDevice":
         """Serve as the Runner of every network."""
-        vars(self).setdefault("_lock", threading.Lock())  # made in the actor, as it cannot travel
+        vars(self).setdefault("_lock", threading.Lock())  # made in the server, as it cannot travel
         return self
 
     def load(self, program: Program) -> None:
@@ -65,7 +65,7 @@ class SimulatedDevice:
 
 
 def cpu_seconds() -> float:
-    """Return the CPU time of this process, the workers and the actor."""
+    """Return the CPU time of this process, the workers and the server."""
     own = psutil.Process()
     return sum(sum(each.cpu_times()[:2]) for each in [own, *own.children(recursive=True)])
 
@@ -80,11 +80,11 @@ def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> 
     player = Checkpoint(about, weights_of(new_network(config.net, games[0], 0)))
     device = SimulatedDevice(rate, latency_ms / 1000)
     with GpuPool(jobs, ["simulated"], device.runner) as pool:
-        actors = SelfPlayJobs(config, games, pool)
-        counts, seconds, busy = time_selfplay(actors, player, seconds)
+        jobs = SelfPlayJobs(config, games, pool)
+        counts, seconds, busy = time_selfplay(jobs, player, seconds)
         before = cpu_seconds()
-        actors.finish(actors.start(Iteration(0, 1.0, player, config.seed)))
-        cost = (cpu_seconds() - before) / actors.counts["evaluations"]
+        jobs.finish(jobs.start(Iteration(0, 1.0, player, config.seed)))
+        cost = (cpu_seconds() - before) / jobs.counts["evaluations"]
     fed = counts["evaluations"] / seconds
     print(f"SIMULATED device: {rate:,.0f} positions a second, latency {latency_ms} ms")
     print(f"{core_count()} cores of {cpu_name()}, {jobs} x {config.selfplay.games} games")

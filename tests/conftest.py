@@ -24,7 +24,7 @@ SLOW = (
     "run/comparison",
     *("agents/test_engine", "cli/test_arena", "learners/test_muzero", "net/test_shipped"),
     *("net/test_traces", "plugins/test_edits", "run/test_defaults", "run/test_effort"),
-    *("search/test_against_mctx", "workers/test_gpu_actor", "workers/test_ray"),
+    *("search/test_against_mctx", "workers/test_inference_server", "workers/test_ray"),
 )
 """The files that train at length, or start a browser or many processes. `--quick` skips them."""
 

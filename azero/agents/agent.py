@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from azero.base.arrays import Array, softmax
+from azero.base.arrays import Array, Rng, softmax
 from azero.base.errors import InputError, clip
 from azero.base.plugins import instantiate, load_target
-from azero.base.seeds import Rng
 from azero.games.game import Game
 from azero.games.hints import Count
-from azero.games.playouts import pick
+from azero.games.positions import pick
 
 
 @dataclass(frozen=True)

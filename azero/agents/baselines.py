@@ -4,13 +4,12 @@ import numpy as np
 
 from azero.agents.agent import Agent, Analysis, ChoosingAgent, evenly
 from azero.agents.network import analysis_by_search
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 from azero.games.catalog import make_solver
 from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.games.minimax import EXACT, WIN, OutOfReachError, Solver
-from azero.games.playouts import pick, random_ends
+from azero.games.positions import pick, random_ends
 from azero.games.rules import seats_from
 from azero.search.game_model import GameModel, model_of
 from azero.search.search import Search

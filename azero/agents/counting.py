@@ -11,10 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.games.abilities import (
-    Referee,
-    TerritoryGame,
-)
+from azero.games.abilities import Referee, TerritoryGame
 from azero.games.game import Game, shared_game
 from azero.games.records.record import Record
 from azero.inference.evaluator import NetworkEvaluator

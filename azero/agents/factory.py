@@ -12,7 +12,7 @@ from azero.agents.network import NetworkAgent
 from azero.agents.settings import NO_SEARCH, PlayerSettings, fitted_rules, read_option, with_options
 from azero.agents.spec import Entrant, Spec
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
-from azero.base.errors import InputError, clip
+from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import load_target
 from azero.base.seeds import derive_seed
 from azero.games.catalog import make_games
@@ -39,10 +39,7 @@ class AgentFactory:
         custom = {network.target for network in networks if network and network.target}
         if len(custom) > 1 and not custom <= settings.trusted:
             names = ",".join(clip(name) for name in sorted(custom))
-            raise InputError(
-                "these players hold custom networks, and azero never imports code on a file's "
-                f'word. If you trust them, add "trust=[{names}]"'
-            )
+            raise untrusted("these players hold custom network code", f'add "trust=[{names}]"')
         for source, checkpoint in stored:
             checkpoint.require(source, self.game, settings.net, settings.trusted)
         self.warnings = [
@@ -123,10 +120,8 @@ class AgentFactory:
             return pkgutil.resolve_name(LEARNERS[about.learner]).player(checkpoint)
         if about.learner not in self.settings.trusted:
             key = "trust" if self.settings.learner else "learner"
-            raise InputError(
-                "that checkpoint needs its learner's player, and azero never imports code on a "
-                f"file's word. If you trust it, add {key}={clip(about.learner)}"
-            )
+            remedy = f"add {key}={clip(about.learner)}"
+            raise untrusted("that checkpoint needs its learner's player", remedy)
         return OwnAgent(load_target(about.learner).player(checkpoint.weights))
 
     def _engine(self, spec: Spec, game: Game) -> Agent:
@@ -146,10 +141,8 @@ class AgentFactory:
         except InputError as error:
             raise InputError(f"the player '{clip(spec.text, 200)}': {error}") from None
         if rules.target and rules.target not in self.settings.trusted:  # a run stores its specs
-            raise InputError(
-                f"the player '{clip(spec.text, 200)}' names code. "
-                f"If you trust it, add trust={clip(rules.target)}"
-            )
+            remedy = f"add trust={clip(rules.target)}"
+            raise untrusted(f"the player '{clip(spec.text, 200)}' names code", remedy)
         return rules
 
     def untrained(self, game: Game, like: Checkpoint | None) -> Checkpoint:

@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from azero.agents.agent import Agent, Analysis, greedy
 from azero.agents.settings import describe_search
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
-from azero.games.abilities import (
-    Variants,
-)
+from azero.base.arrays import Array, Rng
+from azero.games.abilities import Variants
 from azero.games.game import Game
 from azero.inference.evaluator import Evaluator, NetworkEvaluator
 from azero.inference.load import load_evaluator
@@ -76,8 +73,8 @@ class NetworkAgent(Agent):
 
         Its values are chances of winning, whatever the score.
         """
-        for found in keep_searching(self._search_to_win(game), state.reshape(1, -1), seconds):
-            yield found.roots[0]
+        for result in keep_searching(self._search_to_win(game), state.reshape(1, -1), seconds):
+            yield result.roots[0]
 
     def line_after(self, game: Game, state: Array, root: Node, action: int) -> list[int]:
         """Return the play that one of its trees expects, starting with `action`."""
@@ -89,7 +86,6 @@ class NetworkAgent(Agent):
 
     @staticmethod
     def describe(rules: SearchRules, simulations: int, game: Game) -> str:
-        """Name its simulations and aids."""
         return describe_search(rules, simulations, game)
 
     @staticmethod
@@ -103,15 +99,13 @@ class NetworkAgent(Agent):
         """Return a copy of its network, on the CPU and in eval mode."""
         from azero.net.networks import load_weights
 
-        assert self.checkpoint.about.network
-        network = self.new_network(self.checkpoint.about.network, game, seed=0)
+        network = self.new_network(self.checkpoint.network, game, seed=0)
         return load_weights(network, self.checkpoint.weights).eval()
 
     def close(self) -> None:
         self._loaded = None
 
     def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
-        """Load the network, and return a search with it."""
         evaluator = load_evaluator(self.checkpoint, game, self.device)
         return Search(model_of(game, self._adapted(game, evaluator), config), config), evaluator
 
@@ -140,7 +134,7 @@ class NetworkAgent(Agent):
 
 def analysis_by_search(game: Game, search: Search, states: Array) -> Analysis:
     """Search even forced moves in full. A single state also gets its best line."""
-    found, line = search.run(states, thorough=True), []
+    result, line = search.run(states, thorough=True), []
     if len(states) == 1:
-        line = best_line(game, search.config, states[0], found.roots[0], int(found.actions[0]))
-    return Analysis(found.actions, found.dense_policy(game.actions), found.values, line)
+        line = best_line(game, search.config, states[0], result.roots[0], int(result.actions[0]))
+    return Analysis(result.actions, result.dense_policy(game.actions), result.values, line)

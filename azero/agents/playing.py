@@ -6,14 +6,10 @@ import numpy as np
 
 from azero.agents.agent import Agent
 from azero.agents.counting import capture_before_passing
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
-from azero.games.abilities import (
-    TerritoryGame,
-)
+from azero.base.arrays import Array, Rng
+from azero.games.abilities import TerritoryGame
 from azero.games.game import Game, first_place
-from azero.games.playouts import roll
-from azero.games.positions import RESIGN, Positions
+from azero.games.positions import RESIGN, Positions, roll
 
 Pair = tuple[Agent, Agent]
 _DICE = -1
@@ -67,19 +63,23 @@ def _play_together(
         if game.has_chance:
             movers[game.by_chance(states[rows])] = _DICE
         for mover in np.unique(movers).tolist():
-            own = rows[movers == mover]
+            to_move = rows[movers == mover]
             if mover == _DICE:
-                actions = roll(game, states[own], np.array([dice[row].random() for row in own]))
+                actions = roll(
+                    game, states[to_move], np.array([dice[row].random() for row in to_move])
+                )
             else:
-                actions = players[mover].act_or_resign(game, states[own], rng, history[own, :ply])
+                actions = players[mover].act_or_resign(
+                    game, states[to_move], rng, history[to_move, :ply]
+                )
                 if isinstance(game, TerritoryGame) and any(
                     player.leaves_dead_stones for player in players
                 ):
                     actions = _settled(
-                        game, players[mover], states[own], history[own, :ply], actions
+                        game, players[mover], states[to_move], history[to_move, :ply], actions
                     )
-            history[own, ply], moving = actions, actions != RESIGN
-            states[own[moving]] = game.step_batch(states[own[moving]], actions[moving])
+            history[to_move, ply], moving = actions, actions != RESIGN
+            states[to_move[moving]] = game.step_batch(states[to_move[moving]], actions[moving])
         rows = rows[history[rows, ply] != RESIGN]
         ply += 1
     return Positions(states, history[:, :ply])

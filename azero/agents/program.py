@@ -1,4 +1,4 @@
-"""An outside program that is spoken to line by line, and the command that starts it."""
+"""An outside program as a player: what the protocols share, and the command that starts it."""
 
 import contextlib
 import os
@@ -9,21 +9,129 @@ import shutil
 import subprocess
 import threading
 import time
+from abc import abstractmethod
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from pydantic import Field
+
+from azero.agents.agent import Agent
 from azero.base import cancel
+from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
+from azero.base.machine import START_SECONDS
+from azero.base.settings import Auto, Settings
 from azero.base.text import read_lines
+from azero.games.game import Game
+from azero.games.positions import RESIGN
 
 _WINDOWS = os.name == "nt"
 _WINDOWS_WORD = re.compile(r"""'([^']*)'|((?:"[^"]*"|\S)+)""")
 """Quotes hold a word together, and a backslash is a plain character."""
 _POLL_SECONDS = 0.1
+
+
+class EngineConfig(Settings):
+    """The limits that outside engines are given."""
+
+    turn_ms: int = Field(default=1000, ge=0, le=86_400_000)
+    """Milliseconds per move (INFO timeout_turn). 0: as fast as it can. GTP engines are not told."""
+    nodes: Auto[int] = Field(default=None, ge=1)
+    """Nodes per move (INFO max_node), for engines that know it. auto: no limit."""
+    grace_seconds: float = Field(default=10.0, gt=0, le=86_400)
+    """An engine that is silent for this long beyond its time counts as hung."""
+
+
+class EngineError(InputError):
+    """An engine crashed, hung or broke the rules."""
+
+
+class OutsideAgent(Agent):
+    """Runs a command, and relays positions to it. A subclass speaks its protocol."""
+
+    repeatable = False
+    one_game_at_a_time = True
+    protocol: str
+    """What stands before the command in a spec."""
+    farewell: str
+    extra_seconds = 0
+    """Added to the time that it may take for an answer."""
+    _program: "Program"
+    """It exists while `_game` is set."""
+
+    def __init__(self, command: str, config: EngineConfig) -> None:
+        self.command = command
+        self.config = config
+        self._arguments = split_command(command, self.protocol)
+        self._game: Game | None = None
+
+    @abstractmethod
+    def _greet(self, game: Game) -> None:
+        """Tell a program that has just started about the board."""
+
+    @abstractmethod
+    def _move(self, game: Game, state: Array, actions: list[int], /) -> int:
+        """Return its move, or RESIGN, in the state that `actions` led to."""
+
+    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+        actions = self.act_or_resign(game, states, rng, history)
+        if (actions == RESIGN).any():
+            raise self._fault("resigned where a move is needed. Switch its resigning off")
+        return actions
+
+    def act_or_resign(
+        self, game: Game, states: Array, rng: Rng, history: Array | None = None
+    ) -> Array:
+        if history is None:
+            history = np.empty((len(states), 0), np.int16)
+        lines = [moves[moves >= 0].tolist() for moves in history]
+        try:
+            if self._game is not game:
+                self._start(game)
+            return np.array([self._move(game, *pair) for pair in zip(states, lines, strict=True)])
+        except cancel.Cancelled:
+            self.close()  # its late answer would pass for the next one
+            raise
+
+    def close(self) -> None:
+        if self._game is not None:
+            self._game = None
+            self._program.end(self.farewell)
+            del self._program
+
+    def _start(self, game: Game) -> None:
+        self.close()
+        environment = {START_SECONDS: str(0.8 * self.config.grace_seconds)}
+        try:
+            self._program = Program(self._arguments, environment)
+        except OSError as error:
+            raise self._fault(f"could not be started: {error.strerror}") from None
+        self._game = game
+        self._greet(game)
+
+    def _answers(self, request: str) -> Iterator[str]:
+        """Yield its lines, until the time for `request` has run out."""
+        patience = self.config.turn_ms / 1000 + self.config.grace_seconds + self.extra_seconds
+        deadline = time.monotonic() + patience
+        try:
+            while True:
+                yield self._program.receive(deadline)
+        except EOFError:
+            raise self._fault(f"crashed or quit on {request}{self._program.last_words()}") from None
+        except TimeoutError:
+            raise self._fault(
+                f"hung: no answer to {request} within {patience:g} s{self._program.last_words()}. "
+                "If it is only slow, raise engine.grace_seconds"
+            ) from None
+
+    def _fault(self, what: str) -> EngineError:
+        self.close()
+        return EngineError(f"{self.protocol}:{self.command} {what}.")
 
 
 class Program:
@@ -44,14 +152,10 @@ class Program:
         self._stderr_reader = _listen(self._process.stderr, self._remarks.append)
         _listen(self._process.stdout, partial(self._lines.put, timeout=60))
 
-    @property
-    def last_remark(self) -> str:
-        """Its latest line on stderr, if any."""
-        return next((line for line in reversed(self._remarks.copy()) if line), "")
-
     def last_words(self) -> str:
-        """Return that line as the end of a complaint, or nothing."""
-        return f" (it last said: {clip(self.last_remark, 120)})" if self.last_remark else ""
+        """Return its latest line on stderr as the end of a complaint, or nothing."""
+        remark = next(filter(None, reversed(self._remarks.copy())), "")
+        return f" (it last said: {clip(remark, 120)})" if remark else ""
 
     def send(self, *lines: str) -> None:
         """Write to its stdin. A program that has died shows in `receive`."""

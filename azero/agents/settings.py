@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, model_validator
 
-from azero.agents.gomocup import EngineConfig
+from azero.agents.program import EngineConfig
 from azero.agents.spec import PROTOCOLS
 from azero.base.errors import InputError, clip
 from azero.base.settings import NoEffect, Settings, Texts, Trait, listed

@@ -55,7 +55,6 @@ class Spec:
 
     @property
     def uses_network(self) -> bool:
-        """Whether it needs a device."""
         return self.kind == "untrained" or bool(self.checkpoint and self.checkpoint.about.network)
 
     @property
@@ -131,10 +130,10 @@ def names_agent(text: str) -> bool:
 def split_spec(text: str) -> tuple[str, str | None, tuple[str, ...]]:
     """Cut `SOURCE:N:KEY=VALUE:...` into its three parts. A path may hold colons itself."""
     options: tuple[str, ...] = ()
-    while not find_checkpoint(text) and (found := _OPTION.fullmatch(text)):
-        text, options = found[1], (found[2], *options)
-    if not find_checkpoint(text) and (found := _COUNT.fullmatch(text)):
-        return found[1], found[2], options
+    while not find_checkpoint(text) and (match := _OPTION.fullmatch(text)):
+        text, options = match[1], (match[2], *options)
+    if not find_checkpoint(text) and (match := _COUNT.fullmatch(text)):
+        return match[1], match[2], options
     return text, None, options
 
 

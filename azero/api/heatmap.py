@@ -62,9 +62,8 @@ class Heatmap:
         return [caption for caption in captions if caption]
 
     def _cells(self) -> Iterator[str]:
-        game = self._notation.game
         top = np.abs(self.grid[np.isfinite(self.grid)]).max(initial=0) or 1
-        for (row, column), stone in np.ndenumerate(game.stones(self._state)):
+        for (row, column), stone in np.ndenumerate(self._notation.game.stones(self._state)):
             x, y = _MARGIN + column * _CELL, 4 + row * _CELL
             value = float(self.grid[row, column])
             fill = _colour(value / top if np.isfinite(value) else 0)

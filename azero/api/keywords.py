@@ -40,7 +40,7 @@ def boards_of(game: GameLike | None, board: str | None) -> list[str | Game]:
 def _group(key: str, value: Any) -> Any:
     if key not in PARTS or not isinstance(value, str | type):
         return value
-    value = next((name for name, own in BUILT_IN.items() if own is value), value)
+    value = next((name for name, kind in BUILT_IN.items() if kind is value), value)
     named = key in ("game", "search") and isinstance(value, str) and not names_class(value)
     return {"name" if named else "_target_": value}
 
@@ -51,5 +51,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
-        return {key: _plain(own) for key, own in value.items()}
-    return [_plain(own) for own in value] if isinstance(value, tuple | list) else value
+        return {key: _plain(entry) for key, entry in value.items()}
+    return [_plain(entry) for entry in value] if isinstance(value, tuple | list) else value

@@ -36,17 +36,17 @@ def play_match(
 
     The keywords are those of `load_player` and `azero arena`. It prints and writes nothing.
     """
-    loaded = [own for own in (player, opponent) if isinstance(own, Player)]
+    loaded = [side for side in (player, opponent) if isinstance(side, Player)]
     if loaded and game is None:
         game = loaded[0].game if board is None else type(loaded[0].game)
     specs, common = [spec_of(player), spec_of(opponent)], player_settings(game, settings)
     rules = AgentFactory(specs, common, boards_of(game, board)).games[0]
-    for own in loaded:
-        if (type(own.game), own.game.board) != (type(rules), rules.board):
+    for entrant in loaded:
+        if (type(entrant.game), entrant.game.board) != (type(rules), rules.board):
             raise InputError(
-                f"{own} cannot play {rules.name} {rules.board}. Load it with that game and board."
+                f"{entrant} cannot play {rules.name} {rules.board}. Load it with that game and board."
             )
-        own.close()  # jobs start from a player that has built nothing
+        entrant.close()  # jobs start from a player that has built nothing
     match = {
         "games": games,
         "openings": os.fspath(openings) if isinstance(openings, os.PathLike) else openings,
@@ -71,7 +71,7 @@ def rate(matches: Iterable[MatchResult], anchor: str | None = None) -> list[rati
     for result in results:
         if not isinstance(result, MatchResult):
             raise InputError(f"{clip(repr(result))} is no MatchResult. play_match returns one.")
-    duels = [own for own in _told_apart(results) if own.players[0] != own.players[1]]
+    duels = [result for result in _told_apart(results) if result.players[0] != result.players[1]]
     if not duels:
         raise InputError("rate needs at least one match between two players of different names.")
     names = list(dict.fromkeys(name for duel in duels for name in duel.players))
@@ -84,7 +84,7 @@ def rate(matches: Iterable[MatchResult], anchor: str | None = None) -> list[rati
     known = {(rating.board, rating.player) for rating in rated}
     for duel in duels:
         if (duel.board, duel.players[0]) not in known:
-            first = next(own.players[0] for own in duels if own.board == duel.board)
+            first = next(other.players[0] for other in duels if other.board == duel.board)
             raise InputError(
                 f"no chain of matches on {duel.board} links {duel.players[0]} to "
                 f"{anchor or first}, so their Elo cannot be compared. Add a match that does."
@@ -99,8 +99,8 @@ def _told_apart(results: list[MatchResult]) -> list[MatchResult]:
             searches[name].add(search)
 
     def full_name(result: MatchResult, side: int) -> str:
-        own, search = result.players[side], result.searches[side]
-        return f"{own} ({search})" if search and len(searches[own]) > 1 else own
+        name, search = result.players[side], result.searches[side]
+        return f"{name} ({search})" if search and len(searches[name]) > 1 else name
 
     return [
         replace(result, players=(full_name(result, 0), full_name(result, 1))) for result in results

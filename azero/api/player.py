@@ -2,8 +2,9 @@
 
 import os
 import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from azero.agents.agent import Agent, OwnAgent
 from azero.agents.factory import AgentFactory
@@ -39,7 +40,7 @@ class Evaluation:
     """The play that it expects, starting with `move`."""
 
 
-class Player:
+class Player(AbstractContextManager["Player"]):
     """A player on one board, as `load_player` returns it.
 
     A position is the moves from the start, as `"b2 a1"` or `["b2", "a1"]`, or a Position.
@@ -81,7 +82,7 @@ class Player:
         at, notation = require_open(record_of(position, self._notation)), self._notation
         analysis = self._agent.analyze(self._game, at.state[None].copy(), self._rng, at.history)
         weights, move = analysis.policy[0].tolist(), notation.name(at.state, analysis.actions[0])
-        legal = sorted(notation.legal_moves(at.state).items(), key=lambda own: -weights[own[1]])
+        legal = sorted(notation.legal_moves(at.state).items(), key=lambda entry: -weights[entry[1]])
         return Evaluation(
             move=move,
             value=None if analysis.values is None else float(analysis.values[0]) + 0.0,
@@ -108,9 +109,6 @@ class Player:
     def close(self) -> None:
         """Free its memory, and stop its program if it is an engine. It may be used again."""
         self._agent.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

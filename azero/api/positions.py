@@ -14,9 +14,7 @@ from azero.api.keywords import GameLike, boards_of, player_settings
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.files import user_path
-from azero.games.abilities import (
-    variant,
-)
+from azero.games.abilities import variant
 from azero.games.catalog import make_games, named_by
 from azero.games.game import Game
 from azero.games.notation import START, Notation
@@ -159,7 +157,7 @@ def read_positions(
         warnings.warn(note, stacklevel=2)
     if every_move:
         records = [position for record in records for position in record.every_position()]
-    notations = {own.board: Notation(own) for own in games}
+    notations = {rules.board: Notation(rules) for rules in games}
     return [Position._of(record, notations[record.game.board], features) for record in records]
 
 
@@ -173,10 +171,10 @@ def record_of(position: PositionLike, notation: Notation) -> Record:
     if not isinstance(position, Position):
         text = position if isinstance(position, str) else " ".join(map(str, position))
         return read_position(text, notation)
-    own, game = position.game, notation.game
-    if (own.name, own.board) != (game.name, game.board):
+    its_game, game = position.game, notation.game
+    if (its_game.name, its_game.board) != (game.name, game.board):
         raise InputError(
-            f"the position is one of {own.name} on {own.board}, not of {game.name} on "
+            f"the position is one of {its_game.name} on {its_game.board}, not of {game.name} on "
             f"{game.board}. Give both the same game and board."
         )
-    return replace(position._record, game=variant(game, own.rule_settings()))
+    return replace(position._record, game=variant(game, its_game.rule_settings()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from azero.api.keywords import GameLike, player_settings
 from azero.base.arrays import Array
-from azero.base.errors import InputError, clip, suggest
+from azero.base.errors import InputError, clip, suggest, untrusted
 from azero.base.files import user_path
 from azero.games.catalog import make_games
 from azero.games.game import Game
@@ -39,13 +39,13 @@ class Run:
     @cached_property
     def metrics(self) -> dict[str, Array]:
         """Columns with a row per iteration. A gap is NaN among numbers, and None among texts."""
-        data, columns = self._data, {}
-        for key in data.keys(""):
-            cells = [row.get(key) for row in data.rows]
+        columns = {}
+        for key in self._data.keys(""):
+            cells = [row.get(key) for row in self._data.rows]
             if all(isinstance(cell, int) for cell in cells):
                 columns[key] = np.array(cells)
             else:
-                columns[key] = data.numbers.get(key, np.fromiter(cells, object))
+                columns[key] = self._data.numbers.get(key, np.fromiter(cells, object))
         return columns
 
     def curve(self, metric: str, against: str = "iteration") -> tuple[Array, Array]:
@@ -60,19 +60,17 @@ class Run:
     def games(self) -> list[SelfPlayGame]:
         """The games of self-play that the replay files hold, oldest first."""
         files = replay_files(self.folder)
-        found = [read_selfplay_games(path, number, self._rules) for number, path in files.items()]
-        if old := found.count([]):
+        by_file = [read_selfplay_games(path, number, self._rules) for number, path in files.items()]
+        if old := by_file.count([]):
             message = f"{old} replay files in {self.folder} hold no whole games"
             warnings.warn(f"{message}, as release 1 kept none.", stacklevel=3)
-        return [game for games in found for game in games]
+        return [game for games in by_file for game in games]
 
     def _rules(self, board: str) -> Game:
         stored = self._stored
         if stored.about.game.target and self._game is None:
-            raise InputError(
-                f"{self.folder} plays a custom game, and azero never imports code on a file's "
-                f"word. If you trust it, give load_run game={clip(repr(stored.about.game.target))}"
-            )
+            remedy = f"give load_run game={clip(repr(stored.about.game.target))}"
+            raise untrusted(f"{self.folder} plays a custom game", remedy)
         chosen = stored.game_for(str(self.folder), player_settings(self._game, {}).game)
         if chosen.label != stored.about.game.label:
             raise InputError(f"{self.folder} plays {stored.about.game.label}, not {chosen.label}.")
@@ -90,8 +88,8 @@ class Run:
 def load_run(folder: str | os.PathLike[str], *, game: GameLike | None = None) -> Run:
     """Open a run, finished or not. For the `games` of a game of your own, give its class."""
     path = user_path(os.fspath(folder))
-    found = find_runs(path)
-    if found != [path]:
-        advice = f"Name one of the runs in it, such as {found[0]}" if found else "Check the path."
+    runs = find_runs(path)
+    if runs != [path]:
+        advice = f"Name one of the runs in it, such as {runs[0]}" if runs else "Check the path."
         raise InputError(f"{path} is not a run's folder. {advice}")
     return Run(RunData.read(path), game)

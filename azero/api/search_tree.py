@@ -77,12 +77,12 @@ class SearchTree:
         return "\n".join(self._outline(depth, width))
 
     def _outline(self, depth: int, width: int) -> Iterator[str]:
-        position, made = self.position, len(self.position._record.played)
-        mover = "chance" if position.odds else MARKS[position.to_move]
+        made = len(self.position._record.played)
+        mover = "chance" if self.position.odds else MARKS[self.position.to_move]
         for move, visits, prior, value in self._rows()[: min(width, len(self.values))]:
             below = self[move]
             played = below.position._record.played[made:]
-            forced = position._notation.names_of(played, position.state)[1:]
+            forced = self.position._notation.names_of(played, self.position.state)[1:]
             then = "".join(f", then {name} is forced" for name in forced)
             yield f"{mover} {move}: visits {visits}, prior {prior}, value {value}{then}"
             if depth > 1:

@@ -49,7 +49,7 @@ class TrainConfig:
         return self._checked.model_dump()
 
     def __repr__(self) -> str:
-        keys = ", ".join(f"{key}={own!r}" for key, own in unflatten(self._keys).items())
+        keys = ", ".join(f"{key}={value!r}" for key, value in unflatten(self._keys).items())
         if self._experiment is None:
             return f"TrainConfig({keys})"
         return f"load_experiment({self._experiment!r})" + (f".changed({keys})" if keys else "")
@@ -97,7 +97,9 @@ def _from_files(choices: _Keys, keys: _Keys) -> Given:
         return Given.of(keys)
     groups = TRAINING_GROUPS if "experiment" in chosen else CHOICES
     composer = Composer("train", any_run_settings_type(), groups)
-    composed = composer.compose([f"{key}=" + enclose(str(own), "'") for key, own in chosen.items()])
+    composed = composer.compose(
+        [f"{key}=" + enclose(str(name), "'") for key, name in chosen.items()]
+    )
     if unused := list(composed.hydra.values):
         warnings.warn(no_effect(unused, "in Python"), stacklevel=4)
     return composer.resolved(composed, keys)

@@ -28,7 +28,7 @@ class Entries:
     ) -> list[Spec]:
         """Return the players by run, then by simulations, then by iteration."""
         counts, players, counted = list(dict.fromkeys(simulations)), [], False
-        for specs in (own for text in texts for own in self._runs(text.strip(), ladder)):
+        for specs in (run for text in texts for run in self._runs(text.strip(), ladder)):
             if counts and specs[0].uses_network and not specs[0].names_simulations:
                 counted = True
                 self.expanded |= len(counts) > 1
@@ -110,10 +110,10 @@ def _matches(source: str) -> list[Path] | None:
     if path or not re.search(r"[*?[]", source):
         return None
     names = glob.glob(str(user_path(source)), recursive=True)  # noqa: PTH207  # it may be absolute
-    found = {player for name in names for player in _players_in(Path(name))}
-    if not found:
+    players = {player for name in names for player in _players_in(Path(name))}
+    if not players:
         raise InputError(f"the pattern {clip(source, 200)} matches no run and no checkpoint.")
-    return sorted(found, key=_natural)
+    return sorted(players, key=_natural)
 
 
 def _players_in(path: Path) -> list[Path]:
@@ -157,7 +157,7 @@ def short_labels(specs: Sequence[Spec]) -> dict[str, str]:
             parts = [min(name, spec.source, key=len)]
         if counts_differ and spec.uses_network:
             parts.append(str(spec.number))
-        parts += [own for own in spec.options if any(own not in s.options for s in stored)]
+        parts += [option for option in spec.options if any(option not in s.options for s in stored)]
         labels[spec.text] = ":".join(parts)
     return labels if len(set(labels.values())) == len(labels) else texts
 

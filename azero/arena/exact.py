@@ -8,14 +8,13 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.agents.baselines import MinimaxAgent
 from azero.agents.spec import Entrant
-from azero.base.arrays import Array
-from azero.base.seeds import Rng, stream
+from azero.base.arrays import Array, Rng
+from azero.base.seeds import stream
 from azero.games.catalog import make_solver
 from azero.games.game import Game
 from azero.games.hints import SMALL_GAME
 from azero.games.notation import Notation
-from azero.games.playouts import all_positions, random_positions
-from azero.games.positions import Positions
+from azero.games.positions import Positions, all_positions, random_positions
 
 SAMPLE = 1000
 """The positions examined on a board that has over SMALL_GAME unfinished ones."""
@@ -155,10 +154,12 @@ def find_loss(game: Game, agent: Agent, seat: int, limit: int, rng: Rng) -> Seat
         if len(level) > width:
             level, exhaustive = level[rng.permutation(len(level))[:width]], False
         survey = game.survey(level.states)
-        own = survey.player == seat
-        if own.any():
-            survey.moves[own] = agent.choices(game, level.states[own], rng, level.history[own]) > 0
-            asked += own.sum()
+        its_turn = survey.player == seat
+        if its_turn.any():
+            survey.moves[its_turn] = (
+                agent.choices(game, level.states[its_turn], rng, level.history[its_turn]) > 0
+            )
+            asked += its_turn.sum()
         level = level.children(game, survey.moves).unseen(seen)
     return SeatVerdict(False if exhaustive else None)
 

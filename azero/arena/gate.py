@@ -118,13 +118,13 @@ def decide(config: GateConfig, trials: Trials) -> Decision:
 
 def _veto(candidate: dict[str, Array], best: dict[str, Array]) -> str | None:
     """Name a significant step back against a baseline. The games are compared one by one."""
-    for key, own in candidate.items():
-        better, worse = int((own > best[key]).sum()), int((own < best[key]).sum())
+    for key, scores in candidate.items():
+        better, worse = int((scores > best[key]).sum()), int((scores < best[key]).sum())
         if sign_test(better, worse) <= ERROR_RATE / len(candidate):
             board, baseline = key.split("/", 1)
             return (
                 f"fell back against {baseline} on {board}: "
-                f"{own.mean():.2f} to the best's {best[key].mean():.2f}"
+                f"{scores.mean():.2f} to the best's {best[key].mean():.2f}"
             )
     return None
 
@@ -212,19 +212,19 @@ class NetworkTrials:
 
     def tiebreak(self) -> Contrast:
         """Compare the two without search, which would hide the difference again."""
-        exams, own, other = self.gauntlet.exams, list[Array](), list[Array]()
+        exams, flaws, other = self.gauntlet.exams, list[Array](), list[Array]()
         candidate, best = self._rivals(0)
         for exam in exams.values():
-            own.append(exam.errors(candidate, stream("exam")))
+            flaws.append(exam.errors(candidate, stream("exam")))
             other.append(exam.errors(best, stream("exam")))
         large = {board: game for board, game in self._games.items() if game not in exams}
         if large:
             for scores in self._play(self._duels_alone(large), 0).values():
-                own.append(1 - pair_scores(scores))
+                flaws.append(1 - pair_scores(scores))
                 other.append(pair_scores(scores))
-            own += [1 - s for s in self._meet("candidate", 0, _random, large).values()]
+            flaws += [1 - s for s in self._meet("candidate", 0, _random, large).values()]
             other += [1 - s for s in self._meet("best", 0, _random, large).values()]
-        return Contrast(np.concatenate(own), np.concatenate(other), exhaustive=not large)
+        return Contrast(np.concatenate(flaws), np.concatenate(other), exhaustive=not large)
 
     def _duels_alone(self, games: Mapping[str, Game]) -> dict[str, Match]:
         matches, plies = {}, self.config.opening_plies
@@ -248,7 +248,7 @@ class NetworkTrials:
         openings = {game: drawn[game] for game in games.values()}
         matches = self.gauntlet.matches(self._agent(side, simulations), opponents, openings, seed)
         step = 2 if self.gauntlet.games[0].seats == 1 else 1  # there, a pair has a single score
-        return {key: own[::step] for key, own in self._play(matches, simulations).items()}
+        return {key: scores[::step] for key, scores in self._play(matches, simulations).items()}
 
     def _play(self, matches: Mapping[str, Match], simulations: int) -> dict[str, Array]:
         played = self.gauntlet.play(matches)

@@ -1,4 +1,4 @@
-"""Play matches: who sits where, and many games in lockstep, cut into jobs.
+"""Play matches: who sits where, and many games in lockstep, cut into tasks.
 
 Games 2i and 2i + 1 are a pair, with the same opening and the same dice. In each, one player has a
 single seat, and the other player has all the rest. The first-named is that *lone* player in the
@@ -19,12 +19,12 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.agents.playing import Pair, play_games, returns_of
 from azero.arena.openings import Openings
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.errors import AzeroError
-from azero.base.seeds import Rng, stream
+from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.positions import Positions
-from azero.workers.workers import Job, Workers
+from azero.workers.workers import Task, Workers
 
 
 def lone_seats(game: Game, numbers: Array) -> Array:
@@ -58,11 +58,11 @@ def scores_of(game: Game, numbers: Array, returns: Array) -> Array:
     it wins if it gets more than its opponent did with the same dice.
     """
     returns = returns.astype(float)
-    own = _lone_returns(game, numbers, returns)
+    lone = _lone_returns(game, numbers, returns)
     if game.seats == 1:
-        leads = own - own[np.arange(len(own)) ^ 1]
+        leads = lone - lone[np.arange(len(lone)) ^ 1]
     else:
-        leads = (own[:, None] - returns).sum(axis=1)
+        leads = (lone[:, None] - returns).sum(axis=1)
     return (1 + np.sign(leads) * (1 - 2 * (numbers % 2))) / 2
 
 
@@ -79,7 +79,7 @@ class Played:
     seconds: float
     """Time spent playing, summed over the workers."""
     error: AzeroError | None = None
-    """What cut a job short."""
+    """What cut a task short."""
 
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
@@ -102,14 +102,14 @@ def own_returns(game: Game, played: Played) -> Array:
     return pair_returns(game, played.numbers, game.returns_batch(played.ends.states))[:, 0]
 
 
-def games_per_job(games: int) -> int:
+def games_per_task(games: int) -> int:
     """Return how many games of a match run in lockstep."""
     return 2 * min(512, max(25, math.ceil(games / 16)))
 
 
 @dataclass(frozen=True)
 class Match:
-    """Two players meet twice on each opening, as `seating.py` says."""
+    """Two players meet twice on each opening, with their seats exchanged."""
 
     game: Game
     players: tuple[Agent, Agent]
@@ -124,29 +124,29 @@ class Match:
         """Return which opening each of these games starts from."""
         return numbers // 2 % len(self.openings.positions)
 
-    def jobs(self) -> Iterator[Job[Played]]:
-        """Cut the match into jobs, whose sizes depend on the match alone."""
+    def tasks(self) -> Iterator[Task[Played]]:
+        """Cut the match into tasks, whose sizes depend on the match alone."""
         games = self.games or 2 * len(self.openings.positions)
         serial = any(player.one_game_at_a_time for player in self.players)
-        size = 8 if serial else games_per_job(games)
+        size = 8 if serial else games_per_task(games)
         for first in range(0, games, size):
             numbers = np.arange(first, min(games, first + size))
             starts = self.openings.positions[self.opening_rows(numbers)]
             dice = list(map(self._dice_of, numbers.tolist())) if self.game.has_chance else []
             rng = stream(self.seed, first)
-            yield partial(_job, self.game, self.players, starts, numbers, rng, dice)
+            yield partial(_task, self.game, self.players, starts, numbers, rng, dice)
 
     def _dice_of(self, number: int) -> Rng:
         return stream(self.seed if self.dice is None else self.dice, "dice", number // 2)
 
 
 def play_parts(matches: Iterable[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
-    """Play all matches at once. Yield each job's games in order, with the index of their match.
+    """Play all matches at once. Yield each task's games in order, with the index of their match.
 
-    The games that a failing job had finished are yielded before its error is raised.
+    The games that a failing task had finished are yielded before its error is raised.
     """
     index = -1
-    for part in workers.map(job for match in matches for job in match.jobs()):
+    for part in workers.map(task for match in matches for task in match.tasks()):
         if len(part.numbers):
             if part.numbers[0] == 0:
                 index += 1
@@ -161,10 +161,10 @@ def play_matches(matches: Iterable[Match], workers: Workers) -> Iterator[Played]
     return (Played.join([part for _, part in parts]) for _, parts in by_match)
 
 
-def _job(
+def _task(
     game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng, dice: list[Rng]
 ) -> Played:
-    players = copy.copy(players[0]), copy.copy(players[1])  # nothing carries over between jobs
+    players = copy.copy(players[0]), copy.copy(players[1])  # nothing carries over between tasks
     began, finished, error = time.perf_counter(), [starts[:0]], None
     try:
         for ends in play_games(game, players, starts, lineups(game, numbers), rng, dice):

@@ -12,15 +12,15 @@ from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.arena.settings import TournamentConfig
+from azero.base.arrays import Rng
 from azero.base.errors import InputError, clip, suggest
 from azero.base.files import user_path
-from azero.base.seeds import Rng, stream
+from azero.base.seeds import stream
 from azero.base.settings import spelled
 from azero.games.board import Board
 from azero.games.catalog import make_solver, named_by
 from azero.games.game import Game
-from azero.games.playouts import random_positions
-from azero.games.positions import Positions
+from azero.games.positions import Positions, random_positions
 from azero.games.records.reader import left_out, read_games
 from azero.games.records.record import Record, positions_of
 from azero.games.rules import require_duel
@@ -45,25 +45,25 @@ def random_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
 
     A game that is no duel may be as short as one bet, so there the openings shrink to fit.
     """
-    found = random_distinct(game, plies, count, rng)
-    while not (len(found) or game.is_duel):
+    positions = random_distinct(game, plies, count, rng)
+    while not (len(positions) or game.is_duel):
         plies -= 1
-        found = random_distinct(game, plies, count, rng)
-    if not len(found):
+        positions = random_distinct(game, plies, count, rng)
+    if not len(positions):
         raise InputError(
             f"random games on {game.board} end within {plies} moves. Lower opening_plies."
         )
-    return Openings(found, f"random, {length_of(found)}")
+    return Openings(positions, f"random, {length_of(positions)}")
 
 
 def varied_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
     """Like `random_openings`, but a few moves longer where there would be fewer than `count`."""
-    found = random_openings(game, plies, count, rng).positions
+    positions = random_openings(game, plies, count, rng).positions
     for longer in range(plies + 1, plies + _MAX_EXTRA_PLIES + 1):
-        if len(found) >= count:
+        if len(positions) >= count:
             break
-        found = max(found, random_distinct(game, longer, count, rng), key=len)
-    return Openings(found, f"random, {length_of(found)}")
+        positions = max(positions, random_distinct(game, longer, count, rng), key=len)
+    return Openings(positions, f"random, {length_of(positions)}")
 
 
 def random_distinct(game: Game, plies: int, count: int, rng: Rng) -> Positions:
@@ -71,15 +71,15 @@ def random_distinct(game: Game, plies: int, count: int, rng: Rng) -> Positions:
 
     In a game of chance they may repeat, as the dice will make their games differ.
     """
-    found, seen = [], set[bytes]()
+    parts, seen = [], set[bytes]()
     size = min(max(512, 2 * count), _BATCH)
     for _ in range(8 * math.ceil(2 * count / size)):
         drawn = random_positions(game, np.full(size, plies), rng)
         drawn = drawn[drawn.plies == plies]
-        found.append(drawn if game.has_chance else drawn.unseen(seen))
-        if sum(map(len, found)) >= count or (seen and not len(found[-1])):
+        parts.append(drawn if game.has_chance else drawn.unseen(seen))
+        if sum(map(len, parts)) >= count or (seen and not len(parts[-1])):
             break
-    return Positions.join(found)[:count]
+    return Positions.join(parts)[:count]
 
 
 def length_of(positions: Positions) -> str:
@@ -115,8 +115,8 @@ def level_openings(
 ) -> Openings:
     """Return the openings that `judge` finds most level. `settings` name the game, and any code."""
     # The judge searches alike in every command, so that their openings are the same.
-    own = settings.model_copy(update={"search": PlayRules(), "device": "cpu"})
-    factory, wanted = AgentFactory([judge], own, [game]), _CANDIDATES * min(count, MAX_OPENINGS)
+    usual = settings.model_copy(update={"search": PlayRules(), "device": "cpu"})
+    factory, wanted = AgentFactory([judge], usual, [game]), _CANDIDATES * min(count, MAX_OPENINGS)
     candidates = varied_openings(game, plies, wanted, rng).positions
     count = max(1, len(candidates) // _CANDIDATES)
     if judge.uses_network:
@@ -193,14 +193,16 @@ def file_openings(
 
     A game that has ended gives its first `plies` moves.
     """
-    own = [record for record in records if record.game.board == game.board]
-    if not own:
+    on_board = [record for record in records if record.game.board == game.board]
+    if not on_board:
         raise InputError(f"{path} has no opening for {game.board}. Leave that board out.")
-    ended = sum(map(_has_ended, own))
-    starts = [_first_moves(path, record, plies) if _has_ended(record) else record for record in own]
-    found = positions_of(starts).unseen(set())
-    used = found[np.sort(rng.permutation(len(found))[:count])]
-    words = f"file {path}, {len(used):,} of its {len(found):,} different positions"
+    ended = sum(map(_has_ended, on_board))
+    starts = [
+        _first_moves(path, record, plies) if _has_ended(record) else record for record in on_board
+    ]
+    distinct = positions_of(starts).unseen(set())
+    used = distinct[np.sort(rng.permutation(len(distinct))[:count])]
+    words = f"file {path}, {len(used):,} of its {len(distinct):,} different positions"
     if ended:
         words += f", with finished games cut to {plies} moves"
     if "komi" in game.rule_settings():

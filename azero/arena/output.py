@@ -6,9 +6,10 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from azero.games.records.saved_games import settings_entry
 from azero.games.records.sgf import game_tree, sgf_of
 
 
-class GameLog:
+class GameLog(AbstractContextManager["GameLog"]):
     """A nameless file in `folder`, which goes with this process however that ends."""
 
     def __init__(self, folder: Path) -> None:
@@ -34,7 +35,6 @@ class GameLog:
             self._file = tempfile.TemporaryFile("w+", encoding="utf-8", dir=folder)  # noqa: SIM115
 
     def add(self, match_index: int, scoreboard: Scoreboard, played: Played) -> None:
-        """Store the games that one job has played."""
         with writing(self.folder / "games.jsonl"):
             for entry, tree in _games(scoreboard, played):
                 self.has_sgf |= bool(tree)
@@ -52,9 +52,6 @@ class GameLog:
     def _read(self, games: int) -> Iterator[Any]:
         self._file.seek(0)
         yield from map(json.loads, itertools.islice(self._file, games))
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         with contextlib.suppress(OSError):  # a full disk has been reported already
@@ -115,8 +112,8 @@ def guard_folder(folder: Path, openings: Path) -> None:
     for name, kind in _KINDS.items():
         kind.guard(folder / name)
     if folder.exists() and os.path.exists(openings):  # noqa: PTH110  # it may be any text
-        own = [folder, *(folder / name for name in _KINDS)]
-        if any(path.exists() and path.samefile(openings) for path in own):
+        outputs = [folder, *(folder / name for name in _KINDS)]
+        if any(path.exists() and path.samefile(openings) for path in outputs):
             raise InputError(f"out={folder} would replace the openings. Name another folder.")
 
 

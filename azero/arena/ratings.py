@@ -35,8 +35,8 @@ def rate(results: Sequence[MatchResult], anchor: str | None = None) -> list[Rati
     if len(boards) > 1:
         boards[ALL_BOARDS] = duels
     ratings = []
-    for board, own in boards.items():
-        ratings += _rate_on(board, own, anchor)
+    for board, on_board in boards.items():
+        ratings += _rate_on(board, on_board, anchor)
     return ratings
 
 

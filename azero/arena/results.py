@@ -41,7 +41,9 @@ class MeanReturn:
 
     def __str__(self) -> str:
         digits = 0 if abs(self.mean) >= 100 else 2
-        mean, low, high = (f"{own or 0:z.{digits}f}" for own in (self.mean, self.low, self.high))
+        mean, low, high = (
+            f"{number or 0:z.{digits}f}" for number in (self.mean, self.low, self.high)
+        )
         return mean if self.low is None else f"{mean} ({low} to {high})"
 
 
@@ -89,12 +91,11 @@ _PAIRS = {
 
 
 def flat_result(result: MatchResult) -> dict[str, Any]:
-    """Return a match as one row of a table."""
     row: dict[str, Any] = {}
     for key, value in flatten(asdict(result)).items():
         if key == "returns":
-            for side, own in zip(_PAIRS["players"], value or (), strict=False):
-                row |= {f"{side}_return_{name}": number for name, number in own.items()}
+            for side, mean_return in zip(_PAIRS["players"], value or (), strict=False):
+                row |= {f"{side}_return_{name}": number for name, number in mean_return.items()}
         elif key in _PAIRS:
             row |= zip(_PAIRS[key], value or (None, None), strict=True)
         else:

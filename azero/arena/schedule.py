@@ -48,16 +48,16 @@ class Schedule:
 
     def first_round(self, game: Game) -> list[Pairing]:
         """Return the pairings that depend on no result. They link all players."""
-        players, against = self.players, self._opponents(game)
-        pairings = list(itertools.product(players, against))
+        against = self._opponents(game)
+        pairings = list(itertools.product(self.players, against))
         if self.rounds:
             pairings += itertools.pairwise(self._field())
         elif self.ladder:
-            pairings += itertools.pairwise(reversed(players))
+            pairings += itertools.pairwise(reversed(self.players))
         elif not against:
-            pairings += itertools.combinations(players, 2)
+            pairings += itertools.combinations(self.players, 2)
         if self.anchor and self.anchor.text not in _texts(itertools.chain(*pairings)):
-            pairings += itertools.product(players, [self.anchor])
+            pairings += itertools.product(self.players, [self.anchor])
         # With a spec listed twice, its other matches would come twice as well.
         unique: dict[frozenset[str], Pairing] = {}
         for pairing in pairings:
@@ -76,7 +76,7 @@ class Schedule:
         pairings: list[Pairing] = []
         for rank, player in enumerate(ranked):
             below = ((player, other) for other in ranked[rank + 1 :])
-            pairings += itertools.islice((own for own in below if _texts(own) not in met), 1)
+            pairings += itertools.islice((pair for pair in below if _texts(pair) not in met), 1)
         return pairings
 
     def most_matches(self, game: Game) -> int:

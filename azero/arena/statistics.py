@@ -156,12 +156,14 @@ def fit_elo(meetings: Sequence[Meeting]) -> Scale:
     A draw is half a win. One drawn game is added to each match, so a sweep has a finite rating.
     The errors carry each match's own variance through the fit.
     """
-    names = dict.fromkeys(name for own in meetings for name in (own.player, own.opponent))
+    names = dict.fromkeys(
+        name for meeting in meetings for name in (meeting.player, meeting.opponent)
+    )
     place, size = {name: index for index, name in enumerate(names)}, len(names)
-    players = np.array([place[own.player] for own in meetings])
-    opponents = np.array([place[own.opponent] for own in meetings])
-    games = np.array([own.games + 1 for own in meetings])
-    points = np.array([own.score * own.games + 0.5 for own in meetings])
+    players = np.array([place[meeting.player] for meeting in meetings])
+    opponents = np.array([place[meeting.opponent] for meeting in meetings])
+    games = np.array([meeting.games + 1 for meeting in meetings])
+    points = np.array([meeting.score * meeting.games + 0.5 for meeting in meetings])
     logits = np.zeros(size)
     for _ in range(200):
         expected = 1 / (1 + np.exp(logits[opponents] - logits[players]))
@@ -173,7 +175,7 @@ def fit_elo(meetings: Sequence[Meeting]) -> Scale:
         logits += step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-7:
             break
-    variances = games**2 * np.array([own.variance for own in meetings])
+    variances = games**2 * np.array([meeting.variance for meeting in meetings])
     influence = np.linalg.inv(curvature)
     covariance = influence @ _laplacian(players, opponents, variances, size) @ influence
     return Scale(place, logits * _ELO_PER_LOGIT, covariance * _ELO_PER_LOGIT**2)

@@ -8,7 +8,7 @@ from azero.agents.factory import AgentFactory
 from azero.agents.spec import Spec
 from azero.arena.entries import Entries
 from azero.arena.exact import Exam, PlayerVerdict, exact_verdict
-from azero.arena.match import Match, Played, games_per_job, play_parts
+from azero.arena.match import Match, Played, games_per_task, play_parts
 from azero.arena.openings import choose_openings, with_board_of_openings
 from azero.arena.ratings import Rating, rate
 from azero.arena.results import MatchResult, Scoreboard
@@ -70,7 +70,7 @@ class Tournament:
             config = with_board_of_openings(config, self._listed)
         self.factory = AgentFactory(self._listed, config, games or config.boards)
         self._first_round = {game: schedule.first_round(game) for game in self.factory.games}
-        pairings = [pairing for own in self._first_round.values() for pairing in own]
+        pairings = [pairing for on_board in self._first_round.values() for pairing in on_board]
         self.specs = {spec.text: spec for pairing in pairings for spec in pairing}
         """All who play, by their text."""
         stored = {text: spec.checkpoint for text, spec in self.specs.items() if spec.checkpoint}
@@ -89,8 +89,8 @@ class Tournament:
             )
         if place:
             require_memory(self._listed, self.factory, config.games, place)
-        for game, own in self._first_round.items():
-            for first, second in own:
+        for game, on_board in self._first_round.items():
+            for first, second in on_board:
                 self.factory.agents(first, second, game)  # so that a bad player is refused now
         self._openings, unused = choose_openings(config, self.factory, self._listed)
         self.warnings = entries.warnings + self.factory.warnings + unused
@@ -116,13 +116,15 @@ class Tournament:
                 self._scoreboard(g, *pairing) for g in pairings for pairing in pairings[g]
             ]
             try:
-                for index, played in play_parts([own.match for own in scoreboards], workers):
+                for index, played in play_parts([board.match for board in scoreboards], workers):
                     store(len(results) + index, scoreboards[index], played)
                     scoreboards[index].add(played)
                     advance(len(played.scores))
             finally:
                 results += [
-                    own.result(values[own.match.game]) for own in scoreboards if own.has_games
+                    board.result(values[board.match.game])
+                    for board in scoreboards
+                    if board.has_games
                 ]
 
     def _scoreboard(self, game: Game, first: Spec, second: Spec) -> Scoreboard:
@@ -145,28 +147,27 @@ class Tournament:
 
     def examine(self, workers: Workers) -> None:
         """Give each player its exact verdict, on the boards that allow one."""
-        config, factory = self.config, self.factory
-        specs, games = list({spec.text: spec for spec in self._listed}.values()), factory.games
-        if config.verdict == "auto" and not self.schedule.rounds:
+        specs, games = list({spec.text: spec for spec in self._listed}.values()), self.factory.games
+        if self.config.verdict == "auto" and not self.schedule.rounds:
             specs = [spec for spec in specs if spec.kind != "engine"]
             games = [game for game in games if game.solvable]
-        elif config.verdict is not True:
+        elif self.config.verdict is not True:
             return
         rival = next((spec for spec in specs if spec.checkpoint), None)
         try:
-            exams = list(workers.map(partial(Exam.solve, game, config.seed) for game in games))
-            jobs = (
+            exams = list(workers.map(partial(Exam.solve, game, self.config.seed) for game in games))
+            tasks = (
                 partial(
                     exact_verdict,
-                    factory.entrant(spec),
-                    factory.agent(spec, exam.game, rival),
+                    self.factory.entrant(spec),
+                    self.factory.agent(spec, exam.game, rival),
                     exam,
-                    config.seed,
+                    self.config.seed,
                 )
                 for exam in exams
                 for spec in specs
             )
-            for verdict in workers.map(jobs):
+            for verdict in workers.map(tasks):
                 self.outcome.verdicts.append(verdict)
         except OutOfReachError:
             raise InputError(
@@ -189,17 +190,19 @@ def require_memory(
     networks = [spec for spec in specs if spec.uses_network]
     if not networks:
         return
-    untrained, games = factory.settings.net, factory.games
+    untrained = factory.settings.net
     workers = place.workers or default_workers(factory.device)
     if place.cluster == "ray" or place.ray_address:
         workers = 1  # the others may be on other machines
     stored = {spec.path: spec.checkpoint for spec in networks if spec.checkpoint}
-    sizes = [sum(array.nbytes for array in own.weights.values()) for own in stored.values()]
-    nets = [own.about.network or untrained for own in stored.values()]
+    sizes = [
+        sum(array.nbytes for array in checkpoint.weights.values()) for checkpoint in stored.values()
+    ]
+    nets = [checkpoint.about.network or untrained for checkpoint in stored.values()]
     if any(spec.kind == "untrained" for spec in networks):
         sizes.append(4 * 2 * 9 * untrained.blocks * untrained.channels**2)
         nets.append(untrained)
-    cells = min(count, games_per_job(count)) * max(game.board.cells for game in games)
+    cells = min(count, games_per_task(count)) * max(game.board.cells for game in factory.games)
     activations = 4 * _LAYERS * cells * max(net.channels for net in nets)
     needed = sum(sizes) + workers * (_PROCESS + 2 * _COPIES * max(sizes) + activations)
     if needed > memory_bytes():

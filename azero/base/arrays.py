@@ -1,4 +1,4 @@
-"""The array type of all signatures. Shapes and dtypes stand in the docstrings."""
+"""The NumPy types of all signatures. Shapes and dtypes stand in the docstrings."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Rng = np.random.Generator
 
 
 def softmax(logits: Array, allowed: Array) -> Array:

@@ -115,7 +115,7 @@ def _digest(value: Any) -> bytes | None:
         encoded = _encode(_state_of(value), arrays)
     except TypeError:
         return None
-    digest = hashlib.sha256(json.dumps([encoded, [own.shape for own in arrays]]).encode())
+    digest = hashlib.sha256(json.dumps([encoded, [array.shape for array in arrays]]).encode())
     for array in arrays:
         digest.update(array.tobytes())
     return digest.digest()

@@ -58,3 +58,8 @@ def clip(text: str, limit: int = 60) -> str:
     """Make untrusted text fit to quote in a message: short, and free of control characters."""
     shown = "".join(char if char.isprintable() else "?" for char in text[:limit])
     return shown + "..." if len(text) > limit else shown
+
+
+def untrusted(finding: str, remedy: str) -> InputError:
+    """Word the refusal of code that only a file names. Loading a file must never run code."""
+    return InputError(f"{finding}. azero runs only code that you name. If you trust it, {remedy}")

@@ -121,5 +121,5 @@ def _read_module(name: str) -> tuple[bytes, list[str]]:
     for home, names in _IMPORT.findall(source.decode()):
         imported.append(home)
         if _PACKAGE.joinpath(*home.split(".")[1:]).is_dir():
-            imported += [f"{home}.{own}" for own in re.findall(r"\w+", names)]
+            imported += [f"{home}.{member}" for member in re.findall(r"\w+", names)]
     return source, imported

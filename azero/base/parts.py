@@ -28,10 +28,10 @@ class WorkerPart(Part):
 
     def gather(self, copies: Sequence[Self]) -> None:
         """Take in what the copies learned. They return after each iteration, in a fixed order."""
-        own = store_attributes(self)
+        before = store_attributes(self)
         for theirs in map(store_attributes, copies):
-            same = own.keys() == theirs.keys() and all(
-                np.array_equal(own[key], theirs[key], equal_nan=True) for key in own
+            same = before.keys() == theirs.keys() and all(
+                np.array_equal(before[key], theirs[key], equal_nan=True) for key in before
             )
             if not same:
                 raise InputError(
@@ -60,13 +60,13 @@ def make_part(
     return cast(P, part)
 
 
-def refuse_unused_methods(own: type, base: type) -> None:
+def refuse_unused_methods(subclass: type, base: type) -> None:
     """Refuse a method that nothing calls. Its author expects that azero will."""
     hooks = [name for name, _ in inspect.getmembers(base, inspect.isfunction) if name[0] != "_"]
-    for name, method in unused_methods(own, base).items():
+    for name, method in unused_methods(subclass, base).items():
         hint = suggest(name, hooks) or f" Of azero.{base.__name__} it calls {', '.join(hooks)}."
         raise InputError(
-            f"azero never calls {own.__name__}.{name} ({_place(method)}).{hint} "
+            f"azero never calls {subclass.__name__}.{name} ({_place(method)}).{hint} "
             f"If it is a helper, call it _{name}."
         )
 
@@ -90,9 +90,9 @@ def require_array(answer: Any, shape: tuple[int, ...], owner: object, method: st
         array = np.asarray(answer)
     except ValueError:  # its rows differ in length
         array = np.array(None)
-    found = list(array.shape) if array.dtype.kind in "biuf" else type(answer).__name__
+    actual = list(array.shape) if array.dtype.kind in "biuf" else type(answer).__name__
     require(
-        found == list(shape), owner, method, f"return numbers of shape {list(shape)}, not {found}"
+        actual == list(shape), owner, method, f"return numbers of shape {list(shape)}, not {actual}"
     )
     require(np.isfinite(array).all(), owner, method, "return finite numbers")
     return array

@@ -14,9 +14,9 @@ from azero.base.user_code import OWN_MODULES, culprit, describe, place
 
 
 class _Named(NamedTuple):
-    own: Any
+    kind: Any
     """The class that a target stands for."""
-    rival: Any
+    namesake: Any
     """What its module held under that name at the time, if anything."""
 
 
@@ -24,18 +24,18 @@ _NAMED: dict[str, _Named] = {}
 """Classes that importing would not find: those from a function, or from another process."""
 
 
-def target_of(own: type) -> str:
+def target_of(kind: type) -> str:
     """Name a class so that `load_target` finds it, here and in the workers."""
-    target = f"{own.__module__}.{own.__qualname__}".replace(".<locals>", "")
-    adopt_targets({target: own})
+    target = f"{kind.__module__}.{kind.__qualname__}".replace(".<locals>", "")
+    adopt_targets({target: kind})
     return target
 
 
 def adopt_targets(classes: Mapping[str, Any]) -> None:
     """Let each target stand for its class, until its module defines that name anew."""
-    for target, own in classes.items():
-        _NAMED[target] = _Named(own, _defined(target))
-        if _defined(target) is own:
+    for target, kind in classes.items():
+        _NAMED[target] = _Named(kind, _defined(target))
+        if _defined(target) is kind:
             del _NAMED[target]
 
 
@@ -43,7 +43,9 @@ def local_targets() -> list[str]:
     """List the targets that another process cannot import, as a notebook's or a script's."""
     defined = vars(sys.modules["__main__"]).copy()
     names = [
-        name for name, own in defined.items() if inspect.isclass(own) or inspect.isfunction(own)
+        name
+        for name, value in defined.items()
+        if inspect.isclass(value) or inspect.isfunction(value)
     ]
     return [*_NAMED, *(f"__main__.{name}" for name in names)]
 
@@ -62,12 +64,12 @@ def load_target(target: str) -> Any:
 
     Never pass a name that was read from a checkpoint or a run folder: importing runs code.
     """
-    if target in _NAMED and _NAMED[target].rival is _defined(target):
-        return _NAMED[target].own
+    if target in _NAMED and _NAMED[target].namesake is _defined(target):
+        return _NAMED[target].kind
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        own = pkgutil.resolve_name(target)
+        loaded = pkgutil.resolve_name(target)
     except (Exception, SystemExit) as error:
         if culprit(error):
             raise OwnCodeError(f"importing {target} failed: {blame(error)}") from error
@@ -75,8 +77,8 @@ def load_target(target: str) -> Any:
             f"cannot load _target_={target}: {error}. Write it as module.Class, "
             "with module.py in the working folder or installed."
         ) from error
-    OWN_MODULES.add(getattr(own, "__module__", ""))
-    return own
+    OWN_MODULES.add(getattr(loaded, "__module__", ""))
+    return loaded
 
 
 def instantiate(

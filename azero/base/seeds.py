@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-Rng = np.random.Generator
+from azero.base.arrays import Rng
 
 
 def derive_seed(*parts: int | str) -> int:

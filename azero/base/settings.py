@@ -98,7 +98,6 @@ class Settings(BaseModel):
 
     @classmethod
     def with_trait(cls, trait: Trait) -> list[str]:
-        """Return the settings and the groups that have a trait."""
         return [key for key, field in cls._fields() if trait in field.metadata]
 
     @classmethod

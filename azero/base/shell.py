@@ -24,7 +24,7 @@ def override(key: str, value: str | Sequence[str]) -> str:
     if isinstance(value, str):
         plain = value != "null" and not value.startswith(("'", '"'))
         return f"{key}={_literal(value, plain)}"
-    items = [_literal(own, not re.search(r"""[,\[\]{}'"]|^\s|\s$""", own)) for own in value]
+    items = [_literal(text, not re.search(r"""[,\[\]{}'"]|^\s|\s$""", text)) for text in value]
     return f"{key}=[{','.join(items)}]"
 
 

@@ -33,7 +33,6 @@ class DamagedFileError(InputError):
 def write_tensors(
     path: Path, kind: str, version: int, header: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> None:
-    """Write `arrays` and a JSON `header` atomically."""
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     described = {"format": kind, "format_version": version, **header}
     described["crc32"] = _checksum(described, arrays)

@@ -14,7 +14,7 @@ _INVISIBLE = re.compile("[\ufeff\u200b\0-\x08\x0e-\x1f]")
 def decode(data: bytes) -> str:
     """Return a file's text without its invisible characters, each line ending in \\n."""
     # Moves and keys are no language, so their look must not decide: the sample is one byte.
-    found = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data,
         chunk_size=1,
         steps=1,
@@ -22,7 +22,7 @@ def decode(data: bytes) -> str:
         cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
     )
-    return re.sub("\r*\n|\r", "\n", _INVISIBLE.sub("", str(found.best())))
+    return re.sub("\r*\n|\r", "\n", _INVISIBLE.sub("", str(readings.best())))
 
 
 MAX_LINE = 4096

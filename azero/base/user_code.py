@@ -29,11 +29,13 @@ def describe(error: BaseException) -> str:
 def culprit(error: BaseException) -> str | None:
     """Name the user's method or function that azero called last, if the traceback has one."""
     outwards = [frame for frame, _ in reversed(_calls(error))]
-    from_own = itertools.dropwhile(lambda frame: not _is_users(frame), outwards)
-    own = list(filter(_is_users, itertools.takewhile(lambda frame: not _is_azero(frame), from_own)))
-    if not own:
+    from_users = itertools.dropwhile(lambda frame: not _is_users(frame), outwards)
+    users_frames = list(
+        filter(_is_users, itertools.takewhile(lambda frame: not _is_azero(frame), from_users))
+    )
+    if not users_frames:
         return None
-    code, variables = own[-1].f_code, own[-1].f_locals
+    code, variables = users_frames[-1].f_code, users_frames[-1].f_locals
     if "self" in variables and code.co_varnames[:1] == ("self",):
         return f"{type(variables['self']).__name__}.{code.co_name}"
     return code.co_qualname
@@ -102,20 +104,20 @@ def source_digests(classes: Iterable[Any]) -> dict[str, str]:
 
 def own_modules(classes: Iterable[Any]) -> list[ModuleType]:
     """Return the user's modules that define `classes`, and those that they import from."""
-    found: dict[str, ModuleType] = {}
-    waiting = [_home_of(own) for own in classes]
+    modules: dict[str, ModuleType] = {}
+    waiting = [_home_of(kind) for kind in classes]
     while waiting:
         module = waiting.pop()
-        if module and module.__name__ not in found and is_own_module(vars(module)):
-            found[module.__name__] = module
+        if module and module.__name__ not in modules and is_own_module(vars(module)):
+            modules[module.__name__] = module
             waiting += _imported_by(module)
-    return list(found.values())
+    return list(modules.values())
 
 
-def unused_methods(own: type, base: type) -> dict[str, Any]:
-    """Return the public methods that `own` adds to `base`, and that the user's code never names."""
-    classes = [kind for kind in own.__mro__ if _is_users_class(kind)]
-    inherited = {name for kind in own.__mro__ if kind not in classes for name in vars(kind)}
+def unused_methods(subclass: type, base: type) -> dict[str, Any]:
+    """Return the public methods that `subclass` adds to `base`, and that the user's code never names."""
+    classes = [kind for kind in subclass.__mro__ if _is_users_class(kind)]
+    inherited = {name for kind in subclass.__mro__ if kind not in classes for name in vars(kind)}
     hooks = {*inherited, *inspect.get_annotations(base)}
     added = {
         name: member
@@ -163,6 +165,6 @@ def _code_of(member: Any) -> CodeType | None:
 
 def _names_in(code: CodeType) -> set[str]:
     """Return the names and the texts in some code. A text may go to `getattr`."""
-    texts = {own for own in code.co_consts if isinstance(own, str)}
-    inner = [_names_in(own) for own in code.co_consts if isinstance(own, CodeType)]
+    texts = {constant for constant in code.co_consts if isinstance(constant, str)}
+    inner = [_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
     return texts.union(code.co_names, *inner)

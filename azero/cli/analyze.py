@@ -15,17 +15,16 @@ from azero.agents.counting import agreed_result
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.agents.spec import Spec, read_spec
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError, clip
 from azero.base.files import FileKind, out_file, user_path, write_together
-from azero.base.seeds import Rng, stream
+from azero.base.seeds import stream
 from azero.cli.command import Command
 from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
 from azero.games.notation import MARKS, START, Notation
-from azero.games.playouts import roll
-from azero.games.positions import Positions
+from azero.games.positions import Positions, roll
 from azero.games.records.lines import is_another_form
 from azero.games.records.reader import left_out, read_games, read_position, require_open
 from azero.games.records.record import Record, positions_of
@@ -121,12 +120,12 @@ class Answers:
 
 
 def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
-    policy, values = analysis.policy[index], analysis.values
+    policy = analysis.policy[index]
     legal = notation.legal_moves(record.state)
     return {
         "move": notation.name(record.state, analysis.actions[index]),
         "policy": {name: round(float(policy[action]), 8) for name, action in legal.items()},
-        "value": None if values is None else round(float(values[index]), 6) + 0.0,
+        "value": None if analysis.values is None else round(float(analysis.values[index]), 6) + 0.0,
     }
 
 
@@ -160,7 +159,7 @@ USAGE = """
       azero analyze player=gomoku15 positions=game.sgf every_move=true
 """
 MAX_POSITIONS = 200_000
-_PER_JOB = 250
+_PER_TASK = 250
 
 
 class AnalyzeConfig(ClusterSettings, PlayerSettings):
@@ -275,22 +274,22 @@ def _analyses(
     config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record]
 ) -> Iterator[tuple[list[int], Analysis]]:
     """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
-    batches, jobs, by_game = [], [], defaultdict(list)
+    batches, tasks, by_game = [], [], defaultdict(list)
     for row, record in enumerate(records):
         if not (record.over or record.by_chance):
             by_game[record.game].append(row)
     for game, rows in by_game.items():
         agent = factory.agent(spec, game)
-        for start in range(0, len(rows), _PER_JOB):
-            batches.append(rows[start : start + _PER_JOB])
+        for start in range(0, len(rows), _PER_TASK):
+            batches.append(rows[start : start + _PER_TASK])
             batch = [records[row] for row in batches[-1]]
             positions, rng = positions_of(batch), stream(config.seed, start)
             history = positions.history if all(r.set_up is None for r in batch) else None
-            jobs.append(partial(_ask, agent, game, positions.states, rng, history))
+            tasks.append(partial(_ask, agent, game, positions.states, rng, history))
     device = factory.device if spec.uses_network else "cpu"
-    workers = config.start_workers(device) if len(jobs) > 1 else InProcess()
-    with workers, console.Bar("analyzing", len(jobs)) as bar:
-        results = workers.map(jobs)
+    workers = config.start_workers(device) if len(tasks) > 1 else InProcess()
+    with workers, console.Bar("analyzing", len(tasks)) as bar:
+        results = workers.map(tasks)
         for rows in batches:
             try:
                 analysis = next(results)

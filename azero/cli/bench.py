@@ -112,14 +112,14 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
 def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
     """Print the figures, and write them to `out`."""
     out = out_file(config.out, config.init_from, kind=FIGURES) if config.out else None
-    found = measure(config, origin)
+    figures = measure(config, origin)
     if out:
-        write_atomically(out, json.dumps(found, indent=2) + "\n")
-    net, search = found["net"], found["search"]
+        write_atomically(out, json.dumps(figures, indent=2) + "\n")
+    net, search = figures["net"], figures["search"]
     console.say(
-        f"{found['game']} {', '.join(found['boards'])}, {net['blocks']}x{net['channels']} network, "
-        f"{search['simulations']} simulations, {found['evaluator']} on {found['device']}, "
-        f"workers={found['workers']}, {found['cpu']}\n"
+        f"{figures['game']} {', '.join(figures['boards'])}, {net['blocks']}x{net['channels']} network, "
+        f"{search['simulations']} simulations, {figures['evaluator']} on {figures['device']}, "
+        f"workers={figures['workers']}, {figures['cpu']}\n"
     )
     rates = {
         "moves searched in full": "moves",
@@ -127,11 +127,11 @@ def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
         "simulations": "simulations",
         "network evaluations": "evaluations",
     }
-    rows = [(name, f"{found[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
-    shares = ", ".join(f"{part} {share:.0%}" for part, share in found["time_share"].items())
+    rows = [(name, f"{figures[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
+    shares = ", ".join(f"{part} {share:.0%}" for part, share in figures["time_share"].items())
     console.say(f"{console.table(['', 'per second'], rows)}\n\nTime in jobs: {shares}")
-    if found["device_busy_share"] is not None:
-        console.say(f"The GPU was busy for {found['device_busy_share']:.0%} of the time.")
+    if figures["device_busy_share"] is not None:
+        console.say(f"The GPU was busy for {figures['device_busy_share']:.0%} of the time.")
 
 
 class _Bench(Command[BenchConfig]):

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from azero.base.errors import InputError, clip
 from azero.base.settings import Settings, as_yaml
 from azero.cli.help import Flags, help_text, read_flags
-from azero.cli.launch import Job, prepare, require_single, run_once
+from azero.cli.launch import HydraJob, prepare, require_single, run_once
 from azero.cli.overrides import for_hydra
 from azero.cli.sweep import Sweep
 from azero.config.composer import Composer
@@ -57,14 +57,12 @@ class Command(Generic[S]):
             run_once(composer, job, self.perform)
 
     def read(self, overrides: Sequence[str]) -> Given:
-        """Return what some overrides give."""
         job = self._single_job(Composer(self.name, self.settings, self.groups), overrides)
         if job is None:
             raise InputError("these overrides ask for a sweep.")
         return job.given
 
     def check(self, given: Given) -> S:
-        """Return what was given as checked settings."""
         return given.parse(self.settings)
 
     def preview(self, given: Given) -> tuple[Settings, Notes, list[str]]:
@@ -77,7 +75,6 @@ class Command(Generic[S]):
         return self.check(given), {}
 
     def perform(self, given: Given) -> None:
-        """Do the command's work."""
         settings = self.check(given)
         console.warn_all(given.warnings(settings))
         assert self.action
@@ -87,7 +84,7 @@ class Command(Generic[S]):
         """Do the work of all of a sweep's jobs."""
         sweep.run(self.perform, *sweep.folders())
 
-    def _single_job(self, composer: Composer, typed: Sequence[str]) -> Job | None:
+    def _single_job(self, composer: Composer, typed: Sequence[str]) -> HydraJob | None:
         """Return the one job, or None if `hydra.mode` asks for a sweep."""
         overrides = for_hydra(typed, composer, sweep=False)
         composed = composer.compose(overrides)
@@ -117,7 +114,7 @@ class Command(Generic[S]):
         )
         self.launch(sweep)
 
-    def _show(self, job: Job, flags: Flags) -> None:
+    def _show(self, job: HydraJob, flags: Flags) -> None:
         settings, notes, warnings = self.preview(job.given)
         console.warn_all(job.warnings + warnings)
         unused = settings.without_effect(settings)

@@ -57,10 +57,10 @@ def export(config: ExportConfig) -> None:
     factory = AgentFactory([spec], PlayerSettings(game=config.game, net=config.net), [])
     name = spec.path.resolve().name.removesuffix(".safetensors")
     out = out_file(config.out or f"{name}.onnx", spec.path, kind=EXPORT)
-    model, about = exported(spec.checkpoint, factory.games[0]), spec.checkpoint.about
+    model = exported(spec.checkpoint, factory.games[0])
     facts = {
-        "game": about.game.label,
-        "boards": " ".join(about.boards),
+        "game": spec.checkpoint.about.game.label,
+        "boards": " ".join(spec.checkpoint.about.boards),
         "features": str(spec.checkpoint.about.network.features).lower(),
     }
     onnx.helper.set_model_props(model, facts)

@@ -37,7 +37,6 @@ class Flags:
 
 
 def read_flags(command: str, arguments: list[str]) -> Flags:
-    """Sort a command's arguments."""
     flags, rest = Flags(), list(arguments)
     while rest:
         argument = rest.pop(0)
@@ -60,7 +59,7 @@ def read_flags(command: str, arguments: list[str]) -> Flags:
             case "-cd" | "--config-dir":
                 flags.folders.insert(0, _folder(value))
             case "hydra.searchpath":
-                flags.search_path = [own.strip(" '\"") for own in value.strip("[]").split(",")]
+                flags.search_path = [place.strip(" '\"") for place in value.strip("[]").split(",")]
             case "-r" | "--run" | "--resolve":  # azero does both unasked
                 pass
             case _ if flag.startswith("-"):

@@ -18,7 +18,7 @@ _SWEEP_ONLY = ("hydra.sweep.", "hydra.sweeper.", "hydra.launcher.")
 
 
 @dataclass(frozen=True)
-class Job:
+class HydraJob:
     """One run of a command."""
 
     overrides: Sequence[str]
@@ -37,7 +37,7 @@ def prepare(
     composed: Composed,
     folder_key: str | None,
     number: int | None = None,
-) -> Job:
+) -> HydraJob:
     """Resolve a job's settings. In a sweep, it has a `number`."""
     config, hydra = composed.config, composed.hydra
     hydra_key = "hydra.run.dir" if number is None else "hydra.sweep.dir"
@@ -64,7 +64,7 @@ def prepare(
         elif user_path(folder).absolute() != user_path(hydras).absolute():
             unused[hydra_key] = f"beside {folder_key}"
     warnings = [no_effect([key], condition) for key, condition in unused.items()]
-    return Job(overrides, composed, given, folder, places.get("hydra.sweep.subdir"), warnings)
+    return HydraJob(overrides, composed, given, folder, places.get("hydra.sweep.subdir"), warnings)
 
 
 def _output_dir(composed: Composed, folder_key: str | None, number: int | None) -> str:
@@ -91,7 +91,7 @@ def _without_effect(hydra: Given, sweep: bool) -> dict[str, str]:
     return unused
 
 
-def run_once(composer: Composer, job: Job, perform: Callable[[Given], None]) -> None:
+def run_once(composer: Composer, job: HydraJob, perform: Callable[[Given], None]) -> None:
     """Perform a job. Hydra takes part only if the user gave some of its keys."""
     if not job.composed.hydra.values:
         perform(job.given)
@@ -113,9 +113,9 @@ def place_override(key: str, folder: Path) -> str:
 
 def require_single(composer: Composer, overrides: Sequence[str]) -> None:
     """Refuse overrides that list several values."""
-    for own in composer.parse(overrides):
-        if own.is_sweep_override():
+    for parsed in composer.parse(overrides):
+        if parsed.is_sweep_override():
             raise InputError(
-                f"{clip(own.input_line or '')} lists several values. "
+                f"{clip(parsed.input_line or '')} lists several values. "
                 "Give one, or add -m for a sweep."
             )

@@ -53,6 +53,12 @@ def main() -> None:
     sys.exit(status)
 
 
+def pbrain() -> None:
+    """Run `azero engine` as `pbrain-azero`, which is the kind of name that Piskvork asks for."""
+    sys.argv.insert(1, "engine")
+    main()
+
+
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit status."""
     try:

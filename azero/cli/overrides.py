@@ -44,12 +44,12 @@ def _spelled_out(override: str, kinds: dict[str, Any], groups: Sequence[str]) ->
         return f"~{full_key(key, None)}{equals}{value}"
     if not equals:
         raise InputError(f"cannot read '{clip(override)}'. Write settings as key=value.")
-    classes = [own for own in value.split(",") if own != "null"]
+    classes = [word for word in value.split(",") if word != "null"]
     if f"{key}._target_" in kinds and classes and all(map(names_class, classes)):
         return f"{key}._target_={value}"
     key = full_key(key, None)
     if key in groups and not value.startswith("{"):
-        return f"{key}={','.join(choice_name(key, own) for own in value.split(','))}"
+        return f"{key}={','.join(choice_name(key, word) for word in value.split(','))}"
     if key in kinds:
         return f"{key}={value}"
     is_argument = "." in key and key.partition(".")[0] in (*PARTS, "learner_arguments")
@@ -88,9 +88,9 @@ def _quote_value(key: str, text: str, kind: Any) -> str:
 def _split(text: str) -> list[str]:
     """Split at the commas that stand outside quotes and brackets."""
     items, start = [], 0
-    while start <= len(text) and (found := _ITEM.match(text, start)):
-        items.append(found[0].strip())
-        start = found.end() + 1
+    while start <= len(text) and (match := _ITEM.match(text, start)):
+        items.append(match[0].strip())
+        start = match.end() + 1
     return items
 
 

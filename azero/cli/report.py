@@ -140,14 +140,14 @@ def _folders(names: list[str]) -> tuple[list[Path], list[Path]]:
     for name in names:
         path = user_path(name)
         matches = [path] if path.exists() else [*map(Path, sorted(glob.glob(str(path))))]  # noqa: PTH207
-        found = [run for match in matches for run in find_runs(match)]
-        if not found and _ratings(path):
+        named = [run for match in matches for run in find_runs(match)]
+        if not named and _ratings(path):
             raise InputError(f"{name} is an arena's, with its own scale of Elo. Name it alone.")
-        if not found and (path / "results.json").exists():
+        if not named and (path / "results.json").exists():
             raise InputError(f"{name} has no {scaling.NAME}. Repeat its `azero arena` to get one.")
-        if not found:
+        if not named:
             raise InputError(f"{name} holds no run (no {NAME}). Check runs.")
-        folders |= {run.resolve(): run for run in found}
+        folders |= {run.resolve(): run for run in named}
         inside = [inner for match in matches for inner in match.glob("*/")]
         for sweep in filter(is_sweep, matches + inside):
             jobs |= {job.resolve(): job for job in job_folders(sweep)}

@@ -18,7 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from azero.base.errors import AzeroError, InputError, clip
 from azero.base.files import make_folder, user_path, write_atomically
 from azero.base.machine import CORES, core_count
-from azero.cli.launch import Job, place_override, prepare, settled
+from azero.cli.launch import HydraJob, place_override, prepare, settled
 from azero.cli.overrides import for_hydra, key_of
 from azero.config.composer import Composer
 from azero.config.given import Given, Origin
@@ -40,15 +40,17 @@ class Sweep:
         if not sweeper._target_.endswith(".BasicSweeper"):
             raise InputError("azero sweeps over lists of values. Drop hydra/sweeper.")
         params = _params(sweeper)
-        in_file = for_hydra([f"{key}={own}" for key, own in params.items()], composer, sweep=True)
+        in_file = for_hydra(
+            [f"{key}={values}" for key, values in params.items()], composer, sweep=True
+        )
         self._lines = list({key_of(line): line for line in [*in_file, *lines]}.values())
         self._choices = [self._alternatives(line) for line in self._lines]
         if not 1 <= math.prod(map(len, self._choices)) <= MAX_JOBS:
             raise InputError(f"a sweep takes 1 to {MAX_JOBS} jobs. List fewer values.")
-        self._swept = {key_of(own[0]) for own in self._choices if len(own) > 1}
+        self._swept = {key_of(options[0]) for options in self._choices if len(options) > 1}
         self.jobs = [
-            prepare(composer, own, composer.compose(own), folder_key, number)
-            for number, own in enumerate(itertools.product(*self._choices))
+            prepare(composer, lines_of_job, composer.compose(lines_of_job), folder_key, number)
+            for number, lines_of_job in enumerate(itertools.product(*self._choices))
         ]
         if any(_params(job.composed.config.hydra.sweeper) != params for job in self.jobs):
             raise InputError(
@@ -67,7 +69,7 @@ class Sweep:
             values = itertools.islice(parsed.sweep_string_iterator(), MAX_JOBS + 1)
             return [f"{parsed.get_key_element()}={value}" for value in values]
 
-    def name(self, job: Job) -> str:
+    def name(self, job: HydraJob) -> str:
         """Name a job by what sets it apart from the others."""
         return job_name([line for line in job.overrides if key_of(line) in self._swept])
 
@@ -77,10 +79,10 @@ class Sweep:
         places = [str(folder.absolute()) for folder in folders]
         OmegaConf.register_new_resolver("job_folder", lambda number: places[number], replace=True)
         lines = [
-            f"{own[0].partition('=')[0]}={','.join(line.partition('=')[2] for line in own)}"
-            if len(own) > 1
-            else own[0]
-            for own in self._choices
+            f"{options[0].partition('=')[0]}={','.join(line.partition('=')[2] for line in options)}"
+            if len(options) > 1
+            else options[0]
+            for options in self._choices
         ]
         lines += [place_override("hydra.sweep.dir", parent), *settled("MULTIRUN")]
         lines += [
@@ -97,7 +99,7 @@ class Sweep:
                 raise
             raise AzeroError(f"the launcher failed: {clip(str(error), 300)}") from None
 
-    def _placed(self, job: Job, folder: Path, parent: Path) -> Given:
+    def _placed(self, job: HydraJob, folder: Path, parent: Path) -> Given:
         given = job.given.overlaid({self._folder_key: str(folder.absolute())}, Origin.TYPED)
         if given.values.get("wandb.group"):
             return given
@@ -122,7 +124,7 @@ class Sweep:
         make_folder(parent, self._folder_key)
         return parent, claim_folders(parent, list(zip(full, short, strict=True)))
 
-    def _own_folder(self, job: Job, parent: Path) -> Path:
+    def _own_folder(self, job: HydraJob, parent: Path) -> Path:
         """Return the folder that the user named for a job, or one inside it if it is shared."""
         folder = user_path(job.folder) if job.folder else parent
         if job.subfolder:
@@ -165,10 +167,10 @@ class SweepTask:
 
     def __call__(self) -> None:
         launch = HydraConfig.get()
-        number, launcher = launch.job.num, launch.launcher
-        if "Joblib" in launcher._target_ and os.getppid() == self.sweep_pid:
+        number = launch.job.num
+        if "Joblib" in launch.launcher._target_ and os.getppid() == self.sweep_pid:
             threading.Thread(target=self._end_with_sweep, daemon=True).start()
-        if (together := self._side_by_side(launcher)) > 1:
+        if (together := self._side_by_side(launch.launcher)) > 1:
             os.environ[CORES] = str(max(1, self.cores // together))
             console.prefix = f"[{number + 1}] "
         console.say(f"\nJob {number + 1} of {len(self.jobs)}: {self.names[number]}")
@@ -193,7 +195,6 @@ class SweepTask:
 
 
 def digest(parts: Sequence[str]) -> str:
-    """Return a short fingerprint."""
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:8]
 
 
@@ -217,7 +218,9 @@ def claim_folders(parent: Path, names: Sequence[tuple[str, str]]) -> list[Path]:
     for full, short in names:
         if full not in index:
             options = (short, full, f"{full}-{digest([full])}")
-            index[full] = next((own for own in options if own.casefold() not in taken), options[-1])
+            index[full] = next(
+                (name for name in options if name.casefold() not in taken), options[-1]
+            )
             taken.add(index[full].casefold())
     write_atomically(parent / INDEX, json.dumps({"format_version": VERSION, "jobs": index}) + "\n")
     return [parent / index[full] for full, _ in names]

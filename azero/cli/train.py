@@ -11,7 +11,7 @@ from azero.config.given import LIMITS, Given, Origin
 from azero.config.resolve import names_subject, requested
 from azero.config.settings import RunSettings, any_run_settings_type
 from azero.reports.run_page import RunPage
-from azero.reports.sweep_page import Job, SweepPage
+from azero.reports.sweep_page import SweepPage, SweptRun
 from azero.run.tracking import console
 from azero.run.train import preview, report_command, train
 
@@ -67,7 +67,7 @@ class _Train(Command[RunSettings]):
         configs = [self.check(job.given) for job in sweep.jobs]
         compare = report_command([parent] if together else folders, configs)
         jobs = [
-            Job(folder.name if together else str(folder), folder, _new_budget(job.given))
+            SweptRun(folder.name if together else str(folder), folder, _new_budget(job.given))
             for job, folder in zip(sweep.jobs, folders, strict=True)
         ]
         with SweepPage(parent, jobs, compare):

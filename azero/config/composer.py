@@ -203,9 +203,9 @@ class Composer:
                 return self._source(()).unknown_choice(group, choice)
         if isinstance(error, OverrideParseException):
             return f"cannot read the override {clip(error.override)}. Write it as key=value."
-        found = re.match(r"Could not override '([^']*)'", text)
-        if found and "use +" in text and "default list" not in text:
-            key = re.sub(r"^learner_arguments\.", "learner.", found[1])
+        match = re.match(r"Could not override '([^']*)'", text)
+        if match and "use +" in text and "default list" not in text:
+            key = re.sub(r"^learner_arguments\.", "learner.", match[1])
             if key.partition(".")[0] in (*PARTS, "learner"):
                 plus = " An argument for your own class starts with a +."
                 return self.settings.unknown_key(key) + plus

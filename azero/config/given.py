@@ -66,8 +66,8 @@ class Given:
             if values.get(target):
                 obsolete |= {name} & fields
             elif target in values or (name in fields and values.get(name)):
-                own = {key for key in self.values if key.startswith(f"{part}.")} - fields
-                obsolete |= {target, *own} if self.values.get(target) else set()
+                arguments = {key for key in self.values if key.startswith(f"{part}.")} - fields
+                obsolete |= {target, *arguments} if self.values.get(target) else set()
         if "." not in str(values.get("learner", ".")):
             obsolete |= {key for key in self.values if key.startswith("learner_arguments.")}
         if origin is Origin.TYPED and values.keys() & LIMITS:
@@ -85,9 +85,9 @@ class Given:
 
     def parse(self, settings: type[S]) -> S:
         """Return checked settings, in which only the given keys count as set."""
-        defaults = {name: own.default for name, own in settings.model_fields.items()}
-        groups = {name: own for name, own in defaults.items() if isinstance(own, Settings)}
-        presets = {name: own.model_dump(exclude_unset=True) for name, own in groups.items()}
+        defaults = {name: declared.default for name, declared in settings.model_fields.items()}
+        groups = {name: value for name, value in defaults.items() if isinstance(value, Settings)}
+        presets = {name: group.model_dump(exclude_unset=True) for name, group in groups.items()}
         values = Given.of(flatten(presets)).overlaid(self.values, Origin.DEFAULT).values
         for key, start in LISTS.items():
             values = _with_arguments(values, key, start)

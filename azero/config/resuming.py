@@ -6,7 +6,7 @@ from typing import Any
 from azero.agents.spec import PROTOCOLS, names_agent, read_spec, split_spec
 from azero.base import shell
 from azero.base.catalog import LEARNERS
-from azero.base.errors import InputError, clip
+from azero.base.errors import InputError, clip, untrusted
 from azero.base.settings import Trait, flatten, listed
 from azero.config.given import LIMITS, LISTS
 from azero.config.settings import RunSettings, any_run_settings_type
@@ -117,12 +117,10 @@ def _code(config: RunSettings) -> dict[str, Any]:
 
 def _require_code(asked: RunSettings, stored: RunSettings) -> None:
     given = asked.flat(set_only=True)
-    missing = [shell.override(k, own) for k, own in _code(stored).items() if k not in given]
+    missing = [shell.override(k, value) for k, value in _code(stored).items() if k not in given]
     if missing:
-        raise InputError(
-            f"the run in {asked.run_dir} uses custom code, and azero never runs code on a "
-            f"file's word. If you trust it, add {clip(shell.shell_words(*missing), 600)}"
-        )
+        remedy = f"add {clip(shell.shell_words(*missing), 600)}"
+        raise untrusted(f"the run in {asked.run_dir} uses custom code", remedy)
 
 
 def _given(asked: RunSettings, stored: RunSettings) -> dict[str, Any]:
@@ -133,7 +131,7 @@ def _given(asked: RunSettings, stored: RunSettings) -> dict[str, Any]:
     other_game = asked.game.chosen and asked.game.label != stored.game.label
     game = asked.game if other_game else stored.game
     if asked.boards and game.target in (None, asked.game.target):  # import only what was named
-        given["boards"] = [str(own.board) for own in make_games(game, asked.boards)]
+        given["boards"] = [str(rules.board) for rules in make_games(game, asked.boards)]
     given = with_stored_arguments(given, stored.flat())
     settled = {"game.name", *stored.following()}  # here, `auto` stands for the stored value
     return {k: value for k, value in given.items() if k not in settled or value not in (None, [])}

@@ -48,7 +48,6 @@ class Budget(Settings):
 
     @property
     def limited(self) -> bool:
-        """Whether any limit is set."""
         return bool(self.minutes or self.iterations or self.evaluations)
 
     def describe(self, provable: bool) -> str:

@@ -16,9 +16,7 @@ from azero.base.plugins import naming_own_code
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player
 from azero.frontends.common.session import NOTICE, Seats, Session
-from azero.games.abilities import (
-    TerritoryGame,
-)
+from azero.games.abilities import TerritoryGame
 from azero.games.hints import Count
 from azero.games.notation import MARKS, Notation
 from azero.run.tracking import console
@@ -30,10 +28,10 @@ class Keyboard:
     """Turns the lines of stdin into commands and moves."""
 
     def __init__(self, notation: Notation) -> None:
-        self._notation, game, names = notation, notation.game, notation.names
+        self._notation, game = notation, notation.game
         small = (game.board.width, game.board.height, game.action_planes) == (3, 3, 1)
-        numbered = small and notation.fixed and not any(name.isdigit() for name in names)
-        self.digits = {str(cell + 1): names[cell] for cell in range(9)} if numbered else {}
+        numbered = small and notation.fixed and not any(name.isdigit() for name in notation.names)
+        self.digits = {str(cell + 1): notation.names[cell] for cell in range(9)} if numbered else {}
         """On 3x3, the move that each digit stands for."""
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")

@@ -37,10 +37,10 @@ class Board:
     def parse(cls, text: str) -> "Board":
         """Read `WxH` or `WxHkK`."""
         spelled = text.strip().lower().replace("\N{MULTIPLICATION SIGN}", "x")
-        found = re.fullmatch(r"(\d{1,9})x(\d{1,9})(?:k(\d{1,9}))?", spelled)
-        if not found:
+        match = re.fullmatch(r"(\d{1,9})x(\d{1,9})(?:k(\d{1,9}))?", spelled)
+        if not match:
             raise InputError(f"cannot read the board '{clip(text)}'. Write it as 3x3 or 8x8k5.")
-        return cls(int(found[1]), int(found[2]), int(found[3]) if found[3] else None)
+        return cls(int(match[1]), int(match[2]), int(match[3]) if match[3] else None)
 
     @property
     def cells(self) -> int:

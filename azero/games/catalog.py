@@ -10,7 +10,7 @@ from pydantic import model_validator
 from pydantic.fields import FieldInfo
 
 from azero.base.catalog import DEFAULT_GAME, GAMES, OPENSPIEL
-from azero.base.errors import InputError, clip
+from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import instantiate, load_target
 from azero.base.settings import Pluggable, StrayKeyError
 from azero.games.abilities import OwnSolver
@@ -62,7 +62,6 @@ class GameConfig(Pluggable):
 
     @property
     def from_openspiel(self) -> bool:
-        """Whether it is one of OpenSpiel's games."""
         return not self.target and self.label.startswith(OPENSPIEL)
 
     @property
@@ -152,10 +151,8 @@ def named_by(path: Path, config: GameConfig) -> tuple[GameConfig, list[str]]:
     name = next((name for name, _ in named if name), None)
     if name and not config.chosen:
         if name not in BUILT_IN and not name.startswith(OPENSPIEL):
-            raise InputError(
-                f"{path} holds games of {clip(name)}, and azero never imports code on a file's "
-                f"word. Name its class, as in game=MODULE.{clip(name)}"
-            )
+            remedy = f"name its class, as in game=MODULE.{clip(name)}"
+            raise untrusted(f"{path} holds games of {clip(name)}", remedy)
         config = config.changed(name=name)
     if name == config.name and config.from_openspiel:  # others take each record's own settings
         first = next(told for told in named_transcripts(path, []) if told.game == name)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError, clip, suggest
 from azero.base.plugins import blame
-from azero.base.seeds import Rng, stream
+from azero.base.seeds import stream
 from azero.base.user_code import unused_methods
 from azero.games.game import Game, ScoredGame
 from azero.games.hints import Count, Symmetry
@@ -38,9 +38,9 @@ class Views:
 
     def add(self, state: Array, planes: Array, legal: Array) -> None:
         """Note what the network sees of a position, and the cells that have moves."""
-        game, seat = self._game, self._game.to_move(state)
-        if game.seats == 2 and game.action_planes and len(self._planes[seat]) < 500:
-            on_cells = legal[: game.action_planes * game.board.cells]
+        seat = self._game.to_move(state)
+        if self._game.seats == 2 and self._game.action_planes and len(self._planes[seat]) < 500:
+            on_cells = legal[: self._game.action_planes * self._game.board.cells]
             self._planes[seat].append(planes != 0)
             self._starts[seat].append(on_cells.reshape(-1, *planes.shape[1:]).max(axis=0))
 
@@ -53,7 +53,9 @@ class Views:
         if not self._marked(0, first) or self._marked(1, second):
             return False
         turned = ([turn(starts) for starts in second] for turn in _TURNS)
-        return any(own[0].shape == second[0].shape and self._marked(1, own) for own in turned)
+        return any(
+            starts[0].shape == second[0].shape and self._marked(1, starts) for starts in turned
+        )
 
     def _marked(self, seat: int, starts: list[Array]) -> bool:
         """Tell whether a plane that varies, or the lack of them all, is on wherever moves start."""
@@ -257,8 +259,8 @@ class Checker:
         pair = np.stack([state, after])
         survey, tactics = self._survey(game.survey, pair), self._survey(game.tactics, states)
         agrees = all(
-            np.array_equal(own, plain, equal_nan=True)
-            for own, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
+            np.array_equal(batched, plain, equal_nan=True)
+            for batched, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
         )
         self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
         if type(game).encode_batch is not Game.encode_batch:
@@ -291,30 +293,34 @@ class Checker:
         )
         arrays = isinstance(survey, Survey) and all(isinstance(a, np.ndarray) for a in survey)
         self.expect(arrays, wanted, fatal=True)
-        found = [(part.dtype.kind, part.shape) for part in survey]
+        actual = [(part.dtype.kind, part.shape) for part in survey]
         due = [("i", (count,)), ("b", (count, self.game.actions)), ("f", (count,))]
-        self.expect(found == due, wanted, fatal=True)
+        self.expect(actual == due, wanted, fatal=True)
         return survey
 
     def _rule_moves(self, states: Array) -> Array:
-        own = type(self.game).rule_moves is not Game.rule_moves  # the inherited one is slow
-        return self.call(self.game.rule_moves, states) if own else self.game.survey(states).moves
+        overridden = type(self.game).rule_moves is not Game.rule_moves  # the inherited one is slow
+        return (
+            self.call(self.game.rule_moves, states)
+            if overridden
+            else self.game.survey(states).moves
+        )
 
     def _symmetries(self, state: Array) -> list[Symmetry]:
-        found = list(self.call(self.game.symmetries))
+        symmetries = list(self.call(self.game.symmetries))
         sizes = len(state), self.game.actions
         proper = all(
             isinstance(symmetry, Symmetry)
             and all(
                 np.array_equal(np.sort(p), range(n)) for p, n in zip(symmetry, sizes, strict=True)
             )
-            for symmetry in found
+            for symmetry in symmetries
         )
         wanted = (
             "symmetries() must list Symmetry(state, action) permutations, the identity included"
         )
-        identity = proper and any(np.array_equal(s.state, range(len(state))) for s in found)
-        return found if self.expect(identity, wanted) else []
+        identity = proper and any(np.array_equal(s.state, range(len(state))) for s in symmetries)
+        return symmetries if self.expect(identity, wanted) else []
 
     def _check_symmetry(
         self, index: int, symmetry: Symmetry, state: Array, action: int, after: Array

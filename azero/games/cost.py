@@ -14,7 +14,7 @@ from azero.base.seeds import stream
 from azero.games.abilities import OwnSolver
 from azero.games.game import Game
 from azero.games.hints import Hints
-from azero.games.playouts import random_actions
+from azero.games.positions import random_actions
 from azero.games.rules import is_batched
 
 _MICROSECOND = 1e-6
@@ -36,10 +36,9 @@ class Cost:
     @property
     def step(self) -> float:
         """Make a move, and see whether it ends the game."""
-        cells = self.game.board.cells
         if is_batched(self.game) and not self.game.steps_slowly:
-            return (0.5 + 0.02 * cells) * _MICROSECOND
-        return (15 + 0.5 * cells + 0.02 * self.game.actions) * _MICROSECOND
+            return (0.5 + 0.02 * self.game.board.cells) * _MICROSECOND
+        return (15 + 0.5 * self.game.board.cells + 0.02 * self.game.actions) * _MICROSECOND
 
     def simulation(self, tower: float = 1.0) -> float:
         """Make one simulation. `tower` is the network's size, as a multiple of the default's."""

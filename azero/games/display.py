@@ -49,8 +49,11 @@ class Display(GameRules):
             return None
         if self.action_planes == 1:
             return cell, cell
-        own = 1 + self.to_move(state)
-        before, after = self.stones(state) == own, self.stones(self.step(state, action)) == own
+        colour = 1 + self.to_move(state)
+        before, after = (
+            self.stones(state) == colour,
+            self.stones(self.step(state, action)) == colour,
+        )
         left, filled = np.flatnonzero(before & ~after), np.flatnonzero(after & ~before)
         start = int(left[0]) if len(left) == 1 else cell
         return start, int(filled[0]) if len(filled) == 1 else start

@@ -13,6 +13,7 @@ from azero.base.arrays import Array
 from azero.base.settings import Settings
 from azero.games.display import Display
 from azero.games.hints import Hints
+from azero.games.rules import Survey
 
 
 class Game(Hints, Display):
@@ -67,6 +68,15 @@ def _travels(value: object, owner: Game) -> bool:
 
 class BatchGame(Game):
     """A game that is written for batches, and derives its single-state methods from those."""
+
+    @abstractmethod
+    def step_batch(self, states: Array, actions: Array) -> Array: ...
+
+    @abstractmethod
+    def survey(self, states: Array) -> Survey: ...
+
+    @abstractmethod
+    def encode_batch(self, states: Array, features: bool) -> Array: ...
 
     def to_move(self, state: Array) -> int:
         return int(self.survey(state[None]).player[0])

@@ -179,13 +179,12 @@ class Solver:
 
     def _best_leaf(self, state: Array, player: int) -> int:
         """Score all moves in one batch. That is quicker than any cutoff."""
-        game = self.game
-        actions = np.flatnonzero(game.survey(state[None]).moves[0])
-        children = game.step_batch(np.tile(state, (len(actions), 1)), actions)
-        survey = game.survey(children)
+        actions = np.flatnonzero(self.game.survey(state[None]).moves[0])
+        children = self.game.step_batch(np.tile(state, (len(actions), 1)), actions)
+        survey = self.game.survey(children)
         scores = WIN * np.nan_to_num(survey.result).astype(np.int64)
         if survey.open.any():
-            guesses = game.heuristic_batch(children[survey.open])
+            guesses = self.game.heuristic_batch(children[survey.open])
             scores[survey.open] = guesses * survey.sign[survey.open]
         return int(nearer(scores * (1 - 2 * player)).max())
 

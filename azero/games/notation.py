@@ -8,9 +8,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.abilities import (
-    tolerates_move,
-)
+from azero.games.abilities import tolerates_move
 from azero.games.game import Game
 from azero.games.positions import Positions
 
@@ -34,7 +32,6 @@ class Notation:
             self._actions.setdefault(name.lower(), []).append(action)
 
     def name(self, state: Array, action: int) -> str:
-        """Name a legal move."""
         return self.names[action] if self.fixed else self.game.move_name_in(state, int(action))
 
     def names_of(self, actions: Iterable[int], start: Array | None = None) -> list[str]:
@@ -99,19 +96,21 @@ class Notation:
         if action is not None or not legal.any():
             return action
         named = self._actions.get(name.lower(), ())
-        return next((own for own in named if tolerates_move(self.game, state, own)), None)
+        return next(
+            (candidate for candidate in named if tolerates_move(self.game, state, candidate)), None
+        )
 
     def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
         spellings = {}
         for action in actions:
-            if (own := self.name(state, action)) == name:
+            if (spelling := self.name(state, action)) == name:
                 return action
-            spellings[action] = [own, *self.game.other_move_names(state, action)]
+            spellings[action] = [spelling, *self.game.other_move_names(state, action)]
         for spell in (str, str.lower):
-            found = [a for a, own in spellings.items() if spell(name) in map(spell, own)]
-            if len(found) == 1:
-                return found[0]
+            matching = [a for a, names in spellings.items() if spell(name) in map(spell, names)]
+            if len(matching) == 1:
+                return matching[0]
         return None
 
     def objection(self, state: Array, legal: Array, name: str) -> str:
@@ -162,7 +161,9 @@ class Notation:
             return text
         notes, marks = notes or {}, self.marks(state)
         if (symbols := self.game.piece_symbols(state)) is not None:
-            marks = [str(own) or mark for own, mark in zip(symbols.ravel(), marks, strict=True)]
+            marks = [
+                str(symbol) or mark for symbol, mark in zip(symbols.ravel(), marks, strict=True)
+            ]
         columns, rows = self.game.labels()
         marks = [notes.get(cell, mark) if mark == "." else mark for cell, mark in enumerate(marks)]
         width, shift = max(map(len, marks + columns)) + 1, 0

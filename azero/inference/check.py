@@ -10,7 +10,7 @@ from azero.inference.onnx.evaluator import OnnxEvaluator
 from azero.inference.onnx.graph import Session, UntraceableError, with_weights
 from azero.inference.onnx.live_traces import forget, some_states
 from azero.inference.onnx.stored_traces import Sizes, is_stored, read_trace
-from azero.inference.onnx.tracing import agree, answers, stirred_weights
+from azero.inference.onnx.tracing import agree, answers, perturbed_weights
 from azero.inference.settings import CPU_RUNTIMES, Runtime
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import load_weights, new_network
@@ -20,10 +20,9 @@ _GPU_TOLERANCE, _MIXED_TOLERANCE = 1e-3, 0.05
 
 def check(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> list[str]:
     """Return any warnings. The weights are fresh ones with noise, so each start gets the same."""
-    config = checkpoint.about.network
-    assert config
+    config = checkpoint.network
     network = new_network(config, game, seed=0)
-    trial = replace(checkpoint, weights=stirred_weights(network))
+    trial = replace(checkpoint, weights=perturbed_weights(network))
     planes = game.encode_batch(some_states(game, 16), config.features)
     due = answers(load_weights(network, trial.weights), planes, game)
     if device == "cpu" and runtime in CPU_RUNTIMES:
@@ -43,10 +42,9 @@ def check(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> 
 
 
 def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
-    """Building the evaluator compares it with the module, and `quantize` compares int8 with it."""
-    assert trial.about.network
-    name = trial.about.network.label
-    if trial.about.network.classes:
+    """Building the evaluator compares it with the module, and `quantise` compares int8 with it."""
+    name = trial.network.label
+    if trial.network.classes:
         forget(trial, game)
     try:
         evaluator = OnnxEvaluator(trial, game)
@@ -60,7 +58,7 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
             f"{name} runs in ONNX Runtime alone on {game.board}: {reason}. "
             "selfplay.evaluator=int8 may be quicker, and onnx hides this warning."
         ]
-    if runtime == "int8" and (reason := evaluator.quantize(some_states(game, 128))):
+    if runtime == "int8" and (reason := evaluator.quantise(some_states(game, 128))):
         return [
             f"{name} stayed in fp32 in a trial on {game.board}: {reason}. "
             "selfplay.evaluator=onnx hides this warning."
@@ -70,8 +68,7 @@ def _check_onnx(trial: Checkpoint, game: Game, runtime: Runtime) -> list[str]:
 
 def _check_stored(trial: Checkpoint, game: Game, planes: Array, due: Outputs) -> list[str]:
     """Worker processes take the built-in network from its file, whatever this one has loaded."""
-    config = trial.about.network
-    assert config
+    config = trial.network
     trace = read_trace(Sizes.of(config, game)) if is_stored(config, game) else None
     if trace is None or agree(Session(with_weights(trace, trial.weights))(planes), due):
         return []

@@ -10,7 +10,7 @@ from azero.base.errors import InputError, clip
 from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count, memory_bytes
 
 WORKERS_PER_GPU = 4
-"""Without an actor, each worker costs a GPU context. These few can walk their trees in turn."""
+"""Without an inference server, each worker costs a GPU context. These few can walk their trees in turn."""
 _BYTES_PER_WORKER = 2**29
 _OLDEST_TORCH_FOR_MPS = "2.6"
 
@@ -39,8 +39,8 @@ def switch_off_tf32() -> None:
     torch.backends.cuda.matmul.allow_tf32 = False
 
 
-def actor_devices(device: str) -> list[str]:
-    """Name the GPUs that get an actor. Windows lacks the sockets that it listens on."""
+def served_devices(device: str) -> list[str]:
+    """Name the GPUs that get an inference server. Windows lacks the sockets that it listens on."""
     if not device.startswith("cuda") or not hasattr(socket, "AF_UNIX"):
         return []
     return _gpus() if device == "cuda" else [device]
@@ -55,7 +55,7 @@ def default_workers(device: str) -> int:
     """Return enough workers for all cores, but no more than the GPUs can serve."""
     if device == "cpu":
         return core_count()
-    if actor_devices(device):
+    if served_devices(device):
         return min(jobs_at_once(device), max(1, memory_bytes() // _BYTES_PER_WORKER))
     return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
 

@@ -79,8 +79,7 @@ class NetworkEvaluator(ABC):
     """What really runs."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
-        assert checkpoint.about.network
-        self.checkpoint, self.config, self.game = checkpoint, checkpoint.about.network, game
+        self.checkpoint, self.config, self.game = checkpoint, checkpoint.network, game
         self.evaluations = self.nanoseconds = 0
         self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
 

@@ -72,7 +72,7 @@ def load_evaluator(
         with contextlib.suppress(UntraceableError):
             evaluator = OnnxEvaluator(checkpoint, game)
             if states is not None:
-                evaluator.quantize(states)
+                evaluator.quantise(states)
             stays_exact = runtime == "int8" and evaluator.exact
             if runtime == "winograd" or (stays_exact and _winograd_pays(evaluator.config)):
                 evaluator.use_winograd()
@@ -120,16 +120,14 @@ def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runt
 
 
 def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
-    """Return a checkpoint's network as an ONNX graph."""
     from azero.inference.onnx.evaluator import fp32_session
     from azero.inference.onnx.graph import UntraceableError
 
-    assert checkpoint.about.network
     try:
         model = copy.deepcopy(fp32_session(checkpoint, game).model)
     except UntraceableError as error:
         raise InputError(
-            f"{checkpoint.about.network.label} cannot be exported: {error}. "
+            f"{checkpoint.network.label} cannot be exported: {error}. "
             "Use operations that ONNX has, and no branches on the input."
         ) from None
     if not (game.has_final_count or game.other_values):  # a count that only helped it to learn

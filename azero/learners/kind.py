@@ -78,5 +78,4 @@ class LearnerKind:
 
 
 def learner_kinds() -> dict[str, LearnerKind]:
-    """Return the built-in learners, by name."""
     return {name: pkgutil.resolve_name(entry) for name, entry in LEARNERS.items()}

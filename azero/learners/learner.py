@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from azero.agents.agent import Agent
 from azero.agents.factory import AgentFactory
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.attributes import build_and_watch, restore_attributes, store_attributes
 from azero.base.errors import AzeroError, InputError
 from azero.base.parts import refuse_unused_methods, require
 from azero.base.plugins import instantiate, load_target
-from azero.base.seeds import Rng, derive_seed, stream
+from azero.base.seeds import derive_seed, stream
 from azero.games.game import Game
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
@@ -181,7 +181,7 @@ def has_own_player(name: str) -> bool:
 
 
 def _own_class(name: str) -> type[Learner]:
-    own = load_target(name)
-    if not (isinstance(own, type) and issubclass(own, Learner)):
+    kind = load_target(name)
+    if not (isinstance(kind, type) and issubclass(kind, Learner)):
         raise InputError(f"{name} is not a learner. Derive it from azero.Learner.")
-    return own
+    return kind

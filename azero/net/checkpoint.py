@@ -13,7 +13,7 @@ from pydantic import Field
 
 from azero.base.arrays import Array
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
-from azero.base.errors import InputError, clip
+from azero.base.errors import InputError, clip, untrusted
 from azero.base.files import user_path
 from azero.base.settings import Settings
 from azero.base.shell import shell_words
@@ -62,7 +62,6 @@ class Description(Settings):
 
 
 def _adds_count(network: Mapping[str, Any]) -> bool:
-    """Tell whether `attach_count` matters to a network."""
     return bool(network.get("_target_") and network.get("final_count"))
 
 
@@ -78,6 +77,12 @@ class Checkpoint:
 
     about: Description
     weights: dict[str, Array]
+
+    @property
+    def network(self) -> NetConfig:
+        """The settings of its network, for a caller that knows that it has one."""
+        assert self.about.network
+        return self.about.network
 
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that can hold it."""
@@ -119,15 +124,13 @@ class Checkpoint:
 
     def game_for(self, source: str, chosen: GameConfig) -> GameConfig:
         """Return the game that the user chose, or else this checkpoint's if that is built in."""
-        own = self.about.game
-        if own.target and not chosen.chosen:
-            raise InputError(
-                f"{source} plays a custom game, and azero never imports code on a file's word. "
-                f"If you trust it, add game._target_={clip(own.target)}"
-            )
-        if chosen.chosen and chosen.label != own.label:
+        stored = self.about.game
+        if stored.target and not chosen.chosen:
+            remedy = f"add game._target_={clip(stored.target)}"
+            raise untrusted(f"{source} plays a custom game", remedy)
+        if chosen.chosen and chosen.label != stored.label:
             return chosen
-        return own.changed(**chosen.arguments)  # stored arguments are only data
+        return stored.changed(**chosen.arguments)  # stored arguments are only data
 
     def require(
         self, source: str, game: GameConfig, net: NetConfig, trusted: Collection[str] = ()
@@ -138,16 +141,13 @@ class Checkpoint:
                 f"{source} plays {clip(self.about.game.label)}, not {game.label}. "
                 "Use a checkpoint of the same game."
             )
-        network = self.about.network
-        for name in network.classes if network else []:
+        network = self.about.network or NetConfig()
+        for name in network.classes:
             if name not in net.classes and name not in trusted:
-                assert network
                 key = "net._target_" if name == network.target else "net.extra_heads"
                 names = name if name == network.target else _listed_heads(network)
-                raise InputError(
-                    f"{source} holds a custom network, and azero never imports code on a file's "
-                    f"word. If you trust it, add {shell_words(f'{key}={clip(names, 200)}')}"
-                )
+                remedy = "add " + shell_words(f"{key}={clip(names, 200)}")
+                raise untrusted(f"{source} holds a custom network", remedy)
 
     def require_board(self, source: str, game: Game) -> None:
         """Refuse a board that a classic learner was not trained on. Networks play any."""

@@ -73,13 +73,13 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]
     """Name a network's outputs. A user's mistake shows here, before any work."""
     outputs = _try(network, config, game)
     for name, shape in {"logits": (2, game.actions), "value": (2,)}.items():
-        found = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
-        if found != shape:
+        actual = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
+        if actual != shape:
             raise InputError(
                 f"{config.label} must return a dict with logits [B, {game.actions}] and value [B] "
                 f"on {game.board}, or as a trunk [B, channels, {game.board.height}, "
                 f"{game.board.width}]. For B = 2, its {name} is "
-                f"{list(found) if found else 'missing'}."
+                f"{list(actual) if actual else 'missing'}."
             )
     others = game.other_values
     if others and getattr(outputs.get("others"), "shape", None) != (2, others):
@@ -115,7 +115,6 @@ def _some_planes(config: NetConfig, game: Game) -> Tensor:
 
 
 def load_weights(network: nn.Module, weights: Mapping[str, Array]) -> nn.Module:
-    """Copy `weights` into the network, and return it."""
     wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
     require_shapes(weights, wanted)
     network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

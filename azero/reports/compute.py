@@ -95,10 +95,9 @@ class RatingRows:
         entrant = self.tournament.factory.entrant(spec)
         iteration = parameters = flops = None
         if spec.checkpoint:
-            about = spec.checkpoint.about
-            iteration = about.iteration
+            iteration = spec.checkpoint.about.iteration
             parameters = sum(array.size for array in spec.checkpoint.weights.values())
-            if cost := self._costs.of(about):
+            if cost := self._costs.of(spec.checkpoint.about):
                 passes = self._passes_of(spec.run).get(iteration) if spec.run else None
                 parameters, flops = cost.parameters, passes and passes * cost.flops
         return PlayerFacts(

@@ -74,7 +74,7 @@ def write_page(report: Report, page: Path, kinds: Sequence[str]) -> list[str]:
     """
     tables = {end: page.with_name(f"{page.stem}{end}.csv") for end in _TABLES}
     earlier = _earlier_pictures(page)
-    pictures = {own: path for own, path in earlier.items() if own[0] in report.charts}
+    pictures = {figure: path for figure, path in earlier.items() if figure[0] in report.charts}
     pictures |= {
         (name, kind): _picture(page, name, kind) for name in report.charts for kind in kinds
     }
@@ -111,7 +111,11 @@ def _earlier_pictures(page: Path) -> dict[tuple[str, str], Path]:
     text = page.read_text("utf-8", errors="replace") if page.exists() else ""
     names = re.findall(r"<code>figure=([\w-]+)</code>", text)
     paths = {(name, kind): _picture(page, name, kind) for name in names for kind in PICTURES}
-    return {own: path for own, path in paths.items() if path.exists() and _FIGURE.may_replace(path)}
+    return {
+        figure: path
+        for figure, path in paths.items()
+        if path.exists() and _FIGURE.may_replace(path)
+    }
 
 
 def write_figure(report: Report, path: Path, name: str | None) -> list[str]:

@@ -72,7 +72,6 @@ _COLOURS = (
 
 
 def colour(index: int) -> str:
-    """Return the colour of the `index`-th curve."""
     return _COLOURS[index % len(_COLOURS)]
 
 
@@ -117,7 +116,9 @@ class Axis:
         """Return the places and the labels of about five round values."""
         low, high = self.values
         power = 10.0 ** math.floor(math.log10((high - low) / 6))
-        step = next(power * own for own in (1, 2, 5, 10) if (high - low) / (power * own) <= 6)
+        step = next(
+            power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 6
+        )
         step = max(step, 1) if self.whole else step
         values = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
         labels = [f"{value:z,.8g}" for value in values]

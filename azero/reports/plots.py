@@ -30,7 +30,6 @@ def style(index: int) -> dict[str, Any]:
 
 
 def chart(x_label: str, y_label: str, width: float = 4.6) -> tuple[Figure, Axes]:
-    """Return an empty chart."""
     figure, axes = _figure(width, width * 0.68)
     axes.set_xlabel(x_label, parse_math=False)
     axes.set_ylabel(y_label, parse_math=False)

@@ -11,7 +11,7 @@ from azero.base.files import write_atomically
 from azero.config.settings import RunSettings
 from azero.games.game import Game
 from azero.reports.page import Curve, Line, LineChart, Pace, colour, render
-from azero.reports.shown_games import closing_games, recent_games
+from azero.reports.selfplay_games import closing_games, recent_games
 from azero.run.folder import PAGE
 from azero.run.tracking import wording
 from azero.run.tracking.metrics import Row, RunData, read_rows
@@ -49,7 +49,6 @@ class RunPage:
         self._write("stopped", spent)
 
     def show_end(self, summary: Summary) -> None:
-        """Write the page of a finished run."""
         self._rows = read_rows(self._folder)
         self._write("finished", 1, summary)
 
@@ -100,7 +99,7 @@ def strength_curve(run: RunData, axis: str = "iteration") -> tuple[str, Curve] |
         return "Mean return", Curve(x, y, (low, high) if len(low) == len(high) == len(x) else None)
     if zero := run.last_row_with(key).get("strength/zero"):
         return f"Elo above itself in iteration {zero}", Curve(x, y, (low, high))
-    x, y, low, high = (np.insert(own, 0, 0) for own in (x, y, low, high))
+    x, y, low, high = (np.insert(values, 0, 0) for values in (x, y, low, high))
     return "Elo above its start", Curve(x, y, (low, high))
 
 
@@ -113,9 +112,9 @@ def _learning(run: RunData) -> Iterator[LineChart]:
     )
     yield from _chart(run, "Policy entropy", {"": "train/policy_entropy"}, "nats")
     for group in dict.fromkeys(key.rpartition("/")[0] for key in run.keys("metric/")):
-        own = {key.removeprefix(f"{group}/"): key for key in run.keys(f"{group}/")}
+        keys = {key.removeprefix(f"{group}/"): key for key in run.keys(f"{group}/")}
         if group != "metric":  # such as metric/value_error/1 and metric/value_error/2
-            yield from _chart(run, group.partition("/")[2].replace("_", " ").capitalize(), own, "")
+            yield from _chart(run, group.partition("/")[2].replace("_", " ").capitalize(), keys, "")
     yield from _chart(run, "Game length", {"": "selfplay/game_length"}, "moves")
     results = {name: f"selfplay/{key}" for name, key in seats.items()}
     yield from _chart(run, "Results by seat", results, "share of games", (0, 1))
@@ -125,8 +124,8 @@ def _learning(run: RunData) -> Iterator[LineChart]:
 
 
 def _strength(run: RunData) -> Iterator[LineChart]:
-    if found := strength_curve(run):
-        title, curve = found
+    if strength := strength_curve(run):
+        title, curve = strength
         unit = "Elo" if title.startswith("Elo") else "return"
         yield LineChart(title, [Line("", colour(0), curve)], "iteration", unit)
     if "strength/return" not in run.numbers:

@@ -62,7 +62,7 @@ class Line:
     @property
     def players(self) -> list[Rated]:
         """Those of all seeds."""
-        return [rated for own in self.seeds for rated in own]
+        return [rated for seed in self.seeds for rated in seed]
 
 
 def read_ratings(path: Path) -> list[Rated]:
@@ -97,8 +97,11 @@ def scaling(path: Path) -> Report:
     ratings, charts = read_ratings(path), dict[str, Chart]()
     boards = _by(ratings, lambda rated: rated.board)
     names = _settings_of(ratings)
-    for board, own in boards.items():
-        for name, chart in [*_compute_charts(own, names), *_simulation_charts(own, names)]:
+    for board, on_board in boards.items():
+        for name, chart in [
+            *_compute_charts(on_board, names),
+            *_simulation_charts(on_board, names),
+        ]:
             charts[f"{name}-{re.sub(r'[^0-9a-z]', '-', board)}" if len(boards) > 1 else name] = (
                 chart
             )
@@ -141,11 +144,17 @@ def _simulation_charts(
     """Yield one figure, with a line for each checkpoint. Several runs show only their last."""
     networks = sorted((r for r in ratings if r.simulations is not None), key=lambda r: r.iteration)
     checkpoints = _by(networks, lambda rated: (_run_and_options(rated), rated.iteration))
-    varied = [own for own in checkpoints.values() if len({r.simulations for r in own}) > 1]
-    last = {_run_and_options(own[0]): own for own in varied}
-    shown = list(last.values()) if len({own[0].run for own in varied if own[0].run}) > 1 else varied
+    varied = [
+        players for players in checkpoints.values() if len({r.simulations for r in players}) > 1
+    ]
+    last = {_run_and_options(players[0]): players for players in varied}
+    shown = (
+        list(last.values())
+        if len({players[0].run for players in varied if players[0].run}) > 1
+        else varied
+    )
     if shown:
-        players = [rated for own in shown for rated in own]
+        players = [rated for line in shown for rated in line]
         searches = [
             re.sub(r"^\d+ simulations? of ", "", r.search) for r in players if r.simulations
         ]
@@ -182,17 +191,19 @@ def _shortened(folders: Sequence[str]) -> list[str]:
 def _lines(series: Iterable[list[Rated]], names: dict[str, str], by_iteration: bool) -> list[Line]:
     """Make one line of the series that differ only in their run's seed."""
     seeds = defaultdict(list)
-    for own in sorted(series, key=lambda own: (own[0].parameters or 0, _run_and_options(own[0]))):
-        first = own[0]
+    for curve in sorted(
+        series, key=lambda curve: (curve[0].parameters or 0, _run_and_options(curve[0]))
+    ):
+        first = curve[0]
         words = [names.get(first.run) or _source(first), first.options]
         if by_iteration and first.run:
             words.append(f"iteration {first.iteration}")
         if first.parameters:
             words.append(f"({first.parameters:,} parameters)")
-        seeds[" ".join(filter(None, words))].append(own)
+        seeds[" ".join(filter(None, words))].append(curve)
     return [
-        Line(name if len(own) == 1 else f"{name}, {len(own)} seeds", own)
-        for name, own in seeds.items()
+        Line(name if len(curves) == 1 else f"{name}, {len(curves)} seeds", curves)
+        for name, curves in seeds.items()
     ]
 
 
@@ -267,7 +278,7 @@ def _draw(
     """Draw the lines with their errors, and each baseline as a level. Return the legend."""
     legend: dict[str, Artist] = {}
     for index, line in enumerate(lines):
-        seeds = [np.array(sorted((x_of(r), r.elo, r.error) for r in own)) for own in line.seeds]
+        seeds = [np.array(sorted((x_of(r), r.elo, r.error) for r in seed)) for seed in line.seeds]
         x, elo, errors = _stages(seeds).transpose(2, 0, 1)
         bars = np.sqrt((errors**2).mean(axis=0))
         x = x.mean(axis=0)
@@ -290,7 +301,7 @@ def _draw(
 def _stages(seeds: Sequence[Array]) -> Array:
     """Line up rows of x, Elo and error, as [seeds, stages, 3]. Seeds may differ in their rows."""
     shares = np.linspace(1, 0, min(map(len, seeds)))[::-1]
-    return np.array([own[np.round(shares * (len(own) - 1)).astype(int)] for own in seeds])
+    return np.array([seed[np.round(shares * (len(seed) - 1)).astype(int)] for seed in seeds])
 
 
 def _about_seeds(lines: Sequence[Line]) -> list[str]:

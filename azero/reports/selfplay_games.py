@@ -1,17 +1,23 @@
-"""Read whole games of self-play out of a run's replay files."""
+"""Whole games of self-play from a run's replay files, and the games that a page steps through."""
 
-from collections.abc import Callable, Iterator
+import contextlib
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.games.game import Game, first_place
 from azero.games.notation import Notation
 from azero.games.trajectory import UNKNOWN, Samples
 from azero.learners.alphazero.replay.files import read_replay_file
+from azero.run.tracking.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,13 @@ class SelfPlayGame:
     @property
     def policies(self) -> list[dict[str, float]]:
         """The search's policy in each of `states`, by move."""
-        notation, game, policies = self._notation, self._notation.game, []
+        game, policies = self._notation.game, []
         state = _first_searched(self._samples, game)
         for row, action in zip(
             self._samples.policy(game.actions), self._samples["action"], strict=True
         ):
             moves = np.flatnonzero(row).tolist()
-            policies.append({notation.name(state, move): float(row[move]) for move in moves})
+            policies.append({self._notation.name(state, move): float(row[move]) for move in moves})
             state = game.step(state, int(action))
         return policies
 
@@ -67,8 +73,8 @@ def read_selfplay_games(
     games = []
     for board, samples in read_replay_file(path).items():
         notation = Notation(rules(board))
-        whole = (own for own in _split(samples) if UNKNOWN not in own["action"])
-        games += [_game_of(own, notation, iteration) for own in islice(whole, most)]
+        whole = (rows for rows in _split(samples) if UNKNOWN not in rows["action"])
+        games += [_game_of(rows, notation, iteration) for rows in islice(whole, most)]
     return games
 
 
@@ -125,3 +131,70 @@ def _after(game: Game, state: Array, actions: Array) -> Array:
     for action in actions[actions >= 0].tolist():
         state = game.step(state, action)
     return state
+
+
+RESULTS = {1: "X wins", 0: "drawn", -1: "O wins"}
+
+
+@dataclass(frozen=True)
+class ShownGame:
+    """A game as `stepper.js` reads it."""
+
+    title: str
+    moves: list[str]
+    frames: list[str]
+    """The position before the first move and after each. With `labels`, one mark for each cell."""
+    labels: tuple[list[str], list[str]] | None
+    """Those of the columns and of the rows. None if the frames are pictures in text."""
+    ending: str
+
+
+def closing_games(summary: Summary) -> list[ShownGame]:
+    """Return the samples of the closing table."""
+    labels = {opening.board: (opening.columns, opening.rows) for opening in summary.openings}
+    return [
+        ShownGame(
+            title=f"{game.board}: {game.first} (X) against {game.second} (O)",
+            moves=game.moves,
+            frames=game.frames,
+            labels=labels[game.board],
+            ending=RESULTS[game.result],
+        )
+        for game in summary.games
+    ]
+
+
+def games_on(page: str) -> list[dict[str, Any]]:
+    """Return the games that a run's page holds, with the fields of a ShownGame."""
+    match = re.search(r'<script id="games" type="application/json">(.*?)</script>', page)
+    return json.loads(match[1]) if match else []
+
+
+_PER_BOARD, _FILES = 3, 8
+"""An iteration may end no game, so a few files are tried."""
+
+
+def recent_games(folder: Path, games: Sequence[Game], finished: int) -> list[ShownGame]:
+    """Return a few games from the last iteration that ended any, up to the `finished` one."""
+    rules = {str(game.board): game for game in games}
+    files = [entry for entry in replay_files(folder).items() if entry[0] <= finished]
+    for iteration, path in reversed(files[-_FILES:]):
+        with contextlib.suppress(InputError):  # resuming names a damaged file
+            if played := read_selfplay_games(path, iteration, rules.__getitem__, _PER_BOARD):
+                return [_shown(game, rules[game.board], n) for n, game in enumerate(played, 1)]
+    return []
+
+
+def _shown(played: SelfPlayGame, game: Game, number: int) -> ShownGame:
+    notation, states = Notation(game), all_states(played)
+    pictured = game.as_text(states[0]) is not None or game.piece_symbols(states[0]) is not None
+    if pictured or game.look == "hexagons":
+        frames, labels = [notation.draw(state) for state in states], None
+    else:
+        frames, labels = ["".join(notation.marks(state)) for state in states], game.labels()
+    ending = RESULTS[played.result]
+    if game.has_returns:
+        returns = game.returns_batch(states[-1][None])[0]
+        ending = "points: " + ", ".join(f"{points:g}" for points in returns)
+    title = f"{played.board}: game {number} of self-play in iteration {played.iteration}"
+    return ShownGame(title, played.moves, frames, labels, ending)

@@ -13,7 +13,7 @@ from azero.base.errors import AzeroError, InputError
 from azero.base.files import FileKind, write_atomically
 from azero.reports.page import Curve, Line, LineChart, Pace, colour, render
 from azero.reports.run_page import strength_curve
-from azero.reports.shown_games import games_on
+from azero.reports.selfplay_games import games_on
 from azero.run.folder import PAGE
 from azero.run.sweep_folder import job_folders, without_seed
 from azero.run.tracking import console, wording
@@ -28,7 +28,7 @@ _METRICS = {"probe/score": "Score against the probe's opponents", "loss/total": 
 
 
 @dataclass
-class Job:
+class SweptRun:
     """What is known of one job. Its folder is read again only when its page has changed."""
 
     name: str
@@ -53,12 +53,14 @@ class Job:
 class SweepPage:
     """While it is open, a thread keeps the page up to date. It reads the jobs' files."""
 
-    def __init__(self, folder: Path, jobs: Sequence[Job], compare: str) -> None:
+    def __init__(self, folder: Path, jobs: Sequence[SweptRun], compare: str) -> None:
         """`compare` is the command that ranks the jobs. Those of earlier commands are added."""
         self._folder, self._compare = folder, compare
-        own = {job.folder for job in jobs}
-        earlier = [place for place in job_folders(folder) if place not in own and place.exists()]
-        self._jobs = [*(Job(place.name, place) for place in earlier), *jobs]
+        its_folders = {job.folder for job in jobs}
+        earlier = [
+            place for place in job_folders(folder) if place not in its_folders and place.exists()
+        ]
+        self._jobs = [*(SweptRun(place.name, place) for place in earlier), *jobs]
         self._began = time.time()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
@@ -108,7 +110,7 @@ class SweepPage:
         SWEEP_PAGE.guard(self.path, "run_dir")
         write_atomically(self.path, page)
 
-    def _row(self, job: Job, live: bool) -> dict[str, Any]:
+    def _row(self, job: SweptRun, live: bool) -> dict[str, Any]:
         run = job.run or RunData(job.folder, {}, [])
         if run.rows and run.finished and run.summary:
             status = "finished"
@@ -127,7 +129,7 @@ class SweepPage:
             "gate": run.last_row_with("gate/reason"),
         }
 
-    def _link(self, job: Job) -> str:
+    def _link(self, job: SweptRun) -> str:
         page = job.folder / PAGE
         if page.is_relative_to(self._folder):
             return quote(page.relative_to(self._folder).as_posix())
@@ -143,13 +145,13 @@ class SweepPage:
             group = without_seed(job.name)
             for title, curve in _curves(job.run):
                 lines.setdefault(title, []).append(Line(group, colour(groups.index(group)), curve))
-        for title, own in lines.items():
-            yield LineChart(title, own, "seconds", "")
+        for title, curves in lines.items():
+            yield LineChart(title, curves, "seconds", "")
 
 
 def _curves(run: RunData) -> Iterator[tuple[str, Curve]]:
-    if found := strength_curve(run, "time/seconds"):
-        yield found
+    if strength := strength_curve(run, "time/seconds"):
+        yield strength
     for key, title in _METRICS.items():
         curve = Curve(*run.series(key, "time/seconds"))
         if len(curve.x):

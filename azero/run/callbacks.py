@@ -84,7 +84,7 @@ class Callbacks:
 
     def __init__(self, state: State, learner: Learner) -> None:
         config = state.config
-        self.callbacks = [make_part(own, Callback, config) for own in config.callbacks]
+        self.callbacks = [make_part(entry, Callback, config) for entry in config.callbacks]
         for index, callback in enumerate(self.callbacks):
             overridden = type(callback).after_iteration is not Callback.after_iteration
             require(overridden, callback, "after_iteration", "be overridden")

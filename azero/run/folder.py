@@ -78,11 +78,11 @@ def damaged_files(folder: Path, stored: State) -> list[str]:
     warnings = []
     for path, due in ((folder / LATEST, stored.latest), (folder / BEST, stored.best)):
         try:
-            found = Checkpoint.load(path)
+            on_disk = Checkpoint.load(path)
         except InputError:
             warnings.append(f"{path} was missing or damaged, and is written again.")
             continue
-        if _was_replaced(found, due, stored.progress.iteration):
+        if _was_replaced(on_disk, due, stored.progress.iteration):
             warnings.append(
                 f"{path} is not what this run wrote, and is set aside as {_set_aside(path)}. "
                 "To train on from it, start a new run with init_from."
@@ -96,11 +96,11 @@ def damaged_files(folder: Path, stored: State) -> list[str]:
     return warnings + _check_settings(folder, stored)
 
 
-def _was_replaced(found: Checkpoint, due: Checkpoint, iteration: int) -> bool:
+def _was_replaced(on_disk: Checkpoint, due: Checkpoint, iteration: int) -> bool:
     """After a crash in the last iteration, a file may also just be out of date."""
-    outdated = found.about.iteration < due.about.iteration == iteration
-    same = found.weights.keys() == due.weights.keys() and all(
-        np.array_equal(found.weights[name], weight) for name, weight in due.weights.items()
+    outdated = on_disk.about.iteration < due.about.iteration == iteration
+    same = on_disk.weights.keys() == due.weights.keys() and all(
+        np.array_equal(on_disk.weights[name], weight) for name, weight in due.weights.items()
     )
     return not (same or outdated or iteration == 0)
 
@@ -108,11 +108,11 @@ def _was_replaced(found: Checkpoint, due: Checkpoint, iteration: int) -> bool:
 def _check_settings(folder: Path, stored: State) -> list[str]:
     path, due = folder / "config.yaml", flatten(stored.config.model_dump())
     try:
-        found = RunData.read(folder).settings
+        on_disk = RunData.read(folder).settings
     except InputError:
         return [f"{path} was missing or damaged, and is written again."]
-    found, _ = split_by_learner(found, stored.config.learner)
-    edits = [f"{key}={value}" for key, value in found.items() if value != due.get(key)]
+    on_disk, _ = split_by_learner(on_disk, stored.config.learner)
+    edits = [f"{key}={value}" for key, value in on_disk.items() if value != due.get(key)]
     if not edits:
         return []
     return [
@@ -124,7 +124,7 @@ def _check_settings(folder: Path, stored: State) -> list[str]:
 def _set_aside(path: Path) -> str:
     """Copy a file that is about to be written again, and return the copy's name."""
     copies = (path.with_stem(f"{path.stem}-edited{number}") for number in itertools.count(1))
-    copy = next(own for own in copies if not own.exists())
+    copy = next(name for name in copies if not name.exists())
     write_atomically(copy, path.read_bytes())
     return copy.name
 

@@ -20,9 +20,9 @@ def run_iterations(
     folder: Path, state: State, learner: Learner, judge: Judge, tracker: Tracker
 ) -> None:
     """Learn, judge and store, until the budget is spent. `state` follows along."""
-    config, progress, callbacks = state.config, state.progress, Callbacks(state, learner)
+    progress, callbacks = state.progress, Callbacks(state, learner)
     clock = _clock_from(progress.row.get("time/seconds", 0.0))
-    while progress.spent(config) < 1:
+    while progress.spent(state.config) < 1:
         progress.row = _learn(state, learner)
         progress.seconds = clock()
         progress.row |= judge.assess(state)
@@ -30,7 +30,7 @@ def run_iterations(
         callbacks.call(state, learner)
         commit(folder, state)
         learner.tidy()
-        tracker.log(progress.row, progress.spent(config))
+        tracker.log(progress.row, progress.spent(state.config))
     if progress.row["gate/verdict"] == NOT_DUE:  # resumed with a budget that is spent already
         progress.row |= judge.assess(state)
         open_folder(folder, state)

@@ -87,7 +87,6 @@ class State:
 
     @property
     def latest(self) -> Checkpoint:
-        """The newest player."""
         return self._checkpoint(self.latest_weights, self.progress.iteration)
 
     @property
@@ -173,7 +172,6 @@ def _likely_given(config: RunSettings) -> list[str]:
 
 
 def holds_run(folder: Path) -> bool:
-    """Tell whether a run was started in `folder`."""
     return any((folder / name).exists() for name in COPIES)
 
 

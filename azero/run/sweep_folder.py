@@ -12,7 +12,6 @@ INDEX, VERSION = "jobs.json", 1
 
 
 def is_sweep(folder: Path) -> bool:
-    """Tell whether a sweep was started in `folder`."""
     return (folder / INDEX).exists() or (folder / "multirun.yaml").exists()
 
 

@@ -126,9 +126,8 @@ def _name_changed_code(progress: Progress, code: dict[str, str]) -> None:
 
 
 def _first_state(start: Resolved, learner: Learner) -> State:
-    origin = start.origin
-    weights = origin.weights if origin else learner.weights()
-    records = [*(origin.about.records if origin else []), *learner.records]
+    weights = start.origin.weights if start.origin else learner.weights()
+    records = [*(start.origin.about.records if start.origin else []), *learner.records]
     progress = Progress(new_run_id(), records=records)
     return State(start.config, progress, weights, weights, {}, {})
 
@@ -198,7 +197,7 @@ def _as_player(folder: Path) -> str:
     text, best = path_text(folder), folder / BEST
     for spec in (text, f".{os.sep}{text}"):
         with contextlib.suppress(InputError):
-            found = read_spec(spec).path
-            if found and found.resolve() in (folder.resolve(), best.resolve()):
+            meant = read_spec(spec).path
+            if meant and meant.resolve() in (folder.resolve(), best.resolve()):
                 return spec
     return path_text(best.absolute())

@@ -6,7 +6,7 @@ from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inner_kernel, kernel
 from azero.base.seeds import stream
 from azero.games.game import Game
-from azero.games.only_moves import count_moves
+from azero.games.hints import count_moves
 from azero.inference.evaluator import Evaluator
 
 

@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 from azero.games.game import Game
-from azero.games.playouts import roll
+from azero.games.positions import roll
 from azero.games.rules import Survey, seats_from
 from azero.inference.evaluator import Evaluator, NetworkEvaluator, utility
 from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats, list_moves
@@ -58,7 +57,6 @@ class GameModel(Model):
 
 
 def model_of(game: Game, evaluator: Evaluator, config: SearchRules) -> GameModel:
-    """Return the Model that suits a game."""
     return (GameModel if game.is_duel else GeneralModel)(game, evaluator, config)
 
 
@@ -72,14 +70,14 @@ class GeneralModel(GameModel):
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         super().__init__(game, evaluator, config)
-        self.stretched, self.node_bytes = game.seats == 1, game.start().nbytes
+        self.normalised, self.node_bytes = game.seats == 1, game.start().nbytes
 
     def step(self, states: Array, actions: Array) -> Expansion:
-        found, game = super().step(states, actions), self.game
-        if not game.has_returns:
-            return found
-        gains = game.returns_batch(found.states) - game.returns_batch(states)
-        return found._replace(rewards=gains / np.float32(game.return_scale))
+        expansion = super().step(states, actions)
+        if not self.game.has_returns:
+            return expansion
+        gains = self.game.returns_batch(expansion.states) - self.game.returns_batch(states)
+        return expansion._replace(rewards=gains / np.float32(self.game.return_scale))
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """The roll becomes the only move of the seat whose turn it is."""
@@ -94,13 +92,13 @@ class GeneralModel(GameModel):
     def _describe(self, states: Array, survey: Survey) -> Expansion:
         game = self.game
         if game.has_returns:
-            found = self._with_returns(states, survey)
+            expansion = self._with_returns(states, survey)
         else:
-            found = super()._describe(states, survey)
+            expansion = super()._describe(states, survey)
         rows = np.flatnonzero(game.by_chance(states))
-        odds = np.take_along_axis(game.odds_batch(states[rows]), found.actions[rows], axis=1)
-        found.logits[rows], found.mover[rows] = np.log(odds + 1e-30), CHANCE
-        return found
+        odds = np.take_along_axis(game.odds_batch(states[rows]), expansion.actions[rows], axis=1)
+        expansion.logits[rows], expansion.mover[rows] = np.log(odds + 1e-30), CHANCE
+        return expansion
 
     def _with_returns(self, states: Array, survey: Survey) -> Expansion:
         actions, known = list_moves(survey.moves), ~survey.open

@@ -3,8 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 
 CHANCE = -1
 """In place of a mover: the next move is drawn, with the probabilities that the logits give."""
@@ -40,7 +39,7 @@ class Model(ABC):
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
     node_bytes = 0
     """The size of one of an Expansion's `states`, where that outweighs a node's moves."""
-    stretched = False
+    normalised = False
     """Whether moves differ so little in value that a rule should see each node's as -1 to 1."""
 
     @abstractmethod

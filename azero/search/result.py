@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azero.base.arrays import Array, join_rows, spread
+from azero.base.arrays import Array, Rng, join_rows, spread
 from azero.base.parts import require, require_array
-from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import pick
+from azero.games.positions import pick
 from azero.search.node import Node, Roots
 from azero.search.rules.rule import Rule
 from azero.search.settings import SearchRules
-from azero.search.simulation import LOSS, root_moves, stretched_rows
+from azero.search.simulation import LOSS, normalised_rows, root_moves
 from azero.search.tree import Forest
 
 
@@ -36,7 +35,6 @@ class SearchResult:
 
     @classmethod
     def join(cls, parts: Sequence["SearchResult"]) -> "SearchResult":
-        """Return several results as one."""
         return cls(
             actions=np.concatenate([part.actions for part in parts]),
             values=np.concatenate([part.values for part in parts]),
@@ -57,7 +55,7 @@ def conclude(
     """Ask the rule, and overrule it where a proof knows better. `priors` go by root edge."""
     nodes, rows = forest.nodes[forest.roots], np.arange(len(forest.roots))
     moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
-    seen = stretched_rows(np.asarray(moves)).view(np.recarray) if forest.stretched else moves
+    seen = normalised_rows(np.asarray(moves)).view(np.recarray) if forest.normalised else moves
     roots = Roots(forest, states)
     offered = moves.action >= 0
     priors = np.where(offered, priors[moves.edge], 0)

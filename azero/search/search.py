@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from azero.base import cancel
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.parts import make_part, require, require_array
-from azero.base.seeds import Rng
 from azero.search.model import Model
 from azero.search.node import Roots
 from azero.search.result import SearchResult, conclude
@@ -22,7 +21,6 @@ MAX_EDGES = 2**24
 
 
 def make_rule(config: SearchConfig) -> Rule:
-    """Return the rule that the settings name."""
     return make_part(config, rule_class(config.name), config, Rule)
 
 
@@ -55,8 +53,8 @@ class Search:
         size = self._roots_at_once(states, room)
         if size < len(states):
             parts = [slice(start, start + size) for start in range(0, len(states), size)]
-            found = (self._run(states[rows], budgets[rows], rng, thorough) for rows in parts)
-            return SearchResult.join([replace(part, roots=()) for part in found])
+            results = (self._run(states[rows], budgets[rows], rng, thorough) for rows in parts)
+            return SearchResult.join([replace(part, roots=()) for part in results])
         return self._run(states, budgets, rng, thorough)
 
     def _run(self, states: Array, budgets: Array, rng: Rng | None, thorough: bool) -> SearchResult:
@@ -67,9 +65,9 @@ class Search:
         made = trees.visits() - 1
         self.simulations += int(made.sum())
         self.searched += int((made >= budgets).sum())
-        found = trees.conclude(rng)
+        result = trees.conclude(rng)
         self.nanoseconds += time.perf_counter_ns() - began
-        return found
+        return result
 
     def _roots_at_once(self, states: Array, room: int) -> int:
         state = self.model.node_bytes // EDGE.itemsize
@@ -85,16 +83,16 @@ class Trees:
         self, search: Search, states: Array, budgets: Array, rng: Rng | None, thorough: bool
     ) -> None:
         self.model, self.config, self.rule = search.model, search.config, search.rule
-        found, room = self.model.root(states), int(budgets.max())
+        roots, room = self.model.root(states), int(budgets.max())
         if rng is not None:
-            found = self.model.roll(found, rng)
-        legal = found.actions >= 0
+            roots = self.model.roll(roots, rng)
+        legal = roots.actions >= 0
         if self.config.forced_moves and not thorough:
             budgets = np.where(legal.sum(axis=1) == 1, 1, budgets)
-        forest = new_forest(found, budgets, room, self.model, self.config.solver)
-        self.states = np.empty((len(forest.nodes), *found.states.shape[1:]), found.states.dtype)
-        self.states[forest.roots] = found.states
-        self.forest = expand(forest, forest.roots, found, self.config.softening)
+        forest = new_forest(roots, budgets, room, self.model, self.config.solver)
+        self.states = np.empty((len(forest.nodes), *roots.states.shape[1:]), roots.states.dtype)
+        self.states[forest.roots] = roots.states
+        self.forest = expand(forest, forest.roots, roots, self.config.softening)
         back_up(self.forest, forest.roots)
         self._prepare(legal, rng)
 
@@ -106,14 +104,13 @@ class Trees:
             return False
         nodes = self.forest.nodes
         before = self.states.take(nodes["parent"][leaves], 0)
-        found = self.model.step(before, nodes["action"][leaves].astype(np.int64))
-        self.states[leaves] = found.states
-        self.forest = expand(self.forest, leaves, found, self.config.softening)
+        expansion = self.model.step(before, nodes["action"][leaves].astype(np.int64))
+        self.states[leaves] = expansion.states
+        self.forest = expand(self.forest, leaves, expansion, self.config.softening)
         back_up(self.forest, leaves)
         return True
 
     def visits(self) -> Array:
-        """Return the visits of each root."""
         return self.forest.nodes["visits"][self.forest.roots]
 
     def conclude(self, rng: Rng | None) -> SearchResult:
@@ -122,11 +119,11 @@ class Trees:
 
     def _prepare(self, legal: Array, rng: Rng | None) -> None:
         """Let the rule change the roots' priors, and give their moves logits."""
-        rule, edges = self.rule, self.forest.edges[: self.forest.edges_used]
+        edges = self.forest.edges[: self.forest.edges_used]
         self._priors, table = edges["prior"].copy(), np.zeros(legal.shape, np.float32)
         table[legal] = self._priors
-        prepared = rule.prepare(table, Roots(self.forest, self.states), rng)
-        priors, logits = require_array(prepared, (2, *legal.shape), rule, "prepare")
-        require((priors[legal] >= 0).all(), rule, "prepare", "return priors of at least 0")
+        prepared = self.rule.prepare(table, Roots(self.forest, self.states), rng)
+        priors, logits = require_array(prepared, (2, *legal.shape), self.rule, "prepare")
+        require((priors[legal] >= 0).all(), self.rule, "prepare", "return priors of at least 0")
         edges["prior"] = np.maximum(priors[legal], 1e-30)  # a prior of 0 marks padding
         self.forest.root_notes[:, 0] = logits[legal]

@@ -22,7 +22,6 @@ def _known_rule(name: str) -> str:
 
 
 def rule_class(name: str) -> type[Rule]:
-    """Return a rule of the catalogue."""
     return pkgutil.resolve_name(RULES[name])
 
 
@@ -90,7 +89,6 @@ class SearchRules(_RuleKeys, _SharedKeys):
         return self.forced_moves and (game.exact_tactics or self.rules_of_thumb)
 
     def score_weight_in(self, game: Game) -> float:
-        """Return the weight that the score has in a game."""
         if self.score_weight is None:
             return SCORE_WEIGHT if game.has_final_count else 0.0
         return self.score_weight if game.can_be_counted else 0.0
@@ -116,5 +114,4 @@ class SearchConfig(_SelfPlayRuleKeys, SearchRules):
 
     @classmethod
     def of(cls, rules: SearchRules, simulations: int) -> "SearchConfig":
-        """Return `rules` with a simulation count."""
         return cls(**{**rules.model_dump(), "simulations": simulations})

@@ -14,11 +14,11 @@ _LEAST_SPREAD = 1e-6
 
 
 @bare_kernel
-def stretch(moves: Array) -> None:
+def normalise(moves: Array) -> None:
     """Spread the values of one node's moves from -1 to 1. Padding is left alone.
 
     Where one seat plays for points, a move changes the return by a tiny share of all that can be
-    won. So the values are stretched to the range that rules expect, much as in MuZero.
+    won. So the values are normalised to the range that rules expect, much as in MuZero.
     """
     low, high = np.inf, -np.inf
     for i in range(len(moves)):
@@ -30,11 +30,11 @@ def stretch(moves: Array) -> None:
 
 
 @kernel
-def stretched_rows(table: Array) -> Array:
-    """Return a copy of the roots' moves, [B, W], with each row stretched."""
+def normalised_rows(table: Array) -> Array:
+    """Return a copy of the roots' moves, [B, W], with each row normalised."""
     copy = table.copy()
     for row in range(len(copy)):
-        stretch(copy[row])
+        normalise(copy[row])
     return copy
 
 
@@ -119,8 +119,8 @@ def descend(forest: Forest, leaves: Array, scratch: Array, select: Select, const
                 if forest.nodes[index]["mover"] == CHANCE:
                     choice = _outcome_due(moves, forest.values[index, 0])
                 else:
-                    if forest.stretched:
-                        stretch(moves)
+                    if forest.normalised:
+                        normalise(moves)
                     choice = select(_visit(forest, tree, index), moves, constants)
                 index = _follow(forest, tree, index, moves, choice)
             if forest.nodes[index]["pending"]:

@@ -59,7 +59,7 @@ class Forest(NamedTuple):
     most_moves: int
     discount: np.float32
     solver: bool
-    stretched: bool
+    normalised: bool
 
 
 def new_forest(roots: Expansion, budgets: Array, room: int, model: Model, solver: bool) -> Forest:
@@ -82,20 +82,27 @@ def new_forest(roots: Expansion, budgets: Array, room: int, model: Model, solver
         most_moves=0,
         discount=np.float32(model.discount),
         solver=solver and model.provable,
-        stretched=model.stretched,
+        normalised=model.normalised,
     )
 
 
-def expand(forest: Forest, leaves: Array, found: Expansion, softening: float) -> Forest:
+def expand(forest: Forest, leaves: Array, expansion: Expansion, softening: float) -> Forest:
     """Fill new nodes with what the model says. Return the forest, which may have had to grow."""
-    needed = forest.edges_used + found.actions.size
+    needed = forest.edges_used + expansion.actions.size
     if needed > len(forest.edges):
         edges = np.empty(2 * needed, EDGE)
         edges[: forest.edges_used] = forest.edges[: forest.edges_used]
         forest = forest._replace(edges=edges)
-    facts = found.mover, found.actions, found.logits, found.values, found.rewards, found.exact
+    facts = (
+        expansion.mover,
+        expansion.actions,
+        expansion.logits,
+        expansion.values,
+        expansion.rewards,
+        expansion.exact,
+    )
     used = _fill(forest, leaves, *facts, np.float32(softening))
-    most_moves = max(forest.most_moves, found.actions.shape[1])
+    most_moves = max(forest.most_moves, expansion.actions.shape[1])
     return forest._replace(edges_used=used, most_moves=most_moves)
 
 

@@ -1,1 +1,1 @@
-"""Ways to run the same jobs: in this process or over a pool."""
+"""Ways to run the same tasks: in this process or over a pool."""

@@ -1,11 +1,11 @@
-"""Choose where jobs run."""
+"""Choose where tasks run."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from azero.base.settings import Auto, NoEffect, Settings, Trait
-from azero.inference.device import actor_devices, default_workers
+from azero.inference.device import default_workers, served_devices
 from azero.workers.inference_server import GpuPool
 from azero.workers.pool import Pool
 from azero.workers.workers import InProcess, Workers
@@ -16,7 +16,7 @@ _ON_A_CLUSTER = NoEffect(
 
 
 class ClusterSettings(Settings):
-    """Where jobs run. It never changes their results."""
+    """Where the work runs. It never changes the results."""
 
     workers: Annotated[Auto[int], Trait.FREE, _ON_A_CLUSTER] = Field(default=None, ge=1, le=1024)
     """Worker processes on this machine. auto: one per core, and two with CUDA."""
@@ -34,5 +34,5 @@ class ClusterSettings(Settings):
         count = self.workers or default_workers(device)
         if count == 1:
             return InProcess()
-        devices = actor_devices(device)[:count]
+        devices = served_devices(device)[:count]
         return GpuPool(count, devices) if devices else Pool(count)

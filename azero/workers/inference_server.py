@@ -25,7 +25,7 @@ from azero.inference.evaluator import Outputs, Program
 from azero.inference.gpu import evaluator
 from azero.workers.messages import answer, pack, unpack
 from azero.workers.pool import Pool
-from azero.workers.workers import Job
+from azero.workers.workers import Task
 
 _SPARE_NETWORKS = 2
 """So many of each kind stay on the device when no worker uses them, to take the next weights."""
@@ -52,7 +52,7 @@ MakeRunner = Callable[[Program, str], Runner]
 
 
 def shared_runner(program: Program, device: str) -> Runner:
-    """Return the real Runner. Only the actor's process loads torch for it."""
+    """Return the real Runner. Only the server's process loads torch for it."""
     from azero.inference.gpu.runner import SharedRunner
 
     return SharedRunner(program, device)
@@ -66,7 +66,7 @@ class _Network:
     users: int = 0
 
 
-class GpuActor:
+class InferenceServer:
     """Holds each network once, however many workers use it."""
 
     def __init__(self, device: str, make_runner: MakeRunner) -> None:
@@ -77,9 +77,11 @@ class GpuActor:
     def take(self, program: Program, digest: bytes) -> _Network:
         """Return the network with these weights. A spare one of its kind gets them in place."""
         with self._lock:
-            alike = [own for own in self._networks if own.kind == program.kind]
-            network = next((own for own in alike if own.digest == digest), None)
-            if not network and (network := next((own for own in alike if not own.users), None)):
+            alike = [other for other in self._networks if other.kind == program.kind]
+            network = next((other for other in alike if other.digest == digest), None)
+            if not network and (
+                network := next((other for other in alike if not other.users), None)
+            ):
                 network.digest = b""  # in case the weights do not fit
                 network.runner.load(program)
             if not network:
@@ -92,7 +94,9 @@ class GpuActor:
         """Note that a worker is done with a network."""
         with self._lock:
             network.users -= 1
-            spare = [own for own in self._networks if own.kind == network.kind and not own.users]
+            spare = [
+                other for other in self._networks if other.kind == network.kind and not other.users
+            ]
             if len(spare) > _SPARE_NETWORKS:
                 self._networks.remove(network)
                 network.runner.close()
@@ -102,30 +106,31 @@ class GpuActor:
         return self._networks[0].runner.busy_seconds if self._networks else 0.0
 
 
-_actor: GpuActor
+_server: InferenceServer
 _connection = threading.local()
 
-# The jobs of the actor's process. `listen` and `busy_seconds` come from the pool, the others from
+# The tasks of the server's process. `listen` and `busy_seconds` come from the pool, the others from
 # the workers.
 
 
 def listen(address: str, device: str, make_runner: MakeRunner) -> None:
-    """Make this process a device's actor."""
-    global _actor
-    _actor, server = GpuActor(device, make_runner), socket.socket(socket.AF_UNIX)
-    server.bind(address)
-    server.listen(socket.SOMAXCONN)
-    threading.Thread(target=_accept, args=(server,), daemon=True).start()
+    """Make this process a device's server."""
+    global _server
+    _server = InferenceServer(device, make_runner)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(address)
+    listener.listen(socket.SOMAXCONN)
+    threading.Thread(target=_accept, args=(listener,), daemon=True).start()
 
 
 def busy_seconds() -> float:
     """Return how long the device has worked."""
-    return _actor.busy_seconds()
+    return _server.busy_seconds()
 
 
 def open_network(program: Program, digest: bytes) -> None:
     """Give this connection its network."""
-    _connection.network = _actor.take(program, digest)
+    _connection.network = _server.take(program, digest)
 
 
 def run_network(boards: Array) -> Outputs:
@@ -133,10 +138,10 @@ def run_network(boards: Array) -> Outputs:
     return _connection.network.runner(boards.transpose(0, 3, 1, 2))
 
 
-def _accept(server: socket.socket) -> None:
-    with server:  # after any error, workers are refused and do not wait
+def _accept(listener: socket.socket) -> None:
+    with listener:  # after any error, workers are refused and do not wait
         while True:
-            threading.Thread(target=_serve, args=(server.accept()[0],), daemon=True).start()
+            threading.Thread(target=_serve, args=(listener.accept()[0],), daemon=True).start()
 
 
 def _serve(client: socket.socket) -> None:
@@ -146,7 +151,7 @@ def _serve(client: socket.socket) -> None:
             pickle.dump(answer(pickle.load(stream)), stream)
             stream.flush()
     if hasattr(_connection, "network"):
-        _actor.release(_connection.network)
+        _server.release(_connection.network)
 
 
 class GpuPool(Pool):
@@ -158,38 +163,40 @@ class GpuPool(Pool):
         self._folder = tempfile.TemporaryDirectory(prefix="azero-")  # only its owner may enter
         self._addresses = [str(Path(self._folder.name, str(n))) for n in range(len(devices))]
         self._devices = devices
-        self._actors = [Pool(1, niceness=0) for _ in devices]
+        self._servers = [Pool(1, niceness=0) for _ in devices]
         super().__init__(count)
         try:
-            for actor, address, device in zip(self._actors, self._addresses, devices, strict=True):
-                actor.on_each(partial(listen, address, device, make_runner))
+            for server, address, device in zip(
+                self._servers, self._addresses, devices, strict=True
+            ):
+                server.on_each(partial(listen, address, device, make_runner))
         except BaseException:
             self.close()
             raise
 
-    def first_job(self, worker: int) -> Job[None]:
-        return partial(_use_actors, dict(zip(self._devices, self._addresses, strict=True)), worker)
+    def first_task(self, worker: int) -> Task[None]:
+        return partial(_use_servers, dict(zip(self._devices, self._addresses, strict=True)), worker)
 
     def busy_seconds(self) -> float:
         """Return how long a device has worked so far, on average."""
-        return float(np.mean([own.submit(busy_seconds).result() for own in self._actors]))
+        return float(np.mean([server.submit(busy_seconds).result() for server in self._servers]))
 
     def close(self) -> None:
         super().close()
-        for actor in self._actors:
-            actor.close()
+        for server in self._servers:
+            server.close()
         self._folder.cleanup()
 
 
-def _use_actors(addresses: dict[str, str], worker: int) -> None:
+def _use_servers(addresses: dict[str, str], worker: int) -> None:
     """Plain `cuda` deals the workers out over all GPUs."""
-    own = list(addresses.values())[worker % len(addresses)]
-    for device, address in (addresses | {"cuda": own}).items():
-        evaluator.actors[device] = partial(_RemoteNetwork, address)
+    nearest = list(addresses.values())[worker % len(addresses)]
+    for device, address in (addresses | {"cuda": nearest}).items():
+        evaluator.servers[device] = partial(_RemoteNetwork, address)
 
 
 class _RemoteNetwork:
-    """In a worker: one network in the actor, which keeps it for as long as this object lives."""
+    """In a worker: one network in the server, which keeps it for as long as this object lives."""
 
     def __init__(self, address: str, program: Program) -> None:
         with socket.socket(socket.AF_UNIX) as client:  # the stream keeps it open
@@ -206,9 +213,9 @@ class _RemoteNetwork:
         boards = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
         return self._ask(partial(run_network, boards))
 
-    def _ask(self, job: Job[Any]) -> Any:
+    def _ask(self, task: Task[Any]) -> Any:
         try:
-            pickle.dump(pack(job), self._stream, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(pack(task), self._stream, pickle.HIGHEST_PROTOCOL)
             self._stream.flush()
             answered = pickle.load(self._stream)
         except (OSError, EOFError, pickle.UnpicklingError):

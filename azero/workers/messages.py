@@ -1,4 +1,4 @@
-"""How a job travels to another process, and how its result or its error comes back.
+"""How a task travels to another process, and how its result or its error comes back.
 
 Classes that the worker cannot import, as a notebook's, travel by value. They come back by
 reference: cloudpickle would otherwise replace the methods of the user's class with the worker's
@@ -23,37 +23,37 @@ _SENT: weakref.WeakValueDictionary[int, type] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A pickled job. Its arrays are not copied until it is sent, so jobs share their weights."""
+class Message:
+    """A pickled task. Its arrays are not copied until it is sent, so tasks share their weights."""
 
-    job: bytes
+    task: bytes
     arrays: list[pickle.PickleBuffer]
     targets: bytes
-    """The classes that the job names by a `_target_` that the worker cannot import."""
+    """The classes that the task names by a `_target_` that the worker cannot import."""
     classes: bytes
     """All classes that travel by value, by their ids in the sending process."""
 
 
-def pack(job: object) -> Parcel:
-    """Pickle a job, in the sending process."""
+def pack(task: object) -> Message:
+    """Pickle a task, in the sending process."""
     arrays: list[pickle.PickleBuffer] = []
     classes: dict[int, type] = {}
     try:
-        pickled = _Outward(classes, buffer_callback=arrays.append).dumps(job)
+        pickled = _Outward(classes, buffer_callback=arrays.append).dumps(task)
         named = {name: load_target(name) for name in local_targets() if name.encode() in pickled}
         targets = _Outward(classes).dumps(named)
     except (pickle.PicklingError, AttributeError, TypeError, ValueError, RuntimeError) as error:
         raise _unsendable("a job to", error) from error
     _SENT.update(classes)
-    return Parcel(pickled, arrays, targets, _Outward({}).dumps(classes))
+    return Message(pickled, arrays, targets, _Outward({}).dumps(classes))
 
 
-def answer(parcel: Parcel) -> bytes:
-    """Run a job, in the worker. Return its result or its error, pickled."""
+def answer(message: Message) -> bytes:
+    """Run a task, in the worker. Return its result or its error, pickled."""
     try:
-        classes = pickle.loads(parcel.classes)
-        adopt_targets(pickle.loads(parcel.targets))
-        result = pickle.loads(parcel.job, buffers=parcel.arrays)()
+        classes = pickle.loads(message.classes)
+        adopt_targets(pickle.loads(message.targets))
+        result = pickle.loads(message.task, buffers=message.arrays)()
     except (Exception, SystemExit) as error:
         return cloudpickle.dumps((None, _worded(error)))
     try:
@@ -111,8 +111,8 @@ class _Homeward(_Pickler):
     """Pickles the classes that came by value as references to their originals."""
 
     def reducer_override(self, value: Any) -> Any:
-        for key, own in self._classes.items():
-            if value is own:
+        for key, copy in self._classes.items():
+            if value is copy:
                 return _original, (key,)
         return super().reducer_override(value)
 

@@ -20,8 +20,8 @@ from typing import Any
 
 from azero.base.errors import AzeroError
 from azero.base.machine import WORKER_INDEX
-from azero.workers.messages import Parcel, pack, unpack
-from azero.workers.workers import Job, T, Workers, map_ahead
+from azero.workers.messages import Message, pack, unpack
+from azero.workers.workers import T, Task, Workers, map_ahead
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 _KILLED = -9
@@ -29,30 +29,30 @@ _KILLED = -9
 
 
 class Pool(Workers):
-    """Hands each job to the next free process. A process starts when it is first needed."""
+    """Hands each task to the next free process. A process starts when it is first needed."""
 
     def __init__(self, count: int, niceness: int = 10) -> None:
-        """Jobs can move to any free core, so by default they give way to the single trainer."""
-        self._workers = [_Worker(index, niceness, self.first_job(index)) for index in range(count)]
+        """Tasks can move to any free core, so by default they give way to the single trainer."""
+        self._workers = [_Worker(index, niceness, self.first_task(index)) for index in range(count)]
         self._free: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in reversed(self._workers):
             self._free.put(worker)
         self._threads = ThreadPoolExecutor(count)
 
-    def first_job(self, worker: int) -> Job[None] | None:
-        """Return what a worker must do before any other job."""
+    def first_task(self, worker: int) -> Task[None] | None:
+        """Return what a worker must do before any other task."""
         return None
 
-    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
-        return map_ahead(self.submit, jobs, len(self._workers))
+    def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
+        return map_ahead(self.submit, tasks, len(self._workers))
 
-    def submit(self, job: Job[T]) -> Future[T]:
-        """Start one job, for a caller that can wait only so long."""
-        return self._threads.submit(self._run, pack(job))
+    def submit(self, task: Task[T]) -> Future[T]:
+        """Start one task, for a caller that can wait only so long."""
+        return self._threads.submit(self._run, pack(task))
 
-    def on_each(self, job: Job[object]) -> None:
-        parcel = pack(job)
-        list(self._threads.map(lambda worker: worker.run(parcel), self._workers))
+    def on_each(self, task: Task[object]) -> None:
+        message = pack(task)
+        list(self._threads.map(lambda worker: worker.run(message), self._workers))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -60,29 +60,29 @@ class Pool(Workers):
             worker.stop()
         self._threads.shutdown()
 
-    def _run(self, parcel: Parcel) -> Any:
+    def _run(self, message: Message) -> Any:
         worker = self._free.get()
         try:
-            return worker.run(parcel)
+            return worker.run(message)
         finally:
             self._free.put(worker)
 
 
 class _Worker:
-    def __init__(self, index: int, niceness: int, first_job: Job[None] | None) -> None:
+    def __init__(self, index: int, niceness: int, first_task: Task[None] | None) -> None:
         self._index, self._niceness, self._stopped = index, niceness, False
-        self._due = [pack(first_job)] if first_job else []
+        self._due = [pack(first_task)] if first_task else []
         self._process: subprocess.Popen[bytes] | None = None
         self._lock, self._busy = threading.Lock(), threading.Lock()
 
-    def run(self, parcel: Parcel) -> Any:
+    def run(self, message: Message) -> Any:
         process = self._started()
         assert process.stdin and process.stdout
         try:
             with self._busy:
-                parcels, self._due = [*self._due, parcel], []
-                for own in parcels:
-                    pickle.dump(own, process.stdin, pickle.HIGHEST_PROTOCOL)
+                messages, self._due = [*self._due, message], []
+                for next_message in messages:
+                    pickle.dump(next_message, process.stdin, pickle.HIGHEST_PROTOCOL)
                     process.stdin.flush()
                     answered = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
@@ -112,12 +112,12 @@ class _Worker:
                 # A worker may start before any class of the user's was looked for.
                 folders = [folder or str(Path.cwd()) for folder in [*sys.path, ""]]
                 path = os.pathsep.join(folders)
-                own = {"PYTHONPATH": path, WORKER_INDEX: str(self._index)}
+                variables = {"PYTHONPATH": path, WORKER_INDEX: str(self._index)}
                 self._process = subprocess.Popen(
                     [sys.executable, "-P", "-m", "azero.workers.serve", str(self._niceness)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    env=os.environ | _ONE_THREAD | own,
+                    env=os.environ | _ONE_THREAD | variables,
                     # In a group of its own, Ctrl-C reaches only the parent, which then stops it.
                     process_group=0,
                     creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Windows

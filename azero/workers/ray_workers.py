@@ -1,4 +1,4 @@
-"""The same jobs, mapped over a Ray cluster, whose machines get the user's Python files."""
+"""The same tasks, mapped over a Ray cluster, whose machines get the user's Python files."""
 
 import functools
 import importlib
@@ -17,8 +17,8 @@ from typing import Any
 from azero.base.errors import AzeroError, InputError
 from azero.base.machine import RAY_TASK, core_count
 from azero.inference.device import WORKERS_PER_GPU
-from azero.workers.messages import Parcel, answer, pack, unpack
-from azero.workers.workers import Job, T, Workers, map_ahead
+from azero.workers.messages import Message, answer, pack, unpack
+from azero.workers.workers import T, Task, Workers, map_ahead
 
 Sources = tuple[tuple[str, bytes], ...]
 """Python files, each with its path from the folder that it is imported from."""
@@ -78,9 +78,9 @@ _RETRIES = 10
 
 
 class RayWorkers(Workers):
-    """Runs each job as a Ray task. Ray runs the task again elsewhere if its node dies.
+    """Hands each task to Ray, which runs it again elsewhere if its node dies.
 
-    Jobs carry their inputs and return their outputs, so the nodes share no file system. They need
+    Tasks carry their inputs and return their outputs, so the nodes share no file system. They need
     the same azero installed. Modules from the working folder, such as the user's game, are sent.
     """
 
@@ -108,18 +108,18 @@ class RayWorkers(Workers):
             raise InputError(f"the Ray cluster offers no {device} device. Use device=cpu.")
         # Without max_calls=0, Ray starts a new process for each task that asks for a GPU.
         options = {"num_cpus": 1, "num_gpus": self._gpus, "max_retries": _RETRIES, "max_calls": 0}
-        self._task = self._ray.remote(**options)(_run)
+        self._remote = self._ray.remote(**options)(_run)
 
-    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
+    def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
         if (sources := own_sources(self._sources)) != self._sources:
             self._sources, self._stored_sources = sources, self._ray.put(sources)
         if (places := self._count_places()) > self._places:  # nodes may join at any time
             self._threads, self._places = ThreadPoolExecutor(2 * places), places
-        return map_ahead(self._submit, jobs, self._places)
+        return map_ahead(self._submit, tasks, self._places)
 
-    def on_each(self, job: Job[object]) -> None:
-        """Ray chooses the processes, so one may get the job twice and another not at all."""
-        list(self.map([job] * self._count_places()))
+    def on_each(self, task: Task[object]) -> None:
+        """Ray chooses the processes, so one may get the task twice and another not at all."""
+        list(self.map([task] * self._count_places()))
 
     def close(self) -> None:
         self._closed.set()
@@ -128,8 +128,8 @@ class RayWorkers(Workers):
             self._ray.shutdown()
 
     def _join(self, address: str, workers: int | None) -> None:
-        own = {"num_cpus": workers or core_count(), "include_dashboard": False}
-        options = own if address == "local" else {}
+        local = {"num_cpus": workers or core_count(), "include_dashboard": False}
+        options = local if address == "local" else {}
         on_terminate = signal.getsignal(signal.SIGTERM)
         try:
             self._ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
@@ -142,26 +142,26 @@ class RayWorkers(Workers):
             signal.signal(signal.SIGTERM, on_terminate)
 
     def _count_places(self) -> int:
-        """Count the jobs that the cluster can run at once."""
+        """Count the tasks that the cluster can run at once."""
         resources = self._ray.cluster_resources()
         places = resources.get("CPU", 0)
         if self._gpus:
             places = min(places, resources.get("GPU", 0) / self._gpus)
         return max(1, int(places))
 
-    def _submit(self, job: Job[T]) -> Future[T]:
-        return self._threads.submit(self._call, pack(job))
+    def _submit(self, task: Task[T]) -> Future[T]:
+        return self._threads.submit(self._call, pack(task))
 
-    def _call(self, parcel: Parcel) -> Any:
+    def _call(self, message: Message) -> Any:
         """Run one task to its end. The number of threads limits the copies of the weights."""
-        pickled = pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL)
-        task = self._task.remote(self._stored_sources, pickled)
-        while not self._ray.wait([task], timeout=0.2)[0]:
+        pickled = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+        running = self._remote.remote(self._stored_sources, pickled)
+        while not self._ray.wait([running], timeout=0.2)[0]:
             if self._closed.is_set():
-                self._ray.cancel(task, force=True)
+                self._ray.cancel(running, force=True)
                 raise AzeroError("the workers were stopped.")
         try:
-            return unpack(self._ray.get(task))
+            return unpack(self._ray.get(running))
         except self._ray.exceptions.RayTaskError:
             raise
         except self._ray.exceptions.RayError as error:
@@ -171,7 +171,7 @@ class RayWorkers(Workers):
             ) from error
 
 
-def _run(sources: Sources, parcel: bytes) -> bytes:
+def _run(sources: Sources, message: bytes) -> bytes:
     os.environ[RAY_TASK] = "1"
     install_sources(sources)
-    return answer(pickle.loads(parcel))
+    return answer(pickle.loads(message))

@@ -1,61 +1,59 @@
-"""The contract of everything that runs jobs, and its simplest form."""
+"""The contract of everything that runs tasks, and its simplest form."""
 
 import itertools
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future
-from typing import Self, TypeVar
+from contextlib import AbstractContextManager
+from typing import TypeVar
 
 from azero.base.plugins import naming_own_code
 
 T = TypeVar("T")
-Job = Callable[[], T]
+Task = Callable[[], T]
 """A picklable call that carries all its inputs, its seed too, and touches no shared file."""
 
 _AHEAD_PER_WORKER = 8
 
 
-class Workers(ABC):
-    """Runs jobs. Where a job runs never changes its result."""
+class Workers(AbstractContextManager["Workers"]):
+    """Runs tasks. Where a task runs never changes its result."""
 
     @abstractmethod
-    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
-        """Start the jobs, and return their results in order.
+    def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
+        """Start the tasks, and return their results in order.
 
-        The caller may work meanwhile, but must not change the jobs' inputs. All jobs of a list
-        are started. A lazy iterable is read only a few jobs per worker ahead of the results.
+        The caller may work meanwhile, but must not change the tasks' inputs. All tasks of a list
+        are started. A lazy iterable is read only a few tasks per worker ahead of the results.
         """
 
-    def on_each(self, job: Job[object]) -> None:  # noqa: B027
-        """Run a warm-up job once in every other process that runs jobs, and wait."""
+    def on_each(self, task: Task[object]) -> None:
+        """Run a warm-up task once in every other process that runs tasks, and wait."""
 
-    def close(self) -> None:  # noqa: B027
-        """Stop at once, with any jobs that still run."""
-
-    def __enter__(self) -> Self:
-        return self
+    def close(self) -> None:
+        """Stop at once, with any tasks that still run."""
 
     def __exit__(self, *error: object) -> None:
         self.close()
 
 
 class InProcess(Workers):
-    """Runs each job in this process, when its result is asked for."""
+    """Runs each task in this process, when its result is asked for."""
 
-    def map(self, jobs: Iterable[Job[T]]) -> Iterator[T]:
-        for job in jobs:
+    def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
+        for task in tasks:
             with naming_own_code():
-                result = job()
+                result = task()
             yield result
 
 
 def map_ahead(
-    submit: Callable[[Job[T]], Future[T]], jobs: Iterable[Job[T]], workers: int
+    submit: Callable[[Task[T]], Future[T]], tasks: Iterable[Task[T]], workers: int
 ) -> Iterator[T]:
-    """Do `Workers.map` for so many `workers`, which take their jobs through `submit`."""
-    ahead = len(jobs) if isinstance(jobs, Sized) else _AHEAD_PER_WORKER * workers
-    futures = map(submit, jobs)
+    """Do `Workers.map` for so many `workers`, which take their tasks through `submit`."""
+    ahead = len(tasks) if isinstance(tasks, Sized) else _AHEAD_PER_WORKER * workers
+    futures = map(submit, tasks)
     return _results(deque(itertools.islice(futures, ahead)), futures)
 
 

@@ -4,7 +4,7 @@ import pytest
 from azero import Board
 from azero.agents.baselines import MctsAgent, MinimaxAgent, RulesAgent
 from azero.games.game import Game
-from azero.games.playouts import all_positions
+from azero.games.positions import all_positions
 from tests.helpers import game_of, state_of
 from tests.toys import Pile
 

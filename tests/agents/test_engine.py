@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from azero.agents import program
-from azero.agents.gomocup import EngineAgent, EngineConfig
+from azero.agents.gomocup import EngineAgent
+from azero.agents.program import EngineConfig
 from azero.base import cancel
 from tests.helpers import game_of, json_lines, results, yardstick
 

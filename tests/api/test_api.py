@@ -109,7 +109,7 @@ def test_a_plain_script_trains_and_plays_its_own_game(tmp_path):
 import azero, pytest
 config = azero.TrainConfig(game=Hex, boards=["4x4"], gate={{"enabled": False}}).changed(**{keys})
 folder = azero.train(config)
-with pytest.raises(azero.InputError, match="never imports code"):
+with pytest.raises(azero.InputError, match="only code that you name"):
     azero.load_player(folder)
 player = azero.load_player(f"{{folder}}:2", game=Hex)
 assert player.move() in player.evaluate().policy

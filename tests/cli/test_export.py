@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from azero.games.catalog import GameConfig
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.inference.onnx.graph import onnxruntime
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import load_weights, new_network, weights_of
@@ -94,7 +94,7 @@ def test_own_networks(azero, monkeypatch):
         ("export_own.AnySize", "7x5k4", "[batch, 16, height, width]"),
     ]:
         network = save(game, target=target)
-        assert "never imports code" in azero(*command, status=2).err
+        assert "only code that you name" in azero(*command, status=2).err
         assert shape in azero(*command, f"net={target}").out
         assert_like_torch(network, game_of(board), 5)
     save(game, target="export_own.Branching")

@@ -14,7 +14,7 @@ import azero as api
 from azero.frontends.gomocup.client import Clock, Grid
 from azero.frontends.gomocup.player import EnginePlayer, EngineSettings
 from azero.frontends.gomocup.protocol import Engine, PlayerProcess
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from tests.helpers import AZERO, fresh_checkpoint, game_of, results
 
 FOUR = [f"{x},3,1" for x in range(4)]
@@ -201,7 +201,7 @@ def test_the_longest_game_fits_a_match_clock_that_is_never_reported():
 def test_pbrain_speaks_only_the_protocol_and_its_own_process_stays_light():
     code = """if True:
         import atexit, sys
-        from azero.cli.pbrain import main
+        from azero.cli.main import pbrain as main
         atexit.register(lambda: print({"numpy", "hydra"} & set(sys.modules), file=sys.stderr))
         main()
     """

@@ -6,7 +6,7 @@ import pytest
 from azero import check_game
 from azero.games.catalog import make_solver
 from azero.games.in_a_row import rules as in_a_row
-from azero.games.playouts import pick, random_positions
+from azero.games.positions import pick, random_positions
 from tests.helpers import game_of, state_of
 
 CHAIN = "c3 b3 d3 c7 e3 k1 f4 k11 f5 a11"

@@ -8,7 +8,7 @@ import pytest
 
 from azero import Board, BrokenGameError, check_game
 from azero.games.catalog import make_solver
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from tests.helpers import EXAMPLES, game_of
 from tests.toys import DiceRace, Hexapawn, Pawns, Pile, Shuttle
 

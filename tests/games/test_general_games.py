@@ -14,7 +14,7 @@ from azero.agents.baselines import ChoosingAgent
 from azero.arena.match import lineups, pair_returns, scores_of
 from azero.arena.statistics import mean_interval
 from azero.envs import gymnasium_env, pettingzoo_env
-from azero.games.playouts import random_ends
+from azero.games.positions import random_ends
 from azero.search.game_model import model_of
 from azero.search.search import Search
 from azero.search.settings import SearchConfig

@@ -14,7 +14,7 @@ from azero.games.catalog import make_solver
 from azero.games.go.rules import Go
 from azero.games.minimax import Solver
 from azero.games.notation import Notation
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 
 
 def position(rows, to_move=0, komi=7.5):

@@ -7,7 +7,7 @@ from azero import Board, load_player
 from azero.agents.counting import agreed_count
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 
 WON = (
     "f6 f3 d4 d3 c3 c4 c5 b4 e3 d2 e4 e2 b5 b3 g4 g3 f4 f7 e7 g7 e8 g6 h5 e6 d6 f5 h6 h7 h3 h2 f8 "

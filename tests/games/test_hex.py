@@ -11,7 +11,7 @@ from azero import Board, InputError, check_game, load_player
 from azero.games.hex.rules import Hex
 from azero.games.minimax import Solver
 from azero.games.notation import Notation
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from azero.games.board import Board
 from azero.games.game import Game
 from azero.games.in_a_row.rules import InARow
 from azero.games.notation import Notation
-from azero.games.playouts import all_positions, random_positions
+from azero.games.positions import all_positions, random_positions
 from tests.helpers import game_of, state_of
 
 

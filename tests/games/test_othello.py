@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from tests.helpers import game_of, state_of
 
 GAME = game_of("8x8", "othello")

@@ -11,7 +11,7 @@ from azero import Board, BrokenGameError, InputError, check_game
 from azero.envs import gymnasium_env, pettingzoo_env
 from azero.games.hints import find_cycle
 from azero.games.minimax import Solver
-from azero.games.playouts import random_ends
+from azero.games.positions import random_ends
 from tests.helpers import json_lines
 from tests.toys import Hexapawn, Pile
 

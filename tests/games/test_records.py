@@ -10,7 +10,7 @@ import pytest
 from azero.base.errors import InputError
 from azero.games.catalog import GameConfig, boards_in, named_by
 from azero.games.notation import Notation
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.games.records import reader
 from azero.games.records.cells import write_board
 from azero.games.records.reader import left_out, read_games, read_position

@@ -9,7 +9,7 @@ from azero.games.compiled_minimax import CompiledSolver
 from azero.games.in_a_row.solver import LineSolver, _negamax
 from azero.games.minimax import EXACT, OutOfReachError, Solver
 from azero.games.notation import Notation
-from azero.games.playouts import all_positions, random_positions
+from azero.games.positions import all_positions, random_positions
 from tests.helpers import game_of, yardstick
 from tests.toys import Hexapawn, Pile, move_scores
 

@@ -7,12 +7,12 @@ import torch
 import azero as api
 from azero import Board
 from azero.games.trajectory import Samples, Trajectory, policy_columns
-from azero.inference.onnx.tracing import stirred_weights
+from azero.inference.onnx.tracing import perturbed_weights
 from azero.learners.alphazero.replay.targets import Targets, make_samples
-from azero.learners.muzero.batch import ModelTargets, UnrolledBatches
 from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.settings import MuZeroSettings
+from azero.learners.muzero.trainer import ModelTargets, UnrolledBatches
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
 from azero.search.search import Search
@@ -37,7 +37,7 @@ MUZERO = "train", "learner=muzero", *TINY
 def evaluator_for(game, runtime="torch"):
     net = NetConfig(blocks=1, channels=24)
     about = fresh_checkpoint(game).about.model_copy(update={"network": net})
-    checkpoint = Checkpoint(about, stirred_weights(new_network(net, game, 0)))
+    checkpoint = Checkpoint(about, perturbed_weights(new_network(net, game, 0)))
     return MuZeroEvaluator(checkpoint, game, "cpu", runtime)
 
 

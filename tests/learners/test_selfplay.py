@@ -15,22 +15,20 @@ from tests.helpers import fresh_checkpoint, game_of, settled
 
 
 def play(game, rounds, progress=0.0, **settings):
-    """Return the actors, the games that ended, and the moves that were made."""
-    actors = SelfPlayJobs(
-        AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess()
-    )
+    """Return the jobs, the games that ended, and the moves that were made."""
+    jobs = SelfPlayJobs(AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess())
     network, games, moves = fresh_checkpoint(game), [], 0
     for number in range(1, rounds + 1):
-        games += actors.finish(actors.start(Iteration(number, progress, network, 0)))
-        moves += actors.counts["moves"]
-    return actors, games, moves
+        games += jobs.finish(jobs.start(Iteration(number, progress, network, 0)))
+        moves += jobs.counts["moves"]
+    return jobs, games, moves
 
 
 @pytest.mark.parametrize("name", ["gumbel", "puct"])
 def test_each_trajectory_is_a_whole_game_and_no_move_is_dropped(name):
     game, search = game_of("4x4k3"), {"name": name, "simulations": 4, "forced_moves": False}
-    actors, games, moves = play(game, 6, search=search, selfplay={"games": 5, "moves": 3})
-    assert len(games) > 10 and moves == sum(map(len, games)) + actors.jobs[0].games.played.size
+    jobs, games, moves = play(game, 6, search=search, selfplay={"games": 5, "moves": 3})
+    assert len(games) > 10 and moves == sum(map(len, games)) + jobs.jobs[0].games.played.size
     for played in games:
         state, opening = game.start(), [action for action in played["opening"][0] if action >= 0]
         for action in opening:
@@ -72,10 +70,10 @@ def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
     for played in resigned:
         assert played["search_value"][-1] < 0 and played["outcome"][-1] == -1
 
-    actors, games, _ = play(game, 1, selfplay=selfplay | {"resign_check": 1.0}, **settings)
+    jobs, games, _ = play(game, 1, selfplay=selfplay | {"resign_check": 1.0}, **settings)
     doubts = [played["outcome"][:-1][played["search_value"][:-1] < 0] for played in games]
     false = np.mean([outcomes[0] != -1 for outcomes in doubts if len(outcomes)])
-    metrics = selfplay_metrics(games, actors, type("Empty", (list,), {"total": 0})(), 0)
+    metrics = selfplay_metrics(games, jobs, type("Empty", (list,), {"total": 0})(), 0)
     assert 0 < false < 1 and metrics["selfplay/false_resignations"] == pytest.approx(false)
     assert metrics["selfplay/resigned"] == 0
 
@@ -131,8 +129,8 @@ def test_many_jobs_begin_with_few_games_unless_those_are_given(with_a_gpu, selfp
 def test_games_are_added_up_to_their_number_and_no_move_is_dropped():
     game, selfplay = game_of("4x4k3"), {"first_games": 20, "games": 24, "moves": 2}
     for rounds, due in (1, 20), (3, 22), (6, 24):
-        actors, games, moves = play(game, rounds, search={"simulations": 2}, selfplay=selfplay)
-        going = actors.jobs[0].games
+        jobs, games, moves = play(game, rounds, search={"simulations": 2}, selfplay=selfplay)
+        going = jobs.jobs[0].games
         assert len(going.states) == len(going.openings) == due
         assert moves == sum(map(len, games)) + going.played.size
         assert all((np.diff(played["ply"]) == 1).all() for played in games)

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from azero import PolicyValueLoss
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.games.trajectory import Samples, sparse_policy
 from azero.inference.load import trains_in_bf16
 from azero.inference.settings import ComputeSettings

@@ -35,7 +35,9 @@ def test_workers_share_the_gpus(gpus, monkeypatch):
     monkeypatch.setenv(WORKER_INDEX, "3")
     assert device.resolve_device("auto") == "cuda"
     assert [device.default_workers(name) for name in ("cuda", "mps", "cpu")] == [128, 4, 64]
-    assert device.actor_devices("cuda") == ["cuda:0", "cuda:1"] and not device.actor_devices("cpu")
+    assert device.served_devices("cuda") == ["cuda:0", "cuda:1"] and not device.served_devices(
+        "cpu"
+    )
     monkeypatch.delattr("socket.AF_UNIX")
     assert [device.default_workers(name) for name in ("cuda", "cuda:1")] == [8, 4]
     assert [device.own_device(name) for name in ("cuda", "cuda:0")] == ["cuda:1", "cuda:0"]

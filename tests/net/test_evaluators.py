@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from azero.base.errors import AzeroError, InputError
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.inference import device
 from azero.inference.load import load_evaluator
 from tests.helpers import TINY, fresh_checkpoint, game_of, json_lines
@@ -46,7 +46,9 @@ GAMES = [game_of("7x4k4"), game_of("7x6", "connect4"), game_of("6x6", "othello")
 def test_every_runtime_agrees_with_torch(game, runtime, error):
     checkpoint, states = lively(game), some_states(game, 500)
     exact = load_evaluator(checkpoint, game, "cpu", "torch")(states)
-    evaluator = load_evaluator(checkpoint, game, "cpu", runtime, some_states(game, 128, seed=1).copy)
+    evaluator = load_evaluator(
+        checkpoint, game, "cpu", runtime, some_states(game, 128, seed=1).copy
+    )
     assert evaluator.runtime == runtime and exact[0].std() > 0.1
     for own, true in zip(evaluator(states), exact, strict=True):
         assert abs(own - true).max() < error and abs(own - true).mean() < error / 8

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 import torch
 
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.inference.load import check_runtime, fastest_runtime, load_evaluator
 from azero.inference.onnx import live_traces, stored_traces
 from azero.inference.onnx.evaluator import fp32_session
 from azero.inference.onnx.graph import Session, with_weights
-from azero.inference.onnx.int8 import quantized
+from azero.inference.onnx.int8 import to_int8
 from azero.net import resnet
 from azero.net.networks import load_weights, new_network
 from tests.helpers import ROOT, fresh_checkpoint, game_of
@@ -64,7 +64,7 @@ def test_a_users_tower_runs_in_every_runtime_of_a_cpu(style, monkeypatch):
 @pytest.mark.parametrize("style", [None, *STYLES])
 def test_a_relu_tower_stays_in_8_bits_from_its_input_to_its_heads(style):
     checkpoint = checkpoint_of("Tower", GAME, style=style) if style else checkpoint_of(None, GAME)
-    model = quantized(
+    model = to_int8(
         fp32_session(checkpoint, GAME).model, GAME.encode_batch(states(64), True)
     ).model(["logits", "value"])
     operations = [node.op_type for node in model.graph.node]

@@ -6,7 +6,7 @@ import torch
 
 from azero.inference.kernels.vnni import Convolution, suits
 from azero.inference.onnx.graph import Session, with_weights
-from azero.inference.onnx.int8 import quantized, vnni_session
+from azero.inference.onnx.int8 import to_int8, vnni_session
 from azero.inference.onnx.rewrite import StagedSession
 from azero.inference.onnx.tracing import trace
 from azero.net.networks import weights_of
@@ -58,7 +58,7 @@ def test_any_kind_of_shortcut_gives_what_the_module_gives(style, kind):
     torch.manual_seed(0)
     network, planes = Tower(style), np.random.default_rng(0).random((20, 16, 4, 4), np.float32)
     model = with_weights(trace(network, planes, game_of("4x4")).model, weights_of(network))
-    session = vnni_session(quantized(model, planes), ["logits", "value"])
+    session = vnni_session(to_int8(model, planes), ["logits", "value"])
     due = network(torch.from_numpy(planes))["logits"].numpy(force=True)
     error = abs(session(planes.transpose(0, 2, 3, 1))[0] - due).mean() / abs(due).mean()
     assert error < 0.04 and isinstance(session, kind)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.search.cache import EvaluationCache, list_moves
 from tests.helpers import game_of
 

@@ -4,7 +4,7 @@ import pytest
 from azero import Board
 from azero.games.catalog import make_solver
 from azero.games.minimax import WIN
-from azero.games.playouts import all_positions, random_positions
+from azero.games.positions import all_positions, random_positions
 from azero.search.game_model import GameModel
 from azero.search.result import best_line
 from azero.search.rules.gumbel import halving_width

@@ -41,7 +41,6 @@ class History:
 
     @property
     def state(self) -> Array:
-        """The present state."""
         return self.states[-1]
 
     @property
@@ -147,10 +146,10 @@ class History:
     def take_back(self, side: int) -> list[int]:
         """Undo the last move of `side` and all that followed. Return the moves undone."""
         rolls = set(self.rolls)
-        own = [ply for ply, mover in enumerate(self.movers) if mover == side and ply not in rolls]
-        if not own:
+        plies = [ply for ply, mover in enumerate(self.movers) if mover == side and ply not in rolls]
+        if not plies:
             return []
-        ply = own[-1]
+        ply = plies[-1]
         undone = self.actions[ply:]
         self.marks = []
         del self.actions[ply:], self.states[ply + 1 :], self._surveys[ply + 1 :]

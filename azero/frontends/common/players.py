@@ -49,7 +49,6 @@ class Player:
 
     @cached_property
     def without_search(self) -> "Player":
-        """Its network alone."""
         return replace(self, spec=self.spec.searching(0))
 
     def new_agent(self) -> Agent:
@@ -95,16 +94,16 @@ _BASELINES = ("random", "rules", "minimax:2", "minimax:4", "minimax", _ALL_ROUND
 
 
 class Setup:
-    """Its players are known by id: a built-in one by its spec, the user's by `own`'s keys."""
+    """Its players are known by id: a built-in one by its spec, the user's by the keys of `named`."""
 
-    def __init__(self, factory: AgentFactory, own: Mapping[str, Spec]) -> None:
+    def __init__(self, factory: AgentFactory, named: Mapping[str, Spec]) -> None:
         self.factory, self.game, self.label = factory, factory.games[0], factory.game.label
         self.notation = Notation(self.game)
-        self.own: dict[str, Player] = {}
+        self.named: dict[str, Player] = {}
         """The players that the command line named, whether or not they can play here."""
-        for key, spec in own.items():
-            opponent = next((other for name, other in own.items() if name != key), None)
-            self.own[key] = Player(spec, "own", self.game, factory, opponent)
+        for key, spec in named.items():
+            opponent = next((other for name, other in named.items() if name != key), None)
+            self.named[key] = Player(spec, "own", self.game, factory, opponent)
         self._networks = shipped_for(self.label, self.game.board)
         self._plain = _FOR_SLOW_GAMES if self.game.steps_slowly else _ALL_ROUNDER
         self.default = [*self._networks, self._plain][0]
@@ -113,13 +112,13 @@ class Setup:
     @cached_property
     def players(self) -> dict[str, Player]:
         """The user's own players, then the shipped networks, then the baselines."""
-        own = {key: player for key, player in self.own.items() if self._suits(player.spec)}
+        named = {key: player for key, player in self.named.items() if self._suits(player.spec)}
         shipped = [spec for name in self._networks for spec in strengths(name)]
         baselines = [text for text in _BASELINES if text != "minimax" or self.game.solvable]
         if not self.game.is_duel or self.game.steps_slowly:
             baselines = ["random", "rules", self._plain, _ALL_ROUNDER]
         return (
-            own
+            named
             | self._by_name(shipped, "shipped")
             | self._by_name([read_spec(text) for text in baselines], "baseline")
         )
@@ -127,7 +126,7 @@ class Setup:
     @property
     def adviser(self) -> str:
         """The id of whoever gives hints by default: one of the user's players, if it can."""
-        able = (key for key, player in self.players.items() if key in self.own and player.advises)
+        able = (key for key, player in self.players.items() if key in self.named and player.advises)
         return next(able, self.default)
 
     def player(self, key: str) -> Player:

@@ -21,7 +21,7 @@ from azero.base.seeds import stream
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player, Setup, home_board, shipped_for
 from azero.games.catalog import BUILT_IN, GameConfig
-from azero.games.playouts import roll
+from azero.games.positions import roll
 
 MAX_IDLE = 8
 
@@ -99,7 +99,6 @@ class CompileWatch(event.Listener):
         return self._depth > 0 or time.monotonic() < self._ended + _GAP_SECONDS
 
     def close(self) -> None:
-        """Stop listening."""
         event.unregister(_EVENT, self)
 
     def on_start(self, _: event.Event) -> None:
@@ -127,39 +126,38 @@ class Session:
         self, settings: PlayerSettings, player: str | None, against: str | None, board: str | None
     ) -> None:
         named = {"player": player, "against": against}
-        self._own = {key: read_spec(text) for key, text in named.items() if text}
-        factory = AgentFactory(list(self._own.values()), settings, [board] if board else [])
+        self._named = {key: read_spec(text) for key, text in named.items() if text}
+        factory = AgentFactory(list(self._named.values()), settings, [board] if board else [])
         self.games = {name: GameConfig(name=name) for name in BUILT_IN}
         self.games[factory.game.label] = factory.game
         self.boards = [str(game.board) for game in factory.games]
         """The boards that the user or the checkpoints named."""
-        self.game_is_named = settings.game.chosen or any(s.checkpoint for s in self._own.values())
+        self.game_is_named = settings.game.chosen or any(s.checkpoint for s in self._named.values())
         self.fixed = set(settings.game.arguments)
         """The game's keys that the user gave. They hold for saved games too."""
         self._settings, self._rng = settings, stream(settings.seed, "play")
         self.setup = lru_cache(_KEPT_SETUPS)(self._new_setup)
-        first_board = self.boards[0] if board else _first_board(factory, self._own)
+        first_board = self.boards[0] if board else _first_board(factory, self._named)
         self.first = self.setup(factory.game.label, first_board)
         """The game and board that the user asked for."""
-        for own in self.first.own.values():
-            own.new_agent()  # refuses a player that cannot play there
+        for named_player in self.first.named.values():
+            named_player.new_agent()  # refuses a player that cannot play there
         _ = self.first.players  # listing them walks a user's game, which may fail
         self._agents, self._compiler = AgentCache(), CompileWatch()
 
     def seats(self, yours: int) -> Seats:
         """Return who sits where in the first game. In a game for one, a named player is watched."""
         game = self.first.game
-        player = "player" if "player" in self._own else self.first.default
-        if yours >= game.seats or (game.seats == 1 and "against" in self._own):
+        player = "player" if "player" in self._named else self.first.default
+        if yours >= game.seats or (game.seats == 1 and "against" in self._named):
             key = "side" if yours else "against"
             players = "one player" if game.seats == 1 else f"{game.seats} players"
             raise InputError(f"{game.name} is a game for {players}. Leave {key} out.")
-        if "against" in self._own or (game.seats == 1 and self._own):
+        if "against" in self._named or (game.seats == 1 and self._named):
             return player, *["against"] * (game.seats - 1)
         return tuple(None if seat == yours else player for seat in range(game.seats))
 
     def roll(self, history: History) -> int:
-        """Return what the dice give."""
         return int(roll(history.game, history.state[None], self._rng.random(1))[0])
 
     def move(self, player: Player, history: History) -> int:
@@ -191,19 +189,19 @@ class Session:
 
     def _accepts_the_end(self, player: Player, history: History) -> bool:
         """After a pass, a network passes too if it is sure of the winner that the count names."""
-        game, last = history.game, history.actions[-1:]
+        last = history.actions[-1:]
         passed = last and last[0] in history.legal and history.name(last[0]) == "pass"
-        if not (game.has_final_count and passed and player.spec.uses_network):
+        if not (history.game.has_final_count and passed and player.spec.uses_network):
             return False
         values = self.analyze(player, history).values
-        lead = agreed_count(game, history.state).score * (1 - 2 * history.mover)
+        lead = agreed_count(history.game, history.state).score * (1 - 2 * history.mover)
         return values is not None and bool(values[0] * np.sign(lead) > _SURE)
 
     def _new_setup(self, game: str, board: str) -> Setup:
         if game not in self.games:
             raise InputError(f"the game '{clip(game)}' is not on offer.")
         settings = self._settings.model_copy(update={"game": self.games[game]})
-        return Setup(AgentFactory([], settings, [board]), self._own)
+        return Setup(AgentFactory([], settings, [board]), self._named)
 
 
 def _open_state(history: History) -> Array:
@@ -214,8 +212,8 @@ def _open_state(history: History) -> Array:
     return history.state[None]
 
 
-def _first_board(factory: AgentFactory, own: Mapping[str, Spec]) -> str:
+def _first_board(factory: AgentFactory, named: Mapping[str, Spec]) -> str:
     """Return the board to start on where the user names none."""
-    chosen = "player" in own or any(spec.path for spec in own.values())
+    chosen = "player" in named or any(spec.path for spec in named.values())
     names = [] if chosen else shipped_for(factory.game.label)
     return home_board(names[0]) if names else str(factory.games[0].board)

@@ -23,7 +23,6 @@ class Grid:
     """From a cell to OWN or OPPONENT."""
 
     def put(self, x: int, y: int, owner: int) -> "Grid":
-        """Return the grid with one more stone."""
         cell = self._cell(x, y)
         if cell in self.stones:
             raise InputError(f"{x},{y} is taken. Choose an empty cell.")
@@ -32,7 +31,6 @@ class Grid:
         return Grid(self.board, {**self.stones, cell: owner})
 
     def lift(self, x: int, y: int) -> "Grid":
-        """Return the grid without one of its stones."""
         cell = self._cell(x, y)
         if cell not in self.stones:
             raise InputError(f"{x},{y} is empty, so there is nothing to take back.")
@@ -47,10 +45,10 @@ class Grid:
         width, height = self.board.width, self.board.height
         urgency, promise = Counter[int](), Counter[int]()
         for owner, empty in self._open_lines(k):
-            own = owner == OWN
+            is_mine = owner == OWN
             for cell in empty:
-                urgency[cell] = max(urgency[cell], (1 + own) * (len(empty) == 1))
-                promise[cell] += (2 + own) * 8 ** (k - len(empty))
+                urgency[cell] = max(urgency[cell], (1 + is_mine) * (len(empty) == 1))
+                promise[cell] += (2 + is_mine) * 8 ** (k - len(empty))
 
         def rank(cell: int) -> tuple[int, int, float]:
             y, x = divmod(cell, width)
@@ -122,7 +120,6 @@ class Clock:
             self._reported, self._spent = seconds, 0.0
 
     def restart(self) -> None:
-        """Begin a game."""
         self._reported, self._spent = math.inf, 0.0
 
     def spend(self, seconds: float) -> None:

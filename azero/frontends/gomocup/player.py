@@ -63,8 +63,8 @@ class EnginePlayer:
     def line_length(self, size: Board) -> int:
         """Return `k` for a board size. Refuse a size that cannot be played."""
         trained = [game.board for game in self._factory.games] if self._spec.checkpoint else []
-        own = next((board.k for board in trained if replace(board, k=None) == size), None)
-        k = self._settings.k or own or GOMOKU
+        trained_k = next((board.k for board in trained if replace(board, k=None) == size), None)
+        k = self._settings.k or trained_k or GOMOKU
         if k > max(size.width, size.height):
             raise InputError(
                 f"a line of {k} does not fit on {size}. Use a larger board, or start azero with "
@@ -82,9 +82,9 @@ class EnginePlayer:
     def move(self, grid: Grid, deadline: float | None) -> int:
         """Return the cell to play in an unfinished game. Whoever has fewer stones moved second."""
         game, agent = self._seated(grid.board)
-        states, own = game.start_batch(1), np.array(list(grid.stones.values())) == OWN
-        second = states[0, PLAYER] = int(2 * own.sum() < len(own))
-        states[0, list(grid.stones)] = np.where(own, 1 + second, 2 - second)
+        states, is_mine = game.start_batch(1), np.array(list(grid.stones.values())) == OWN
+        second = states[0, PLAYER] = int(2 * is_mine.sum() < len(is_mine))
+        states[0, list(grid.stones)] = np.where(is_mine, 1 + second, 2 - second)
         rng = stream(self._settings.seed, states.tobytes().hex())
         if deadline is None:
             return int(agent.act(game, states, rng)[0])

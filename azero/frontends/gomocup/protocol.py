@@ -27,7 +27,7 @@ from azero.base.text import read_lines
 from azero.frontends.gomocup.client import OPPONENT, OWN, Clock, Grid, Plan
 from azero.games.board import Board
 from azero.workers.pool import Pool
-from azero.workers.workers import Job
+from azero.workers.workers import Task
 
 GOMOKU = 5
 _FOREVER = 86_400.0
@@ -36,7 +36,7 @@ _FOREVER = 86_400.0
 class PlayerProcess:
     """The protocol's view of the EnginePlayer in the other process."""
 
-    def __init__(self, pool: Pool, install: Job[None], timed: bool) -> None:
+    def __init__(self, pool: Pool, install: Task[None], timed: bool) -> None:
         """`install` seats the player in the pool's only process. `timed` ones heed the clock."""
         self._pool, self._timed, self._start_seconds = pool, timed, _start_seconds()
         self._installed = pool.submit(install)
@@ -190,11 +190,11 @@ class Engine:
 
     def _info(self, text: str) -> None:
         """Note the clock and the rule. INFO gets no answer, so all else is passed over."""
-        found = re.fullmatch(r"(\w+)\s+(-?\d{1,19})", text.lower())
-        if found and found[1] == "rule":
-            self._rule = int(found[2])
-        elif found:
-            self._clock.note(found[1], int(found[2]))
+        match = re.fullmatch(r"(\w+)\s+(-?\d{1,19})", text.lower())
+        if match and match[1] == "rule":
+            self._rule = int(match[2])
+        elif match:
+            self._clock.note(match[1], int(match[2]))
 
     def _begin(self, _: str) -> None:
         if self._grid.stones:

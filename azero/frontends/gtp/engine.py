@@ -16,9 +16,7 @@ from azero.base.errors import InputError
 from azero.base.files import user_path
 from azero.frontends.gtp.player import Clock, GtpPlayer
 from azero.frontends.gtp.position import GoPosition, RefusalError, position_on, spell
-from azero.games.abilities import (
-    variant,
-)
+from azero.games.abilities import variant
 from azero.games.go import rules
 from azero.games.go.formats import nearest_komi
 from azero.games.go.rules import Go
@@ -93,7 +91,6 @@ class Engine:
         self.clear_board()
 
     def clear_board(self) -> None:
-        """Begin a game."""
         self._position = position_on(variant(self._player.game, {"komi": nearest_komi(self._komi)}))
         for clock in self._clocks:
             clock.restart()
@@ -183,10 +180,9 @@ class Engine:
 
     def fixed_handicap(self, stones: str) -> str:
         """Put stones on the usual points."""
-        board = self._position.game.board
-        if not 2 <= _whole(stones) <= rules.most_fixed_stones(board):
+        if not 2 <= _whole(stones) <= rules.most_fixed_stones(self._position.game.board):
             raise RefusalError("invalid number of stones")
-        return self._place(rules.fixed_points(board, _whole(stones)))
+        return self._place(rules.fixed_points(self._position.game.board, _whole(stones)))
 
     def place_free_handicap(self, stones: str) -> str:
         """Use the usual points. GTP lets an engine place fewer stones than it was asked for."""
@@ -208,9 +204,9 @@ class Engine:
 
         The words are a colour, an interval in 1/100 s, and `minmoves` or `maxmoves` with a count.
         """
-        position, agent = self._position, self._player.agent
+        agent = self._player.agent
         assert isinstance(agent, NetworkAgent)
-        seat, key = position.game.to_move(position.state), "interval"
+        seat, key = self._position.game.to_move(self._position.state), "interval"
         numbers = {"interval": 100.0, "minmoves": 0.0, "maxmoves": MOST_MOVES}
         for word in map(str.lower, words):
             if word in ("allow", "avoid"):
@@ -221,11 +217,11 @@ class Engine:
                 key = word
             else:
                 numbers[key], key = _number(word), "interval"
-        state = position.turn_of(seat)
+        state = self._position.turn_of(seat)
         if state is None:
             return iter(())
         listed = range(int(numbers["minmoves"]), int(numbers["maxmoves"]))
-        return reports(agent, position.notation, state, numbers["interval"] / 100, listed)
+        return reports(agent, self._position.notation, state, numbers["interval"] / 100, listed)
 
     def _place(self, points: list[int]) -> str:
         assert isinstance(self._position, GoPosition)
@@ -271,8 +267,8 @@ def reports(
 
     Between reports it yields empty lines, so that the caller can stop it at once.
     """
-    game, due = notation.game, time.monotonic() + seconds
-    for root in agent.deepen(game, state, _TICK):
+    due = time.monotonic() + seconds
+    for root in agent.deepen(notation.game, state, _TICK):
         if time.monotonic() >= due:
             yield _report(agent, notation, state, root, listed)
             due = time.monotonic() + seconds
@@ -283,13 +279,12 @@ def reports(
 def _report(
     agent: NetworkAgent, notation: Notation, state: Array, root: Node, listed: range
 ) -> str:
-    game = notation.game
     moves = root.moves
     count = max(listed.start, min(listed.stop, np.count_nonzero(moves.visits)))
     ranked = moves[np.lexsort((-moves.prior, -moves.visits))[:count]]
     parts = []
     for order, move in enumerate(ranked):
-        line = spell(notation, agent.line_after(game, state, root, int(move.action)))
+        line = spell(notation, agent.line_after(notation.game, state, root, int(move.action)))
         chance = round(_WHOLE * (1 + move.value) / 2)
         parts.append(
             f"info move {line.split()[0]} visits {move.visits} winrate {chance} "

@@ -56,7 +56,6 @@ class Clock:
         self.restart()
 
     def restart(self) -> None:
-        """Begin a game."""
         self.report(self._main, 0, limited=self._has_limit)
 
     def report(self, left: float, stones: int, limited: bool = True) -> None:
@@ -66,7 +65,6 @@ class Clock:
             self._left, self._stones = self._period + left, self._period_stones
 
     def spend(self, seconds: float) -> None:
-        """Charge a move."""
         if self._stones == 1:  # a new period, whose length only `time_settings` tells
             self.report(0, 0, limited=self._period_stones > 0)
         else:

@@ -4,9 +4,7 @@ import numpy as np
 
 from azero.agents.gtp import GTP_NAMES, from_gtp
 from azero.base.arrays import Array
-from azero.games.abilities import (
-    tolerates_move,
-)
+from azero.games.abilities import tolerates_move
 from azero.games.game import Game
 from azero.games.go.rules import Go
 from azero.games.notation import Notation
@@ -33,7 +31,6 @@ class Position:
 
     @property
     def state(self) -> Array:
-        """The present state."""
         return self.states[-1]
 
     def action(self, name: str) -> int:
@@ -65,12 +62,12 @@ class Position:
 
     def play(self, seat: int, action: int) -> None:
         """Make a move, or refuse it."""
-        game, state = self.game, self.turn_of(seat)
+        state = self.turn_of(seat)
         if state is None:
             raise RefusalError("illegal move")
-        if not (game.legal(state)[action] or tolerates_move(game, state, action)):
+        if not (self.game.legal(state)[action] or tolerates_move(self.game, state, action)):
             raise RefusalError("illegal move")
-        self.states.append(game.step(state, action))
+        self.states.append(self.game.step(state, action))
         self.passed.append(self.notation.names[action] == "pass")
 
     def undo(self) -> None:

@@ -52,7 +52,7 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     guard(app)
     _word_errors(app)
     first = session.first
-    labels = short_labels([*(player.name for player in first.own.values()), *review.ids])
+    labels = short_labels([*(player.name for player in first.named.values()), *review.ids])
     offer: Json = {
         "games": views.games_view(session),
         "matches": [match_view(match) for match in review.matches],
@@ -60,7 +60,7 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
         "start": {"game": first.label, "board": str(first.game.board), "seats": seats},
     }
     # A reloaded tab goes on with its game if the server was started with the same command.
-    launch = offer, [player.name for player in first.own.values()], first.game.rule_settings()
+    launch = offer, [player.name for player in first.named.values()], first.game.rule_settings()
     offer["launch"] = hashlib.sha256(json.dumps(launch, default=str).encode()).hexdigest()[:16]
 
     def answer(route: Callable[[_Question, Setup], Json]) -> Callable[[], Json]:

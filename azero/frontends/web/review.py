@@ -153,8 +153,8 @@ class _Results(BaseModel):
         """Tell whether `checkpoint` may be the one that played. Older results say less of it."""
         if name in self.digests:
             return self.digests[name] == checkpoint.digest()
-        iterations = [own.iteration for own in self.ratings if own.player == name]
-        return all(own in (None, checkpoint.about.iteration) for own in iterations)
+        iterations = [rating.iteration for rating in self.ratings if rating.player == name]
+        return all(iteration in (None, checkpoint.about.iteration) for iteration in iterations)
 
 
 def match_view(match: SavedMatch) -> Json:
@@ -170,7 +170,6 @@ def match_view(match: SavedMatch) -> Json:
 
 def games_view(match: SavedMatch) -> list[Json]:
     """List the games of a match."""
-    notation = match.setup.notation
     return [
         {
             "match": told.match,
@@ -178,7 +177,7 @@ def games_view(match: SavedMatch) -> list[Json]:
             "board": match.board,
             "first": told.first,
             "second": told.second,
-            **_course(told, record, notation),
+            **_course(told, record, match.setup.notation),
         }
         for told, record in zip(match.games, match.records, strict=True)
     ]
@@ -189,18 +188,18 @@ def with_saved_game(
 ) -> Json:
     """Add a saved game's players to the `view` of its setup."""
     record = review.record(place)
-    seats, found = [], {}
+    seats, by_seat = [], {}
     for name in (record.told.first, record.told.second):
         seat = {"name": name, "label": labels.get(name or "")}
         try:
             if name:
-                player = found[review.ids[name]] = review.player(setup, name)
+                player = by_seat[review.ids[name]] = review.player(setup, name)
                 seat |= {"id": review.ids[name], "search": player.search}
         except InputError as error:
             if review.from_arena:
                 seat["absent"] = str(error)
         seats.append(seat)
-    in_match_order = dict(sorted(found.items(), key=lambda pair: int(pair[0].partition(":")[2])))
+    in_match_order = dict(sorted(by_seat.items(), key=lambda pair: int(pair[0].partition(":")[2])))
     players = [player_view(key, player, labels) for key, player in in_match_order.items()]
     saved = {
         "players": seats,
@@ -225,6 +224,6 @@ def _course(told: Transcript, record: Record | InputError, notation: Notation) -
 def _adviser(setup: Setup, reviewed: dict[str, Player]) -> str:
     """Choose whose view opens: the user's `player`, else a trained one that played, else any."""
     able = [key for key, player in reviewed.items() if player.advises]
-    if setup.adviser in setup.own or not able:
+    if setup.adviser in setup.named or not able:
         return setup.adviser
     return next((key for key in able if reviewed[key].spec.checkpoint), able[0])

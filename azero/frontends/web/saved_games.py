@@ -49,11 +49,10 @@ class SavedMatch:
     @cached_property
     def records(self) -> list[Record | InputError]:
         """Each game as the rules play it out, or what is wrong with it."""
-        notation = self.setup.notation
         records: list[Record | InputError] = []
         for told in self.games:
             try:
-                records.extend(replay([told], notation, self.session.fixed))
+                records.extend(replay([told], self.setup.notation, self.session.fixed))
             except InputError as error:
                 records.append(error)
         return records
@@ -125,12 +124,12 @@ def _warn_of_settings(matches: Iterable[SavedMatch], path: Path) -> None:
     for match in matches:
         for told in match.games:
             game = match.setup.game
-            for key, own in told.settings.items():
+            for key, value in told.settings.items():
                 followed = game.name in BUILT_IN and key not in match.session.fixed
-                if not followed and (used := game.rule_settings().get(key, own)) != own:
+                if not followed and (used := game.rule_settings().get(key, value)) != value:
                     console.warn(
-                        f"{path} has a {key} of {spelled(own)}, and the page uses {spelled(used)}. "
-                        f"To change that, add game={match.game} game.{key}={spelled(own)}"
+                        f"{path} has a {key} of {spelled(value)}, and the page uses {spelled(used)}. "
+                        f"To change that, add game={match.game} game.{key}={spelled(value)}"
                     )
                     return
 

@@ -8,9 +8,7 @@ from azero.agents.spec import Spec
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player, Setup
 from azero.frontends.common.session import Session
-from azero.games.abilities import (
-    TerritoryGame,
-)
+from azero.games.abilities import TerritoryGame
 from azero.games.catalog import BUILT_IN
 from azero.games.notation import MARKS
 from azero.games.records.sgf import sgf_of

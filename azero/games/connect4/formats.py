@@ -20,22 +20,22 @@ class ScoredLine(LineFormat):
 
     def recognises(self, line: str, board: Board) -> bool:
         """`4 4` may be two moves, and `44 53` four."""
-        found = _SCORED.fullmatch(line)
-        if not found or board.width > 9:
+        match = _SCORED.fullmatch(line)
+        if not match or board.width > 9:
             return False
-        moves, score = found[1], int(found[2])
+        moves, score = match[1], int(match[2])
         return (len(moves) > 1 or score <= 0) and abs(score) <= _top_score(moves, board)
 
     def read(self, line: str, board: Board, expected: bool) -> Transcript | None:
-        found = _SCORED.fullmatch(line)
-        if not found or not expected:
+        match = _SCORED.fullmatch(line)
+        if not match or not expected:
             return None
-        if abs(int(found[2])) > _top_score(found[1], board):
+        if abs(int(match[2])) > _top_score(match[1], board):
             raise InputError(
-                f"other lines end with a score, but {found[2]} is none after {len(found[1])} "
+                f"other lines end with a score, but {match[2]} is none after {len(match[1])} "
                 f"moves on {board}. Check the line and the board."
             )
-        return Transcript(found[1])
+        return Transcript(match[1])
 
 
 def _top_score(moves: str, board: Board) -> int:

@@ -26,7 +26,6 @@ def surroundings(width: int, height: int) -> Array:
 
 @inline_kernel
 def other(colour: int) -> int:
-    """Return the opponent's colour."""
     return BLACK + WHITE - colour
 
 
@@ -163,7 +162,6 @@ def outcome_of_move(
 
 @bare_kernel
 def copy_board(stones: Array, board: Array) -> None:
-    """Overwrite `board` with `stones`."""
     for point in range(len(stones)):
         board[point] = stones[point]
 

@@ -42,7 +42,7 @@ class PlayoutReferee:
         for least in _LEAST_LIFE:
             life = self._owners(living) * _SIGNS[living]
             fallen = np.zeros_like(living)
-            for chain in sorted(self.game.chains(living), key=lambda own: life[own].mean()):
+            for chain in sorted(self.game.chains(living), key=lambda cells: life[cells].mean()):
                 own_life, colour = life[chain].mean(), living[chain[0]]
                 has_captured = self.game.beside(fallen == other(colour))[chain].any()
                 if own_life < (_LEAST_LIFE[0] if has_captured else least):

@@ -21,7 +21,6 @@ _PASS = ""
 
 
 def point_name(board: Board, point: int) -> str:
-    """Name a point."""
     row, column = divmod(point, board.width)
     return f"{COLUMNS[column : column + 1]}{board.height - row}"
 

@@ -51,10 +51,10 @@ def log_of(state: Array, points: int) -> Array:
 @inline_kernel
 def points_by_label(state: Array, points: int) -> Array:
     """Return where each label is."""
-    found = np.empty(points, np.int32)
+    labelled = np.empty(points, np.int32)
     for point in range(points):
-        found[state[points + point]] = point
-    return found
+        labelled[state[points + point]] = point
+    return labelled
 
 
 @inline_kernel
@@ -155,10 +155,10 @@ def count(states: Array, around: Array) -> tuple[Array, Array]:
     owners = np.empty((len(states), len(around)), np.float32)
     leads = np.empty(len(states), np.float32)
     for b in range(len(states)):
-        own = area(states[b, : len(around)], around)
+        owned = area(states[b, : len(around)], around)
         for point in range(len(around)):
-            owners[b, point] = own[point]
-        leads[b] = lead(states[b], own)
+            owners[b, point] = owned[point]
+        leads[b] = lead(states[b], owned)
     return owners, leads
 
 

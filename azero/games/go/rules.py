@@ -155,10 +155,10 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return self._as_planes(planes.encode(np.ascontiguousarray(states), self.around, features))
 
     def symmetries(self) -> list[Symmetry]:
-        found, points = grid_symmetries(self), self.board.cells
-        for symmetry in found:
+        symmetries, points = grid_symmetries(self), self.board.cells
+        for symmetry in symmetries:
             symmetry.state[points : 2 * points] = points + symmetry.state[:points]
-        return found
+        return symmetries
 
     def tactics(self, states: Array) -> Survey:
         """Fill no eye of one's own, and pass only late or after a pass.
@@ -222,12 +222,12 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return liberty_counts(state[: self.board.cells], self.around)
 
     def chains(self, stones: Array) -> list[Array]:
-        found, walk, left = [], new_walk(len(stones)), stones != EMPTY
+        chains, walk, left = [], new_walk(len(stones)), stones != EMPTY
         while left.any():
             members, _ = trace(stones, int(left.argmax()), self.around, walk)
-            found.append(walk[LISTED, :members].copy())
-            left[found[-1]] = False
-        return found
+            chains.append(walk[LISTED, :members].copy())
+            left[chains[-1]] = False
+        return chains
 
     def star_points(self) -> list[int]:
         return star_points(self.board)

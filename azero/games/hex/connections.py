@@ -18,7 +18,7 @@ _CONNECTIONS, _THREATS = 6, 12
 """So many are kept for each node. The first that are found tend to be the smallest."""
 
 
-class _Found(NamedTuple):
+class _Known(NamedTuple):
     """What is known about one edge. Each row of carriers starts with their number."""
 
     connections: Array  # int64[cells, 1 + _CONNECTIONS]
@@ -125,54 +125,54 @@ def _links(reach: Array) -> Array:
 def _from_edge(state: Array, start: int, links: Array) -> Array:
     """Return an edge's connections. Each goes on along the links that keep clear of its carrier."""
     cells = len(links)
-    found = _Found(
+    known = _Known(
         np.zeros((cells, 1 + _CONNECTIONS), np.int64),
         np.zeros((cells, 1 + _THREATS), np.int64),
         np.zeros((1 + cells * _CONNECTIONS, 2), np.int64),
     )
-    _spread(state, start, links, found)
-    return found.connections
+    _spread(state, start, links, known)
+    return known.connections
 
 
 @bare_kernel
-def _spread(state: Array, start: int, links: Array, found: _Found) -> None:
+def _spread(state: Array, start: int, links: Array, known: _Known) -> None:
     for node in range(len(links)):
         if (start >> node) & 1:
-            _connect(found, node, 0)
+            _connect(known, node, 0)
     done = 0
-    while done < found.queue[0, 0]:
+    while done < known.queue[0, 0]:
         done += 1
-        node, carrier = found.queue[done, 0], found.queue[done, 1]
+        node, carrier = known.queue[done, 0], known.queue[done, 1]
         for index in range(1, 1 + links[node, 0, 0]):
             beyond, link = links[node, index, 0], links[node, index, 1]
             if carrier & (link | 1 << beyond):
                 continue
             if state[node]:
-                _connect(found, beyond, carrier | link)
+                _connect(known, beyond, carrier | link)
             else:
-                _threaten(found, beyond, carrier | link | 1 << node)
+                _threaten(known, beyond, carrier | link | 1 << node)
 
 
 @bare_kernel
-def _connect(found: _Found, node: int, carrier: int) -> None:
-    if _add(found.connections[node], carrier):
-        _append_pair(found.queue, node, carrier)
+def _connect(known: _Known, node: int, carrier: int) -> None:
+    if _add(known.connections[node], carrier):
+        _append_pair(known.queue, node, carrier)
 
 
 @bare_kernel
-def _threaten(found: _Found, node: int, carrier: int) -> None:
+def _threaten(known: _Known, node: int, carrier: int) -> None:
     """Note a threat. Threats that no single stone stops make a connection together."""
-    threats = found.threats[node]
-    if _covers(found.connections[node], carrier) or not _add(threats, carrier):
+    threats = known.threats[node]
+    if _covers(known.connections[node], carrier) or not _add(threats, carrier):
         return
     shared = together = carrier
     for other in threats[1 : threats[0]]:
         if not other & carrier:
-            _connect(found, node, other | carrier)
+            _connect(known, node, other | carrier)
         if shared & ~other:
             shared, together = shared & other, together | other
     if not shared:
-        _connect(found, node, together)
+        _connect(known, node, together)
 
 
 @bare_kernel

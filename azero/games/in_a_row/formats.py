@@ -27,7 +27,7 @@ class Psq(FileFormat):
 
     def read(self, text: str) -> Iterator[Transcript]:
         lines = [line.strip(' \t,;"') for line in text.split("\n")]
-        headers = {at: found for at, line in enumerate(lines) if (found := _HEADER.match(line))}
+        headers = {at: match for at, line in enumerate(lines) if (match := _HEADER.match(line))}
         for (start, header), end in zip(headers.items(), [*headers, len(lines)][1:], strict=True):
             place = f"line {start + 1}"
             try:

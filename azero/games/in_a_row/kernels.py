@@ -29,7 +29,7 @@ class Tally(NamedTuple):
     stones: Array  # uint16[cells, _BLOCK]: what each cell adds
     counts: Array  # uint16[L, _BLOCK]
     fill: Array  # uint16[L, _BLOCK]: 1 + the stones on an open line, and 0 on any other
-    found: Array  # uint16[L, 3]: a line, the mover's stones on it, and the opponent's
+    listed: Array  # uint16[L, 3]: a line, the mover's stones on it, and the opponent's
 
 
 def own_tally(cells: int, lines: Array) -> Tally:
@@ -79,19 +79,19 @@ def add_stone(tally: Tally, lane: int, through: Array, stone: int) -> None:
 
 @inner_kernel
 def list_open_lines(tally: Tally, lane: int, player: int, least: int) -> tuple[int, int]:
-    """List the open lines that hold at least `least` stones in `tally.found`.
+    """List the open lines that hold at least `least` stones in `tally.listed`.
 
     Return how many rows they take, and the most stones on any open line: -1 if none is open.
     """
-    found, own, count, fullest = tally.found, np.uint32(lane), np.uint64(0), 0
-    for line in range(len(found)):  # a branch here would mostly be guessed wrong
-        fill = tally.fill[line, own]
-        found[count, 0] = line
+    listed, column, count, fullest = tally.listed, np.uint32(lane), np.uint64(0), 0
+    for line in range(len(listed)):  # a branch here would mostly be guessed wrong
+        fill = tally.fill[line, column]
+        listed[count, 0] = line
         count += np.uint64(fill > least)
         fullest = max(fullest, fill)
     for row in range(count):
-        both = tally.counts[found[row, 0], own]
-        found[row, 1 + player], found[row, 2 - player] = both % _SECOND, both // _SECOND
+        both = tally.counts[listed[row, 0], column]
+        listed[row, 1 + player], listed[row, 2 - player] = both % _SECOND, both // _SECOND
     return int(np.int64(count)), fullest - 1
 
 
@@ -105,8 +105,8 @@ def lines_through(lines: Array, cells: int) -> Array:
     """Return int32[cells, 4 * k]: the lines through each cell, filled up with -1."""
     through = np.full((cells, 4 * lines.shape[1]), -1, np.int32)
     for cell in range(cells):
-        own = np.flatnonzero((lines == cell).any(axis=1))
-        through[cell, : len(own)] = own
+        crossing = np.flatnonzero((lines == cell).any(axis=1))
+        through[cell, : len(crossing)] = crossing
     return through
 
 
@@ -207,7 +207,7 @@ def encode(
             continue
         lane = count_stones(states, b, lines, tally)
         for row in range(list_open_lines(tally, lane, player, 0)[0]):
-            line, mine, theirs = tally.found[row, 0], tally.found[row, 1], tally.found[row, 2]
+            line, mine, theirs = tally.listed[row, 0], tally.listed[row, 1], tally.listed[row, 2]
             need = min(k - int(mine + theirs), NEEDS)
             weight = np.float32((0.0, 1.0, 0.5, 0.25, 0.125, 0.0625 * (1 + mine + theirs))[need])
             for side in range(int(theirs > 0), 1 + (mine == 0)):  # an empty line is open for both

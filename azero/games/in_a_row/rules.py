@@ -108,8 +108,8 @@ class InARow(BatchGame, OwnSolver):
         return survey
 
     def play_only_moves(self, states: Array) -> Survey:
-        own = type(self)
-        usual = own.step_batch is InARow.step_batch and own.tactics is InARow.tactics
+        kind = type(self)
+        usual = kind.step_batch is InARow.step_batch and kind.tactics is InARow.tactics
         if self._has_own_moves or self._follows_chains or not usual:
             return super().play_only_moves(states)
         return self._force(states, tactics.PLAY_ON)[0]

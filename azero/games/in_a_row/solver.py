@@ -7,6 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import inner_kernel, kernel
 from azero.games.game import Game
+from azero.games.in_a_row.kernels import lines_through
 from azero.games.minimax import EXACT, WIN, Solver
 
 _DECIDED = WIN // 2
@@ -45,10 +46,7 @@ class LineSolver(Solver):
     def __init__(self, game: Game, depth: int, lines: Array, drop: int) -> None:
         super().__init__(game, depth)
         cells, k = game.board.cells, lines.shape[1]
-        through = np.full((cells, 4 * k + 1), -1, np.int32)
-        for cell in range(cells):
-            crossing = np.flatnonzero((lines == cell).any(axis=1))
-            through[cell, : len(crossing)] = crossing
+        through = np.pad(lines_through(lines, cells), ((0, 0), (0, 1)), constant_values=-1)
         stones = np.arange(k + 1)
         keys = np.random.default_rng(0).integers(1, 2**63, (2, cells))
         entries = 2 ** min(cells + 4, 22 if depth > 4 else 16)

@@ -60,22 +60,22 @@ def _force(
 ) -> None:
     k = lines.shape[1]
     for b in range(len(states)):
-        state, own, lane = states[b], moves[b], count_stones(states, b, lines, tally)
+        state, offered, lane = states[b], moves[b], count_stones(states, b, lines, tally)
         while True:
-            player, result = state[PLAYER], mark_legal(state, drop, own)
+            player, result = state[PLAYER], mark_legal(state, drop, offered)
             rows, most = list_open_lines(tally, lane, player, k - 1 - (reach > NEAR))
-            urgent[b], found = False, tally.found[:rows]
+            urgent[b], listed = False, tally.listed[:rows]
             if state[STATUS] != OPEN or most < 0:
                 result = 0.0 if np.isnan(result) else result
                 break
             if most == k - 1:
-                urgent[b], result = _win_or_block(lines, found, own, scratch[0])
+                urgent[b], result = _win_or_block(lines, listed, offered, scratch[0])
             if reach > NEAR and rows and not urgent[b]:
-                result = _foresee(state, lines, found, drop, own, scratch)
+                result = _foresee(state, lines, listed, drop, offered, scratch)
                 if not drop and np.isnan(result):
-                    result = _parry(state, lines, found, own, scratch, gaps)
+                    result = _parry(state, lines, listed, offered, scratch, gaps)
             result *= 1 - 2 * player
-            only = _only_move(own) if reach == PLAY_ON and np.isnan(result) else -1
+            only = _only_move(offered) if reach == PLAY_ON and np.isnan(result) else -1
             if only < 0:
                 break
             stone = put_stone(state, only)  # it cannot win, or the result would be sure
@@ -93,13 +93,13 @@ def _only_move(moves: Array) -> int:
 
 
 @inner_kernel
-def _win_or_block(lines: Array, found: Array, moves: Array, urgency: Array) -> tuple[bool, float]:
+def _win_or_block(lines: Array, listed: Array, moves: Array, urgency: Array) -> tuple[bool, float]:
     """Narrow `moves` to the wins, else the blocks. Tell if it did, and the mover's sure result."""
     k, top = lines.shape[1], 0
     for cell in range(len(moves)):
         urgency[cell] = 0  # 2 wins, 1 blocks
-    for row in range(len(found)):
-        line, mine, theirs = found[row, 0], found[row, 1], found[row, 2]
+    for row in range(len(listed)):
+        line, mine, theirs = listed[row, 0], listed[row, 1], listed[row, 2]
         for i in range(k if mine + theirs == k - 1 else 0):
             cell = lines[line, i]
             urgency[cell] = max(urgency[cell], moves[cell] * (2 if mine else 1))
@@ -113,7 +113,7 @@ def _win_or_block(lines: Array, found: Array, moves: Array, urgency: Array) -> t
 
 @inner_kernel
 def _foresee(
-    state: Array, lines: Array, found: Array, drop: int, moves: Array, scratch: Array
+    state: Array, lines: Array, listed: Array, drop: int, moves: Array, scratch: Array
 ) -> float:
     """Narrow `moves` where nobody can win at once. Return the mover's sure result, or NaN.
 
@@ -123,8 +123,8 @@ def _foresee(
     k, threat, fork, poisoned = lines.shape[1], scratch[0], scratch[1], scratch[2]
     _clear(scratch)  # threat: a cell where the move lets the mover win
     matters = False
-    for row in range(len(found)):
-        line, theirs = found[row, 0], found[row, 2]
+    for row in range(len(listed)):
+        line, theirs = listed[row, 0], listed[row, 2]
         if 0 < theirs < k - 1:
             continue
         first, last = _empty_cells(state, lines[line])
@@ -152,7 +152,7 @@ def _foresee(
 
 @inner_kernel
 def _parry(
-    state: Array, lines: Array, found: Array, moves: Array, scratch: Array, gaps: Array
+    state: Array, lines: Array, listed: Array, moves: Array, scratch: Array, gaps: Array
 ) -> float:
     """Narrow `moves` where the opponent could make two threats. Return -1 if all lose, or NaN.
 
@@ -162,21 +162,21 @@ def _parry(
     """
     k, threat, fork, spoils = lines.shape[1], scratch[0], scratch[1], scratch[2]
     _clear(scratch)
-    for row in range(len(found)):
-        gaps[row, 0], gaps[row, 1] = _empty_cells(state, lines[found[row, 0]])
-        for side in range(2 * (found[row, 2] == k - 2)):
+    for row in range(len(listed)):
+        gaps[row, 0], gaps[row, 1] = _empty_cells(state, lines[listed[row, 0]])
+        for side in range(2 * (listed[row, 2] == k - 2)):
             move, win = gaps[row, side], gaps[row, 1 - side]
             fork[move] |= threat[move] >= 0 and threat[move] != win
             threat[move] = win
     forks = 0
     for move in range(len(moves)):
-        for row in range(len(found) * fork[move]):
-            if found[row, 2] == k - 2 and (gaps[row, 0] == move or gaps[row, 1] == move):
+        for row in range(len(listed) * fork[move]):
+            if listed[row, 2] == k - 2 and (gaps[row, 0] == move or gaps[row, 1] == move):
                 for cell in gaps[row]:
                     spoils[cell] += spoils[cell] == forks
         forks += fork[move]
-    for row in range(len(found)):
-        for side in range(2 * (found[row, 1] == k - 2)):
+    for row in range(len(listed)):
+        for side in range(2 * (listed[row, 1] == k - 2)):
             spoils[gaps[row, side]] = forks
     most = 0
     for cell in range(len(moves)):

@@ -153,7 +153,6 @@ class Bridge:
         return action if action < self.first_outcome else action - self.first_outcome
 
     def step(self, states: Array, actions: Array) -> Array:
-        """Return each state after its action."""
         rows, children = self._rows(states).copy(), []
         ways, plies = rows["way"], rows["plies"]
         ways[np.arange(len(rows)), plies] = actions
@@ -193,7 +192,7 @@ class Bridge:
 
     def _describe(self, rows: Array, lives: list[Any]) -> None:
         """Fill in the heads of `rows`."""
-        heads, observer = rows["head"], self._observer
+        heads = rows["head"]
         movers, by_chance = heads["mover"].tolist(), [False] * len(rows)
         legal = np.zeros((len(rows), 8 * heads["legal"].shape[1]), np.bool_)
         seen = np.zeros(heads["observation"].shape, np.float32)
@@ -208,8 +207,8 @@ class Bridge:
             else:
                 movers[index] = (live.current_player() - self._first) % self.seats
                 legal[index, live.legal_actions()] = True
-            observer.set_from(live, (movers[index] + self._first) % self.seats)
-            seen[index] = observer.tensor
+            self._observer.set_from(live, (movers[index] + self._first) % self.seats)
+            seen[index] = self._observer.tensor
         heads["mover"], heads["by_chance"] = movers, by_chance
         heads["legal"], heads["observation"] = np.packbits(legal, axis=1), seen.clip(-65504, 65504)
         returns = np.reshape([live.returns() for live in lives], (-1, self.seats))

@@ -14,7 +14,7 @@ from azero.games.board import MAX_SIDE, Board
 from azero.games.cost import cost_of
 from azero.games.game import BatchGame, Game, first_place
 from azero.games.openspiel.bridge import Bridge, blaming_parameters
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.games.rules import Survey
 
 _BITS, _ROW_SPAN = 12, 4

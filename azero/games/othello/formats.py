@@ -75,8 +75,8 @@ def _games(text: str) -> Iterator[tuple[dict[str, str], list[str]]]:
 
 def _result(text: str) -> int | None:
     """Read `33-31`, `0-1` or `1/2-1/2`."""
-    found = re.fullmatch(r"(\d{1,3})(?:/2)?-(\d{1,3})(?:/2)?", text.replace(" ", ""))
-    return int(np.sign(int(found[1]) - int(found[2]))) if found else None
+    match = re.fullmatch(r"(\d{1,3})(?:/2)?-(\d{1,3})(?:/2)?", text.replace(" ", ""))
+    return int(np.sign(int(match[1]) - int(match[2]))) if match else None
 
 
 FILE_FORMATS = Sgf(2, Board(8, 8), Board.cell_name_from_top, has_passes=True), Pgn()

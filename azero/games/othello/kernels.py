@@ -120,18 +120,22 @@ def encode(states: Array, rays: Array, features: bool) -> Array:
     `features` also: the opponent's moves, the discs that a move turns / 8, and as constant planes
     the mover's lead / 8, the share of empty cells, and whether their number is odd.
     """
-    own, other, cells = flip_counts(states, rays, False), flip_counts(states, rays, True), len(rays)
+    mine_to_turn, other, cells = (
+        flip_counts(states, rays, False),
+        flip_counts(states, rays, True),
+        len(rays),
+    )
     planes = np.zeros((len(states), cells, STONE_PLANES + FEATURE_PLANES * features), np.float32)
     for b in range(len(states)):
         player, lead, empty = states[b, PLAYER], 0, 0
         for cell in range(cells):
             mine, theirs = states[b, cell] == 1 + player, states[b, cell] == 2 - player
             planes[b, cell, 0], planes[b, cell, 1] = mine, theirs
-            planes[b, cell, 2], planes[b, cell, 3] = own[b, cell] > 0, 1
+            planes[b, cell, 2], planes[b, cell, 3] = mine_to_turn[b, cell] > 0, 1
             planes[b, cell, 4] = 1 - player
             lead, empty = lead + int(mine) - int(theirs), empty + (states[b, cell] == 0)
         for cell in range(cells if features else 0):
-            planes[b, cell, 5], planes[b, cell, 6] = other[b, cell] > 0, own[b, cell] / 8
+            planes[b, cell, 5], planes[b, cell, 6] = other[b, cell] > 0, mine_to_turn[b, cell] / 8
             planes[b, cell, 7], planes[b, cell, 8] = lead / 8, empty / cells
             planes[b, cell, 9] = empty % 2
     return planes
@@ -145,11 +149,11 @@ Tables = tuple[Array, Array]
 def heuristic(states: Array, tables: Tables) -> Array:
     """Count 100 for each corner and 10 for each legal move, less the opponent's."""
     rays, corners = tables
-    own, other = flip_counts(states, rays, False), flip_counts(states, rays, True)
+    mine_to_turn, other = flip_counts(states, rays, False), flip_counts(states, rays, True)
     scores = np.zeros(len(states), np.int64)
     for b in range(len(states)):
         for cell in range(len(rays)):
-            scores[b] += 10 * (int(own[b, cell] > 0) - int(other[b, cell] > 0))
+            scores[b] += 10 * (int(mine_to_turn[b, cell] > 0) - int(other[b, cell] > 0))
         for corner in corners:
             if states[b, corner]:
                 scores[b] += 100 if states[b, corner] == 1 + states[b, PLAYER] else -100

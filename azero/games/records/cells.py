@@ -30,11 +30,11 @@ def read_cells(line: str) -> Transcript | None:
 
     Its last mark is the side to move if it stands apart from marks that are joined.
     """
-    found = _CELLS.match(line.lower())
-    groups = re.findall(r"[^\s,;|/]+", found[0]) if found else []
-    if found is None or len("".join(groups)) < _FEWEST_CELLS:
+    match = _CELLS.match(line.lower())
+    groups = re.findall(r"[^\s,;|/]+", match[0]) if match else []
+    if match is None or len("".join(groups)) < _FEWEST_CELLS:
         return None
-    rest, to_move = line.lower()[found.end() :], None
+    rest, to_move = line.lower()[match.end() :], None
     if len(groups[0]) > 1 and groups[-1] in _SIDES:
         to_move = _SIDES[groups.pop()]
     elif side := _SIDE.match(rest):

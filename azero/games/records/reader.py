@@ -71,7 +71,7 @@ def read_games(
     chosen: list[tuple[int, Transcript]] = []
     others: dict[str, None] = {}
     for told in transcripts_in(path, game):
-        index = next((i for i, own in enumerate(games) if fits(told, own)), None)
+        index = next((i for i, game in enumerate(games) if fits(told, game)), None)
         if index is None:
             others[f"{clip(told.game or game.name)} on {told.board or game.board}"] = None
         else:
@@ -86,8 +86,8 @@ def read_games(
     if not chosen:
         raise InputError(f"{path} has 0 positions. It needs at least one.")
     records = [
-        replay([told for at, told in chosen if at == index], Notation(own), fixed)
-        for index, own in enumerate(games)
+        replay([told for at, told in chosen if at == index], Notation(game), fixed)
+        for index, game in enumerate(games)
     ]
     with _naming(path):
         return [next(records[index]) for index, _ in chosen]
@@ -170,9 +170,9 @@ def named_transcripts(path: Path, kinds: Iterable[type[Game]]) -> Iterator[Trans
 
 def fits(told: Transcript, game: Game) -> bool:
     """Tell whether a transcript may be one of `game`, by the game and the board that it names."""
-    named, board = told.board or game.board, game.board
-    same_k = told.any_k or named.k in (None, board.k)
-    same_size = (named.width, named.height) == (board.width, board.height)
+    named = told.board or game.board
+    same_k = told.any_k or named.k in (None, game.board.k)
+    same_size = (named.width, named.height) == (game.board.width, game.board.height)
     return told.game in (None, game.name) and same_size and same_k
 
 
@@ -199,11 +199,13 @@ def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transc
     text = re.sub(r"(?m)^```\w*$", "", decode(sgf.recoded(data)))  # a fence from Markdown
     if saved_games.recognises(text):
         return text, saved_games.read(text.split("\n"))
-    found = [(kind, form) for kind in kinds for form in kind.file_formats if form.recognises(text)]
-    if not found:
+    recognised = [
+        (kind, form) for kind in kinds for form in kind.file_formats if form.recognises(text)
+    ]
+    if not recognised:
         refuse_foreign_file(text)
         return text, None
-    kind, form = found[0]
+    kind, form = recognised[0]
     name = kind.name if isinstance(kind.name, str) else None
     return text, (replace(told, game=name) for told in form.read(text))
 

@@ -7,9 +7,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.abilities import (
-    variant,
-)
+from azero.games.abilities import variant
 from azero.games.formats import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
@@ -122,8 +120,8 @@ class _Replay:
         self.fault = ""
         self.set_up: Array | None = None
         try:
-            own = {key: value for key, value in told.settings.items() if key not in fixed}
-            self.game = variant(self.game, own)
+            settings = {key: value for key, value in told.settings.items() if key not in fixed}
+            self.game = variant(self.game, settings)
             self.set_up = self._set_up()
         except InputError as error:
             self.fault = str(error)
@@ -134,8 +132,8 @@ class _Replay:
 
     def advance(self, state: Array, mover: int, legal: Array) -> None:
         """Choose the next action: the next written move, or a forced pass that was left out."""
-        name, movers = self.names[self.read], self.told.movers
-        in_turn = not movers or movers[self.read] == mover
+        name = self.names[self.read]
+        in_turn = not self.told.movers or self.told.movers[self.read] == mover
         action = self.notation.find_tolerated(state, legal, name) if in_turn else None
         if action is not None:
             self.read += 1

@@ -193,7 +193,6 @@ class Sgf(FileFormat):
 
 
 def is_pass(point: str, board: Board) -> bool:
-    """Tell whether a move of a file is a pass."""
     return point.lower() in ("", "pass") or (point == "tt" and max(board.width, board.height) < 20)
 
 
@@ -202,14 +201,14 @@ def recoded(data: bytes) -> bytes:
 
     In some encodings, a character's second byte looks like a bracket or a backslash.
     """
-    found = re.search(rb"(?<![A-Z])CA\s*\[\s*(?!(?i:utf))([\w-]{1,20})\s*\]", data)
-    if not found or data.decode(errors="ignore").encode() == data:
+    match = re.search(rb"(?<![A-Z])CA\s*\[\s*(?!(?i:utf))([\w-]{1,20})\s*\]", data)
+    if not match or data.decode(errors="ignore").encode() == data:
         return data
     try:
-        name = codecs.lookup(found[1].decode()).name
+        name = codecs.lookup(match[1].decode()).name
         return data.decode(_WIDER_ENCODINGS.get(name, name), errors="replace").encode()
     except (LookupError, UnicodeError):
-        raise InputError(f"CA[{found[1].decode()}] is no encoding. Save it as UTF-8.") from None
+        raise InputError(f"CA[{match[1].decode()}] is no encoding. Save it as UTF-8.") from None
 
 
 def sgf_of(game: Game) -> Sgf | None:

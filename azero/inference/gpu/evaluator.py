@@ -13,14 +13,14 @@ from azero.net.settings import NetConfig
 if TYPE_CHECKING:
     from torch import nn
 
-actors: dict[str, Callable[[Program], Run]] = {}
-"""In a worker: by device, the way to the actor that owns it. The worker then needs no torch."""
+servers: dict[str, Callable[[Program], Run]] = {}
+"""In a worker: by device, the way to the server that owns it. The worker then needs no torch."""
 
 
 def start(program: Program, device: str) -> Run:
-    """Return what runs a program: the device's actor, or else this process."""
-    if device in actors:
-        return actors[device](program)
+    """Return what runs a program: the device's server, or else this process."""
+    if device in servers:
+        return servers[device](program)
     from azero.inference.gpu.runner import TorchRunner
 
     return TorchRunner(program, device)

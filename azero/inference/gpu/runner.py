@@ -44,7 +44,7 @@ _DEVICE = threading.Lock()
 
 
 def padded_size(count: int) -> int:
-    """Round a batch up to one of an actor's sizes: 16, 24, 32, 48, 64, 96 and so on."""
+    """Round a batch up to one of an inference server's sizes: 16, 24, 32, 48, 64, 96 and so on."""
     power = max(_SMALLEST_BATCH, 1 << (count - 1).bit_length())
     between = 3 * power // 4
     return between if count <= between and between > _SMALLEST_BATCH else power
@@ -97,7 +97,9 @@ class SharedRunner(TorchRunner):
     def _at_once(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
         with _DEVICE:
             began, outputs = time.perf_counter(), self.forward(batch.to(self.device))
-            return {name: own.cpu() for name, own in outputs.items()}, time.perf_counter() - began
+            return {
+                name: output.cpu() for name, output in outputs.items()
+            }, time.perf_counter() - began
 
     def _on_cuda(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
         """Queue the copies and the network. The one stream keeps all threads' work in order."""
@@ -110,7 +112,9 @@ class SharedRunner(TorchRunner):
                 outputs = self._graphs[batch.shape].replay(batch)
             else:
                 outputs = self.forward(batch.to(self.device, non_blocking=True))
-            outputs = {name: own.to("cpu", non_blocking=True) for name, own in outputs.items()}
+            outputs = {
+                name: output.to("cpu", non_blocking=True) for name, output in outputs.items()
+            }
             ended.record()
         ended.synchronize()
         return outputs, began.elapsed_time(ended) / 1000

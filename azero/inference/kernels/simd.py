@@ -49,7 +49,6 @@ class Program:
         return self._code.gep(array, [self.index(start, *steps)])
 
     def divide(self, number: Value, divisor: int) -> tuple[Value, Value]:
-        """Return the quotient and the remainder."""
         return self._code.udiv(number, _INTEGER(divisor)), self._code.urem(
             number, _INTEGER(divisor)
         )
@@ -69,11 +68,9 @@ class Program:
         return self._code.shuffle_vector(first, first, ir.VectorType(_LANE, self.lanes)(None))
 
     def store(self, array: Value, vector: Value) -> None:
-        """Write a vector to the start of an array."""
         self._code.store(vector, self._code.bitcast(array, self._vector.as_pointer()), align=4)
 
     def filled(self, number: float) -> Value:
-        """Return a constant vector."""
         return self._vector([float(number)] * self.lanes)
 
     def add(self, one: Value, other: Value) -> Value:
@@ -81,7 +78,6 @@ class Program:
         return self._code.fadd(one, other, flags=["contract"])
 
     def multiply(self, one: Value, other: Value) -> Value:
-        """Return the product."""
         return self._code.fmul(one, other, flags=["contract"])
 
     def relu(self, vector: Value) -> Value:
@@ -132,7 +128,6 @@ class ByteProgram(Program):
     _WHOLE, _BYTES = ir.VectorType(_LANE, 16), ir.VectorType(ir.IntType(8), 16)
 
     def least(self, one: Value, other: Value) -> Value:
-        """Return the smaller integer."""
         return self._code.select(self._code.icmp_signed("<", one, other), one, other)
 
     def no_sums(self) -> Value:
@@ -141,7 +136,7 @@ class ByteProgram(Program):
 
     def add_products(self, sums: Value, unsigned: Value, signed: Value) -> Value:
         """Add to each lane the four products of its bytes in two vectors."""
-        operands = [self._code.bitcast(own, self._WHOLE) for own in (unsigned, signed)]
+        operands = [self._code.bitcast(operand, self._WHOLE) for operand in (unsigned, signed)]
         return self._call("llvm.x86.avx512.vpdpbusd.512", sums, *operands)
 
     def to_floats(self, sums: Value) -> Value:
@@ -164,7 +159,7 @@ class ByteProgram(Program):
         return self._code.bitcast(first, self._BYTES.as_pointer())
 
     def _call(self, name: str, *operands: Value) -> Value:
-        signature = ir.FunctionType(operands[0].type, [own.type for own in operands])
+        signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
         return self._code.call(self._module.declare_intrinsic(name, fnty=signature), operands)
 
 

@@ -81,8 +81,11 @@ def _compile(shape: _Shape, adds_skip: bool) -> Callable[..., None]:
             sums = iter(_sums(code, shape, boards, cell, group, channels))
             for board in boards:
                 for channel in channels:
-                    own = code.at(scaling, channel, (group, 1))
-                    factors, offsets = code.load(own), code.load(code.at(own, shape.outputs))
+                    its_scaling = code.at(scaling, channel, (group, 1))
+                    factors, offsets = (
+                        code.load(its_scaling),
+                        code.load(code.at(its_scaling, shape.outputs)),
+                    )
                     level = code.add(code.multiply(code.to_floats(next(sums)), factors), offsets)
                     steps = (board, cells * shape.outputs), (cell, shape.outputs), (group, 1)
                     place = code.index(channel, *steps)
@@ -117,7 +120,7 @@ def _sums(
             weights, 0, (tap, words * outputs), (row, 3 * words * outputs), (group, 1)
         )
         with code.loop(code.index(0, (columns, words)), carried=sums) as word:
-            vectors = [code.load(code.at(filters, own, (word, outputs))) for own in channels]
+            vectors = [code.load(code.at(filters, block, (word, outputs))) for block in channels]
             for number, board in enumerate(boards):
                 levels = code.load_one(
                     code.at(source, 0, (board, height * width * words), (word, 1))

@@ -154,33 +154,31 @@ class _Kernel(Program):
             cells = self._cells(boards, first, tile, channels, border, self.zeros)
             with self.loop(channels, self.lanes) as channel:
                 patch = [[self.load(self.at(c, 0, (channel, 1))) for c in row] for row in cells]
-                own = self.at(terms, 0, (tile, channels), (channel, 1))
+                its_terms = self.at(terms, 0, (tile, channels), (channel, 1))
                 for term, vector in enumerate(self._transformed(matrices, patch)):
-                    self.store(self.at(own, term * self.shape.term_size), vector)
+                    self.store(self.at(its_terms, term * self.shape.term_size), vector)
 
     def gather(
         self, out: Value, first: Value, tiles: Value, bias: Value, skip: Value | None, relu: bool
     ) -> None:
         """Transform the products back into tiles, and finish those."""
-        rows, columns = self.tiling.rows, self.tiling.columns
+        columns = self.tiling.columns
         channels, size = self.shape.outputs, self.shape.term_size
         with self.loop(tiles) as tile:
             cells = self._cells(out, first, tile, channels, 0, self.waste)
             skips = skip and self._cells(skip, first, tile, channels, 0, self.zeros)
             with self.loop(channels, self.lanes) as channel:
-                own, span = (
-                    self.at(self.right, 0, (tile, channels), (channel, 1)),
-                    range(columns + 2),
-                )
+                products = self.at(self.right, 0, (tile, channels), (channel, 1))
+                span = range(columns + 2)
                 terms = [
-                    [self.load(self.at(own, (i * len(span) + j) * size)) for j in span]
-                    for i in range(rows + 2)
+                    [self.load(self.at(products, (i * len(span) + j) * size)) for j in span]
+                    for i in range(self.tiling.rows + 2)
                 ]
                 # The term for the point 1 in both directions goes into each output once.
                 terms[1][1] = self.add(terms[1][1], self.load(self.at(bias, 0, (channel, 1))))
                 vectors = self._transformed(self.of_outputs, terms)
                 for (i, j), vector in zip(
-                    product(range(rows), range(columns)), vectors, strict=True
+                    product(range(self.tiling.rows), range(columns)), vectors, strict=True
                 ):
                     if skips:
                         vector = self.add(vector, self.load(self.at(skips[i][j], 0, (channel, 1))))
@@ -222,9 +220,9 @@ class _Kernel(Program):
         corner = self.at(start, 0, (down, rows * width * channels), (across, columns * channels))
 
         def cell(i: int, j: int) -> Value:
-            found = self.at(corner, (i * width + j) * channels)
-            found = self.if_below(self.index(i, (down, rows)), height, found, outside)
-            return self.if_below(self.index(j, (across, columns)), width, found, outside)
+            source = self.at(corner, (i * width + j) * channels)
+            source = self.if_below(self.index(i, (down, rows)), height, source, outside)
+            return self.if_below(self.index(j, (across, columns)), width, source, outside)
 
         span = range(-border, columns + border)
         return [[cell(i, j) for j in span] for i in range(-border, rows + border)]

@@ -9,7 +9,7 @@ from azero.base.errors import clip
 from azero.games.game import Game
 from azero.inference.evaluator import NetworkEvaluator, Outputs
 from azero.inference.onnx.graph import Session, with_weights
-from azero.inference.onnx.int8 import quantized, vnni_session
+from azero.inference.onnx.int8 import to_int8, vnni_session
 from azero.inference.onnx.rewrite import StagedSession
 from azero.inference.onnx.stored_traces import Sizes, is_stored, stored_trace
 from azero.inference.onnx.winograd import WinogradSession
@@ -20,13 +20,12 @@ MAX_VALUE_ERROR = 0.03
 MAX_POLICY_ERROR = 0.05
 """The same for the policy: the mean share of probability that goes to other moves."""
 _HELD_OUT, _LEAST, _MOST = 32, 64, 128
-"""Of the typical states, some check int8, and the others set its ranges. Too few miss extremes."""
+"""Of the calibration states, some check int8, and the others set its ranges. Too few miss extremes."""
 
 
 def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
     """Return the module's trace with a checkpoint's weights in it, or raise UntraceableError."""
-    config = checkpoint.about.network
-    assert config
+    config = checkpoint.network
     loaded = "azero.net.resnet" in sys.modules
     if not loaded and is_stored(config, game) and (trace := stored_trace(Sizes.of(config, game))):
         return Session(with_weights(trace, checkpoint.weights))
@@ -36,7 +35,7 @@ def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
 
 
 class OnnxEvaluator(NetworkEvaluator):
-    """Evaluates in fp32, with ONNX Runtime alone, until `quantize` or `use_winograd` succeeds."""
+    """Evaluates in fp32, with ONNX Runtime alone, until `quantise` or `use_winograd` succeeds."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game) -> None:
         super().__init__(checkpoint, game, "cpu")
@@ -60,19 +59,19 @@ class OnnxEvaluator(NetworkEvaluator):
         self._session, self.runtime = session, "winograd"
         return None
 
-    def quantize(self, typical: Array) -> str | None:
-        """Go over to int8 if it is close to fp32 on the `typical` open states, or say why not."""
-        if len(typical) < _LEAST:
+    def quantise(self, calibration: Array) -> str | None:
+        """Go over to int8 if it is close to fp32 on these open states, or say why not."""
+        if len(calibration) < _LEAST:
             return "too few positions are known"
-        planes = self.game.encode_batch(typical[:_MOST], self.config.features)
+        planes = self.game.encode_batch(calibration[:_MOST], self.config.features)
         unseen, seen = planes[:_HELD_OUT], planes[_HELD_OUT:]
         try:
             outputs = [port.name for port in self._model.graph.output]
-            session = vnni_session(quantized(self._model, seen), outputs)
+            session = vnni_session(to_int8(self._model, seen), outputs)
             rough = session(_channels_last(unseen))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)
-        exact, legal = self.forward(unseen), self.game.survey(typical[:_HELD_OUT]).moves
+        exact, legal = self.forward(unseen), self.game.survey(calibration[:_HELD_OUT]).moves
         with np.errstate(invalid="ignore"):  # NaN fails the comparison
             moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
         policy_error = moved.sum(axis=1).mean() / 2

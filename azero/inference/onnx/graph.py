@@ -39,7 +39,6 @@ class Session:
         )
 
     def __call__(self, *inputs: Array) -> Outputs:
-        """Return the graph's outputs, by name."""
         arrays = map(np.ascontiguousarray, inputs)
         results = self._session.run(None, dict(zip(self.inputs, arrays, strict=True)))
         return dict(zip(self.outputs, results, strict=True))
@@ -92,7 +91,6 @@ def reads(node: NodeProto) -> Iterator[str]:
 
 
 def attributes(node: NodeProto) -> dict[str, Any]:
-    """Return a node's attributes, by name."""
     return {field.name: helper.get_attribute_value(field) for field in node.attribute}
 
 
@@ -108,7 +106,9 @@ class Graph:
 
     def add(self, op: str, *inputs: Any, out: str | None = None, **fields: Any) -> str:
         """Append a node, and return its output's name. An input that is no name is a constant."""
-        names = [own if isinstance(own, str) else self.constant(own) for own in inputs]
+        names = [
+            operand if isinstance(operand, str) else self.constant(operand) for operand in inputs
+        ]
         out = out or f"{self.mark}{op}{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, names, [out], **fields))
         return out
@@ -186,7 +186,6 @@ def is_convolution(graph: Graph, node: NodeProto) -> bool:
 
 
 def layer(graph: Graph, convolution: NodeProto) -> tuple[Array, Array]:
-    """Return a convolution's weight and bias."""
     weight, *bias = (graph.constants[name] for name in convolution.input[1:])
     return weight, bias[0] if bias else np.zeros(len(weight), np.float32)
 
@@ -215,7 +214,9 @@ def _affine(graph: Graph, node: NodeProto, channels: int) -> tuple[Array, Array]
 
 def _with_constants_computed(model: onnx.ModelProto) -> Graph:
     """Run the nodes that do not depend on the planes, such as those of a weight norm."""
-    graph = Graph({own.name: numpy_helper.to_array(own) for own in model.graph.initializer})
+    graph = Graph(
+        {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    )
     varying, fixed = {"planes"}, []
     for node in model.graph.node:
         if varying.intersection(reads(node)):

@@ -25,10 +25,16 @@ from azero.inference.onnx.graph import (
     layer,
     reads,
 )
-from azero.inference.onnx.rewrite import Code, Rewrite, Stage, StagedSession, coded_layer
+from azero.inference.onnx.rewrite import (
+    Quantisation,
+    Rewrite,
+    Stage,
+    StagedSession,
+    quantised_layer,
+)
 
 
-def quantized(model: onnx.ModelProto, planes: Array) -> Graph:
+def to_int8(model: onnx.ModelProto, planes: Array) -> Graph:
     """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
     rewrite = _Int8(folded(model))
     if not rewrite.tower:
@@ -55,7 +61,7 @@ class _Int8(Rewrite):
                 self.tower.add(self._result(node))
 
     def to_sample(self) -> list[str]:
-        """Name the tensors that may need a code."""
+        """Name the tensors that may need a quantisation."""
         names = set[str]()
         for node in self.old.nodes:
             if node.op_type in ("Conv", "Add", "BatchNormalization"):
@@ -63,18 +69,17 @@ class _Int8(Rewrite):
         return sorted(names - {"planes", *self.old.constants})
 
     def run(self, sample: Mapping[str, Array]) -> Graph:
-        """Return the new graph. `sample` has the planes and `to_sample`, on typical positions."""
+        """Return the new graph. `sample` has the planes and `to_sample`, on the calibration states."""
         self.sample = sample
         return self.rewritten()
 
     def _write(self, node: NodeProto) -> None:
-        coded = self.new.codeds
         if is_convolution(self.old, node) and self._result(node) in self.tower:
             self._convolution(node, *layer(self.old, node), attributes(node))
-        elif (norm := batch_norm(self.old, node)) and node.input[0] in coded:
+        elif (norm := batch_norm(self.old, node)) and node.input[0] in self.new.quantised:
             scale, shift = norm
             self._convolution(node, scale[:, None, None, None], shift, {"group": len(scale)})
-        elif node.op_type == "Add" and all(name in coded for name in node.input):
+        elif node.op_type == "Add" and all(name in self.new.quantised for name in node.input):
             self._sum(node)
         else:
             super()._write(node)
@@ -83,28 +88,28 @@ class _Int8(Rewrite):
         self, node: NodeProto, weight: Array, bias: Array, how: dict[str, Any]
     ) -> None:
         inputs, out = self.sample[node.input[0]], self._result(node)
-        source, code = self.new.coded(node.input[0], inputs)
-        *weights, shift = coded_layer(weight, bias, inputs, code)
-        own = self._code(out)
-        operands = source, *code, *weights, *own, shift
+        source, quantisation = self.new.in_8_bits(node.input[0], inputs)
+        *weights, shift = quantised_layer(weight, bias, inputs, quantisation)
+        target = self._quantisation(out)
+        operands = source, *quantisation, *weights, *target, shift
         levels = self.new.add("QLinearConv", *operands, domain=MICROSOFT, channels_last=1, **how)
-        self.new.codeds[out] = levels, own
+        self.new.quantised[out] = levels, target
 
     def _sum(self, node: NodeProto) -> None:
-        (x, x_code), (y, y_code) = (self.new.codeds[name] for name in node.input)
+        (x, x_scale), (y, y_scale) = (self.new.quantised[name] for name in node.input)
         out = self._result(node)
-        own = self._code(out)
-        levels = self.new.add("QLinearAdd", x, *x_code, y, *y_code, *own, domain=MICROSOFT)
-        self.new.codeds[out] = levels, own
+        target = self._quantisation(out)
+        levels = self.new.add("QLinearAdd", x, *x_scale, y, *y_scale, *target, domain=MICROSOFT)
+        self.new.quantised[out] = levels, target
 
-    def _code(self, name: str) -> Code:
+    def _quantisation(self, name: str) -> Quantisation:
         """A block's ReLU hides whatever its branch takes away beyond the block's largest input."""
         low, reader = self.sample[name].min(), self.only_reader.get(name)
         if reader and reader.op_type == "Add" and self._result(reader) != reader.output[0]:
             skip = next(other for other in reader.input if other != name)
-            if skip in self.new.codeds:
+            if skip in self.new.quantised:
                 low = max(low, -self.sample[skip].max())
-        return Code.spanning(low, self.sample[name].max())
+        return Quantisation.spanning(low, self.sample[name].max())
 
 
 def vnni_session(graph: Graph, outputs: Sequence[str]) -> Session | StagedSession:
@@ -138,10 +143,12 @@ def _skip(total: NodeProto, branch: str) -> Sequence[str]:
     return total.input[3:6] if total.input[0] == branch else total.input[:3]
 
 
-def _stage(graph: Graph, node: NodeProto, code: Sequence[str], skip: Sequence[str] = ()) -> Stage:
-    """Work out what turns the kernel's sums, and the skip's levels, into levels of `code`."""
+def _stage(
+    graph: Graph, node: NodeProto, quantisation: Sequence[str], skip: Sequence[str] = ()
+) -> Stage:
+    """Work out what turns the kernel's sums, and the skip's levels, into levels of `quantisation`."""
     step, _, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
-    out_step, out_zero = (graph.constants[name] for name in code)
+    out_step, out_zero = (graph.constants[name] for name in quantisation)
     factors = step * scales / out_step
     offsets, skip_factor = bias * factors + out_zero, 0.0
     if skip:

@@ -12,7 +12,7 @@ import torch
 from azero.base.arrays import Array
 from azero.base.plugins import load_target
 from azero.games.game import Game
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.inference.evaluator import Program
 from azero.inference.onnx.graph import Session, UntraceableError, with_weights
 from azero.inference.onnx.tracing import agree, answers, trace
@@ -45,8 +45,7 @@ def live_session(checkpoint: Checkpoint, game: Game) -> Session:
     Code can change while a process lives, as in a notebook. So a kept trace serves only if it
     still answers as the module does, with these very weights.
     """
-    config = checkpoint.about.network
-    assert config
+    config = checkpoint.network
     with tracing_alone():
         network = load_weights(new_network(config, game, seed=0), checkpoint.weights)
         key = _key(checkpoint, game)
@@ -87,8 +86,7 @@ def some_states(game: Game, count: int) -> Array:
 
 
 def _key(checkpoint: Checkpoint, game: Game) -> Hashable:
-    config = checkpoint.about.network
-    assert config
+    config = checkpoint.network
     makers = tuple(map(load_target, config.classes))  # a name can be defined again
     shapes = frozenset((name, array.shape) for name, array in checkpoint.weights.items())
     return makers, repr(config), shapes, game.name, str(game.board)

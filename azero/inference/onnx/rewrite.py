@@ -18,25 +18,25 @@ _HEADROOM = 1.1
 """Search meets activations a little beyond those of the sample."""
 
 
-class Code(NamedTuple):
+class Quantisation(NamedTuple):
     """256 levels, of which level n stands for `(n - zero) * step`."""
 
     step: np.float32
     zero: np.uint8
 
     @classmethod
-    def spanning(cls, low: float, high: float) -> "Code":
-        """Return the code for values between `low` and `high`."""
+    def spanning(cls, low: float, high: float) -> "Quantisation":
+        """Return the quantisation for values between `low` and `high`."""
         low, high = min(0.0, float(low)), max(1e-2, float(high))
         step = _HEADROOM * (high - low) / 255
         return cls(np.float32(step), np.uint8(round(255 * low / (low - high))))
 
-    def for_planes(self) -> "Code":
+    def for_planes(self) -> "Quantisation":
         """Widen the step to a power of two, which keeps stones, and counts in sixteenths, exact."""
-        return Code(np.float32(2 ** np.ceil(np.log2(1.5 * self.step))), self.zero)
+        return Quantisation(np.float32(2 ** np.ceil(np.log2(1.5 * self.step))), self.zero)
 
 
-class CodedLayer(NamedTuple):
+class QuantisedLayer(NamedTuple):
     """A convolution's weights as int8, and its bias as int32."""
 
     levels: Array
@@ -45,16 +45,18 @@ class CodedLayer(NamedTuple):
     bias: Array
 
 
-def coded_layer(weight: Array, bias: Array, inputs: Array, code: Code) -> CodedLayer:
-    """Round a convolution that is given tensors like `inputs`, [B, C, H, W], in `code`."""
+def quantised_layer(
+    weight: Array, bias: Array, inputs: Array, quantisation: Quantisation
+) -> QuantisedLayer:
+    """Round a convolution that is given tensors like `inputs`, [B, C, H, W], in `quantisation`."""
     scales = np.abs(weight).max(axis=(1, 2, 3)).clip(1e-4) / np.float32(_WEIGHT_LEVELS)
     levels = np.rint(weight / scales[:, None, None, None]).astype(np.int8)
     # The bias makes up for what rounding the weights adds to the average output.
     lost = (weight - levels * scales[:, None, None, None]).sum(axis=(2, 3))
     means = inputs.mean(axis=0).mean(axis=(1, 2)).reshape(-1, 1, weight.shape[1])  # a row per group
     bias = bias + (lost.reshape(len(means), -1, weight.shape[1]) * means).sum(axis=2).ravel()
-    shift = np.rint(bias / (scales * code.step)).clip(-(2**30), 2**30).astype(np.int32)
-    return CodedLayer(levels, scales, np.zeros(len(scales), np.int8), shift)
+    shift = np.rint(bias / (scales * quantisation.step)).clip(-(2**30), 2**30).astype(np.int32)
+    return QuantisedLayer(levels, scales, np.zeros(len(scales), np.int8), shift)
 
 
 class Layouts(Graph):
@@ -62,48 +64,51 @@ class Layouts(Graph):
 
     - plain: as in the original, and under its name.
     - last: fp32, with the channels last. The planes come in this form.
-    - coded: 8 bits, with the channels last, as ONNX Runtime's fast convolutions want it.
+    - quantised: 8 bits, with the channels last, as ONNX Runtime's fast convolutions want it.
     """
 
     input = "planes#last"
 
     def __init__(self, constants: Mapping[str, Array]) -> None:
         super().__init__(constants)
-        self.plains = set[str]()
-        self.lasts = {"planes": self.input}
-        self.codeds: dict[str, tuple[str, Code]] = {}
+        self.in_plain_form = set[str]()
+        self.channels_last = {"planes": self.input}
+        self.quantised: dict[str, tuple[str, Quantisation]] = {}
 
     def is_last(self, name: str) -> bool:
         """Tell whether a tensor can be had with its channels last, without a transposition."""
-        return name in self.lasts or name in self.codeds
+        return name in self.channels_last or name in self.quantised
 
     def copy(self, node: NodeProto) -> None:
         """Append a node of the original as it is."""
         for name in reads(node):
-            if self.is_last(name) and name not in self.plains:
+            if self.is_last(name) and name not in self.in_plain_form:
                 self.add("Transpose", self.last(name), out=name, perm=[0, 3, 1, 2])
-                self.plains.add(name)
+                self.in_plain_form.add(name)
         self.nodes.append(node)
-        self.plains.update(node.output)
+        self.in_plain_form.update(node.output)
 
     def last(self, name: str) -> str:
         """Return a tensor in fp32, with its channels last."""
-        if name in self.lasts:
-            return self.lasts[name]
-        if name in self.codeds:
-            levels, code = self.codeds[name]
-            self.lasts[name] = self.add("DequantizeLinear", levels, *code)
+        if name in self.channels_last:
+            return self.channels_last[name]
+        if name in self.quantised:
+            levels, quantisation = self.quantised[name]
+            self.channels_last[name] = self.add("DequantizeLinear", levels, *quantisation)
         else:
-            self.lasts[name] = self.add("Transpose", name, perm=[0, 2, 3, 1])
-        return self.lasts[name]
+            self.channels_last[name] = self.add("Transpose", name, perm=[0, 2, 3, 1])
+        return self.channels_last[name]
 
-    def coded(self, name: str, sample: Array) -> tuple[str, Code]:
-        """Return a tensor in 8 bits, and its code. If it has none yet, one spans its `sample`."""
-        if name not in self.codeds:
-            code = Code.spanning(sample.min(), sample.max())
-            code = code.for_planes() if name == "planes" else code
-            self.codeds[name] = self.add("QuantizeLinear", self.last(name), *code), code
-        return self.codeds[name]
+    def in_8_bits(self, name: str, sample: Array) -> tuple[str, Quantisation]:
+        """Return a tensor in 8 bits, and its quantisation. If it has none yet, one spans its `sample`."""
+        if name not in self.quantised:
+            quantisation = Quantisation.spanning(sample.min(), sample.max())
+            quantisation = quantisation.for_planes() if name == "planes" else quantisation
+            self.quantised[name] = (
+                self.add("QuantizeLinear", self.last(name), *quantisation),
+                quantisation,
+            )
+        return self.quantised[name]
 
 
 _CELL_BY_CELL = {"Add", "Sub", "Mul", "Div", "Clip", "Erf", "Sigmoid", "Softplus", "Tanh"}
@@ -119,7 +124,6 @@ class Rewrite:
         self.only_reader = old.only_readers()
 
     def rewritten(self) -> Graph:
-        """Return the new graph."""
         for node in self.old.nodes:
             if not self.new.is_last(node.output[0]):  # or an earlier node has taken it in
                 self._write(node)
@@ -135,7 +139,7 @@ class Rewrite:
             self._pointwise(node)
         elif op in _CELL_BY_CELL and self._has_only_scalar_constants(node):
             inputs = [new.last(name) if name in varying else name for name in node.input]
-            new.lasts[node.output[0]] = new.add(op, *inputs, **attributes(node))
+            new.channels_last[node.output[0]] = new.add(op, *inputs, **attributes(node))
         elif op in _GLOBAL_POOLS:
             self._pool(node, _GLOBAL_POOLS[op], keepdims=1)
         elif op in _GLOBAL_POOLS.values() and _spans_the_board(node):
@@ -152,7 +156,7 @@ class Rewrite:
     def _pool(self, node: NodeProto, op: str, keepdims: int) -> None:
         out, cells = node.output[0], self.new.last(node.input[0])
         if keepdims:
-            self.new.lasts[out] = self.new.add(op, cells, axes=[1, 2], keepdims=1)
+            self.new.channels_last[out] = self.new.add(op, cells, axes=[1, 2], keepdims=1)
         else:
             self.new.add(op, cells, out=out, axes=[1, 2], keepdims=0)
 
@@ -201,13 +205,16 @@ class StagedSession:
                     self._stages[name] = Stage(partial(_only_output, session), session.inputs)
             self._stages[output] = stage
         self._heads = Session(graph.model(outputs, list(self._stages), kind))
-        self._last_reader = {name: own for own in self._stages.values() for name in own.inputs}
-        made = [node.output[0] for own in (*sessions, self._heads) for node in own.model.graph.node]
+        self._last_reader = {
+            name: stage for stage in self._stages.values() for name in stage.inputs
+        }
+        made = [
+            node.output[0] for part in (*sessions, self._heads) for node in part.model.graph.node
+        ]
         self.repeats_work = len(made) > len(set(made))
         """Whether several stages compute the same tensor."""
 
     def __call__(self, planes: Array) -> Outputs:
-        """Return the graph's outputs, by name."""
         boards = {self._input: planes}
         for output, stage in self._stages.items():
             boards[output] = stage.run(*[boards[name] for name in stage.inputs])

@@ -42,12 +42,10 @@ class Sizes(NamedTuple):
 
     @property
     def can_be_counted(self) -> bool:
-        """As for a game."""
         return bool(self.has_final_count)
 
     @classmethod
     def of(cls, config: NetConfig, game: Game) -> "Sizes":
-        """Return the sizes of the built-in network for a game."""
         planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
         heads = game.action_planes, game.extra_actions, int(config.counts(game))
         return cls(planes, *heads, game.other_values, config.blocks, config.channels)
@@ -120,9 +118,9 @@ def _print_trace(sizes: Sizes) -> None:
     game: Any = sizes
     network = ResidualNet(sizes.planes, game, sizes.blocks, sizes.channels)
     planes = np.random.default_rng(0).random((5, sizes.planes, 5, 6), np.float32)
-    found = trace(network, planes, game)
-    if found.universal:
-        sys.stdout.buffer.write(_pack(found.model))
+    traced = trace(network, planes, game)
+    if traced.universal:
+        sys.stdout.buffer.write(_pack(traced.model))
 
 
 if __name__ == "__main__":

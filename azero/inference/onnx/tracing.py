@@ -92,7 +92,7 @@ def export(
     model = onnx.load_from_string(file.getvalue())
     model.producer_name, model.producer_version, model.graph.name = "azero", "", "azero"
     _declare_ports(model.graph, weights_of(network))
-    return model, any(issubclass(own.category, TracerWarning) for own in caught)
+    return model, any(issubclass(warning.category, TracerWarning) for warning in caught)
 
 
 def _declare_ports(graph: onnx.GraphProto, weights: Mapping[str, Array]) -> None:
@@ -153,7 +153,7 @@ def trace(network: nn.Module, planes: Array, game: Game, names: Sequence[str] = 
         raise UntraceableError(clip(" ".join(str(error).split()), 160).rstrip(".")) from None
 
 
-def stirred_weights(network: nn.Module) -> dict[str, Array]:
+def perturbed_weights(network: nn.Module) -> dict[str, Array]:
     """Return the weights with noise added, so that every layer matters. Fresh blocks do nothing."""
     rng, weights = np.random.default_rng(0), weights_of(network)
     buffers = dict(network.named_buffers(remove_duplicate=False))
@@ -172,10 +172,10 @@ def answers(network: nn.Module, planes: Array, game: Game, names: Sequence[str] 
     return {name: outputs[name].numpy(force=True) for name in names or output_names(outputs, game)}
 
 
-def agree(found: Outputs, due: Outputs, tolerance: float = TOLERANCE) -> bool:
+def agree(actual: Outputs, due: Outputs, tolerance: float = TOLERANCE) -> bool:
     """Tell whether a runtime's outputs are those of the module."""
     for name, true in due.items():
-        answer = found[name]
+        answer = actual[name]
         scale = abs(true[abs(true) < 1e4]).max(initial=1)  # anything larger masks a move
         if answer.shape != true.shape:
             return False
@@ -200,7 +200,7 @@ def _checked_trace(
         model = with_free_batch(model, export(network, planes[:3], names, free_axes)[0])
         largest = max(1, CELLS_PER_CALL["cpu"] // planes[0, 0].size)
         batches.append(planes[np.arange(largest) % len(planes)])
-    weights = stirred_weights(network)
+    weights = perturbed_weights(network)
     session = Session(with_weights(model, weights))
     for batch in batches:
         with contextlib.suppress(Exception):  # a frozen size makes the graph fail

@@ -83,7 +83,7 @@ def head_targets(answer: Any, samples: Samples, head: object) -> dict[str, Array
 
 def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Array]:
     """Return a game's targets as columns of its samples."""
-    game, rows = trajectory.game, len(trajectory)
+    rows = len(trajectory)
     named = columns(answer, rows, owner, "__call__")
     for name in sorted({"value", "policy", "weight"} - named.keys()):
         require(f"{name}s" not in named, owner, "__call__", f"call it {name}, and not {name}s")
@@ -94,7 +94,7 @@ def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Arr
         usable = named["weight"].ndim == 1 and (named["weight"] >= 0).all()
         require(usable, owner, "__call__", f"give weight shape [{rows}], and nothing below 0")
     if "policy" in named:
-        policy, legal = named.pop("policy"), game.survey(trajectory["states"]).moves
+        policy, legal = named.pop("policy"), trajectory.game.survey(trajectory["states"]).moves
         shaped = policy.shape == legal.shape
         require(shaped, owner, "__call__", f"give policy shape {list(legal.shape)}")
         proper = (policy >= 0).all() and policy.any(axis=1).all() and not policy[~legal].any()
@@ -104,7 +104,6 @@ def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Arr
 
 
 def loss_terms(answer: Any, owner: object, method: str) -> dict[str, Any]:
-    """Return the terms of a loss, by name."""
     named = isinstance(answer, Mapping) and "total" not in answer
     scalars = named and all(hasattr(term, "backward") and not term.ndim for term in answer.values())
     promise = 'return a dict of scalar tensors. azero adds them up and logs that as "total"'

@@ -130,11 +130,10 @@ class _Reanalysis:
         self.rng, self.evaluations = iteration.rng("rewrite", str(game.board)), 0
 
     def __call__(self, states: Array) -> SearchResult:
-        config = self.jobs.config
-        model, evaluator = self.jobs.load_model(self.network, self.game, config, None)
-        found = Search(model, config.search).run(states, rng=self.rng)
+        model, evaluator = self.jobs.load_model(self.network, self.game, self.jobs.config, None)
+        result = Search(model, self.jobs.config.search).run(states, rng=self.rng)
         self.evaluations += evaluator.evaluations
-        return found
+        return result
 
 
 def selfplay_metrics(

@@ -57,8 +57,8 @@ def _activations(config: AlphaZeroSettings, game: Game) -> int:
     """Return the bytes that a training step keeps for its backward pass, unless a GPU does."""
     if config.device != "cpu":
         return 0
-    net, layers = config.net, 2 * config.net.blocks + 4
-    tower = 0 if net.target else layers * net.channels * game.board.cells
+    layers = 2 * config.net.blocks + 4
+    tower = 0 if config.net.target else layers * config.net.channels * game.board.cells
     return 4 * config.trainer.batch_size * (tower + 6 * game.actions)
 
 

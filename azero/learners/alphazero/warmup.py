@@ -53,13 +53,12 @@ class WarmUpOnRecords:
 
     def train(self, trainer: Trainer, targets: Targets, iteration: Iteration) -> Metrics:
         """Draw each position `warmup.epochs` times, on average."""
-        config = self.setup.config
-        buffer = ReplayBuffer(self.setup.folder, config.changed(replay={}))
+        buffer = ReplayBuffer(self.setup.folder, self.setup.config.changed(replay={}))
         trajectories = [_trajectory(record) for record in self._records]
         buffer.samples = make_samples(targets, trainer.heads, trajectories)
         counts = {"warmup/games": len(self._records), "warmup/positions": len(buffer)}
         self._records = []
-        draws = config.warmup.epochs * len(buffer)
+        draws = self.setup.config.warmup.epochs * len(buffer)
         return trainer.fit(buffer, draws, iteration.progress, iteration.rng("train")) | counts
 
 
@@ -101,11 +100,11 @@ def _count(record: Record, result: float) -> Count | None:
     """Return a count of the last board that agrees with the record's result, if there is one."""
     if not record.over:
         return None
-    game, strict = record.game, record.game.final_count(record.state[None])
+    strict = record.game.final_count(record.state[None])
     margin = re.match(r"\d+(\.\d+)?", record.told.margin.replace(",", "."))
     if margin and strict.score[0] == result * float(margin[0]):
         return strict
-    agreed = agreed_count(game, record.state)
+    agreed = agreed_count(record.game, record.state)
     near = not margin or abs(agreed.score - result * float(margin[0])) <= _ROUNDING
     if np.sign(agreed.score) != result or not near:
         return None

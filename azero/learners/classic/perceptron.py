@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from azero.agents.agent import Agent, Analysis, greedy
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 from azero.games.game import Game
 
 

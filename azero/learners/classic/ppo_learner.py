@@ -108,16 +108,16 @@ class Ppo(Learner):
 
     def _evaluate(self, iteration: Iteration) -> Metrics:
         """Play the opponent from the start, from both seats in turn."""
-        game, games = self.game, self.config.evaluation_games
+        games = self.config.evaluation_games
         latest = ppo_player(replace(iteration.network, weights=self.weights()))
-        starts, seats = Positions.start(game)[np.zeros(games, int)], np.arange(games) % 2
-        with closing(self.setup.factory.agent(self.opponent, game)) as opponent:
+        starts, seats = Positions.start(self.game)[np.zeros(games, int)], np.arange(games) % 2
+        with closing(self.setup.factory.agent(self.opponent, self.game)) as opponent:
             lineups, rng = np.column_stack([seats, 1 - seats]), iteration.rng("evaluation")
-            played = play_games(game, (latest, opponent), starts, lineups, rng)
+            played = play_games(self.game, (latest, opponent), starts, lineups, rng)
             ends = Positions.join(list(played))
-        outcomes = (results_of(game, ends) * (1 - 2 * seats)).astype(int)
+        outcomes = (results_of(self.game, ends) * (1 - 2 * seats)).astype(int)
         return {
-            "evaluation/reward": float(np.mean([self.rewards.of(own) for own in outcomes])),
+            "evaluation/reward": float(np.mean([self.rewards.of(outcome) for outcome in outcomes])),
             "evaluation/loss_rate": float(np.mean(outcomes == -1)),
         }
 
@@ -125,9 +125,8 @@ class Ppo(Learner):
         return weights_of(self.actor)
 
     def state(self) -> dict[str, Array]:
-        policy = self.model.policy
-        optimizer = optimizer_arrays(policy.optimizer)
-        return nest("policy", weights_of(policy)) | nest("optimizer", optimizer)
+        optimizer = optimizer_arrays(self.model.policy.optimizer)
+        return nest("policy", weights_of(self.model.policy)) | nest("optimizer", optimizer)
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         load_weights(self.actor, weights)

@@ -8,9 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent, Analysis, one_hot
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError
-from azero.base.seeds import Rng
 from azero.base.settings import Settings
 from azero.games.game import Game
 from azero.learners.kind import LearnerKind, LearnerSettings, require_one_duel
@@ -136,17 +135,17 @@ class QLearning(Learner):
 
     def _play_and_learn(self, rng: Rng, counts: Counter[str]) -> float:
         """Play one game, with an update after each move. Return the first player's result."""
-        game, table, config = self.game, self.table, self.config
-        state = game.start()
+        config = self.config
+        state = self.game.start()
         player, key, names, values = self._look(state)
-        for _ in range(game.drawn_after):
+        for _ in range(self.game.drawn_after):
             explore = rng.random() < config.epsilon
             choices = np.flatnonzero(values > -np.inf if explore else values == values.max())
             action = int(choices[rng.integers(len(choices))])
-            counts.update(moves=1, unseen=key not in table.rows)
+            counts.update(moves=1, unseen=key not in self.table.rows)
 
-            state = game.step(state, action)
-            result = game.result(state)
+            state = self.game.step(state, action)
+            result = self.game.result(state)
             if result is None:
                 following = next_player, *_, next_values = self._look(state)
                 # What is best for the opponent is worst for the mover.
@@ -154,9 +153,9 @@ class QLearning(Learner):
             else:
                 target = result * (1 - 2 * player)
 
-            if key in table.rows or len(table.rows) < config.max_states:
+            if key in self.table.rows or len(self.table.rows) < config.max_states:
                 learned = values[action] + config.step_size * (target - values[action])
-                table.rows.setdefault(key, {})[int(names[action])] = float(learned)
+                self.table.rows.setdefault(key, {})[int(names[action])] = float(learned)
             if result is not None:
                 return result
             player, key, names, values = following

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError
-from azero.base.seeds import Rng, derive_seed
-from azero.games.playouts import pick
+from azero.base.seeds import derive_seed
+from azero.games.positions import pick
 from azero.learners.classic.reinforce import ReinforceSettings, signed_cells
 from azero.learners.learner import DivergedError, Iteration, Learner, Metrics, Setup, game_metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
@@ -39,10 +39,10 @@ class Reinforce(Learner):
 
     def learn(self, iteration: Iteration) -> Metrics:
         torch.set_num_threads(1)
-        config, rng = self.config, iteration.rng("reinforce")
+        rng = iteration.rng("reinforce")
         results, plies, losses, entropies = list[float](), 0, [], []
-        while (left := config.games - len(results)) > 0:
-            moves, outcomes = self._play(min(left, config.games_per_update), rng)
+        while (left := self.config.games - len(results)) > 0:
+            moves, outcomes = self._play(min(left, self.config.games_per_update), rng)
             loss, entropy = self._update(moves, outcomes)
             results += outcomes.tolist()
             plies += len(moves["action"])
@@ -60,11 +60,11 @@ class Reinforce(Learner):
     @torch.no_grad()
     def _play(self, count: int, rng: Rng) -> tuple[dict[str, Array], Array]:
         """Play games side by side. Return a column per fact about the moves, and the results."""
-        game, states, steps = self.game, self.game.start_batch(count), list[dict[str, Array]]()
-        while len(rows := np.flatnonzero((survey := game.survey(states)).open)):
-            if len(steps) == game.drawn_after:
+        states, steps = self.game.start_batch(count), list[dict[str, Array]]()
+        while len(rows := np.flatnonzero((survey := self.game.survey(states)).open)):
+            if len(steps) == self.game.drawn_after:
                 break
-            cells, legal = signed_cells(game, states[rows]), survey.moves[rows]
+            cells, legal = signed_cells(self.game, states[rows]), survey.moves[rows]
             policy = self._log_policy(cells, legal).exp().numpy()
             if not np.isfinite(policy).all():
                 raise DivergedError
@@ -76,7 +76,7 @@ class Reinforce(Learner):
                 {"game": rows, "ply": ply, "sign": sign, "cells": cells, "legal": legal}
                 | {"action": actions, "wild": wild}
             )
-            states[rows] = game.step_batch(states[rows], actions)
+            states[rows] = self.game.step_batch(states[rows], actions)
         moves = {key: np.concatenate([step[key] for step in steps]) for key in steps[0]}
         return moves, np.nan_to_num(survey.result)
 

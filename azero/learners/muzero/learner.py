@@ -15,10 +15,9 @@ from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.learner import Setup
-from azero.learners.muzero.batch import ModelTargets
 from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
-from azero.learners.muzero.trainer import UnrollingTrainer
+from azero.learners.muzero.trainer import ModelTargets, UnrollingTrainer
 from azero.net.checkpoint import Checkpoint
 
 
@@ -26,14 +25,14 @@ class MuZero(AlphaZero):
     """Self-play searches in the learned model, and the trainer unrolls that along real games."""
 
     def _parts(self, setup: Setup) -> tuple[SelfPlayJobs, Targets, Trainer]:
-        config, games = setup.config, setup.games
-        require_memory(config, games, passes=1 + config.muzero.unroll)
-        network = new_network(config.net, games[0], derive_seed(config.seed, "network"))
+        config = setup.config
+        require_memory(config, setup.games, passes=1 + config.muzero.unroll)
+        network = new_network(config.net, setup.games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
         return (
-            SelfPlayJobs(config, games, setup.workers, load_model),
+            SelfPlayJobs(config, setup.games, setup.workers, load_model),
             ModelTargets(self.own_targets),
-            UnrollingTrainer(network, games, config),
+            UnrollingTrainer(network, setup.games, config),
         )
 
     def warm_up(self, network: Checkpoint) -> list[str]:

@@ -10,10 +10,9 @@ from torch import nn
 
 from azero.agents.network import NetworkAgent
 from azero.agents.settings import describe_search
-from azero.base.arrays import Array, softmax
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng, softmax
 from azero.games.game import Game
-from azero.games.playouts import pick
+from azero.games.positions import pick
 from azero.inference.evaluator import NetworkEvaluator, Outputs, Program, Run
 from azero.inference.load import exact_runtime, load_program
 from azero.inference.settings import CPU_RUNTIMES, Runtime
@@ -102,27 +101,27 @@ class LearnedModel(Model):
     def __init__(self, evaluator: MuZeroEvaluator) -> None:
         self.evaluator, self.game = evaluator, evaluator.game
         self.actions, self.seats = self.game.actions, self.game.seats
-        self.rewarding, self.stretched = self.game.has_returns, self.seats == 1
+        self.rewarding, self.normalised = self.game.has_returns, self.seats == 1
         self.node_bytes = 2 * math.prod(evaluator.shape)
 
     def root(self, states: Array) -> Expansion:
-        game, survey = self.game, self.game.survey(states)
-        found = self._describe(self.evaluator.represent(states), survey.player)
-        actions, dice = list_moves(survey.moves), game.by_chance(states)
-        found.logits[dice], found.mover[dice] = (
-            np.log(game.odds_batch(states[dice]) + 1e-30),
+        survey = self.game.survey(states)
+        roots = self._describe(self.evaluator.represent(states), survey.player)
+        actions, dice = list_moves(survey.moves), self.game.by_chance(states)
+        roots.logits[dice], roots.mover[dice] = (
+            np.log(self.game.odds_batch(states[dice]) + 1e-30),
             CHANCE,
         )
-        logits = np.take_along_axis(found.logits, actions, axis=1)
-        return found._replace(actions=actions, logits=logits, exact=dice)
+        logits = np.take_along_axis(roots.logits, actions, axis=1)
+        return roots._replace(actions=actions, logits=logits, exact=dice)
 
     def step(self, states: Array, actions: Array) -> Expansion:
         hidden = states[:, :-1].astype(np.float32).reshape(len(states), *self.evaluator.shape)
         outputs, movers = self.evaluator.imagine(hidden, actions), states[:, -1].astype(np.int8)
-        found = self._describe(outputs, (movers + (outputs["again"] < 0)) % self.seats)
+        expansion = self._describe(outputs, (movers + (outputs["again"] < 0)) % self.seats)
         if not self.rewarding:
-            return found
-        return found._replace(rewards=self._by_seat(outputs["rewards"], movers))
+            return expansion
+        return expansion._replace(rewards=self._by_seat(outputs["rewards"], movers))
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """Only games for one have dice. The model skips them, so such a root is not searched."""

@@ -18,10 +18,10 @@ class MuZeroNet(nn.Module):
     def __init__(self, config: NetConfig, game: Game) -> None:
         super().__init__()
         planes, *grid = game.encode_batch(game.start_batch(1), config.features).shape[1:]
-        channels, blocks = config.channels, config.blocks
+        channels = config.channels
         move_planes = action_planes(game, grid, np.zeros(1, np.int64)).shape[1]
-        self.representation = _Tower(planes, channels, blocks)
-        self.dynamics = _Tower(channels + move_planes, channels, blocks)
+        self.representation = _Tower(planes, channels, config.blocks)
+        self.dynamics = _Tower(channels + move_planes, channels, config.blocks)
         self.effects = nn.Linear(2 * channels, 2 + game.other_values)
         """Of a move: whether the same seat moves again, and each seat's reward."""
         if game.flat_head:

@@ -47,13 +47,12 @@ class FinalCount(Head):
 
     def targets(self, trajectory: Trajectory) -> dict[str, Array]:
         """`counted` is false if the game was not played out."""
-        game = trajectory.game
         count = trajectory.final_count()
-        ownership, score = count or game.final_count(trajectory.final_state[None])
+        ownership, score = count or trajectory.game.final_count(trajectory.final_state[None])
         signs = np.where(trajectory["mover"], -1, 1).astype(np.float32)
         return {
             "ownership": (signs[:, None, None] * ownership).astype(np.float16),
-            "score": signs * score / game.board.cells,
+            "score": signs * score / trajectory.game.board.cells,
             "counted": np.full(len(trajectory), count is not None),
         }
 

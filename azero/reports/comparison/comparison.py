@@ -82,7 +82,7 @@ def compare(
         "colours": {group.name: colour(index) for index, group in enumerate(groups)},
     }
     tables = {
-        "": [point for own in measures for point in _points(groups, own)],
+        "": [point for measure in measures for point in _points(groups, measure)],
         "-runs": list(_own_rows(groups)),
         "-table": standings.records(),
     }
@@ -169,7 +169,7 @@ def _text_table(standings: Standings, table: dict[str, list[str]]) -> str:
 def _ways(groups: Sequence[Group], measure: Measure) -> dict[str, list[str]]:
     """Name the groups by the conditions of their runs. The commonest come first."""
     ways = {g: list(dict.fromkeys(filter(None, map(measure.conditions, g.runs)))) for g in groups}
-    counts = Counter(way for own in ways.values() for way in own)
+    counts = Counter(way for of_group in ways.values() for way in of_group)
     return {
         way: [g.short_name for g in groups if way in ways[g]] for way, _ in counts.most_common()
     }
@@ -189,7 +189,7 @@ def _warnings(groups: Sequence[Group], measures: Sequence[Measure], said: str) -
     """`said` is the verdict, which a warning need not repeat."""
     warnings = []
     for measure in measures:
-        warnings += [own for own in measure.obstacles[:LISTED] if own not in said]
+        warnings += [obstacle for obstacle in measure.obstacles[:LISTED] if obstacle not in said]
         warnings += measure.warnings[:LISTED]
     if len(_ways(groups, measures[0])) > 1:
         warning = f"{measures[0].name} does not measure the same thing in all of these runs."
@@ -272,7 +272,9 @@ def draw_curves(
 def draw_standings(standings: Standings, groups: Sequence[Group], notes: Sequence[str]) -> Figure:
     """Draw the table: a row for each group, a mark for each run, and a bar for their mean."""
     rows = standings.rows[: plots.MAX_LEGEND]
-    columns = [own for own in rows[0].values if any(row.values[own] for row in rows)] or [END]
+    columns = [column for column in rows[0].values if any(row.values[column] for row in rows)] or [
+        END
+    ]
     figure, panels = _rows_and_panels(rows, columns)
     for axes, column in zip(panels, columns, strict=True):
         for place, row in enumerate(rows):

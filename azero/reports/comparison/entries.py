@@ -89,12 +89,10 @@ class Entry:
 
     @property
     def first(self) -> Player:
-        """Its oldest player."""
         return self.players[min(self.players)]
 
     @property
     def last(self) -> Player:
-        """Its newest player."""
         return self.players[max(self.players)]
 
     @property
@@ -137,7 +135,7 @@ def _earlier_files(run: RunData, last: int) -> list[Path]:
     stored = by_iteration(run.folder / "checkpoints", ".safetensors")
     earlier = [iteration for iteration in stored if iteration < last]
     nearest = {
-        min(earlier, key=lambda own: abs(own - share * last)) for share in _SHARES if earlier
+        min(earlier, key=lambda number: abs(number - share * last)) for share in _SHARES if earlier
     }
     paths = [run.folder / INITIAL_FILE, *(stored[iteration] for iteration in sorted(nearest))]
     return [path for path in paths if path.exists()]

@@ -11,11 +11,7 @@ from azero.agents.settings import describe_search
 from azero.base.catalog import DEFAULT_GAME, DEFAULT_LEARNER
 from azero.base.errors import InputError
 from azero.base.settings import spelled
-from azero.config.settings import (
-    any_run_settings_type,
-    split_by_learner,
-    stored_settings,
-)
+from azero.config.settings import any_run_settings_type, split_by_learner, stored_settings
 from azero.run.sweep_folder import is_sweep, without_seed
 from azero.run.tracking.metrics import RunData
 from azero.search.settings import PlayRules
@@ -52,14 +48,13 @@ class Group:
 
     @property
     def short_name(self) -> str:
-        """Its name in a figure."""
         name = self.name.removeprefix("experiment=")
         return name if self.finished else f"{name} (unfinished)"
 
     @property
     def changes(self) -> int:
         """How many of its `settings` are not the default."""
-        return sum(own != spelled(_defaults().get(key)) for key, own in self.settings.items())
+        return sum(value != spelled(_defaults().get(key)) for key, value in self.settings.items())
 
 
 def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[Group]:
@@ -69,14 +64,14 @@ def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[
     for run in runs:
         members[frozenset(_effective(run, swept).items())].append(run)
     alike = list(members.values())
-    settings = [_effective(own[0], swept) for own in alike]
+    settings = [_effective(group[0], swept) for group in alike]
     waiting = Counter(map(_sweep_and_name, not_begun))
-    counts = [sum(waiting.pop(_sweep_and_name(run.folder), 0) for run in own) for own in alike]
+    counts = [sum(waiting.pop(_sweep_and_name(run.folder), 0) for run in group) for group in alike]
     names = _names(_titles(alike), settings, swept, always=bool(waiting))
     differing = _differing(settings)
     groups = [
-        Group(name, own, _pick(values, differing), count)
-        for name, own, values, count in zip(names, alike, settings, counts, strict=True)
+        Group(name, group, _pick(values, differing), count)
+        for name, group, values, count in zip(names, alike, settings, counts, strict=True)
     ]
     for (sweep, name), count in waiting.items():
         taken = not name or name in [group.name for group in groups]
@@ -138,8 +133,8 @@ def _names(
     Keys that may have followed from others name a group only if they must.
     """
     namesakes = defaultdict(list)
-    for title, own in zip(titles, settings, strict=True):
-        namesakes[title].append(own)
+    for title, values in zip(titles, settings, strict=True):
+        namesakes[title].append(values)
     keys = {}
     for title, alike in namesakes.items():
         differing = _differing(alike)
@@ -147,14 +142,14 @@ def _names(
             any_run_settings_type().following().keys() - {"boards", "device"} - swept
         )
         choices = differing & swept, differing & {*swept, "learner"}, causes
-        keys[title] = next((own for own in choices if _tell_apart(own, alike)), differing)
+        keys[title] = next((choice for choice in choices if _tell_apart(choice, alike)), differing)
         if always:
             keys[title] |= {key for key in swept if alike[0].get(key, "null") != "null"}
-    return [_name(t, _pick(own, keys[t])) for t, own in zip(titles, settings, strict=True)]
+    return [_name(t, _pick(values, keys[t])) for t, values in zip(titles, settings, strict=True)]
 
 
 def _tell_apart(keys: set[str], settings: Sequence[Mapping[str, str]]) -> bool:
-    return len({frozenset(_pick(own, keys).items()) for own in settings}) == len(settings)
+    return len({frozenset(_pick(values, keys).items()) for values in settings}) == len(settings)
 
 
 def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:
@@ -164,16 +159,18 @@ def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:
         names = [frozenset(spelled(with_defaults(run)[key]) for run in group) for group in groups]
         uses = Counter(name for distinct in set(names) for name in distinct)
         if len(uses) > 1 and max(uses.values()) == 1:  # else "a" and "a,b" would differ in secret
-            for title, own in zip(words, names, strict=True):
-                title.append(f"{key}={','.join(sorted(own))}")
+            for title, of_group in zip(words, names, strict=True):
+                title.append(f"{key}={','.join(sorted(of_group))}")
     return [" ".join(title) for title in words]
 
 
 def _differing(settings: Sequence[Mapping[str, str]]) -> set[str]:
     """Return the keys whose values differ. Only the arguments of a user's class can be missing."""
-    keys = {key for own in settings for key in own}
-    built_in = {key: {own[key] for own in settings if key in own} for key in keys & {*_defaults()}}
-    arguments = {key: {own.get(key) for own in settings} for key in keys - built_in.keys()}
+    keys = {key for values in settings for key in values}
+    built_in = {
+        key: {values[key] for values in settings if key in values} for key in keys & {*_defaults()}
+    }
+    arguments = {key: {values.get(key) for values in settings} for key in keys - built_in.keys()}
     return {key for key, values in (built_in | arguments).items() if len(values) > 1}
 
 
@@ -189,7 +186,7 @@ def _name(title: str, settings: Mapping[str, str]) -> str:
 def conditions(run: RunData, metric: str) -> str:
     """Name the game of a metric. For a score, also name the opponents, simulations and aids."""
     values = with_defaults(run)
-    game = game_words({key[5:]: own for key, own in values.items() if key.startswith("game.")})
+    game = game_words({key[5:]: value for key, value in values.items() if key.startswith("game.")})
     boards = _listed(values["boards"])
     if metric.startswith(("probe/", "elo/", "strength/")):
         probed = _listed([key.removeprefix("elo/") for key in run.keys("elo/")]) or boards
@@ -204,10 +201,10 @@ def conditions(run: RunData, metric: str) -> str:
 
 def game_words(game: Mapping[str, Any]) -> str:
     """Name a game by its settings, such as `go komi=6.5`."""
-    own = {key: value for key, value in game.items() if value is not None}
-    name, target = own.pop("name", DEFAULT_GAME), own.pop("_target_", None)
+    given = {key: value for key, value in game.items() if value is not None}
+    name, target = given.pop("name", DEFAULT_GAME), given.pop("_target_", None)
     return " ".join(
-        [spelled(target or name), *(f"{key}={spelled(own[key])}" for key in sorted(own))]
+        [spelled(target or name), *(f"{key}={spelled(given[key])}" for key in sorted(given))]
     )
 
 

@@ -69,9 +69,9 @@ class Leads:
     def __init__(self, samples: Sequence[Array]) -> None:
         self._samples = samples
         self._spreads = {
-            index: _Spread(float(np.var(own, ddof=1)), len(own) - 1)
-            for index, own in enumerate(samples)
-            if len(own) > 1
+            index: _Spread(float(np.var(sample, ddof=1)), len(sample) - 1)
+            for index, sample in enumerate(samples)
+            if len(sample) > 1
         }
         self._level = 1 - ERROR_RATE / 2 / max(1, math.comb(len(self._spreads), 2))
         self._alike = _alike(self._spreads)
@@ -119,14 +119,16 @@ def _alike(spreads: dict[int, _Spread]) -> list[int]:
 
 
 def _pooled(spreads: Sequence[_Spread]) -> _Spread:
-    freedom = sum(own.freedom for own in spreads)
-    return _Spread(sum(own.variance * own.freedom for own in spreads) / max(1, freedom), freedom)
+    freedom = sum(spread.freedom for spread in spreads)
+    return _Spread(
+        sum(spread.variance * spread.freedom for spread in spreads) / max(1, freedom), freedom
+    )
 
 
 def _welch_freedom(parts: Sequence[float], spreads: Sequence[_Spread]) -> float:
     """Return the degrees of freedom of a sum of two variances, after Satterthwaite."""
-    squares = sum(part**2 / own.freedom for part, own in zip(parts, spreads, strict=True))
-    return sum(parts) ** 2 / squares if squares else sum(own.freedom for own in spreads)
+    squares = sum(part**2 / spread.freedom for part, spread in zip(parts, spreads, strict=True))
+    return sum(parts) ** 2 / squares if squares else sum(spread.freedom for spread in spreads)
 
 
 Points = tuple[Array, Array]
@@ -151,7 +153,9 @@ def sooner(curves: Sequence[Points], baseline: Sequence[Points]) -> Sooner | Non
     """
     x, y = _rising_mean(baseline)
     level = float(y[-1])
-    moments = [_reached(*_rising_mean(own), level) for own in [curves, *([own] for own in curves)]]
+    moments = [
+        _reached(*_rising_mean(runs), level) for runs in [curves, *([curve] for curve in curves)]
+    ]
     reference = _reached(x, y, level)
     if reference is None or None in moments:
         return None

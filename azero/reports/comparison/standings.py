@@ -47,19 +47,21 @@ class Standing:
         ends = defaultdict(list)
         for run, end in zip(self.ended, self.values[END], strict=True):
             ends[spelled(run.settings.get("seed"))].append(end)
-        return np.array([np.mean(own) for own in ends.values()])
+        return np.array([np.mean(end) for end in ends.values()])
 
     def mean(self, column: str = END) -> float:
         """Return the mean over its runs, or NaN if none counts."""
-        own = self.by_seed if column == END else self.values[column]
-        return float(np.mean(own)) if len(own) else np.nan
+        figures = self.by_seed if column == END else self.values[column]
+        return float(np.mean(figures)) if len(figures) else np.nan
 
     @property
     def differences(self) -> str:
         """Its settings that are not the baseline's. The baseline has all that differ anywhere."""
         theirs = self.baseline.group.settings if self.baseline and self.baseline is not self else {}
-        own = self.group.settings
-        return " ".join(f"{key}={own[key]}" for key in own if theirs.get(key) != own[key])
+        settings = self.group.settings
+        return " ".join(
+            f"{key}={settings[key]}" for key in settings if theirs.get(key) != settings[key]
+        )
 
 
 class Standings:
@@ -82,7 +84,7 @@ class Standings:
         for row in self.without_result:
             unmeasured = "not rated" if measure.name == STRENGTH else "not measured"
             row.word = "no result yet" if row.conditions or not row.group.runs else unmeasured
-        self.rows = [row for own in [*self.rankings, self.without_result] for row in own]
+        self.rows = [row for ranking in [*self.rankings, self.without_result] for row in ranking]
 
     def records(self) -> list[dict[str, Any]]:
         """Return the table as rows for a CSV file."""
@@ -125,14 +127,13 @@ class Standings:
         return [(x, y) for x, y in curves if x.any()]
 
     def _standing(self, group: Group) -> Standing:
-        measure = self.measure
-        ways = dict.fromkeys(filter(None, map(measure.conditions, group.runs)))
-        ended = [run for run in group.finished if measure.conditions(run)]
-        values = {END: [float(measure.series(run, "iteration")[1][-1]) for run in ended]}
+        ways = dict.fromkeys(filter(None, map(self.measure.conditions, group.runs)))
+        ended = [run for run in group.finished if self.measure.conditions(run)]
+        values = {END: [float(self.measure.series(run, "iteration")[1][-1]) for run in ended]}
         for column, axis in MEANS.items():
             span, curves = self.spans[axis], self._curves(group.counted, axis)
             values[column] = [_mean(x, y, *span) for x, y in curves if span and _covers(x, *span)]
-        learned = _learned([measure.learned(run) for run in group.counted])
+        learned = _learned([self.measure.learned(run) for run in group.counted])
         return Standing(group, " or ".join(ways), ended, values, learned)
 
     def _shared_span(self, runs: Sequence[RunData], axis: str) -> tuple[float, float] | None:
@@ -148,8 +149,8 @@ class Standings:
         record: dict[str, Any] = {"group": group.name, "metric": self.measure.name}
         record |= {"runs": len(group.runs), "finished": len(group.finished)}
         record["seeds"] = len(row.by_seed)
-        for column, own in row.values.items():
-            figures = (row.mean(column), min(own), max(own)) if own else (None, None, None)
+        for column, runs in row.values.items():
+            figures = (row.mean(column), min(runs), max(runs)) if runs else (None, None, None)
             keys = (column.replace(" ", "_") + end for end in ("", "_low", "_high"))
             record |= zip(keys, figures, strict=True)
         record |= {"standing": row.word, "conditions": row.conditions}
@@ -163,7 +164,7 @@ class Standings:
                 row.sooner[axis].group if axis in row.sooner else None
             )
         record["not_begun"] = group.not_begun
-        record["settings"] = " ".join(f"{key}={own}" for key, own in group.settings.items())
+        record["settings"] = " ".join(f"{key}={value}" for key, value in group.settings.items())
         return record
 
 
@@ -282,21 +283,23 @@ def _to_settle(measure: Measure, lead: Lead) -> str:
 
 
 def _runs(row: Standing) -> str:
-    group, counted = row.group, len(row.ended) or len(row.group.finished)
+    counted = len(row.ended) or len(row.group.finished)
     seeds = f" ({len(row.by_seed)} seeds)" if len(row.by_seed) < len(row.ended) else ""
     others = {
-        "left out": len(group.finished) - counted,
-        "unfinished": len(group.runs) - len(group.finished),
-        "not begun": group.not_begun,
+        "left out": len(row.group.finished) - counted,
+        "unfinished": len(row.group.runs) - len(row.group.finished),
+        "not begun": row.group.not_begun,
     }
     return " + ".join([f"{counted}{seeds}", *(f"{n} {how}" for how, n in others.items() if n)])
 
 
 def _range(measure: Measure, row: Standing, column: str) -> str:
-    own = row.values[column]
-    if len(own) < 2:
-        return measure.spelled(own[0]) if own else "-"
-    return "{} ({} to {})".format(*map(measure.spelled, (row.mean(column), min(own), max(own))))
+    figures = row.values[column]
+    if len(figures) < 2:
+        return measure.spelled(figures[0]) if figures else "-"
+    return "{} ({} to {})".format(
+        *map(measure.spelled, (row.mean(column), min(figures), max(figures)))
+    )
 
 
 def _interval(measure: Measure, lead: Lead | None) -> str:

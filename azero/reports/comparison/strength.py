@@ -155,7 +155,7 @@ class Strength(Measure):
             return
         tournament = Tournament(entries, factory, settings)
         scale = tournament.rate(lambda: workers(factory.device))
-        boards = ", ".join(str(own.board) for own in factory.games)
+        boards = ", ".join(str(game.board) for game in factory.games)
         conditions = f"{game_words(game.model_dump())} {boards}, with {tournament.search}"
         costs = NetworkCosts(game)
         for entry in entries:
@@ -178,11 +178,10 @@ def _flops(entry: Entry, costs: NetworkCosts) -> dict[int, float]:
 
 
 def _fault_of(entry: Entry, factory: AgentFactory) -> str:
-    checkpoint = entry.last.checkpoint
     try:
-        agent = factory.playing(checkpoint, 0)
+        agent = factory.playing(entry.last.checkpoint, 0)
         for game in factory.games:
-            checkpoint.require_board("it", game)
+            entry.last.checkpoint.require_board("it", game)
             if isinstance(agent, NetworkAgent):
                 agent.module(game)
     except AzeroError as error:

@@ -20,7 +20,8 @@ from azero.agents.settings import NO_AIDS, describe_search
 from azero.arena.match import Match, Played, own_returns, pair_scores, play_matches
 from azero.arena.openings import Openings, random_openings, varied_openings
 from azero.arena.statistics import Meeting, Scale, fit_elo
-from azero.base.seeds import Rng, derive_seed, stream
+from azero.base.arrays import Rng
+from azero.base.seeds import derive_seed, stream
 from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.reports.comparison.entries import Entry, RatingSettings
@@ -54,7 +55,6 @@ def read_records(folder: Path) -> Iterator[Record]:
 
 
 def append_record(folder: Path, record: Record) -> None:
-    """Add one match."""
     with (folder / NAME).open("a", encoding="utf-8") as file:
         file.write(record.model_dump_json() + "\n")
 
@@ -198,7 +198,9 @@ class Tournament:
         return [SIMULATIONS, 0] if self.solo else [SIMULATIONS]
 
     def _elo(self) -> Scale:
-        scale = fit_elo([Meeting.of(*own.players, np.array(own.results)) for own in self._records])
+        scale = fit_elo(
+            [Meeting.of(*record.players, np.array(record.results)) for record in self._records]
+        )
         return scale._replace(values=scale.values - scale.values[scale.place[RANDOM]])
 
     def _missing_solo_games(self) -> list[Pairing]:
@@ -218,8 +220,8 @@ class Tournament:
 
     def _mean_returns(self) -> Scale:
         returns = self._returns()
-        means = np.array([np.mean(own) for own in returns.values()])
-        variances = [np.var(own, ddof=1) / len(own) for own in returns.values()]
+        means = np.array([np.mean(points) for points in returns.values()])
+        variances = [np.var(points, ddof=1) / len(points) for points in returns.values()]
         return Scale({name: index for index, name in enumerate(returns)}, means, np.diag(variances))
 
     def _games_in(self, record: Record) -> int:
@@ -242,7 +244,7 @@ class Tournament:
         """Return a hash of all that a match depends on, beside its players' weights."""
         entries = [self._players[name][1] for name in pairing if name != RANDOM]
         code = sorted({digest for entry in entries for digest in entry.code})
-        game, boards = self._factory.game, [str(own.board) for own in self._factory.games]
+        game, boards = self._factory.game, [str(game.board) for game in self._factory.games]
         parts = [game.label, str(sorted(game.arguments.items())), *boards, *code]
         return f"{derive_seed(self._seed, *self._searches, *parts):x}"
 
@@ -263,12 +265,14 @@ class Tournament:
             return
         numbered = self._numbered(pairings)
         console.remark(f"Rating, {label}: {len(pairings) * self._size:,} games.")
-        matches = (match for own in numbered for match in self._matches(*own))
+        matches = (match for entry in numbered for match in self._matches(*entry))
         played = play_matches(matches, workers())
         with console.Bar("rating", len(pairings)) as bar:
             for done, (pairing, number) in enumerate(numbered, 1):
                 results = [
-                    own for game, _ in self._parts for own in self._results(game, next(played))
+                    result
+                    for game, _ in self._parts
+                    for result in self._results(game, next(played))
                 ]
                 self._keep(pairing, number, results)
                 bar.advance(1)

@@ -75,30 +75,30 @@ def _meet_baselines(
     pairs, best = effort.summary_games // 2, state.best
     openings = {game: _openings(gauntlet, game, best, pairs, seed) for game in gauntlet.games}
     agent = gauntlet.factory.playing(best, effort.summary_simulations)
-    own = Entrant(
+    entrant = Entrant(
         "best", judge.describe(state, effort.summary_simulations), bool(best.about.records)
     )
     matches = gauntlet.matches(agent, random_and_baselines, openings, seed)
     results, samples = [], []
     for key, played in gauntlet.play(matches).items():
         opponent = key.split("/", 1)[1]
-        results.append(Scoreboard(matches[key], (own, Entrant(opponent))).add(played).result())
+        results.append(Scoreboard(matches[key], (entrant, Entrant(opponent))).add(played).result())
         if opponent != "random" and _is_plain(matches[key].game):
-            samples += [_sample(matches[key], played, (own.name, opponent), s) for s in (0, 1)]
+            samples += [_sample(matches[key], played, (entrant.name, opponent), s) for s in (0, 1)]
     return results, samples
 
 
 def _openings(gauntlet: Gauntlet, game: Game, best: Checkpoint, pairs: int, seed: int) -> Openings:
     """Return balanced openings where the game has them, and else random ones."""
-    rng, settings = stream(seed, str(game.board)), gauntlet.factory.settings
-    own = Spec("best", "checkpoint", checkpoint=best, source="best")
-    trained = [own] if best.about.iteration else []
+    rng = stream(seed, str(game.board))
+    spec = Spec("best", "checkpoint", checkpoint=best, source="best")
+    trained = [spec] if best.about.iteration else []
     if game.solvable:
         plies = _LATER_START if game.board.cells > _SLOW_TO_SOLVE else _OPENING_PLIES
         if drawn := drawn_openings(game, plies, pairs, rng):
             return drawn
-    elif game.is_duel and (judge := network_judge(game, settings, trained)):
-        return level_openings(game, _OPENING_PLIES, pairs, rng, settings, judge)
+    elif game.is_duel and (judge := network_judge(game, gauntlet.factory.settings, trained)):
+        return level_openings(game, _OPENING_PLIES, pairs, rng, gauntlet.factory.settings, judge)
     return random_openings(game, _OPENING_PLIES, pairs, rng)
 
 
@@ -172,28 +172,28 @@ def measure_learning(state: State, judge: Judge, effort: Effort) -> Learning:
 
 def _meet_start(state: State, judge: Judge, count: int, simulations: int) -> Learning:
     """Play `count` pairs on each board, without aids, which would make any network look good."""
-    gauntlet, search = judge.gauntlet, judge.describe(state, simulations, NO_AIDS)
+    search = judge.describe(state, simulations, NO_AIDS)
 
     def player(name: str, checkpoint: Checkpoint | None) -> tuple[Entrant, Agent]:
         if checkpoint is None:
             return Entrant(name), RandomAgent()
         entrant = Entrant(name, search, bool(checkpoint.about.records))
-        return entrant, gauntlet.factory.playing(checkpoint, simulations, NO_AIDS)
+        return entrant, judge.gauntlet.factory.playing(checkpoint, simulations, NO_AIDS)
 
     promoted = state.progress.best_iteration > 0
-    own, agent = player("best", state.best) if promoted else player("latest", state.latest)
+    tested, agent = player("best", state.best) if promoted else player("latest", state.latest)
     matches, entrants = {}, {}
-    for game in gauntlet.games:
+    for game in judge.gauntlet.games:
         board = str(game.board)
         seed = derive_seed(state.config.seed, "control", board)
         openings = varied_openings(game, OPENING_PLIES, count, stream(seed))
-        entrants[board], control = player(*_control(state, gauntlet, game))
+        entrants[board], control = player(*_control(state, judge.gauntlet, game))
         matches[board] = Match(game, (agent, control), openings, seed)
-    played = gauntlet.play(matches)
+    played = judge.gauntlet.play(matches)
     pairs = np.concatenate([pair_scores(games.scores) for games in played.values()])
     won, lost = int((pairs > 0.5).sum()), int((pairs < 0.5).sum())
     results = [
-        Scoreboard(match, (own, entrants[board])).add(played[board]).result()
+        Scoreboard(match, (tested, entrants[board])).add(played[board]).result()
         for board, match in matches.items()
     ]
     chance = sign_test(lost, won)
@@ -214,7 +214,9 @@ def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[str, Checkpo
 
 
 def _same_kind(one: Checkpoint, other: Checkpoint) -> bool:
-    kinds = [(own.about.learner, own.about.game.label, own.about.network) for own in (one, other)]
+    kinds = [
+        (side.about.learner, side.about.game.label, side.about.network) for side in (one, other)
+    ]
     return kinds[0] == kinds[1]
 
 

@@ -35,18 +35,17 @@ class Effort:
 
 def closing_effort(state: State, games: Sequence[Game]) -> Effort:
     """Halve the games and the simulations until they fit. What the user has set stays."""
-    config, progress = state.config, state.progress
-    rate = progress.row.get("time/simulations_per_second")
-    if config.budget.minutes:  # only a timed run may read the clock
-        learning = progress.seconds
+    rate = state.progress.row.get("time/simulations_per_second")
+    if state.config.budget.minutes:  # only a timed run may read the clock
+        learning = state.progress.seconds
     else:
-        simulation = max(cost_of(game).simulation(config.net.relative_size) for game in games)
-        learning, rate = progress.evaluations * simulation / _CORES, None
+        simulation = max(cost_of(game).simulation(state.config.net.relative_size) for game in games)
+        learning, rate = state.progress.evaluations * simulation / _CORES, None
     allowed = max(_CLOSING_SECONDS, _CLOSING_SHARE * learning)
     for divisor in _DIVISORS:
         effort, seconds = _divided(state, divisor), 0.0
         for game in games:
-            simulation = cost_of(game).simulation(config.net.relative_size)
+            simulation = cost_of(game).simulation(state.config.net.relative_size)
             seconds += _seconds(effort, game, _CORES / rate if rate else simulation) / _CORES
         if seconds <= allowed:
             break
@@ -54,17 +53,17 @@ def closing_effort(state: State, games: Sequence[Game]) -> Effort:
 
 
 def _divided(state: State, divisor: int) -> Effort:
-    config, given = state.config, state.progress.given
-    gate = config.gate
+    given = state.progress.given
+    gate = state.config.gate
     smaller = {
         "simulations": gate.simulations // divisor,
         "baseline_pairs": max(2, gate.baseline_pairs // divisor),
         "max_pairs": max(_FEWEST_PAIRS, gate.max_pairs // divisor),
     }
     if divisor > 1:
-        gate = gate.changed(**{k: own for k, own in smaller.items() if f"gate.{k}" not in given})
+        gate = gate.changed(**{k: size for k, size in smaller.items() if f"gate.{k}" not in given})
     summary_divisor = 1 if "summary_games" in given else divisor
-    pairs = config.summary_games // 2
+    pairs = state.config.summary_games // 2
     return Effort(
         gate=gate,
         tiebreak_pairs=max(_FEWEST_PAIRS, TIEBREAK_PAIRS // divisor),

@@ -13,7 +13,7 @@ from azero.base.errors import InputError
 from azero.base.seeds import stream
 from azero.config.settings import RunSettings
 from azero.games.cost import cost_of
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.learners.learner import has_own_player
 from azero.run.evaluation.effort import closing_effort
 from azero.run.evaluation.probe import probe
@@ -66,22 +66,21 @@ class Judge:
 
     def warm_up(self) -> None:
         """Compile and load, in this process, what the probe and the gate will need."""
-        config, gauntlet = self.config, self.gauntlet
-        texts = list(config.probe.opponents) if config.probe.every else []
-        if config.gate.enabled:
-            usual = baselines_for(gauntlet.games[0])  # a shallow minimax has the same kernels
+        texts = list(self.config.probe.opponents) if self.config.probe.every else []
+        if self.config.gate.enabled:
+            usual = baselines_for(self.gauntlet.games[0])  # a shallow minimax has the same kernels
             texts += ["minimax:2" if text == "minimax" else text for text in usual]
-        if texts and not has_own_player(config.learner):
+        if texts and not has_own_player(self.config.learner):
             texts.append("untrained:2")
         rng = stream("warm up")
-        for game in gauntlet.games:
+        for game in self.gauntlet.games:
             sample = random_positions(game, np.full(2, _WARM_UP_PLIES), rng)
             if game.has_chance:  # no player is ever asked where the dice decide
                 sample = random_positions(game, np.arange(_WARM_UP_PLIES), rng)
                 sample = sample[~game.by_chance(sample.states)]
-            for spec in map(gauntlet.spec, texts):
+            for spec in map(self.gauntlet.spec, texts):
                 if spec.kind != "engine" and len(sample):
-                    agent = gauntlet.factory.agent(spec, game)
+                    agent = self.gauntlet.factory.agent(spec, game)
                     agent.act(game, sample.states, rng, sample.history)
                     agent.close()
 
@@ -122,10 +121,9 @@ class Judge:
 
     def _first_gate_cost(self) -> int:
         """Guess: both meet two baselines on each board, in games half as long as random ones."""
-        gate = self.config.gate
         per_game = sum(max(8, int(cost_of(game).plies) // 2) for game in self.gauntlet.games)
-        moves = 4 * 2 * gate.baseline_pairs * per_game
-        return evaluations_for(moves, self._searched(gate.simulations))
+        moves = 4 * 2 * self.config.gate.baseline_pairs * per_game
+        return evaluations_for(moves, self._searched(self.config.gate.simulations))
 
     def _gate(self, state: State, last: bool) -> tuple[Decision, int]:
         """Also return its simulations. Only the last gate may have to be smaller than usual."""

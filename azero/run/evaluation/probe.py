@@ -64,8 +64,8 @@ def _player(checkpoint: Checkpoint, state: State, gauntlet: Gauntlet) -> Agent:
 def _scores(played: Mapping[str, Played], gauntlet: Gauntlet, opponents: list[str]) -> Row:
     row = {f"probe/{key}": float(games.scores.mean()) for key, games in played.items()}
     for game in gauntlet.games:
-        own = np.concatenate([played[f"{game.board}/{spec}"].scores for spec in opponents])
-        row[f"elo/{game.board}"] = elo_of(float(own.mean()), len(own))
+        scores = np.concatenate([played[f"{game.board}/{spec}"].scores for spec in opponents])
+        row[f"elo/{game.board}"] = elo_of(float(scores.mean()), len(scores))
     everything = np.concatenate([games.scores for games in played.values()])
     score = float(everything.mean())
     return row | {"probe/score": score, "probe/elo": elo_of(score, len(everything))}

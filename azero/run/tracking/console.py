@@ -6,7 +6,8 @@ import textwrap
 import threading
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TextIO
+from contextlib import AbstractContextManager
+from typing import Any, TextIO
 
 from tqdm import tqdm
 
@@ -30,12 +31,10 @@ def remark(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    """Print a warning."""
     remark(f"warning: {text}")
 
 
 def warn_all(texts: Iterable[str]) -> None:
-    """Print some warnings."""
     for text in texts:
         warn(text)
 
@@ -47,7 +46,7 @@ def _write(text: str, stream: TextIO) -> None:
     stream.flush()
 
 
-class Bar:
+class Bar(AbstractContextManager["Bar"]):
     """A progress bar whose clock keeps running. Off a terminal, a line ends each long silence."""
 
     def __init__(self, label: str, total: float, done: float = 0) -> None:
@@ -72,9 +71,6 @@ class Bar:
         """Move on by `amount`, but never past the end."""
         self._bar.update(max(0, min(amount, self._left - 1e-9)))
         self._left -= amount
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._closed.set()

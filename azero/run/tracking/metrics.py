@@ -37,7 +37,6 @@ def read_rows(folder: Path) -> list[Row]:
 
 
 def append_row(folder: Path, row: Row) -> None:
-    """Add one row."""
     with writing(folder / NAME), (folder / NAME).open("a", encoding="utf-8") as file:
         file.write(json.dumps(row) + "\n")
 

@@ -123,16 +123,15 @@ class Summary:
 
     def findings(self) -> dict[str, str | float]:
         """Return the headline and every score, with its conditions, under flat names."""
-        found: dict[str, str | float] = {"closing/headline": self.headline}
+        findings: dict[str, str | float] = {"closing/headline": self.headline}
         if self.learning:
-            found["closing/learned"] = self.learning.learned
+            findings["closing/learned"] = self.learning.learned
         for match in self.all_matches:
             key = f"closing/{match.board}/{match.players[1]}"
-            found |= {f"{key}/score": match.score, f"{key}/search": match.searches[0]}
-        return found
+            findings |= {f"{key}/score": match.score, f"{key}/search": match.searches[0]}
+        return findings
 
     def save(self, folder: Path) -> None:
-        """Write the file."""
         write_atomically(folder / NAME, TypeAdapter(Summary).dump_json(self))
 
     @staticmethod

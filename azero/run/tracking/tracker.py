@@ -1,8 +1,9 @@
 """Tell the terminal, the run's page and W&B how a training run goes."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from azero.arena.results import flat_result
 from azero.base.arrays import Array
@@ -24,7 +25,7 @@ class Page(Protocol):
     def pictures(self, summary: Summary) -> Iterator[tuple[str, Array]]: ...
 
 
-class Tracker:
+class Tracker(AbstractContextManager["Tracker"]):
     """Follows one start of a run, from its first iteration to its summary."""
 
     def __init__(
@@ -61,9 +62,6 @@ class Tracker:
             self._wandb.picture(name, pixels)
         if self._uploads_checkpoint:
             self._wandb.model(self.folder / BEST, {"iteration": summary.best_iteration})
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
         self._bar.__exit__()

@@ -133,7 +133,6 @@ class WandbRun:
                 self._run.log(dict(row), step=row["iteration"], commit=not last)
 
     def table(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Log rows as a table."""
         if self.active and rows:
             with self._guard():
                 data = [list(row.values()) for row in rows]

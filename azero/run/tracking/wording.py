@@ -121,7 +121,6 @@ def matches_table(
 
 
 def ratings_table(ratings: Sequence[Rating], labels: Mapping[str, str], anchor: str | None) -> str:
-    """Lay ratings out."""
     rows = [
         (r.board, labels[r.player], f"{r.elo:+z.0f}", f"{r.error:.0f}", r.games) for r in ratings
     ]
@@ -130,7 +129,6 @@ def ratings_table(ratings: Sequence[Rating], labels: Mapping[str, str], anchor: 
 
 
 def verdicts_table(verdicts: Sequence[PlayerVerdict], labels: Mapping[str, str]) -> str:
-    """Lay exact verdicts out."""
 
     def seat(verdict: SeatVerdict) -> str:
         if verdict.beatable:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from azero.base.arrays import Array, softmax
+from azero.base.arrays import Array, Rng, softmax
 from azero.base.jit import bare_kernel, inline_kernel, inner_kernel
-from azero.base.seeds import Rng
 from azero.base.settings import Settings
 from azero.search.node import Node
 from azero.search.rules.rule import Rule
@@ -86,12 +85,12 @@ def _halve(moves: Array, width: int, scale: float) -> int:
 @inner_kernel
 def _extreme(moves: Array, memo: float, scale: float, sign: int) -> int:
     """Among the moves with this memo, return the best (`sign` 1) or the worst (-1)."""
-    found, found_score = 0, -np.inf
+    best, best_score = 0, -np.inf
     for i in range(len(moves)):
         score = sign * (moves[i].logit + scale * moves[i].value)
-        if moves[i].memo == memo and score > found_score:
-            found, found_score = i, score
-    return found
+        if moves[i].memo == memo and score > best_score:
+            best, best_score = i, score
+    return best
 
 
 @inner_kernel

@@ -6,9 +6,8 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.jit import bare_kernel, inline_kernel
-from azero.base.seeds import Rng
 from azero.base.settings import Auto, NoEffect, Settings
 from azero.search.node import Node
 from azero.search.rules.rule import Rule

@@ -5,9 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, Rng
 from azero.base.parts import WorkerPart, require
-from azero.base.seeds import Rng
 from azero.base.settings import Settings
 from azero.search.node import Node
 from azero.search.simulation import NoSuchMoveError, Visit, descend

@@ -10,7 +10,7 @@ import pytest
 
 from azero.games.notation import Notation
 from azero.reports.page import Curve, Line, LineChart, Pace
-from azero.reports.shown_games import games_on
+from azero.reports.selfplay_games import games_on
 from tests.helpers import TINY, game_of, start, stopped_after, wait_for
 
 

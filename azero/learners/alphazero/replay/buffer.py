@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, Rng, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import Part, make_part, require, require_array
-from azero.base.seeds import Rng
 from azero.base.tensorfile import DamagedFileError
 from azero.games.game import Game
 from azero.games.trajectory import Samples
@@ -84,7 +83,7 @@ class ReplayBuffer:
 
     def require_whole(self, samples: Samples, method: str) -> None:
         """Check the samples after a method of the user's Replay may have changed them."""
-        whole = all(np.shape(own)[:1] == (samples.size,) for own in samples.values())
+        whole = all(np.shape(column)[:1] == (samples.size,) for column in samples.values())
         require(whole, self.replay, method, "give each column a row for each sample")
 
     def prune(self) -> None:
@@ -192,11 +191,10 @@ class Store:
 
     def _holds(self, window: Samples) -> bool:
         """A user's Replay may have added or replaced a column."""
-        columns = self._columns
-        return window.keys() == columns.keys() and all(
+        return window.keys() == self._columns.keys() and all(
             window[name].__array_interface__
-            == columns[name][self._used - window.size : self._used].__array_interface__
-            for name in columns
+            == self._columns[name][self._used - window.size : self._used].__array_interface__
+            for name in self._columns
         )
 
     def _has_room_for(self, new: Samples) -> bool:

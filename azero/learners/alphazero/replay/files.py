@@ -22,7 +22,6 @@ _DAMAGE = (
 
 
 def write_replay_file(path: Path, game: str, boards: Mapping[str, Samples]) -> None:
-    """Write the file atomically."""
     arrays = {"format_version": np.array(VERSION), "game": np.array(game)}
     arrays["boards"] = np.array(list(boards))
     for board, samples in boards.items():
@@ -33,7 +32,6 @@ def write_replay_file(path: Path, game: str, boards: Mapping[str, Samples]) -> N
 
 
 def read_replay_file(path: Path) -> dict[str, Samples]:
-    """Read a file of any version."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = dict(stored)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azero.base.arrays import Array, join_rows
+from azero.base.arrays import Array, Rng, join_rows
 from azero.base.parts import WorkerPart, require_array
-from azero.base.seeds import Rng
 from azero.games.game import Game
-from azero.games.playouts import pick, random_positions
+from azero.games.positions import pick, random_positions
 from azero.games.trajectory import Samples, Trajectory, policy_columns
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.settings import AlphaZeroSettings
@@ -133,9 +132,9 @@ class Actor:
         games, selfplay, count = self.games, self.selfplay, len(turn.states)
         movers, legal, _ = self.game.survey(games.states)
         simulations = checks.budgets(selfplay.simulations(turn), count, selfplay, "simulations")
-        found = turn.search.run(games.states, simulations, self.rng)
-        actions = checks.legal_actions(selfplay.move(turn, found), legal, selfplay, "move")
-        resigning = require_array(selfplay.resign(turn, found), (count,), selfplay, "resign")
+        searched = turn.search.run(games.states, simulations, self.rng)
+        actions = checks.legal_actions(selfplay.move(turn, searched), legal, selfplay, "move")
+        resigning = require_array(selfplay.resign(turn, searched), (count,), selfplay, "resign")
         record = Samples(
             game=self._ids.copy(),
             ply=games.plies.astype(np.int16),
@@ -143,10 +142,10 @@ class Actor:
             states=games.states[:, : self.game.stored_length],
             mover=movers,
             action=actions.astype(np.int16),
-            search_value=found.values,
-            **policy_columns(found.policy_actions, found.policy),
+            search_value=searched.values,
+            **policy_columns(searched.policy_actions, searched.policy),
         )
-        record.update(checks.columns(selfplay.record(turn, found), count, selfplay, "record"))
+        record.update(checks.columns(selfplay.record(turn, searched), count, selfplay, "record"))
         self._turns.append(record)
         self.counts["moves"] += count
 
@@ -186,9 +185,9 @@ class Actor:
 
     def _new_games(self, count: int) -> OpenGames:
         """Begin with short random openings, so that the network meets positions it would avoid."""
-        game, selfplay, most = self.game, self.selfplay, self.config.selfplay.opening_plies
-        chosen = selfplay.start(game, count, self.rng)
-        states = checks.open_states(chosen, game, count, selfplay, "start")
+        game, most = self.game, self.config.selfplay.opening_plies
+        chosen = self.selfplay.start(game, count, self.rng)
+        states = checks.open_states(chosen, game, count, self.selfplay, "start")
         fresh = (states == game.start()).all(axis=1)
         opened = random_positions(game, self.rng.integers(0, most + 1, count) * fresh, self.rng)
         states[fresh] = opened.states[fresh]

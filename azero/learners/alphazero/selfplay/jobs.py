@@ -10,13 +10,13 @@ from functools import partial
 import numpy as np
 
 from azero.agents.settings import fitted_rules
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, Rng, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
-from azero.base.seeds import Rng, stream
+from azero.base.seeds import stream
 from azero.games.catalog import make_games
 from azero.games.game import Game
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.games.trajectory import UNKNOWN, Samples, Trajectory, sparse_policy
 from azero.inference.evaluator import NetworkEvaluator
 from azero.inference.load import Calibration, load_evaluator, prepare_runtime
@@ -104,9 +104,9 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
 
 def warm_up(job: Job, network: Checkpoint) -> None:
     """Import, load and compile what the job needs, with a tiny search that changes nothing."""
-    game, config, rng = job.game, job.selfplay.config, stream("warm-up")
-    model, _ = job.load_model(network, game, config, None)
-    states = random_positions(game, np.arange(2), rng).states
+    config, rng = job.selfplay.config, stream("warm-up")
+    model, _ = job.load_model(network, job.game, config, None)
+    states = random_positions(job.game, np.arange(2), rng).states
     Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
 
 
@@ -151,7 +151,7 @@ class SelfPlayJobs:
         self.selfplay.gather([job.selfplay for job in returned])
         self.rule.gather([job.rule for job in returned])
         self.counts = sum(counts, Counter[str]())
-        return [trajectory for own in trajectories for trajectory in own]
+        return [trajectory for ended in trajectories for trajectory in ended]
 
     def warm_up(self, network: Checkpoint) -> list[str]:
         """Compile, and do so here first, so that workers find it all on disk."""

@@ -4,8 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from azero.base.arrays import Array
-from azero.base.seeds import Rng
+from azero.base.arrays import Array, Rng
 from azero.games.game import Game
 from azero.games.trajectory import Samples
 from azero.learners.alphazero.checks import changed_rules

@@ -15,7 +15,6 @@ from azero.learners.schedule import rate_factor, scheduled
 
 
 def learning_rate(config: AlphaZeroSettings, progress: float) -> float:
-    """Return the learning rate at `progress` of the budget."""
     if config.schedule.lr:
         return scheduled(config.schedule.lr, progress)
     return config.optimizer.lr * rate_factor(progress, config.trainer.decay_from)
@@ -51,14 +50,13 @@ class Muon:
     def __init__(
         self, weights: Sequence[nn.Parameter], lr: float, weight_decay: float, fused: bool
     ) -> None:
-        self._wide = [own for own in weights if _is_wide(own)]
-        self._narrow = [own for own in weights if not _is_wide(own)]
+        self._wide = [weight for weight in weights if _is_wide(weight)]
+        self._narrow = [weight for weight in weights if not _is_wide(weight)]
         self._weight_decay, self._fused = weight_decay, fused
         self.param_groups: list[dict[str, Any]] = [{"params": self._wide + self._narrow, "lr": lr}]
-        self._state = {own: self._new_state(own) for own in self.param_groups[0]["params"]}
+        self._state = {weight: self._new_state(weight) for weight in self.param_groups[0]["params"]}
 
     def zero_grad(self) -> None:
-        """Forget the gradients."""
         for weight in self._state:
             weight.grad = None
 
@@ -70,12 +68,12 @@ class Muon:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
         for weights in by_shape.values():
-            directions = torch.stack([self._direction(own).flatten(1) for own in weights])
+            directions = torch.stack([self._direction(weight).flatten(1) for weight in weights])
             size = rate * _ADAMS_STEP * max(directions.shape[1:]) ** 0.5
             for weight, step in zip(weights, orthogonalized(directions), strict=True):
                 weight.mul_(1 - rate * self._weight_decay)
                 weight.sub_(step.reshape(weight.shape), alpha=size)
-        self._step_by_adam([own for own in self._narrow if own.grad is not None], rate)
+        self._step_by_adam([weight for weight in self._narrow if weight.grad is not None], rate)
 
     def state_dict(self) -> dict[str, Any]:
         """Return what it remembers about each weight, by the weight's place."""
@@ -99,10 +97,10 @@ class Muon:
         return weight.grad.lerp(momentum, _MOMENTUM)
 
     def _step_by_adam(self, weights: list[Any], rate: float) -> None:
-        states = [self._state[own] for own in weights]
+        states = [self._state[weight] for weight in weights]
         adam(
             weights,
-            grads=[own.grad for own in weights],
+            grads=[weight.grad for weight in weights],
             exp_avgs=[state["exp_avg"] for state in states],
             exp_avg_sqs=[state["exp_avg_sq"] for state in states],
             max_exp_avg_sqs=[],
@@ -116,7 +114,6 @@ class Muon:
 def make_optimizer(
     config: OptimizerConfig, weights: list[nn.Parameter], device: str
 ) -> torch.optim.Optimizer | Muon:
-    """Return the optimizer that the settings name."""
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
         built_in = Muon if config.name == "muon" else torch.optim.AdamW

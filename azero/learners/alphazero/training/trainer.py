@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, Rng, nest, unnest
 from azero.base.errors import InputError
-from azero.base.seeds import Rng, derive_seed
+from azero.base.seeds import derive_seed
 from azero.games.game import Game
 from azero.inference.load import speed_up_training, trains_in_bf16
 from azero.learners.alphazero import checks
@@ -22,10 +22,7 @@ from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches
 from azero.learners.alphazero.training.loss import METRIC, make_loss, sample_errors
-from azero.learners.alphazero.training.optimizer import (
-    learning_rate,
-    make_optimizer,
-)
+from azero.learners.alphazero.training.optimizer import learning_rate, make_optimizer
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.net.heads import further_heads
@@ -83,7 +80,7 @@ class Trainer:
                 if heeds_errors:
                     errors = sample_errors(outputs, batch).cpu().numpy()
                     buffer.replay.update(buffer.samples[board], rows, errors)
-        means = {name: float(sum(own)) / len(own) for name, own in logged.items()}
+        means = {name: float(sum(values)) / len(values) for name, values in logged.items()}
         means["time/train_seconds"] = time.perf_counter() - began
         return means | {"train/learning_rate": rate, "train/steps": self.steps}
 
@@ -127,8 +124,8 @@ class Trainer:
         share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
         for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(weight, share)
-        for own, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
-            own.copy_(buffer)
+        for averaged, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            averaged.copy_(buffer)
 
     @torch.no_grad()
     def adopt_edits(self, before: Mapping[str, Array]) -> None:
@@ -150,8 +147,8 @@ class Trainer:
         """Undo `state`, which may be empty."""
         load_weights(self.average, weights)
         load_weights(self.network, unnest("trained", state) or weights)
-        if own := unnest("loss", state):
-            load_weights(self._loss_module, own)
+        if loss_weights := unnest("loss", state):
+            load_weights(self._loss_module, loss_weights)
         restore_optimizer(self.optimizer, unnest("optimizer", state))
         self.steps = int(state.get("steps", 0))
 

@@ -1,4 +1,4 @@
-"""A GPU's actor. On a CPU it runs all but the streams and the graphs."""
+"""A GPU's server. On a CPU it runs all but the streams and the graphs."""
 
 import os
 import sys
@@ -12,18 +12,18 @@ import torch
 
 from azero.base.errors import AzeroError
 from azero.base.seeds import stream
-from azero.games.playouts import random_positions
+from azero.games.positions import random_positions
 from azero.inference.evaluator import Program
 from azero.inference.gpu.runner import padded_size
 from azero.inference.load import load_evaluator
-from azero.inference.onnx.tracing import stirred_weights
+from azero.inference.onnx.tracing import perturbed_weights
 from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import prefetched
 from azero.learners.learner import Iteration
 from azero.net.networks import load_weights, new_network
 from azero.workers import inference_server
-from azero.workers.inference_server import GpuActor, GpuPool
+from azero.workers.inference_server import GpuPool, InferenceServer
 from tests.helpers import TINY, fresh_checkpoint, game_of
 
 GAME = game_of("5x5k4")
@@ -36,9 +36,9 @@ def pool(request):
         yield pool
 
 
-def stirred(seed):
+def perturbed(seed):
     checkpoint = fresh_checkpoint(GAME)
-    weights = stirred_weights(new_network(checkpoint.about.network, GAME, seed))
+    weights = perturbed_weights(new_network(checkpoint.about.network, GAME, seed))
     return replace(checkpoint, weights=weights)
 
 
@@ -47,7 +47,9 @@ def evaluate(checkpoint, states, device):
 
 
 def test_it_answers_as_the_module_does_for_any_weights_and_batch(pool):
-    cases = [(stirred(seed % 4), size) for seed, size in enumerate([1, 16, 17, 70, 3, 17, 100] * 2)]
+    cases = [
+        (perturbed(seed % 4), size) for seed, size in enumerate([1, 16, 17, 70, 3, 17, 100] * 2)
+    ]
     states = random_positions(GAME, np.arange(100) % 9, stream(0)).states
     jobs = [partial(evaluate, own, states[:size], pool.device) for own, size in cases]
     for (own, size), (logits, values) in zip(cases, pool.map(jobs), strict=True):
@@ -66,8 +68,8 @@ def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
     def play(workers):
         selfplay = {"jobs": 5, "games": 20, "moves": 3, "evaluator": "torch"}
         keys = {"device": pool.device, "selfplay": selfplay, "search": {"simulations": 4}}
-        actors = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], workers)
-        games = actors.finish(actors.start(Iteration(1, 0.0, stirred(0), 0)))
+        servers = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], workers)
+        games = servers.finish(servers.start(Iteration(1, 0.0, perturbed(0), 0)))
         return np.concatenate([game["search_value"] for game in games]).tolist()
 
     together = play(pool)
@@ -77,32 +79,32 @@ def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
 def test_jobs_give_their_networks_back_so_that_new_weights_need_no_new_ones():
     keys = {"device": "cpu", "selfplay": {"jobs": 1, "games": 4, "evaluator": "torch"}}
     with GpuPool(1, ["cpu"]) as pool:
-        actors = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], pool)
+        servers = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], pool)
         for number in range(6):
-            actors.finish(actors.start(Iteration(number, 0.0, stirred(number), 0)))
-        assert pool._actors[0].submit(lambda: len(inference_server._actor._networks)).result() < 3
+            servers.finish(servers.start(Iteration(number, 0.0, perturbed(number), 0)))
+        assert pool._servers[0].submit(lambda: len(inference_server._server._networks)).result() < 3
 
 
 def test_an_error_in_the_actor_reaches_the_job_and_the_actor_goes_on(pool):
-    broken = replace(stirred(0), weights={"stem.weight": np.zeros(1, np.float32)})
+    broken = replace(perturbed(0), weights={"stem.weight": np.zeros(1, np.float32)})
     with pytest.raises(AzeroError, match="weights"):
         pool.submit(partial(evaluate, broken, GAME.start_batch(1), pool.device)).result()
-    assert pool.submit(partial(evaluate, stirred(0), GAME.start_batch(1), pool.device)).result()
+    assert pool.submit(partial(evaluate, perturbed(0), GAME.start_batch(1), pool.device)).result()
 
 
 def test_workers_load_no_torch_and_a_dead_actor_is_named():
     before = set(psutil.Process().children())
     with GpuPool(2, ["cpu"]) as pool:
-        (actor,) = set(psutil.Process().children()) - before
-        checkpoint, game = stirred(0), GAME
+        (server,) = set(psutil.Process().children()) - before
+        checkpoint, game = perturbed(0), GAME
 
         def job():
             load_evaluator(checkpoint, game, "cpu", "torch")(game.start_batch(1))
             return "torch" in sys.modules, os.getpid()
 
         loaded, worker = pool.submit(job).result()
-        assert not loaded and worker != actor.pid
-        actor.kill()
+        assert not loaded and worker != server.pid
+        server.kill()
         with pytest.raises(AzeroError, match="GPU's networks died"):
             pool.submit(job).result()
     assert set(psutil.Process().children()) == before
@@ -117,14 +119,14 @@ def test_new_weights_go_into_a_spare_network_but_never_into_one_in_use():
             self.weights = program.weights
 
     def take(kind, weights):
-        return actor.take(Program(kind, None, weights, []), weights)
+        return server.take(Program(kind, None, weights, []), weights)
 
-    actor = GpuActor("cpu", Runner)
+    server = InferenceServer("cpu", Runner)
     first, second = take("a", b"1"), take("a", b"2")
     assert take("a", b"1") is first and second is not first
-    actor.release(first)
+    server.release(first)
     assert take("a", b"3") is not first and first.runner.weights == b"1"
-    actor.release(first)
+    server.release(first)
     assert take("b", b"4") is not first
     assert take("a", b"5") is first and first.runner.weights == b"5"
 
