@@ -13,7 +13,7 @@ from azero.base.settings import NoEffect
 from azero.cli.command import Command
 from azero.frontends.common.session import Session
 from azero.frontends.terminal import Terminal
-from azero.frontends.web.saved_games import is_run
+from azero.frontends.web.review import is_run
 from azero.net.checkpoint import LATEST
 
 USAGE = """

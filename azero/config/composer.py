@@ -26,7 +26,7 @@ from azero.base.catalog import DEFAULT_LEARNER
 from azero.base.errors import InputError, clip
 from azero.base.settings import Settings, flatten, unflatten
 from azero.config.given import PARTS, Given, Origin
-from azero.config.sources import CHOICES, CLASSES, ORIGINS, Source
+from azero.config.sources import CHOICES, CLASSES, ORIGINS, REQUIRED, Source
 
 TRAINING_GROUPS = ("experiment", *CHOICES)
 _PRIMARY = "_azero_"
@@ -118,6 +118,9 @@ class Composer:
                 with contextlib.suppress(OmegaConfBaseException):  # a keyword may be any object
                     OmegaConf.update(config, key, value, merge=False, force_add=True)
             values = {k: keywords[k] if k in keywords else _plain(config, k) for k in given.values}
+        for key in values:
+            if str(given.values[key]) == REQUIRED:
+                raise InputError(f"a config file leaves {key} open with ???. Add {key}=VALUE.")
         return Given(values, given.origins)
 
     @contextlib.contextmanager

@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, urlencode
 import yaml
 from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult, ConfigSource
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 
 from azero.base.catalog import GAMES, LEARNERS, OPENSPIEL, RULES
 from azero.base.errors import InputError, clip, suggest
@@ -28,6 +28,8 @@ CHOICES = ("learner", "recipe", "game", "search", "gate")
 """The groups from which a file may choose, as in `search: puct`. Later ones win."""
 ORIGINS = "_origins_"
 """In a composed config: the origin of each key that a file or a choice has set."""
+REQUIRED = "_required_"
+"""In place of a file's `???`, over which Hydra would keep the default."""
 CLASSES = "_classes_"
 """In a composed config: the keys for which some file has named a class."""
 
@@ -86,7 +88,7 @@ class Source(ConfigSource):
         defaults, values = self._spelled(name)
         config = OmegaConf.create({"defaults": defaults})
         for key, value in values.items():
-            OmegaConf.update(config, key, value)
+            OmegaConf.update(config, key, REQUIRED if value == MISSING else value)
         if path or group in self._typed:  # a choice from a file is noted with that file
             config[ORIGINS] = dict.fromkeys(flatten(values), self._origin(group, path).value)
             config[CLASSES] = {key: values[key] for key in values if _is_class(key, values[key])}

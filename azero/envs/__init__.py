@@ -9,9 +9,7 @@ from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import Spec, read_spec
 from azero.base.plugins import target_of
-from azero.envs.gym_env import OpponentEnv
-from azero.envs.views import Rewards
-from azero.envs.zoo_env import TwoPlayerEnv
+from azero.envs.environments import OpponentEnv, Rewards, TwoPlayerEnv
 from azero.games.catalog import BUILT_IN, GameConfig
 from azero.games.game import Game
 

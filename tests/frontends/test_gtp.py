@@ -8,9 +8,9 @@ import threading
 import pytest
 
 from azero import InputError
-from azero.frontends.gtp.engine import Engine
 from azero.frontends.gtp.player import UNTIMED_SECONDS, Clock, GtpPlayer, GtpSettings
 from azero.frontends.gtp.position import RefusalError
+from azero.frontends.gtp.protocol import Engine
 from tests.helpers import fresh_checkpoint, game_of, json_lines, start
 
 WALLS = "boardsize 7; komi 0.5; " + "; ".join(f"play b d{n}; play w e{n}" for n in range(1, 8))

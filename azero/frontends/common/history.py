@@ -7,7 +7,7 @@ import numpy as np
 from azero.agents.counting import AgreedCount, agreed_count
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.formats import Transcript
+from azero.games.display import Transcript
 from azero.games.game import first_place
 from azero.games.notation import START, Notation
 from azero.games.positions import RESIGN

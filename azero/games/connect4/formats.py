@@ -7,7 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
-from azero.games.formats import LineFormat, Transcript
+from azero.games.display import LineFormat, Transcript
 from azero.games.records.cells import read_cells
 
 _SCORED = re.compile(r"(\d+)[\s,;|]+([+-]?\d{1,9})(?:[.,]0+)?")

@@ -8,7 +8,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
-from azero.games.formats import FileFormat, LineFormat, Transcript
+from azero.games.display import FileFormat, LineFormat, Transcript
 from azero.games.records.sgf import Sgf
 
 _HEADER = re.compile(r"^[ \t]*Piskvork[yi]? +(\d{1,9}) *x *(\d{1,9})", re.IGNORECASE | re.MULTILINE)

@@ -9,7 +9,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.abilities import OwnSolver
 from azero.games.board import MAX_SIDE, Board
-from azero.games.formats import FileFormat, LineFormat
+from azero.games.display import FileFormat, LineFormat
 from azero.games.game import BatchGame
 from azero.games.hints import Symmetry, grid_symmetries
 from azero.games.in_a_row import chains, formats, kernels, tactics

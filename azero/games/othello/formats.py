@@ -7,7 +7,7 @@ import numpy as np
 
 from azero.base.errors import InputError
 from azero.games.board import Board
-from azero.games.formats import FileFormat, Transcript
+from azero.games.display import FileFormat, Transcript
 from azero.games.records.reader import is_chess
 from azero.games.records.sgf import Sgf
 

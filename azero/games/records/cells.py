@@ -7,7 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
-from azero.games.formats import Transcript
+from azero.games.display import Transcript
 from azero.games.game import Game
 
 DESCRIPTION_OF_CELLS = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from azero.base.errors import InputError, clip
-from azero.games.formats import LineFormat, Transcript
+from azero.games.display import LineFormat, Transcript
 from azero.games.game import Game
 from azero.games.notation import START, Notation
 from azero.games.records import saved_games

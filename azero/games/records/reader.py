@@ -11,7 +11,7 @@ from pathlib import Path
 from azero.base.errors import InputError, clip
 from azero.base.settings import spelled
 from azero.base.text import decode
-from azero.games.formats import Transcript
+from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.records import saved_games, sgf

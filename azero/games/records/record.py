@@ -8,7 +8,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.abilities import variant
-from azero.games.formats import Transcript
+from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.positions import Positions

@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from azero.base.errors import InputError
 from azero.games.board import Board
-from azero.games.formats import Transcript
+from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.records.cells import WRITTEN, read_cells
 

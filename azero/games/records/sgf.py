@@ -13,7 +13,7 @@ from sgfmill import sgf_grammar
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
-from azero.games.formats import FileFormat, Transcript
+from azero.games.display import FileFormat, Transcript
 from azero.games.game import Game
 
 GO, OTHELLO, GOMOKU, HEX = 1, 2, 4, 11

@@ -17,8 +17,7 @@ from azero.agents.spec import read_spec
 from azero.base.arrays import Array, nest, unnest
 from azero.base.files import make_folder
 from azero.base.seeds import derive_seed, stream
-from azero.envs.gym_env import OpponentEnv
-from azero.envs.views import Rewards
+from azero.envs.environments import OpponentEnv, Rewards
 from azero.games.positions import Positions
 from azero.learners.classic.ppo import PpoSettings, ppo_player
 from azero.learners.learner import DivergedError, Iteration, Learner, Metrics, Setup
