@@ -21,8 +21,8 @@ import numpy as np
 from azero.agents.factory import AgentFactory
 from azero.agents.network import NetworkAgent
 from azero.agents.settings import PlayerSettings
+from azero.base.arrays import stream
 from azero.base.machine import core_count, cpu_name
-from azero.base.seeds import stream
 from azero.cli.train import COMMAND
 from azero.config.resolve import resolve
 from azero.games.catalog import make_games

@@ -17,8 +17,8 @@ from ablate import SEEDS, settings_of, trained
 from azero.agents.network import NetworkAgent
 from azero.arena.match import Match, play_matches
 from azero.arena.openings import random_openings
+from azero.base.arrays import stream
 from azero.base.machine import core_count, cpu_name
-from azero.base.seeds import stream
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.workers.workers import InProcess

@@ -1,4 +1,4 @@
-"""Time the inference server against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
+"""Time the server against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
 
 The device computes nothing. It takes its batches in turn, at RATE positions a second, padding
 included, and each answer arrives LATENCY_MS after its batch is done. All else is real: self-play of

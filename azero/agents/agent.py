@@ -14,6 +14,9 @@ from azero.games.game import Game
 from azero.games.hints import Count
 from azero.games.positions import pick
 
+History = Array | None
+"""The `history` of some Positions, where it is known."""
+
 
 @dataclass(frozen=True)
 class Analysis:
@@ -53,12 +56,10 @@ class Agent(ABC):
     """
 
     @abstractmethod
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
-        """Return one legal action per state. `history` is that of `Positions`, where known."""
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
+        """Return one legal action per state."""
 
-    def act_or_resign(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Array:
+    def act_or_resign(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         """Like `act`, but it may answer RESIGN. Matches and games against a person ask this."""
         return self.act(game, states, rng, history)
 
@@ -67,18 +68,16 @@ class Agent(ABC):
         return None
 
     def act_by(
-        self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None
+        self, deadline: float, game: Game, states: Array, rng: Rng, history: History = None
     ) -> Array:
         """Like `act`, but think until `time.monotonic()` is `deadline`, if it can pace itself."""
         return self.act(game, states, rng, history)
 
-    def choices(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def choices(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         """Return [B, actions]: the probability with which `act` plays each move."""
         return one_hot(self.act(game, states, rng, history), game)
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         """Return its moves, with as much of its reasoning as it can tell."""
         policy = self.choices(game, states, rng, history)
         return Analysis(pick(policy, rng), policy)
@@ -94,15 +93,14 @@ class ChoosingAgent(Agent):
     def equal_moves(self, game: Game, states: Array) -> Array:
         """Return bool[B, actions]."""
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         return pick(self.equal_moves(game, states), rng)
 
-    def choices(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def choices(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         return evenly(self.equal_moves(game, states))
 
 
 def one_hot(actions: Array, game: Game) -> Array:
-    """Return the policies that play `actions` for certain."""
     return (actions[:, None] == np.arange(game.actions)).astype(np.float32)
 
 
@@ -125,11 +123,11 @@ class OwnAgent(Agent):
     def __init__(self, inner: Agent) -> None:
         self.inner = inner
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
-        answer = self.inner.act(
-            game, states.copy(), rng, None if history is None else history.copy()
-        )
-        actions, name = np.asarray(answer), type(self.inner).__name__
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
+        lent = None if history is None else history.copy()
+        answer = self.inner.act(game, states.copy(), rng, lent)
+        actions = np.asarray(answer)
+        name = type(self.inner).__name__
         if actions.shape != (len(states),) or actions.dtype.kind not in "iu":
             raise InputError(
                 f"{name}.act must return one integer for each of its {len(states)} states, "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from azero.agents.agent import Agent, Analysis, ChoosingAgent, evenly
+from azero.agents.agent import Agent, Analysis, ChoosingAgent, History, evenly
 from azero.agents.network import analysis_by_search
 from azero.base.arrays import Array, Rng
 from azero.games.catalog import make_solver
@@ -48,9 +48,7 @@ class MinimaxAgent(ChoosingAgent):
     def equal_moves(self, game: Game, states: Array) -> Array:
         return self._solve(game, states)[1]
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         scores, moves = self._solve(game, states)
         actions = pick(moves, rng)
         # Short of a proof, a heuristic score is squeezed to stay well inside (-1, 1).
@@ -89,17 +87,14 @@ class MctsAgent(Agent):
     repeatable = False
 
     def __init__(self, rollouts: int) -> None:
-        self.config = SearchConfig(
-            name="uct", simulations=rollouts, solver=False, forced_moves=False, cache=False
-        )
+        no_aids = {"solver": False, "forced_moves": False, "cache": False}
+        self.config = SearchConfig.parse({"name": "uct", "simulations": rollouts, **no_aids})
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         self.work += self.config.simulations * len(states) * game.board.cells
         return Search(self._model(game, rng), self.config).run(states).actions
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         return analysis_by_search(game, Search(self._model(game, rng), self.config), states)
 
     def _model(self, game: Game, rng: Rng) -> GameModel:

@@ -65,7 +65,8 @@ def agreed_result(record: Record) -> int | None:
 
 def dead_stones_decide(game: TerritoryGame, state: Array) -> bool:
     """Tell whether the mover would throw a result away if the board were counted as it stands."""
-    count, sign = agreed_count(game, state), 1 - 2 * game.to_move(state)
+    count = agreed_count(game, state)
+    sign = 1 - 2 * game.to_move(state)
     return bool(np.sign(sign * count.score) > np.sign(sign * count.strict_score))
 
 
@@ -74,7 +75,8 @@ def capture_before_passing(game: TerritoryGame, state: Array, at_any_risk: bool 
 
     A move into atari is made only `at_any_risk`, or if those stones decide who wins.
     """
-    count, mover = agreed_count(game, state), game.to_move(state)
+    count = agreed_count(game, state)
+    mover = game.to_move(state)
     prey = np.isin(np.arange(game.board.cells), count.dead)
     prey &= game.stones(state).ravel() == 2 - mover
     moves = np.flatnonzero(game.beside(prey) & game.legal(state)[:-1]).tolist()

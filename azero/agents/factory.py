@@ -11,10 +11,10 @@ from azero.agents.gtp import GtpAgent
 from azero.agents.network import NetworkAgent
 from azero.agents.settings import NO_SEARCH, PlayerSettings, fitted_rules, read_option, with_options
 from azero.agents.spec import Entrant, Spec
+from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import load_target
-from azero.base.seeds import derive_seed
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.rules import require_duel
@@ -26,9 +26,7 @@ from azero.search.settings import PlayRules
 class AgentFactory:
     """The players of one command, and the game and boards that they meet on."""
 
-    def __init__(
-        self, specs: Sequence[Spec], settings: PlayerSettings, boards: Sequence[str | Game]
-    ):
+    def __init__(self, specs: list[Spec], settings: PlayerSettings, boards: Sequence[str | Game]):
         """Take the game and the boards from the checkpoints, unless the user gave them."""
         self.settings, self.game = settings, settings.game
         self._fresh: dict[tuple[Game, str], Checkpoint] = {}
@@ -82,13 +80,11 @@ class AgentFactory:
                 return self._engine(spec, game)
         if spec.checkpoint:
             spec.checkpoint.require_board(spec.text, game)
-        checkpoint = spec.checkpoint or self.untrained(
-            game, opponent.checkpoint if opponent else None
-        )
+        like = opponent.checkpoint if opponent else None
+        checkpoint = spec.checkpoint or self.untrained(game, like)
         return self.playing(checkpoint, spec.number, self._rules(spec))
 
     def agents(self, first: Spec, second: Spec, game: Game) -> tuple[Agent, Agent]:
-        """Return the two players of a match."""
         return self.agent(first, game, second), self.agent(second, game, first)
 
     def describe(self, spec: Spec, opponent: Spec | None = None) -> str:
@@ -155,7 +151,8 @@ class AgentFactory:
             learner = DEFAULT_LEARNER
         key = game, learner + net.model_dump_json()
         if key not in self._fresh:
-            seed, boards = derive_seed(self.settings.seed, "untrained"), [str(game.board)]
+            seed = derive_seed(self.settings.seed, "untrained")
+            boards = [str(game.board)]
             network = searcher_of(learner).new_network(net, game, seed)
             about = Description(learner=learner, game=self.game, boards=boards, network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))

@@ -88,7 +88,8 @@ class EngineAgent(OutsideAgent):
 
 def _stones(game: Game, state: Array, moves: list[int]) -> list[_Stone]:
     """List the stones that were set up, if any, and then those of `moves` in their order."""
-    cells, own_stone = game.stones(state).ravel(), 1 + game.to_move(state)
+    cells = game.stones(state).ravel()
+    own_stone = 1 + game.to_move(state)
     set_up = sorted(set(np.flatnonzero(cells).tolist()) - set(moves))
     width = game.board.width
     return [

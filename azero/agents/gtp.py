@@ -107,14 +107,14 @@ def _to_gtp(name: str) -> str:
 
 def _way_to(notation: Notation, state: Array, actions: list[int]) -> list[_Move]:
     """List the moves to a state. Of a board that was set up, list the stones instead."""
-    game, states = notation.game, [notation.game.start()]
+    game = notation.game
+    states = [notation.game.start()]
     for action in actions:
         states.append(game.step(states[-1], action))
     if not np.array_equal(states[-1], state):
         stones = game.stones(state).ravel().tolist()
-        return [
-            _Move(stone - 1, game.move_name(cell)) for cell, stone in enumerate(stones) if stone
-        ]
+        occupied = np.flatnonzero(stones).tolist()
+        return [_Move(stones[cell] - 1, game.move_name(cell)) for cell in occupied]
     survey = game.survey(np.stack(states))
     names = [_to_gtp(name) for name in notation.names_of(actions)]
     return [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from azero.agents.agent import Agent, Analysis, greedy
+from azero.agents.agent import Agent, Analysis, History, greedy
 from azero.agents.settings import describe_search
 from azero.base.arrays import Array, Rng
 from azero.games.abilities import Variants
@@ -40,7 +40,7 @@ class NetworkAgent(Agent):
         self.rules, self.device = rules, device
         self._loaded: _Loaded | None = None
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         if not self.simulations:
             self.work += len(states) * game.board.cells
             return self._without_search(game, states).actions
@@ -48,15 +48,13 @@ class NetworkAgent(Agent):
         return self._load(game).search.run(states).actions
 
     def act_by(
-        self, deadline: float, game: Game, states: Array, rng: Rng, history: Array | None = None
+        self, deadline: float, game: Game, states: Array, rng: Rng, history: History = None
     ) -> Array:
         if not self.simulations:
             return self.act(game, states, rng)
         return search_until(self._load(game).search, deadline, states).actions
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         _, search, evaluator = self._load(game)
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         if self.simulations:
@@ -90,7 +88,6 @@ class NetworkAgent(Agent):
 
     @staticmethod
     def new_network(config: NetConfig, game: Game, seed: int) -> "nn.Module":
-        """Return a fresh network of the kind that it plays."""
         from azero.net.networks import new_network
 
         return new_network(config, game, seed)
@@ -134,7 +131,8 @@ class NetworkAgent(Agent):
 
 def analysis_by_search(game: Game, search: Search, states: Array) -> Analysis:
     """Search even forced moves in full. A single state also gets its best line."""
-    result, line = search.run(states, thorough=True), []
+    result = search.run(states, thorough=True)
+    line = []
     if len(states) == 1:
         line = best_line(game, search.config, states[0], result.roots[0], int(result.actions[0]))
     return Analysis(result.actions, result.dense_policy(game.actions), result.values, line)

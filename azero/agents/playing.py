@@ -17,12 +17,7 @@ _DICE = -1
 
 
 def play_games(
-    game: Game,
-    players: Pair,
-    starts: Positions,
-    lineups: Array,
-    rng: Rng,
-    dice: Sequence[Rng] = (),
+    game: Game, players: Pair, starts: Positions, lineups: Array, rng: Rng, dice: Sequence[Rng] = ()
 ) -> Iterator[Positions]:
     """Yield the final positions, in order. `lineups`, [G, seats], has the player in each seat.
 
@@ -53,9 +48,11 @@ def returns_of(game: Game, ends: Positions) -> Array:
 def _play_together(
     game: Game, players: Pair, starts: Positions, lineups: Array, rng: Rng, dice: Sequence[Rng]
 ) -> Positions:
-    states, ply = starts.states.copy(), starts.history.shape[1]
+    states = starts.states.copy()
+    ply = starts.history.shape[1]
     history = starts.history
     rows = np.arange(len(states))
+    leaves_dead_stones = any(player.leaves_dead_stones for player in players)
     while ply < game.drawn_after and len(rows := rows[(survey := game.survey(states[rows])).open]):
         if ply == history.shape[1]:
             history = np.pad(history, ((0, 0), (0, 32)), constant_values=-1)
@@ -63,23 +60,17 @@ def _play_together(
         if game.has_chance:
             movers[game.by_chance(states[rows])] = _DICE
         for mover in np.unique(movers).tolist():
-            to_move = rows[movers == mover]
+            turn = rows[movers == mover]
+            so_far = history[turn, :ply]
             if mover == _DICE:
-                actions = roll(
-                    game, states[to_move], np.array([dice[row].random() for row in to_move])
-                )
+                actions = roll(game, states[turn], np.array([dice[row].random() for row in turn]))
             else:
-                actions = players[mover].act_or_resign(
-                    game, states[to_move], rng, history[to_move, :ply]
-                )
-                if isinstance(game, TerritoryGame) and any(
-                    player.leaves_dead_stones for player in players
-                ):
-                    actions = _settled(
-                        game, players[mover], states[to_move], history[to_move, :ply], actions
-                    )
-            history[to_move, ply], moving = actions, actions != RESIGN
-            states[to_move[moving]] = game.step_batch(states[to_move[moving]], actions[moving])
+                actions = players[mover].act_or_resign(game, states[turn], rng, so_far)
+                if isinstance(game, TerritoryGame) and leaves_dead_stones:
+                    actions = _settled(game, players[mover], states[turn], so_far, actions)
+            history[turn, ply] = actions
+            moving = actions != RESIGN
+            states[turn[moving]] = game.step_batch(states[turn[moving]], actions[moving])
         rows = rows[history[rows, ply] != RESIGN]
         ply += 1
     return Positions(states, history[:, :ply])

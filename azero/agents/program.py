@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from azero.agents.agent import Agent
+from azero.agents.agent import Agent, History
 from azero.base import cancel
 from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError, clip
@@ -78,15 +78,13 @@ class OutsideAgent(Agent):
     def _move(self, game: Game, state: Array, actions: list[int], /) -> int:
         """Return its move, or RESIGN, in the state that `actions` led to."""
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         actions = self.act_or_resign(game, states, rng, history)
         if (actions == RESIGN).any():
             raise self._fault("resigned where a move is needed. Switch its resigning off")
         return actions
 
-    def act_or_resign(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Array:
+    def act_or_resign(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         if history is None:
             history = np.empty((len(states), 0), np.int16)
         lines = [moves[moves >= 0].tolist() for moves in history]

@@ -87,6 +87,7 @@ def describe_search(rules: SearchRules, simulations: int, game: Game | None = No
     return f"{simulations} {unit} of {rules.target or rules.name} with {listed}"
 
 
+_BASELINES = ("random", "rules", "minimax", "mcts")
 PlayerSpec = Annotated[str | None, Trait.PLAYERS]
 PlayerSpecs = Annotated[Texts, Trait.PLAYERS]
 NO_NETWORK = NoEffect(
@@ -144,13 +145,7 @@ class PlayerSettings(Settings):
     @property
     def has_network(self) -> bool:
         """Whether some player may have a network."""
-        return not self._kinds or not self._kinds <= {
-            "random",
-            "rules",
-            "minimax",
-            "mcts",
-            *PROTOCOLS,
-        }
+        return not self._kinds or not self._kinds <= {*_BASELINES, *PROTOCOLS}
 
     @property
     def mixes_rules(self) -> bool:
@@ -163,9 +158,8 @@ class PlayerSettings(Settings):
 
     @property
     def _specs(self) -> list[str]:
-        return [
-            spec for key in self.with_trait(Trait.PLAYERS) for spec in listed(getattr(self, key))
-        ]
+        keys = self.with_trait(Trait.PLAYERS)
+        return [spec for key in keys for spec in listed(getattr(self, key))]
 
     @property
     def _kinds(self) -> set[str]:

@@ -131,7 +131,8 @@ def split_spec(text: str) -> tuple[str, str | None, tuple[str, ...]]:
     """Cut `SOURCE:N:KEY=VALUE:...` into its three parts. A path may hold colons itself."""
     options: tuple[str, ...] = ()
     while not find_checkpoint(text) and (match := _OPTION.fullmatch(text)):
-        text, options = match[1], (match[2], *options)
+        text = match[1]
+        options = (match[2], *options)
     if not find_checkpoint(text) and (match := _COUNT.fullmatch(text)):
         return match[1], match[2], options
     return text, None, options

@@ -13,7 +13,9 @@ from azero.games.notation import MARKS, Notation
 
 _CELL, _MARGIN, _LINE, _LETTER = 40, 26, 18, 7
 """Pixels: a cell's side, the room for labels, a caption's line and one of its letters."""
-_BLANK, _ABOVE, _BELOW = (247, 245, 238), (238, 134, 40), (70, 150, 220)
+_BLANK = (247, 245, 238)
+_ABOVE = (238, 134, 40)
+_BELOW = (70, 150, 220)
 _CAPTIONED_MOVES = 8
 
 
@@ -21,18 +23,25 @@ class Heatmap:
     """A position with a number for some of its cells or moves."""
 
     def __init__(self, notation: Notation, state: Array, values: Any, title: str = "") -> None:
-        self._notation, self._state, self.title = notation, state, str(title)
+        self._notation = notation
+        self._state = state
+        self.title = str(title)
         self.grid, self._extras = _arrange(notation, state, values)
         """[height, width], with NaN where a cell has no number."""
 
     @property
     def svg(self) -> str:
         """The picture, for a file or a page."""
-        game, captions = self._notation.game, self._captions()
-        bottom, across = game.board.height * _CELL + _MARGIN + 4, game.board.width * _CELL
+        game = self._notation.game
+        captions = self._captions()
+        bottom = game.board.height * _CELL + _MARGIN + 4
+        across = game.board.width * _CELL
         drawing = [*self._cells(), *self._labels()]
         if (text := game.as_text(self._state)) is not None:
-            bottom, across, drawing, captions = 8, 0, [], [*text.split("\n"), *captions]
+            bottom = 8
+            across = 0
+            drawing = []
+            captions = [*text.split("\n"), *captions]
         font = "sans-serif" if text is None else 'monospace" style="white-space: pre'
         width = _MARGIN + 4 + max(across, _LETTER * max(map(len, captions)))
         height = bottom + _LINE * len(captions)
@@ -67,10 +76,8 @@ class Heatmap:
             x, y = _MARGIN + column * _CELL, 4 + row * _CELL
             value = float(self.grid[row, column])
             fill = _colour(value / top if np.isfinite(value) else 0)
-            yield (
-                f'<rect x="{x}" y="{y}" width="{_CELL}" height="{_CELL}" fill="{fill}" '
-                'stroke="#bbb"/>'
-            )
+            size = f'width="{_CELL}" height="{_CELL}"'
+            yield f'<rect x="{x}" y="{y}" {size} fill="{fill}" stroke="#bbb"/>'
             x, y = x + _CELL // 2, y + _CELL // 2
             if stone:
                 fill = "#222" if stone == 1 else "white"

@@ -39,14 +39,15 @@ def play_match(
     loaded = [side for side in (player, opponent) if isinstance(side, Player)]
     if loaded and game is None:
         game = loaded[0].game if board is None else type(loaded[0].game)
-    specs, common = [spec_of(player), spec_of(opponent)], player_settings(game, settings)
+    specs = [spec_of(player), spec_of(opponent)]
+    common = player_settings(game, settings)
     rules = AgentFactory(specs, common, boards_of(game, board)).games[0]
-    for entrant in loaded:
-        if (type(entrant.game), entrant.game.board) != (type(rules), rules.board):
+    for side in loaded:
+        if (type(side.game), side.game.board) != (type(rules), rules.board):
             raise InputError(
-                f"{entrant} cannot play {rules.name} {rules.board}. Load it with that game and board."
+                f"{side} cannot play {rules.name} {rules.board}. Load it with that game and board."
             )
-        entrant.close()  # jobs start from a player that has built nothing
+        side.close()  # jobs start from a player that has built nothing
     match = {
         "games": games,
         "openings": os.fspath(openings) if isinstance(openings, os.PathLike) else openings,
@@ -102,6 +103,4 @@ def _told_apart(results: list[MatchResult]) -> list[MatchResult]:
         name, search = result.players[side], result.searches[side]
         return f"{name} ({search})" if search and len(searches[name]) > 1 else name
 
-    return [
-        replace(result, players=(full_name(result, 0), full_name(result, 1))) for result in results
-    ]
+    return [replace(match, players=(full_name(match, 0), full_name(match, 1))) for match in results]

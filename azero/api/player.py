@@ -11,11 +11,11 @@ from azero.agents.factory import AgentFactory
 from azero.agents.network import NetworkAgent
 from azero.agents.spec import Spec, read_spec
 from azero.api.keywords import GameLike, boards_of, player_settings
-from azero.api.positions import Position, PositionLike, position_of, record_of
+from azero.api.positions import Position, PositionLike, record_of
 from azero.api.search_tree import SearchTree
+from azero.base.arrays import stream
 from azero.base.errors import InputError, clip
 from azero.base.plugins import naming_own_code
-from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.notation import START, Notation
 from azero.games.records.reader import require_open
@@ -50,7 +50,8 @@ class Player(AbstractContextManager["Player"]):
         self._game = factory.games[0]
         self._agent = factory.agent(spec, self._game)
         self._spec = replace(spec, agent=self._agent)
-        self._notation, self._rng = Notation(self._game), stream(factory.settings.seed, "player")
+        self._notation = Notation(self._game)
+        self._rng = stream(factory.settings.seed, "player")
 
     @property
     def game(self) -> Game:
@@ -61,12 +62,14 @@ class Player(AbstractContextManager["Player"]):
         """Return a Position on its board, with the `planes` that its network takes."""
         agent = self._agent
         network = agent.checkpoint.about.network if isinstance(agent, NetworkAgent) else None
-        return position_of(position, self._notation, network.features if network else True)
+        features = network.features if network else True
+        return Position._of(record_of(position, self._notation), self._notation, features)
 
     @naming_own_code()
     def move(self, position: PositionLike = START, *, seconds: float | None = None) -> str:
         """Return its move. With `seconds`, a network searches that long, in place of its count."""
-        now, at = time.monotonic(), require_open(record_of(position, self._notation))
+        now = time.monotonic()
+        at = require_open(record_of(position, self._notation))
         question = self._game, at.state[None].copy(), self._rng, at.history
         if seconds is None:
             actions = self._agent.act(*question)
@@ -79,9 +82,11 @@ class Player(AbstractContextManager["Player"]):
     @naming_own_code()
     def evaluate(self, position: PositionLike = START) -> Evaluation:
         """Return its move, with the reasons that it can give."""
-        at, notation = require_open(record_of(position, self._notation)), self._notation
+        at = require_open(record_of(position, self._notation))
+        notation = self._notation
         analysis = self._agent.analyze(self._game, at.state[None].copy(), self._rng, at.history)
-        weights, move = analysis.policy[0].tolist(), notation.name(at.state, analysis.actions[0])
+        weights = analysis.policy[0].tolist()
+        move = notation.name(at.state, analysis.actions[0])
         legal = sorted(notation.legal_moves(at.state).items(), key=lambda entry: -weights[entry[1]])
         return Evaluation(
             move=move,
@@ -126,9 +131,8 @@ def load_player(
     and `engine`, as on the command line.
     """
     spec = spec_of(player)
-    return Player(
-        spec, AgentFactory([spec], player_settings(game, settings), boards_of(game, board))
-    )
+    factory = AgentFactory([spec], player_settings(game, settings), boards_of(game, board))
+    return Player(spec, factory)
 
 
 def load_network(
@@ -159,7 +163,5 @@ def spec_of(player: PlayerLike | Player) -> Spec:
     if isinstance(player, Agent):
         return Spec(type(player).__name__, "own", agent=OwnAgent(player))
     if not isinstance(player, str | os.PathLike):
-        raise InputError(
-            f"{clip(repr(player))} is no player. Give a spec, a path or an Agent instance."
-        )
+        raise InputError(f"{clip(repr(player))} is no player. Give a spec, a path or an Agent.")
     return read_spec(os.fspath(player))

@@ -38,13 +38,16 @@ class Position:
         features: bool = True,
     ) -> None:
         rules = make_games(player_settings(game, {}).game, boards_of(game, board))[0]
-        self._notation, self._features = Notation(rules), features
+        self._notation = Notation(rules)
+        self._features = features
         self._record = record_of(moves, self._notation)
 
     @classmethod
     def _of(cls, record: Record, notation: Notation, features: bool) -> "Position":
         position = cls.__new__(cls)
-        position._record, position._notation, position._features = record, notation, features
+        position._record = record
+        position._notation = notation
+        position._features = features
         return position
 
     @property
@@ -112,7 +115,8 @@ class Position:
         except InputError as error:
             raise InputError(f"move '{clip(str(move), 20)}': {error}.") from None
         state = self.game.step(self.state, action)
-        played, result = (*self._record.played, action), self.game.result(state)
+        played = (*self._record.played, action)
+        result = self.game.result(state)
         record = replace(self._record, state=state, played=played, best_moves=None)
         record = replace(record, over=result is not None, result=result)
         return Position._of(record, self._notation, self._features)
@@ -159,11 +163,6 @@ def read_positions(
         records = [position for record in records for position in record.every_position()]
     notations = {rules.board: Notation(rules) for rules in games}
     return [Position._of(record, notations[record.game.board], features) for record in records]
-
-
-def position_of(position: PositionLike, notation: Notation, features: bool) -> Position:
-    """Return anything that stands for a position as a Position of `notation`'s game."""
-    return Position._of(record_of(position, notation), notation, features)
 
 
 def record_of(position: PositionLike, notation: Notation) -> Record:

@@ -13,12 +13,8 @@ from azero.base.files import user_path
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.net.checkpoint import BEST, LATEST, Checkpoint
-from azero.reports.selfplay_games import (
-    SelfPlayGame,
-    by_iteration,
-    read_selfplay_games,
-    replay_files,
-)
+from azero.reports import selfplay_games
+from azero.reports.selfplay_games import SelfPlayGame
 from azero.run.tracking.metrics import RunData, find_runs
 
 
@@ -34,7 +30,7 @@ class Run:
         self.summary = data.summary
         """`summary.json`, or None before the run has ended."""
         self.best, self.latest = data.folder / BEST, data.folder / LATEST
-        self.checkpoints = by_iteration(data.folder / "checkpoints", ".safetensors")
+        self.checkpoints = selfplay_games.by_iteration(data.folder / "checkpoints", ".safetensors")
 
     @cached_property
     def metrics(self) -> dict[str, Array]:
@@ -59,8 +55,11 @@ class Run:
     @cached_property
     def games(self) -> list[SelfPlayGame]:
         """The games of self-play that the replay files hold, oldest first."""
-        files = replay_files(self.folder)
-        by_file = [read_selfplay_games(path, number, self._rules) for number, path in files.items()]
+        files = selfplay_games.replay_files(self.folder)
+        by_file = [
+            selfplay_games.read_selfplay_games(path, number, self._rules)
+            for number, path in files.items()
+        ]
         if old := by_file.count([]):
             message = f"{old} replay files in {self.folder} hold no whole games"
             warnings.warn(f"{message}, as release 1 kept none.", stacklevel=3)

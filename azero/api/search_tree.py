@@ -107,9 +107,7 @@ class SearchTree:
     def __repr__(self) -> str:
         rows = [_HEADER, *self._rows()[:_SHOWN_MOVES]]
         width = max(len(row[0]) for row in rows)
-        lines = [
-            f"{move:<{width}} {visits:>7} {p:>6} {value:>6}" for move, visits, p, value in rows
-        ]
+        lines = [f"{move:<{width}} {n:>7} {prior:>6} {value:>6}" for move, n, prior, value in rows]
         return "\n".join([self._summary(), *lines])
 
     def _repr_html_(self) -> str:

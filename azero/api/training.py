@@ -38,9 +38,8 @@ class TrainConfig:
         if new.keys() & {"game.name", "game._target_"}:  # its arguments go with the old game
             kept = kept.without(lambda key: key.startswith("game."))
         other = copy.copy(self)
-        other._settle(
-            self._experiment, kept.amended(new, Origin.FILE, any_run_settings_type()).values
-        )
+        merged = kept.amended(new, Origin.FILE, any_run_settings_type())
+        other._settle(self._experiment, merged.values)
         _warn_if_only_a_name(keys.get("experiment"))
         return other
 
@@ -97,18 +96,16 @@ def _from_files(choices: _Keys, keys: _Keys) -> Given:
         return Given.of(keys)
     groups = TRAINING_GROUPS if "experiment" in chosen else CHOICES
     composer = Composer("train", any_run_settings_type(), groups)
-    composed = composer.compose(
-        [f"{key}=" + enclose(str(name), "'") for key, name in chosen.items()]
-    )
+    overrides = [f"{key}=" + enclose(str(name), "'") for key, name in chosen.items()]
+    composed = composer.compose(overrides)
     if unused := list(composed.hydra.values):
         warnings.warn(no_effect(unused, "in Python"), stacklevel=4)
     return composer.resolved(composed, keys)
 
 
 def _warn_if_only_a_name(name: object) -> None:
-    if name and name in Composer("train", any_run_settings_type(), TRAINING_GROUPS).choices(
-        "experiment"
-    ):
+    composer = Composer("train", any_run_settings_type(), TRAINING_GROUPS) if name else None
+    if composer and name in composer.choices("experiment"):
         warnings.warn(
             f"experiment={name!r} only names the run. For the settings of that experiment, use "
             f"azero.load_experiment({name!r}).",

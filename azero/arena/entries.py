@@ -27,7 +27,9 @@ class Entries:
         self, texts: Sequence[str], ladder: bool = False, simulations: Sequence[int] = ()
     ) -> list[Spec]:
         """Return the players by run, then by simulations, then by iteration."""
-        counts, players, counted = list(dict.fromkeys(simulations)), [], False
+        counts = list(dict.fromkeys(simulations))
+        players = []
+        counted = False
         for specs in (run for text in texts for run in self._runs(text.strip(), ladder)):
             if counts and specs[0].uses_network and not specs[0].names_simulations:
                 counted = True

@@ -8,8 +8,7 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.agents.baselines import MinimaxAgent
 from azero.agents.spec import Entrant
-from azero.base.arrays import Array, Rng
-from azero.base.seeds import stream
+from azero.base.arrays import Array, Rng, stream
 from azero.games.catalog import make_solver
 from azero.games.game import Game
 from azero.games.hints import SMALL_GAME
@@ -48,7 +47,6 @@ class Exam:
         return cls(game, positions, _mistakes(game, positions.states, moves), complete)
 
     def part(self, rows: Array) -> "Exam":
-        """Return an exam on some of the positions."""
         return Exam(self.game, self.positions[rows], self.mistakes[rows], complete=False)
 
     def errors(self, agent: Agent, rng: Rng) -> Array:
@@ -119,7 +117,8 @@ class PlayerVerdict:
 
 def exact_verdict(entrant: Entrant, agent: Agent, exam: Exam, seed: int) -> PlayerVerdict:
     """Examine a player, and try every line against it from both seats."""
-    agent, rng = copy.copy(agent), stream(seed, "verdict", entrant.name)
+    agent = copy.copy(agent)
+    rng = stream(seed, "verdict", entrant.name)
     try:
         exam.part(np.arange(min(8, len(exam.positions)))).mistake_rate(agent, rng)
         affordable = max(64, MAX_WORK * 8 // max(1, agent.work))  # judging by those eight
@@ -141,8 +140,10 @@ def find_loss(game: Game, agent: Agent, seat: int, limit: int, rng: Rng) -> Seat
 
     Past about `limit` positions only some lines go on. They can still find a loss.
     """
-    solver, lost = make_solver(game), 2 * seat - 1
-    level, seen = Positions.start(game), set[bytes]()
+    solver = make_solver(game)
+    lost = 2 * seat - 1
+    level = Positions.start(game)
+    seen = set[bytes]()
     asked, exhaustive = 0, agent.repeatable
     while len(level):
         doomed = np.flatnonzero(solver.values(level.states) == lost)
@@ -152,13 +153,13 @@ def find_loss(game: Game, agent: Agent, seat: int, limit: int, rng: Rng) -> Seat
         level = level[game.survey(level.states).open]
         width = max(16, (limit - asked) // 2)
         if len(level) > width:
-            level, exhaustive = level[rng.permutation(len(level))[:width]], False
+            level = level[rng.permutation(len(level))[:width]]
+            exhaustive = False
         survey = game.survey(level.states)
         its_turn = survey.player == seat
         if its_turn.any():
-            survey.moves[its_turn] = (
-                agent.choices(game, level.states[its_turn], rng, level.history[its_turn]) > 0
-            )
+            choices = agent.choices(game, level.states[its_turn], rng, level.history[its_turn])
+            survey.moves[its_turn] = choices > 0
             asked += its_turn.sum()
         level = level.children(game, survey.moves).unseen(seen)
     return SeatVerdict(False if exhaustive else None)

@@ -17,8 +17,7 @@ from azero.arena.gauntlet import Gauntlet, Opponents
 from azero.arena.match import Match, pair_scores
 from azero.arena.openings import varied_openings
 from azero.arena.statistics import evidence, sign_test
-from azero.base.arrays import Array
-from azero.base.seeds import derive_seed, stream
+from azero.base.arrays import Array, derive_seed, stream
 from azero.base.settings import Auto, NoEffect, Settings
 from azero.games.game import Game
 from azero.net.checkpoint import Checkpoint
@@ -106,7 +105,8 @@ def decide(config: GateConfig, trials: Trials) -> Decision:
     duels, passed = _sequential_test(config, trials)
     pairs = np.concatenate(list(duels.values()))
     won, lost = int((pairs > 0.5).sum()), int((pairs < 0.5).sum())
-    promoted, reason = passed, f"won {won} and lost {lost} of {len(pairs)} pairs against the best"
+    promoted = passed
+    reason = f"won {won} and lost {lost} of {len(pairs)} pairs against the best"
     if veto:
         promoted, reason = False, veto
     elif not passed and sign_test(won, lost) > _BEHIND:
@@ -148,7 +148,9 @@ def _sequential_test(config: GateConfig, trials: Trials) -> tuple[dict[str, Arra
     Return the pair scores by board, and whether the candidate passed.
     """
     duels = {board: np.empty(0) for board in trials.boards}
-    active, ratio, total = list(trials.boards), 0.0, 0
+    active = list(trials.boards)
+    ratio = 0.0
+    total = 0
     while active and _GIVE_UP < ratio < -math.log(_TEST_RATE) and total < config.max_pairs:
         size = min(max(16, 48 // len(active)), config.max_pairs - total)
         for board, scores in trials.duel(list(active), size).items():
@@ -177,7 +179,10 @@ class NetworkTrials:
         tiebreak_pairs: int = TIEBREAK_PAIRS,
     ) -> None:
         """`best_baselines` are the best's scores from its own day as candidate, if it had one."""
-        self.config, self.gauntlet, self.networks, self.seed = config, gauntlet, networks, seed
+        self.config = config
+        self.gauntlet = gauntlet
+        self.networks = networks
+        self.seed = seed
         self.boards = [str(game.board) for game in gauntlet.games]
         self.simulations = config.simulations if networks["candidate"].about.network else 0
         self.tiebreak_pairs = tiebreak_pairs
@@ -188,9 +193,8 @@ class NetworkTrials:
         self._baselines: dict[Side, dict[str, Array]] = {"best": known, "candidate": {}}
         self._duel_seed = derive_seed(seed, "duel", networks["candidate"].about.iteration)
         self._games = dict(zip(self.boards, gauntlet.games, strict=True))
-        self._unplayed = gauntlet.random_openings(
-            config.max_pairs, config.opening_plies, self._duel_seed
-        )
+        plies = config.opening_plies
+        self._unplayed = gauntlet.random_openings(config.max_pairs, plies, self._duel_seed)
 
     def baselines(self, side: Side) -> dict[str, Array]:
         if not self._baselines[side]:
@@ -198,7 +202,8 @@ class NetworkTrials:
         return self._baselines[side]
 
     def duel(self, boards: list[str], pairs: int) -> dict[str, Array]:
-        players, matches = self._rivals(self.simulations), {}
+        players = self._rivals(self.simulations)
+        matches = {}
         for board in boards:
             game = self._games[board]
             left = self._unplayed[game]
@@ -212,7 +217,9 @@ class NetworkTrials:
 
     def tiebreak(self) -> Contrast:
         """Compare the two without search, which would hide the difference again."""
-        exams, flaws, other = self.gauntlet.exams, list[Array](), list[Array]()
+        exams = self.gauntlet.exams
+        flaws = list[Array]()
+        other = list[Array]()
         candidate, best = self._rivals(0)
         for exam in exams.values():
             flaws.append(exam.errors(candidate, stream("exam")))
@@ -227,7 +234,8 @@ class NetworkTrials:
         return Contrast(np.concatenate(flaws), np.concatenate(other), exhaustive=not large)
 
     def _duels_alone(self, games: Mapping[str, Game]) -> dict[str, Match]:
-        matches, plies = {}, self.config.opening_plies
+        matches = {}
+        plies = self.config.opening_plies
         for board, game in games.items():
             seed = derive_seed(self._duel_seed, "tiebreak", board)
             openings = varied_openings(game, plies, self.tiebreak_pairs, stream(seed))
@@ -243,7 +251,8 @@ class NetworkTrials:
     def _meet(
         self, side: Side, simulations: int, opponents: Opponents, games: Mapping[str, Game]
     ) -> dict[str, Array]:
-        config, seed = self.config, derive_seed(self.seed, "baselines")
+        config = self.config
+        seed = derive_seed(self.seed, "baselines")
         drawn = self.gauntlet.random_openings(config.baseline_pairs, config.opening_plies, seed)
         openings = {game: drawn[game] for game in games.values()}
         matches = self.gauntlet.matches(self._agent(side, simulations), opponents, openings, seed)

@@ -11,7 +11,7 @@ from azero.agents.spec import read_spec
 from azero.arena.exact import Exam
 from azero.arena.match import Match, Played, play_matches
 from azero.arena.openings import Openings, random_openings
-from azero.base.seeds import derive_seed, stream
+from azero.base.arrays import derive_seed, stream
 from azero.games.game import Game
 from azero.workers.workers import Workers
 
@@ -22,7 +22,9 @@ class Gauntlet:
     """Plays an agent against baselines on every board of a run."""
 
     def __init__(self, factory: AgentFactory, workers: Workers) -> None:
-        self.factory, self.games, self.workers = factory, factory.games, workers
+        self.factory = factory
+        self.games = factory.games
+        self.workers = workers
         self.spec = cache(read_spec)
         """Reads a player spec once, so that a checkpoint stays the same opponent."""
 
@@ -41,7 +43,8 @@ class Gauntlet:
         matches = {}
         for game, starts in openings.items():
             for spec in opponents(game):
-                key, opponent = f"{game.board}/{spec}", self.factory.agent(self.spec(spec), game)
+                key = f"{game.board}/{spec}"
+                opponent = self.factory.agent(self.spec(spec), game)
                 matches[key] = Match(game, (agent, opponent), starts, derive_seed(seed, key))
         return matches
 
@@ -52,6 +55,5 @@ class Gauntlet:
         return {game: exam for game, exam in exams.items() if exam}
 
     def mistake_rate(self, agent: Agent) -> float:
-        """Return the agent's mean mistake rate over `exams`."""
         rates = [exam.mistake_rate(agent, stream("exam")) for exam in self.exams.values()]
         return float(np.mean(rates))

@@ -19,9 +19,8 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.agents.playing import Pair, play_games, returns_of
 from azero.arena.openings import Openings
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, stream
 from azero.base.errors import AzeroError
-from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.positions import Positions
 from azero.workers.workers import Task, Workers
@@ -46,7 +45,8 @@ def _lone_returns(game: Game, numbers: Array, returns: Array) -> Array:
 def pair_returns(game: Game, numbers: Array, returns: Array) -> Array:
     """Return [pairs, 2]: what each player got as the lone one. Of two seats, both count."""
     whole = len(numbers) // 2 * 2
-    numbers, returns = numbers[:whole], returns[:whole].astype(float)
+    numbers = numbers[:whole]
+    returns = returns[:whole].astype(float)
     alone = _lone_returns(game, numbers, returns).reshape(-1, 2)
     return (alone + returns[:, 1].reshape(-1, 2)[:, ::-1]) / 2 if game.seats == 2 else alone
 
@@ -83,7 +83,6 @@ class Played:
 
     @classmethod
     def join(cls, parts: Sequence["Played"]) -> "Played":
-        """Return several runs of games as one."""
         return cls(
             Positions.join([part.ends for part in parts]),
             np.concatenate([part.scores for part in parts]),
@@ -93,7 +92,6 @@ class Played:
 
 
 def pair_scores(scores: Array) -> Array:
-    """Return the mean score of each complete pair of games."""
     return scores[: len(scores) // 2 * 2].reshape(-1, 2).mean(axis=1)
 
 
@@ -129,15 +127,14 @@ class Match:
         games = self.games or 2 * len(self.openings.positions)
         serial = any(player.one_game_at_a_time for player in self.players)
         size = 8 if serial else games_per_task(games)
+        dice_seed = self.seed if self.dice is None else self.dice
         for first in range(0, games, size):
             numbers = np.arange(first, min(games, first + size))
             starts = self.openings.positions[self.opening_rows(numbers)]
-            dice = list(map(self._dice_of, numbers.tolist())) if self.game.has_chance else []
+            rolling = numbers.tolist() if self.game.has_chance else []
+            dice = [stream(dice_seed, "dice", number // 2) for number in rolling]
             rng = stream(self.seed, first)
             yield partial(_task, self.game, self.players, starts, numbers, rng, dice)
-
-    def _dice_of(self, number: int) -> Rng:
-        return stream(self.seed if self.dice is None else self.dice, "dice", number // 2)
 
 
 def play_parts(matches: Iterable[Match], workers: Workers) -> Iterator[tuple[int, Played]]:
@@ -165,7 +162,9 @@ def _task(
     game: Game, players: Pair, starts: Positions, numbers: Array, rng: Rng, dice: list[Rng]
 ) -> Played:
     players = copy.copy(players[0]), copy.copy(players[1])  # nothing carries over between tasks
-    began, finished, error = time.perf_counter(), [starts[:0]], None
+    began = time.perf_counter()
+    finished = [starts[:0]]
+    error = None
     try:
         for ends in play_games(game, players, starts, lineups(game, numbers), rng, dice):
             finished.append(ends)

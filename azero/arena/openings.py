@@ -12,10 +12,9 @@ from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.arena.settings import TournamentConfig
-from azero.base.arrays import Rng
+from azero.base.arrays import Rng, stream
 from azero.base.errors import InputError, clip, suggest
 from azero.base.files import user_path
-from azero.base.seeds import stream
 from azero.base.settings import spelled
 from azero.games.board import Board
 from azero.games.catalog import make_solver, named_by
@@ -71,7 +70,8 @@ def random_distinct(game: Game, plies: int, count: int, rng: Rng) -> Positions:
 
     In a game of chance they may repeat, as the dice will make their games differ.
     """
-    parts, seen = [], set[bytes]()
+    parts = []
+    seen = set[bytes]()
     size = min(max(512, 2 * count), _BATCH)
     for _ in range(8 * math.ceil(2 * count / size)):
         drawn = random_positions(game, np.full(size, plies), rng)
@@ -83,7 +83,6 @@ def random_distinct(game: Game, plies: int, count: int, rng: Rng) -> Positions:
 
 
 def length_of(positions: Positions) -> str:
-    """Word the length of openings that all have the same."""
     plies = int(positions.plies[0])
     return "1 move" if plies == 1 else f"{plies} moves"
 
@@ -116,7 +115,8 @@ def level_openings(
     """Return the openings that `judge` finds most level. `settings` name the game, and any code."""
     # The judge searches alike in every command, so that their openings are the same.
     usual = settings.model_copy(update={"search": PlayRules(), "device": "cpu"})
-    factory, wanted = AgentFactory([judge], usual, [game]), _CANDIDATES * min(count, MAX_OPENINGS)
+    factory = AgentFactory([judge], usual, [game])
+    wanted = _CANDIDATES * min(count, MAX_OPENINGS)
     candidates = varied_openings(game, plies, wanted, rng).positions
     count = max(1, len(candidates) // _CANDIDATES)
     if judge.uses_network:
@@ -129,9 +129,11 @@ def level_openings(
 
 def drawn_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings | None:
     """Return openings that perfect play draws: of `plies` moves, or else up to two more."""
-    solver, count = make_solver(game), min(count, MAX_OPENINGS)
+    solver = make_solver(game)
+    count = min(count, MAX_OPENINGS)
     for length in range(plies, plies + 3):
-        candidates, parts = random_distinct(game, length, _CANDIDATES * count, rng), []
+        candidates = random_distinct(game, length, _CANDIDATES * count, rng)
+        parts = []
         for first in range(0, len(candidates), count):
             part = candidates[first : first + count]
             parts.append(part[solver.values(part.states) == 0])
@@ -169,7 +171,8 @@ def _most_level(
 ) -> tuple[Positions, float]:
     """Return the `count` that `judge` values nearest to 0, and the largest lead among them."""
     game = factory.games[0]
-    agent, leads = factory.agent(judge, game), []
+    agent = factory.agent(judge, game)
+    leads = []
     try:
         for first in range(0, len(candidates), 256):
             part = candidates[first : first + 256]
@@ -197,9 +200,7 @@ def file_openings(
     if not on_board:
         raise InputError(f"{path} has no opening for {game.board}. Leave that board out.")
     ended = sum(map(_has_ended, on_board))
-    starts = [
-        _first_moves(path, record, plies) if _has_ended(record) else record for record in on_board
-    ]
+    starts = [_first_moves(path, one, plies) if _has_ended(one) else one for one in on_board]
     distinct = positions_of(starts).unseen(set())
     used = distinct[np.sort(rng.permutation(len(distinct))[:count])]
     words = f"file {path}, {len(used):,} of its {len(distinct):,} different positions"
@@ -242,7 +243,9 @@ def choose_openings(
     config: TournamentConfig, factory: AgentFactory, players: Sequence[Spec]
 ) -> tuple[dict[Game, Openings], list[str]]:
     """Return the openings that all matches of each board play, and any warnings."""
-    plies, count, judge = config.opening_plies, (config.games + 1) // 2, config.openings_judge
+    plies = config.opening_plies
+    count = (config.games + 1) // 2
+    judge = config.openings_judge
     rngs = {game: stream(config.seed, "openings", str(game.board)) for game in factory.games}
     if judge and config.openings != "balanced":
         raise InputError("openings_judge picks balanced openings. Add openings=balanced.")

@@ -61,11 +61,15 @@ class GameLog(AbstractContextManager["GameLog"]):
 def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, Any], str]]:
     """Yield each game's entry in `games.jsonl`, and its SGF or else ""."""
     match, game = scoreboard.match, scoreboard.match.game
-    notation, starts = Notation(game), match.openings.positions[match.opening_rows(played.numbers)]
-    plies, results = starts.plies, results_of(game, played.ends)
-    resigned, seated = played.ends.resigned, lineups(game, played.numbers).tolist()
+    notation = Notation(game)
+    starts = match.openings.positions[match.opening_rows(played.numbers)]
+    plies = starts.plies
+    results = results_of(game, played.ends)
+    resigned = played.ends.resigned
+    seated = lineups(game, played.numbers).tolist()
     for row, lineup in enumerate(seated):
-        moves, result = played.ends.moves(row), int(results[row])
+        moves = played.ends.moves(row)
+        result = int(results[row])
         variant = variant_at(game, starts.states[row], moves)  # an opening brings its own komi
         set_up = plies[row] == 0 and not np.array_equal(starts.states[row], variant.start())
         names = [scoreboard.entrants[player].name for player in lineup]

@@ -44,7 +44,9 @@ def _rate_on(board: str, results: Sequence[MatchResult], anchor: str | None) -> 
     meetings = linked([_meeting(result) for result in results], anchor or results[0].players[0])
     if not meetings:
         return []
-    scale, games, ratings = fit_elo(meetings), Counter[str](), []
+    scale = fit_elo(meetings)
+    games = Counter[str]()
+    ratings = []
     for result in results:
         games.update(dict.fromkeys(result.players, result.games))
     for player in scale.place:

@@ -41,9 +41,7 @@ class MeanReturn:
 
     def __str__(self) -> str:
         digits = 0 if abs(self.mean) >= 100 else 2
-        mean, low, high = (
-            f"{number or 0:z.{digits}f}" for number in (self.mean, self.low, self.high)
-        )
+        mean, low, high = (f"{x or 0:z.{digits}f}" for x in (self.mean, self.low, self.high))
         return mean if self.low is None else f"{mean} ({low} to {high})"
 
 
@@ -117,12 +115,13 @@ class Scoreboard:
 
     @property
     def has_games(self) -> bool:
-        """Whether there is anything to add up."""
         return bool(self._parts)
 
     def add(self, played: Played) -> "Scoreboard":
         """Count the match's next games."""
-        game, ends, games = self.match.game, played.ends, np.zeros(len(played.scores), _GAME)
+        game = self.match.game
+        ends = played.ends
+        games = np.zeros(len(played.scores), _GAME)
         if game.has_returns:
             returns = game.returns_batch(ends.states)
             self._returns.append(pair_returns(game, played.numbers, returns))
@@ -135,14 +134,18 @@ class Scoreboard:
 
     def result(self, opening_values: Array | None = None) -> MatchResult:
         """Add up at least one game. `opening_values` are true results for the first player."""
-        games, (first, second) = np.concatenate(self._parts), self.entrants
-        scores, lengths = games["score"].astype(float), games["length"]
+        games = np.concatenate(self._parts)
+        first, second = self.entrants
+        scores = games["score"].astype(float)
+        lengths = games["length"]
         numbers = np.arange(len(games))
-        seats, openings = numbers % 2, self.match.opening_rows(numbers)
+        seats = numbers % 2
+        openings = self.match.opening_rows(numbers)
         seatings = openings * self.match.game.seats + lone_seats(self.match.game, numbers)
         independent = _independent_pairs(seatings, games["digest"])
         low, high = score_interval(pair_scores(scores), independent)
-        score, below = float(scores.mean()), None
+        score = float(scores.mean())
+        below = None
         if opening_values is not None:
             due = (1 + opening_values[openings] * (1 - 2 * seats)) / 2
             below = int((scores < due).sum()), int((scores > due).sum())
@@ -176,9 +179,11 @@ class Scoreboard:
         """A puzzle that a player solves in the same way again is no new evidence."""
         if not (self.match.game.has_returns and pairs):
             return None
-        returns, sides = np.concatenate(self._returns), []
+        returns = np.concatenate(self._returns)
+        sides = []
         for side in (0, 1):
-            mean, independent = float(returns[:, side].mean()), pairs
+            mean = float(returns[:, side].mean())
+            independent = pairs
             if self.match.game.seats == 1 and not self.match.game.has_chance:
                 independent = min(pairs, len(np.unique(digests[side::2])))
             ends = mean_interval(returns[:, side], independent) if independent > 1 else (None, None)

@@ -35,11 +35,10 @@ class Schedule:
     ) -> "Schedule":
         """Load the players that `config` lists. `given` ones stand in for its `players`."""
         if not (given or config.players):
-            raise InputError(
-                "name the players, as in players=[rules,random] or players=[runs/NAME]"
-            )
+            raise InputError("name some players, as in players=[runs/NAME,rules,random]")
         players = list(given) or entries.read(config.players, config.ladder, config.simulations)
-        rounds, many = config.rounds, entries.expanded and len(players) > FEW_PLAYERS
+        rounds = config.rounds
+        many = entries.expanded and len(players) > FEW_PLAYERS
         against = entries.read(config.against)
         if rounds is None and many and (config.ladder or not against):
             rounds = USUAL_ROUNDS
@@ -70,7 +69,8 @@ class Schedule:
         A match between near equals tells the most about both.
         """
         results = [result for result in results if result.board == str(game.board)]
-        field, met = self._field(), {frozenset(result.players) for result in results}
+        field = self._field()
+        met = {frozenset(result.players) for result in results}
         elo = {rating.player: rating.elo for rating in rate(results)}
         ranked = sorted(field, key=lambda spec: -elo.get(spec.text, 0))
         pairings: list[Pairing] = []
@@ -94,7 +94,8 @@ class Schedule:
 
     def _opponents(self, game: Game) -> list[Spec]:
         """Return `against`. A player alone, and a ladder, meet the baselines by default."""
-        first, alone = self.players[0], len(self.players) == 1
+        first = self.players[0]
+        alone = len(self.players) == 1
         if self.against or not (alone or (self.ladder and not self.rounds)):
             return self.against
         texts = random_and_baselines(game)

@@ -23,7 +23,8 @@ def score_interval(pair_scores: Array, independent: int | None = None) -> tuple[
     """
     if not len(pair_scores):
         return 0.0, 1.0
-    pairs, mean = independent or len(pair_scores), float(pair_scores.mean())
+    pairs = independent or len(pair_scores)
+    mean = float(pair_scores.mean())
     shares = [float(np.mean(pair_scores == outcome)) for outcome in _OUTCOMES]
 
     def edge(outside: float) -> float:
@@ -62,7 +63,8 @@ def _variance_if(target: float, mean: float, shares: list[float]) -> float:
 
 def mean_interval(samples: Array, independent: int) -> tuple[float, float]:
     """Return Student's 95% interval for the mean of samples, at least 2 of them `independent`."""
-    mean, error = float(samples.mean()), float(samples.std(ddof=1)) / math.sqrt(independent)
+    mean = float(samples.mean())
+    error = float(samples.std(ddof=1)) / math.sqrt(independent)
     reach = _student_95(independent - 1) * error
     return mean - reach, mean + reach
 
@@ -77,7 +79,9 @@ def _student_95(freedom: int) -> float:
 
 def sign_test(better: int, worse: int) -> float:
     """Return the chance of at least `worse` setbacks in `better + worse` tosses of a fair coin."""
-    tosses, ways, total = better + worse, 1, 0
+    tosses = better + worse
+    ways = 1
+    total = 0
     for successes in range(better + 1):
         total += ways
         ways = ways * (tosses - successes) // (successes + 1)
@@ -111,7 +115,8 @@ class Meeting(NamedTuple):
     @classmethod
     def of(cls, player: str, opponent: str, pair_scores: Array) -> "Meeting":
         """Sum up pairs of games. Half a won and half a lost pair keep the variance above 0."""
-        pairs, score = len(pair_scores), float(pair_scores.mean())
+        pairs = len(pair_scores)
+        score = float(pair_scores.mean())
         seen = float(((pair_scores - score) ** 2).sum())
         unseen = (score**2 + (1 - score) ** 2) / 2
         smoothed = (score * 2 * pairs + 0.5) / (2 * pairs + 1)
@@ -128,7 +133,6 @@ class Scale(NamedTuple):
     covariance: Array
 
     def covariance_of(self, players: Sequence[str]) -> Array:
-        """Return the covariance of some players' values."""
         rows = [self.place[name] for name in players]
         return self.covariance[np.ix_(rows, rows)]
 
@@ -141,7 +145,8 @@ class Scale(NamedTuple):
 
 def linked(meetings: Sequence[Meeting], player: str) -> list[Meeting]:
     """Return the meetings that a chain of meetings links to `player`."""
-    reached, before = {player}, 0
+    reached = {player}
+    before = 0
     while len(reached) > before:
         before = len(reached)
         for meeting in meetings:
@@ -156,10 +161,9 @@ def fit_elo(meetings: Sequence[Meeting]) -> Scale:
     A draw is half a win. One drawn game is added to each match, so a sweep has a finite rating.
     The errors carry each match's own variance through the fit.
     """
-    names = dict.fromkeys(
-        name for meeting in meetings for name in (meeting.player, meeting.opponent)
-    )
-    place, size = {name: index for index, name in enumerate(names)}, len(names)
+    names = dict.fromkeys(name for met in meetings for name in (met.player, met.opponent))
+    place = {name: index for index, name in enumerate(names)}
+    size = len(names)
     players = np.array([place[meeting.player] for meeting in meetings])
     opponents = np.array([place[meeting.opponent] for meeting in meetings])
     games = np.array([meeting.games + 1 for meeting in meetings])

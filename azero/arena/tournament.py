@@ -14,16 +14,15 @@ from azero.arena.ratings import Rating, rate
 from azero.arena.results import MatchResult, Scoreboard
 from azero.arena.schedule import Schedule
 from azero.arena.settings import TournamentConfig
-from azero.base.arrays import Array
+from azero.base.arrays import Array, derive_seed
 from azero.base.errors import InputError
 from azero.base.machine import memory_bytes
-from azero.base.seeds import derive_seed
 from azero.games.catalog import make_solver
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
 from azero.inference.device import default_workers
 from azero.workers.cluster import ClusterSettings
-from azero.workers.workers import Workers
+from azero.workers.workers import Task, Workers
 
 MAX_GAMES = 2_000_000
 """In all matches together."""
@@ -62,7 +61,9 @@ class Tournament:
 
         `place` is where it will be played, if that must be checked for memory.
         """
-        self.config, self.outcome, entries = config, Outcome(), Entries()
+        self.config = config
+        self.outcome = Outcome()
+        entries = Entries()
         self.schedule = schedule = Schedule.read(config, entries, players)
         self.anchor = schedule.anchor.text if schedule.anchor else None
         self._listed = [*schedule.players, *schedule.against, *filter(None, [schedule.anchor])]
@@ -102,7 +103,6 @@ class Tournament:
         return self.factory.device if networks else "cpu"
 
     def ratings(self) -> list[Rating]:
-        """Rate the players by the matches so far."""
         return rate(self.outcome.results, self.anchor)
 
     def play(self, workers: Workers, store: Store = _ignore, advance: Advance = _ignore) -> None:
@@ -112,23 +112,19 @@ class Tournament:
         for _ in range(self.schedule.rounds or 1):
             if results:
                 pairings = {game: self.schedule.next_round(game, results) for game in pairings}
-            scoreboards = [
-                self._scoreboard(g, *pairing) for g in pairings for pairing in pairings[g]
-            ]
+            scoreboards = [self._scoreboard(g, *pair) for g in pairings for pair in pairings[g]]
             try:
                 for index, played in play_parts([board.match for board in scoreboards], workers):
                     store(len(results) + index, scoreboards[index], played)
                     scoreboards[index].add(played)
                     advance(len(played.scores))
             finally:
-                results += [
-                    board.result(values[board.match.game])
-                    for board in scoreboards
-                    if board.has_games
-                ]
+                begun = [board for board in scoreboards if board.has_games]
+                results += [board.result(values[board.match.game]) for board in begun]
 
     def _scoreboard(self, game: Game, first: Spec, second: Spec) -> Scoreboard:
-        config, board = self.config, str(game.board)
+        config = self.config
+        board = str(game.board)
         seed = derive_seed(config.seed, board, first.kind, first.number, second.kind, second.number)
         players = self.factory.agents(first, second, game)
         dice = derive_seed(config.seed, board)
@@ -145,9 +141,14 @@ class Tournament:
         except OutOfReachError:
             return None
 
+    def _verdict_task(self, spec: Spec, rival: Spec | None, exam: Exam) -> Task[PlayerVerdict]:
+        agent = self.factory.agent(spec, exam.game, rival)
+        return partial(exact_verdict, self.factory.entrant(spec), agent, exam, self.config.seed)
+
     def examine(self, workers: Workers) -> None:
         """Give each player its exact verdict, on the boards that allow one."""
-        specs, games = list({spec.text: spec for spec in self._listed}.values()), self.factory.games
+        specs = list({spec.text: spec for spec in self._listed}.values())
+        games = self.factory.games
         if self.config.verdict == "auto" and not self.schedule.rounds:
             specs = [spec for spec in specs if spec.kind != "engine"]
             games = [game for game in games if game.solvable]
@@ -156,17 +157,7 @@ class Tournament:
         rival = next((spec for spec in specs if spec.checkpoint), None)
         try:
             exams = list(workers.map(partial(Exam.solve, game, self.config.seed) for game in games))
-            tasks = (
-                partial(
-                    exact_verdict,
-                    self.factory.entrant(spec),
-                    self.factory.agent(spec, exam.game, rival),
-                    exam,
-                    self.config.seed,
-                )
-                for exam in exams
-                for spec in specs
-            )
+            tasks = (self._verdict_task(spec, rival, exam) for exam in exams for spec in specs)
             for verdict in workers.map(tasks):
                 self.outcome.verdicts.append(verdict)
         except OutOfReachError:
@@ -195,9 +186,8 @@ def require_memory(
     if place.cluster == "ray" or place.ray_address:
         workers = 1  # the others may be on other machines
     stored = {spec.path: spec.checkpoint for spec in networks if spec.checkpoint}
-    sizes = [
-        sum(array.nbytes for array in checkpoint.weights.values()) for checkpoint in stored.values()
-    ]
+    weights = [checkpoint.weights.values() for checkpoint in stored.values()]
+    sizes = [sum(array.nbytes for array in arrays) for arrays in weights]
     nets = [checkpoint.about.network or untrained for checkpoint in stored.values()]
     if any(spec.kind == "untrained" for spec in networks):
         sizes.append(4 * 2 * 9 * untrained.blocks * untrained.channels**2)

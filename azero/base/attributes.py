@@ -96,11 +96,8 @@ def _put_back(owner: object, name: str, value: Any) -> None:
 
 
 def _attributes(owner: object) -> dict[str, Any]:
-    return {
-        name: value
-        for name, value in vars(owner).items()
-        if not (name.startswith("_") or name in _GIVEN or _is_fixed(value))
-    }
+    public = {name: value for name, value in vars(owner).items() if not name.startswith("_")}
+    return {k: value for k, value in public.items() if k not in _GIVEN and not _is_fixed(value)}
 
 
 def _digests(owner: object) -> dict[str, bytes]:

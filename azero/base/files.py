@@ -142,10 +142,10 @@ class FileKind:
 
 def out_file(text: str, *inputs: Path | str | None, kind: FileKind | None = None) -> Path:
     """Return the file that `out` names, with its folder made. It may replace only its `kind`."""
-    out, sources = user_path(text), [user_path(str(path)) for path in inputs if path]
-    taken = out.exists() and (
-        not out.is_file() or any(s.exists() and out.samefile(s) for s in sources)
-    )
+    out = user_path(text)
+    sources = [user_path(str(path)) for path in inputs if path]
+    is_input = out.exists() and any(s.exists() and out.samefile(s) for s in sources)
+    taken = is_input or (out.exists() and not out.is_file())
     if taken or out.suffix == ".safetensors":
         raise InputError(f"out={out} is an input, a checkpoint or no plain file. Name a new file.")
     if kind:

@@ -3,9 +3,11 @@
 import contextlib
 import functools
 import hashlib
+import math
 import pickle
 import re
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -51,22 +53,30 @@ def _compiled(function: F, **options: Any) -> F:
     return cast(F, dispatcher)
 
 
-@contextlib.contextmanager
-def on_first_compile(tell: Callable[[], None]) -> Iterator[None]:
-    """Call `tell` once, as soon as a kernel has to be compiled within the block."""
-    with event.install_listener("numba:compile", _CompileListener(functools.cache(tell))):
-        yield
+class CompileWatch(event.Listener):
+    """Hears of every compilation until it is closed, and calls `on_first` at the first."""
 
+    def __init__(self, on_first: Callable[[], None] = lambda: None) -> None:
+        self._on_first = functools.cache(on_first)
+        self._depth = 0
+        self._ended = -math.inf
+        event.register("numba:compile", self)
 
-class _CompileListener(event.Listener):
-    def __init__(self, tell: Callable[[], None]) -> None:
-        self.tell = tell
+    @property
+    def busy(self) -> bool:
+        """Kernels that follow each other within a second count as one compilation."""
+        return self._depth > 0 or time.monotonic() < self._ended + 1
 
-    def on_start(self, event: Any) -> None:
-        self.tell()
+    def close(self) -> None:
+        event.unregister("numba:compile", self)
 
-    def on_end(self, event: Any) -> None:
-        pass
+    def on_start(self, _: event.Event) -> None:
+        self._depth += 1  # one kernel may be compiled inside another
+        self._on_first()
+
+    def on_end(self, _: event.Event) -> None:
+        self._depth -= 1
+        self._ended = time.monotonic()
 
 
 _FunctionCache: Any = caching.FunctionCache

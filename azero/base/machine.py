@@ -38,11 +38,8 @@ def core_count() -> int:
 
 def memory_bytes() -> int:
     """Return the memory this process and its workers may use, heeding a container's limit."""
-    limits = [
-        _read(group / name)
-        for group in _control_groups("memory")
-        for name in ("memory.max", "memory.limit_in_bytes")
-    ]
+    names = "memory.max", "memory.limit_in_bytes"
+    limits = [_read(group / name) for group in _control_groups("memory") for name in names]
     return min([psutil.virtual_memory().total, *map(int, filter(str.isdecimal, limits))])
 
 

@@ -30,9 +30,8 @@ class WorkerPart(Part):
         """Take in what the copies learned. They return after each iteration, in a fixed order."""
         before = store_attributes(self)
         for theirs in map(store_attributes, copies):
-            same = before.keys() == theirs.keys() and all(
-                np.array_equal(before[key], theirs[key], equal_nan=True) for key in before
-            )
+            equal = (np.array_equal(before[key], theirs[key], equal_nan=True) for key in before)
+            same = before.keys() == theirs.keys() and all(equal)
             if not same:
                 raise InputError(
                     f"{type(self).__name__} changes its attributes in self-play, where each job "
@@ -44,9 +43,7 @@ class WorkerPart(Part):
 P = TypeVar("P", bound=Part)
 
 
-def make_part(
-    group: Pluggable, built_in: type[P], config: Any, base: type[Part] | None = None
-) -> P:
+def make_part(group: Pluggable, built_in: type[P], config: Any, base: type | None = None) -> P:
     """Build the class that a `group` of settings names as its `_target_`, or else `built_in`."""
     if group.target is None:
         return built_in(config)
@@ -91,8 +88,7 @@ def require_array(answer: Any, shape: tuple[int, ...], owner: object, method: st
     except ValueError:  # its rows differ in length
         array = np.array(None)
     actual = list(array.shape) if array.dtype.kind in "biuf" else type(answer).__name__
-    require(
-        actual == list(shape), owner, method, f"return numbers of shape {list(shape)}, not {actual}"
-    )
+    promise = f"return numbers of shape {list(shape)}, not {actual}"
+    require(actual == list(shape), owner, method, promise)
     require(np.isfinite(array).all(), owner, method, "return finite numbers")
     return array

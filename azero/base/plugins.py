@@ -7,6 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from azero.base.errors import AzeroError, InputError, OwnCodeError, is_out_of_memory
@@ -42,11 +43,7 @@ def adopt_targets(classes: Mapping[str, Any]) -> None:
 def local_targets() -> list[str]:
     """List the targets that another process cannot import, as a notebook's or a script's."""
     defined = vars(sys.modules["__main__"]).copy()
-    names = [
-        name
-        for name, value in defined.items()
-        if inspect.isclass(value) or inspect.isfunction(value)
-    ]
+    names = [name for name in defined if isinstance(defined[name], type | FunctionType)]
     return [*_NAMED, *(f"__main__.{name}" for name in names)]
 
 

@@ -192,7 +192,6 @@ class Pluggable(Settings):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The keyword arguments for the `_target_` class."""
         return dict(self.model_extra or {})
 
 
@@ -215,9 +214,8 @@ def spelled(value: Any) -> str:
         value = int(value)
     if isinstance(value, str):
         return value
-    return json.dumps(value, default=str, separators=(",", ":"), ensure_ascii=False).replace(
-        '"', ""
-    )
+    text = json.dumps(value, default=str, separators=(",", ":"), ensure_ascii=False)
+    return text.replace('"', "")
 
 
 def as_yaml(nested: Any, notes: Mapping[str, str], group: str = "") -> str:
@@ -232,9 +230,8 @@ def as_yaml(nested: Any, notes: Mapping[str, str], group: str = "") -> str:
             continue
         entry = yaml.safe_dump({name: value}, sort_keys=False, allow_unicode=True)
         is_plain = entry.count("\n") == 1 or entry.startswith(f"{name}:\n")
-        text += (
-            entry.replace("\n", f"  # {notes[key]}\n", 1) if key in notes and is_plain else entry
-        )
+        comment = f"  # {notes[key]}" if key in notes and is_plain else ""
+        text += entry.replace("\n", f"{comment}\n", 1)
     return text
 
 
@@ -244,7 +241,6 @@ def listed(value: str | list[str] | None) -> list[str]:
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn nested dicts into one dict with dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, Mapping):

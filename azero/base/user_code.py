@@ -30,9 +30,8 @@ def culprit(error: BaseException) -> str | None:
     """Name the user's method or function that azero called last, if the traceback has one."""
     outwards = [frame for frame, _ in reversed(_calls(error))]
     from_users = itertools.dropwhile(lambda frame: not _is_users(frame), outwards)
-    users_frames = list(
-        filter(_is_users, itertools.takewhile(lambda frame: not _is_azero(frame), from_users))
-    )
+    since_azero = itertools.takewhile(lambda frame: not _is_azero(frame), from_users)
+    users_frames = list(filter(_is_users, since_azero))
     if not users_frames:
         return None
     code, variables = users_frames[-1].f_code, users_frames[-1].f_locals
@@ -115,16 +114,13 @@ def own_modules(classes: Iterable[Any]) -> list[ModuleType]:
 
 
 def unused_methods(subclass: type, base: type) -> dict[str, Any]:
-    """Return the public methods that `subclass` adds to `base`, and that the user's code never names."""
+    """Return the public methods that `subclass` adds to `base`, and that the user never names."""
     classes = [kind for kind in subclass.__mro__ if _is_users_class(kind)]
     inherited = {name for kind in subclass.__mro__ if kind not in classes for name in vars(kind)}
     hooks = {*inherited, *inspect.get_annotations(base)}
-    added = {
-        name: member
-        for kind in classes
-        for name, member in vars(kind).items()
-        if callable(member) and _code_of(member) and name[0] != "_" and name not in hooks
-    }
+    members_of = {name: member for kind in classes for name, member in vars(kind).items()}
+    methods = {name: m for name, m in members_of.items() if callable(m) and _code_of(m)}
+    added = {name: m for name, m in methods.items() if name[0] != "_" and name not in hooks}
     if not added:
         return {}
     members = [member for module in own_modules(classes) for member in vars(module).values()]

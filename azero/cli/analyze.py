@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from azero.agents.agent import Agent, Analysis
+from azero.agents.agent import Agent, Analysis, History
 from azero.agents.counting import agreed_result
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.agents.spec import Spec, read_spec
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, stream
 from azero.base.errors import InputError, clip
 from azero.base.files import FileKind, out_file, user_path, write_together
-from azero.base.seeds import stream
 from azero.cli.command import Command
 from azero.games.catalog import named_by
 from azero.games.game import Game
@@ -40,7 +39,9 @@ class Answers:
     """One answer for each of `records`. It is the result or the odds where nobody moves."""
 
     def __init__(self, records: list[Record], player: str, search: str) -> None:
-        self.records, self.player, self.search = records, player, search
+        self.records = records
+        self.player = player
+        self.search = search
         self.by = f"{player} ({search})" if search else player
         """The player with its simulations and aids."""
         games = {record.game.board: record.game for record in records}
@@ -52,7 +53,6 @@ class Answers:
         self._found |= {row: (analysis, index) for index, row in enumerate(rows)}
 
     def lines(self) -> Iterator[str]:
-        """Yield a line of JSON for each record."""
         return (json.dumps(self._answer(row)) for row in range(len(self.records)))
 
     def _answer(self, row: int) -> dict[str, Any]:
@@ -61,7 +61,8 @@ class Answers:
         if record.over:
             answer = _outcome(record)
         elif record.by_chance:
-            answer = _odds(record, notation)
+            odds = {name: round(p, 6) for name, p in notation.odds(record.state).items()}
+            answer = {"move": None, "policy": {}, "value": None, "odds": odds}
         else:
             answer = _view(record, notation, *self._found[row])
         return {
@@ -78,11 +79,15 @@ class Answers:
     def picture(self) -> str:
         """Draw the first position, with the policy on the board."""
         record, (analysis, _) = self.records[0], self._found[0]
-        game, notation, policy = record.game, self._notations[record.game.board], analysis.policy[0]
+        game = record.game
+        notation = self._notations[record.game.board]
+        policy = analysis.policy[0]
         likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
-        state, placed = record.state, likely if game.action_planes == 1 else []
+        state = record.state
+        placed = likely if game.action_planes == 1 else []
         notes = {at[1]: f"{policy[a]:.0%}" for a in placed if (at := game.move_cells(state, a))}
-        mover, value = MARKS[game.to_move(state)], "none"
+        mover = MARKS[game.to_move(state)]
+        value = "none"
         if analysis.values is not None and game.has_returns:
             value = f"{analysis.values[0] * game.return_scale:+z.4g} still to come for {mover}"
         elif analysis.values is not None:
@@ -90,21 +95,21 @@ class Answers:
         shares = ", ".join(f"{notation.name(state, a)} {policy[a]:.0%}" for a in likely[:9])
         komi = game.rule_settings().get("komi")
         rules = f"{game.name} {game.board}" + ("" if komi is None else f", komi {komi:g}")
-        return "\n".join(
-            [
-                f"{rules}, {mover} to move\n",
-                notation.draw(record.state, notes) + "\n",
-                f"player     {self.by}",
-                f"move       {notation.name(state, analysis.actions[0])}",
-                f"value      {value}",
-                f"policy     {shares}",
-                f"best line  {notation.write(analysis.line or analysis.actions[:1], state)}",
-            ]
-        )
+        lines = [
+            f"{rules}, {mover} to move\n",
+            notation.draw(record.state, notes) + "\n",
+            f"player     {self.by}",
+            f"move       {notation.name(state, analysis.actions[0])}",
+            f"value      {value}",
+            f"policy     {shares}",
+            f"best line  {notation.write(analysis.line or analysis.actions[:1], state)}",
+        ]
+        return "\n".join(lines)
 
     def mistakes(self) -> str:
         """Return a table of the moves that were none of the best, by set."""
-        sets, everything = defaultdict(list), []
+        sets = defaultdict(list)
+        everything = []
         for row, (analysis, index) in self._found.items():
             record = self.records[row]
             if record.best_moves:
@@ -129,21 +134,11 @@ def _view(record: Record, notation: Notation, analysis: Analysis, index: int) ->
     }
 
 
-def _odds(record: Record, notation: Notation) -> dict[str, Any]:
-    by_name = {name: round(odds, 6) for name, odds in notation.odds(record.state).items()}
-    return {"move": None, "policy": {}, "value": None, "odds": by_name}
-
-
 def _outcome(record: Record) -> dict[str, Any]:
     if record.game.has_returns:
         returns = record.game.returns_batch(record.state[None])[0].tolist()
-        return {
-            "move": None,
-            "policy": {},
-            "value": 0.0,
-            "result": record.result,
-            "returns": returns,
-        }
+        points = {"result": record.result, "returns": returns}
+        return {"move": None, "policy": {}, "value": 0.0, **points}
     result = agreed_result(record) or 0
     value = result * (1 - 2 * record.game.to_move(record.state))
     return {"move": None, "policy": {}, "value": float(value), "result": result}
@@ -188,9 +183,8 @@ def analyze(config: AnalyzeConfig) -> None:
     spec = read_spec(config.player)
     path = user_path(config.positions) if config.positions else None
     factory = _factory(config, spec, path)
-    records = (
-        _from_file(path, factory.games, config) if path else [_typed(config, factory.games[0])]
-    )
+    games = factory.games
+    records = _from_file(path, games, config) if path else [_typed(config, games[0])]
     out = out_file(config.out, config.positions, spec.path, kind=ANSWERS) if config.out else None
     answers = Answers(_positions(records, config.every_move), spec.text, factory.describe(spec))
     for rows, analysis in _analyses(config, factory, spec, answers.records):
@@ -215,7 +209,8 @@ def _factory(config: AnalyzeConfig, spec: Spec, path: Path | None) -> AgentFacto
     if path:
         game = spec.checkpoint.game_for(spec.text, config.game) if spec.checkpoint else config.game
         game, named = named_by(path, game)
-        config, boards = config.model_copy(update={"game": game}), boards or named
+        config = config.model_copy(update={"game": game})
+        boards = boards or named
     return AgentFactory([spec], config, boards)
 
 
@@ -249,7 +244,6 @@ def _opening_rolls(game: Game, rng: Rng) -> str:
 
 
 def _positions(records: list[Record], every_move: bool) -> list[Record]:
-    """Return the positions that get an answer."""
     finished = [record for record in records if record.over]
     count = len(records) - len(finished)
     if every_move:
@@ -274,7 +268,9 @@ def _analyses(
     config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record]
 ) -> Iterator[tuple[list[int], Analysis]]:
     """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
-    batches, tasks, by_game = [], [], defaultdict(list)
+    batches = []
+    tasks = []
+    by_game = defaultdict(list)
     for row, record in enumerate(records):
         if not (record.over or record.by_chance):
             by_game[record.game].append(row)
@@ -283,7 +279,8 @@ def _analyses(
         for start in range(0, len(rows), _PER_TASK):
             batches.append(rows[start : start + _PER_TASK])
             batch = [records[row] for row in batches[-1]]
-            positions, rng = positions_of(batch), stream(config.seed, start)
+            positions = positions_of(batch)
+            rng = stream(config.seed, start)
             history = positions.history if all(r.set_up is None for r in batch) else None
             tasks.append(partial(_ask, agent, game, positions.states, rng, history))
     device = factory.device if spec.uses_network else "cpu"
@@ -295,14 +292,13 @@ def _analyses(
                 analysis = next(results)
             except OutOfReachError as error:
                 place = records[rows[error.row]].told.place
-                raise InputError(
-                    f"{config.positions}, {place}: {error}" if place else error
-                ) from None
+                where = f"{config.positions}, {place}: " if place else ""
+                raise InputError(f"{where}{error}") from None
             yield rows, analysis
             bar.advance(1)
 
 
-def _ask(agent: Agent, game: Game, states: Array, rng: Rng, history: Array | None) -> Analysis:
+def _ask(agent: Agent, game: Game, states: Array, rng: Rng, history: History) -> Analysis:
     try:
         return agent.analyze(game, states, rng, history)
     finally:

@@ -51,7 +51,9 @@ def arena(config: ArenaConfig) -> None:
         guard_folder(user_path(out), user_path(config.openings))
     tournament = Tournament(config, place=config)
     console.warn_all(tournament.warnings)
-    ratings, outcome, settings = RatingRows(tournament), tournament.outcome, _settings(tournament)
+    ratings = RatingRows(tournament)
+    outcome = tournament.outcome
+    settings = _settings(tournament)
     folder = make_folder(user_path(out), "out") if out else new_folder("arena", "out")
     with GameLog(folder) as log:
         try:

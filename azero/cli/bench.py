@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import Field
 
+from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
 from azero.base.machine import core_count, cpu_name
-from azero.base.seeds import derive_seed
 from azero.base.settings import Settings
 from azero.cli.command import Command, Notes
 from azero.config.composer import TRAINING_GROUPS
@@ -61,7 +61,8 @@ def time_selfplay(
     jobs: SelfPlayJobs, player: Checkpoint, least_seconds: float
 ) -> tuple[Counter[str], float, float | None]:
     """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
-    counts, rounds = Counter[str](), itertools.count(1 + ALL_GAMES_BY)
+    counts = Counter[str]()
+    rounds = itertools.count(1 + ALL_GAMES_BY)
     pool = jobs.workers if isinstance(jobs.workers, GpuPool) else None
 
     def play_round() -> Counter[str]:
@@ -70,7 +71,8 @@ def time_selfplay(
 
     for _ in range(_WARM_UP_ROUNDS):
         play_round()
-    busy_before, began = pool.busy_seconds() if pool else 0.0, time.perf_counter()
+    busy_before = pool.busy_seconds() if pool else 0.0
+    began = time.perf_counter()
     while (seconds := time.perf_counter() - began) < least_seconds or not counts:
         counts.update(play_round())
     return counts, seconds, (pool.busy_seconds() - busy_before) / seconds if pool else None
@@ -112,14 +114,15 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
 def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
     """Print the figures, and write them to `out`."""
     out = out_file(config.out, config.init_from, kind=FIGURES) if config.out else None
-    figures = measure(config, origin)
+    result = measure(config, origin)
     if out:
-        write_atomically(out, json.dumps(figures, indent=2) + "\n")
-    net, search = figures["net"], figures["search"]
+        write_atomically(out, json.dumps(result, indent=2) + "\n")
+    net, search = result["net"], result["search"]
+    boards = ", ".join(result["boards"])
     console.say(
-        f"{figures['game']} {', '.join(figures['boards'])}, {net['blocks']}x{net['channels']} network, "
-        f"{search['simulations']} simulations, {figures['evaluator']} on {figures['device']}, "
-        f"workers={figures['workers']}, {figures['cpu']}\n"
+        f"{result['game']} {boards}, {net['blocks']}x{net['channels']} network, "
+        f"{search['simulations']} simulations, {result['evaluator']} on {result['device']}, "
+        f"workers={result['workers']}, {result['cpu']}\n"
     )
     rates = {
         "moves searched in full": "moves",
@@ -127,11 +130,11 @@ def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
         "simulations": "simulations",
         "network evaluations": "evaluations",
     }
-    rows = [(name, f"{figures[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
-    shares = ", ".join(f"{part} {share:.0%}" for part, share in figures["time_share"].items())
+    rows = [(name, f"{result[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
+    shares = ", ".join(f"{part} {share:.0%}" for part, share in result["time_share"].items())
     console.say(f"{console.table(['', 'per second'], rows)}\n\nTime in jobs: {shares}")
-    if figures["device_busy_share"] is not None:
-        console.say(f"The GPU was busy for {figures['device_busy_share']:.0%} of the time.")
+    if result["device_busy_share"] is not None:
+        console.say(f"The GPU was busy for {result['device_busy_share']:.0%} of the time.")
 
 
 class _Bench(Command[BenchConfig]):

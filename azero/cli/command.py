@@ -71,7 +71,6 @@ class Command(Generic[S]):
         return settings, {}, given.warnings(settings)
 
     def for_help(self, given: Given) -> tuple[Settings, Notes]:
-        """Return the values that the help lists."""
         return self.check(given), {}
 
     def perform(self, given: Given) -> None:
@@ -109,9 +108,8 @@ class Command(Generic[S]):
                 print(f"---  # {sweep.name(job)}")
                 self._show(job, flags)
             return
-        console.warn_all(
-            list(dict.fromkeys(warning for job in sweep.jobs for warning in job.warnings))
-        )
+        warnings = [warning for job in sweep.jobs for warning in job.warnings]
+        console.warn_all(dict.fromkeys(warnings))
         self.launch(sweep)
 
     def _show(self, job: HydraJob, flags: Flags) -> None:

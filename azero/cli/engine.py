@@ -1,6 +1,7 @@
 """`azero engine`."""
 
 import re
+from contextlib import closing
 from functools import partial
 
 from azero.frontends.gomocup.protocol import PlayerProcess, serve
@@ -33,7 +34,7 @@ class _EngineCommand:
             _configure(arguments)
             return
         counted = re.search(r":\d+\W*$", typed.get("player", ""))
-        with Pool(1, niceness=0) as pool:
+        with closing(Pool(1, niceness=0)) as pool:
             serve(PlayerProcess(pool, partial(_configure, arguments), timed=not counted))
 
 

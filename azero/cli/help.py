@@ -37,7 +37,8 @@ class Flags:
 
 
 def read_flags(command: str, arguments: list[str]) -> Flags:
-    flags, rest = Flags(), list(arguments)
+    flags = Flags()
+    rest = list(arguments)
     while rest:
         argument = rest.pop(0)
         flag, _, value = argument.partition("=")
@@ -96,10 +97,8 @@ def help_text(
     indent = " " * 6
     lines = [textwrap.dedent(usage).strip(), ""]
     if composer.groups:
-        lines += [
-            *(f"{group}={'|'.join(composer.choices(group))}" for group in composer.groups),
-            "",
-        ]
+        lines += [f"{group}={'|'.join(composer.choices(group))}" for group in composer.groups]
+        lines.append("")
     if isinstance(settings, RunSettings):
         lines += [f"The keys for learner={settings.learner}. Choose another to see its keys.", ""]
     for key, value, purpose in sorted(_rows(settings), key=lambda row: _rank(row[0])):

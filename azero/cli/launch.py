@@ -42,7 +42,8 @@ def prepare(
     config, hydra = composed.config, composed.hydra
     hydra_key = "hydra.run.dir" if number is None else "hydra.sweep.dir"
     if number is not None:
-        config.hydra.job.num, config.hydra.job.id = number, str(number)
+        config.hydra.job.num = number
+        config.hydra.job.id = str(number)
     config.hydra.runtime.output_dir = _output_dir(composed, folder_key, number)
     given = composer.resolved(composed)
     with composer.interpolating(config):
@@ -55,12 +56,14 @@ def prepare(
         if key.startswith("hydra.callbacks.") and key.endswith("._target_"):
             load_target(name)  # it looks in the working folder too, as Hydra then does
     unused = _without_effect(hydra, sweep=number is not None)
-    folder, hydras = given.values.get(folder_key or ""), places.get(hydra_key)
+    folder = given.values.get(folder_key or "")
+    hydras = places.get(hydra_key)
     if hydras and not folder_key:
         unused[hydra_key] = f"on {composer.name}, which makes no folder"
     elif hydras and folder_key:
         if not folder or hydra.origins[hydra_key] > given.origins[folder_key]:
-            folder, given = hydras, given.overlaid({folder_key: hydras}, Origin.TYPED)
+            folder = hydras
+            given = given.overlaid({folder_key: hydras}, Origin.TYPED)
         elif user_path(folder).absolute() != user_path(hydras).absolute():
             unused[hydra_key] = f"beside {folder_key}"
     warnings = [no_effect([key], condition) for key, condition in unused.items()]
@@ -72,9 +75,8 @@ def _output_dir(composed: Composed, folder_key: str | None, number: int | None) 
     if number is not None:
         return "${hydra.sweep.dir}/${hydra.sweep.subdir}"
     folder = composed.given.values.get(folder_key or "")
-    return (
-        f"${{{folder_key}}}" if folder and "output_dir" not in str(folder) else "${hydra.run.dir}"
-    )
+    is_named = folder and "output_dir" not in str(folder)
+    return f"${{{folder_key}}}" if is_named else "${hydra.run.dir}"
 
 
 def _without_effect(hydra: Given, sweep: bool) -> dict[str, str]:

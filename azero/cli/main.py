@@ -42,7 +42,6 @@ class _Terminated(KeyboardInterrupt):
 
 
 def main() -> None:
-    """Run the command line."""
     signal.signal(signal.SIGTERM, _terminate)
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # as its notes on a read-only home
     if isinstance(sys.stdout, io.TextIOWrapper):

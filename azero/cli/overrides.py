@@ -87,7 +87,8 @@ def _quote_value(key: str, text: str, kind: Any) -> str:
 
 def _split(text: str) -> list[str]:
     """Split at the commas that stand outside quotes and brackets."""
-    items, start = [], 0
+    items = []
+    start = 0
     while start <= len(text) and (match := _ITEM.match(text, start)):
         items.append(match[0].strip())
         start = match.end() + 1

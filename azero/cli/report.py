@@ -164,9 +164,7 @@ class _ReportCommand(Command[ReportConfig]):
         folders = [word for before, word in pairs if _is_folder(word, before)]
         others = [word for word in arguments if word not in folders]
         if folders and any(word.startswith("runs=") for word in others):
-            raise InputError(
-                f"name {folders[0]} in runs=[...] too, or name all folders without it."
-            )
+            raise InputError(f"name {folders[0]} in runs=[...] too, or leave runs= out.")
         super().main([override("runs", folders), *others] if folders else others)
 
 

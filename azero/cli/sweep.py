@@ -40,9 +40,8 @@ class Sweep:
         if not sweeper._target_.endswith(".BasicSweeper"):
             raise InputError("azero sweeps over lists of values. Drop hydra/sweeper.")
         params = _params(sweeper)
-        in_file = for_hydra(
-            [f"{key}={values}" for key, values in params.items()], composer, sweep=True
-        )
+        swept_in_file = [f"{key}={values}" for key, values in params.items()]
+        in_file = for_hydra(swept_in_file, composer, sweep=True)
         self._lines = list({key_of(line): line for line in [*in_file, *lines]}.values())
         self._choices = [self._alternatives(line) for line in self._lines]
         if not 1 <= math.prod(map(len, self._choices)) <= MAX_JOBS:
@@ -70,7 +69,6 @@ class Sweep:
             return [f"{parsed.get_key_element()}={value}" for value in values]
 
     def name(self, job: HydraJob) -> str:
-        """Name a job by what sets it apart from the others."""
         return job_name([line for line in job.overrides if key_of(line) in self._swept])
 
     def run(self, perform: Callable[[Given], None], parent: Path, folders: Sequence[Path]) -> None:
@@ -78,17 +76,12 @@ class Sweep:
         given = [self._placed(*pair, parent) for pair in zip(self.jobs, folders, strict=True)]
         places = [str(folder.absolute()) for folder in folders]
         OmegaConf.register_new_resolver("job_folder", lambda number: places[number], replace=True)
-        lines = [
-            f"{options[0].partition('=')[0]}={','.join(line.partition('=')[2] for line in options)}"
-            if len(options) > 1
-            else options[0]
-            for options in self._choices
-        ]
+        values = [[line.partition("=")[2] for line in options[1:]] for options in self._choices]
+        pairs = zip(self._choices, values, strict=True)
+        lines = [",".join([options[0], *further]) for options, further in pairs]
         lines += [place_override("hydra.sweep.dir", parent), *settled("MULTIRUN")]
-        lines += [
-            "hydra.sweep.subdir='${job_folder:${hydra.job.num}}'",
-            "hydra.sweeper.params=null",
-        ]
+        lines.append("hydra.sweep.subdir='${job_folder:${hydra.job.num}}'")
+        lines.append("hydra.sweeper.params=null")
         if len(self.jobs) > 1:
             drop_inherited_id()
         task = SweepTask(perform, given, [folder.name for folder in folders])
@@ -218,9 +211,8 @@ def claim_folders(parent: Path, names: Sequence[tuple[str, str]]) -> list[Path]:
     for full, short in names:
         if full not in index:
             options = (short, full, f"{full}-{digest([full])}")
-            index[full] = next(
-                (name for name in options if name.casefold() not in taken), options[-1]
-            )
+            free = (name for name in options if name.casefold() not in taken)
+            index[full] = next(free, options[-1])
             taken.add(index[full].casefold())
     write_atomically(parent / INDEX, json.dumps({"format_version": VERSION, "jobs": index}) + "\n")
     return [parent / index[full] for full, _ in names]

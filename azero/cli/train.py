@@ -52,9 +52,7 @@ class _Train(Command[RunSettings]):
         general = requested(given, any_game=True)
         default_run = self.check(given)
         values = general.flat()
-        differing = {
-            key: value for key, value in default_run.flat().items() if value != values[key]
-        }
+        differing = {key: v for key, v in default_run.flat().items() if v != values[key]}
         where = f"in experiment={default_run.experiment}"
         return general, {key: f"{spelled(value)} {where}" for key, value in differing.items()}
 

@@ -66,11 +66,9 @@ class Composer:
         self._resolved_once: dict[str, Any] = {}  # so that all jobs of a sweep get one ${now:...}
 
     def choices(self, group: str) -> list[str]:
-        """Name a group's choices, the user's too."""
         return self._source(()).choices(group)
 
     def parse(self, overrides: Sequence[str]) -> list[Override]:
-        """Read overrides by Hydra's grammar."""
         loader: Any = SimpleNamespace(get_group_options=lambda group, **_: self.choices(group))
         with self.explained():
             return OverridesParser.create(loader).parse_overrides(list(overrides))
@@ -134,7 +132,8 @@ class Composer:
                 current.set_config(config)
                 yield
         finally:
-            current.cfg, self._resolved_once = before, OmegaConf.get_cache(config)
+            current.cfg = before
+            self._resolved_once = OmegaConf.get_cache(config)
             OmegaConf.set_readonly(config.hydra, False)
 
     @contextlib.contextmanager

@@ -44,7 +44,6 @@ class Given:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], origin: Origin = Origin.TYPED) -> "Given":
-        """Return some values that all have one origin."""
         return cls(dict(values), dict.fromkeys(values, origin))
 
     def overlaid(self, values: Mapping[str, Any], origin: Origin) -> "Given":
@@ -60,7 +59,8 @@ class Given:
         A class goes, with its arguments, when a built-in part is chosen in its place. A typed
         limit replaces a file's whole budget.
         """
-        obsolete, fields = set[str](), {key for key, _, _ in known.described()}
+        obsolete = set[str]()
+        fields = {key for key, _, _ in known.described()}
         for part in PARTS:
             target, name = f"{part}._target_", f"{part}.name"
             if values.get(target):

@@ -60,9 +60,8 @@ def requested(given: Given, any_game: bool = False) -> RunSettings:
     """
     chosen = given.at_least(Origin.PRESET)
     if any_game or names_subject(given):  # of the default experiment, only the early stop suits all
-        given = given.without(
-            lambda key: key not in chosen.values and key != "budget.until_perfect"
-        )
+        kept = {*chosen.values, "budget.until_perfect"}
+        given = given.without(lambda key: key not in kept)
     given = given.without(lambda key: key == "game.name" and key not in chosen.values)
     kind = learner_kinds().get(str(given.values.get("learner")))
     defaults = Given.of(kind.defaults if kind else {}, Origin.DEFAULT)
@@ -126,14 +125,13 @@ def _begin(given: Given, asked: RunSettings) -> Resolved:
     doubts = training_doubts(config.game, games)
     if origin:
         origin.require_board(f"init_from={source}", games[0])
-    config = config.with_values(
-        {
-            "game.name": None if config.game.target else config.game.label,
-            "boards": [str(game.board) for game in games],
-            "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
-            "device": resolve_device(config.device),
-        }
-    )
+    settled = {
+        "game.name": None if config.game.target else config.game.label,
+        "boards": [str(game.board) for game in games],
+        "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
+        "device": resolve_device(config.device),
+    }
+    config = config.with_values(settled)
     config.check(games)
     config = _follow(config, open_keys, games)
     values = config.flat()
@@ -189,9 +187,8 @@ def _begin_again(given: Given, asked: RunSettings, stored: Resolved) -> Resolved
         placed = _placed(given, resuming.laid_over(asked, stored.config), asked, stored)
         start = replace(_begin(given, placed.config), given=placed.given, followed=placed.followed)
         settings = "these changes"
-    notice = (
-        f"the run in {asked.run_dir} had no finished iteration. It starts anew with {settings}."
-    )
+    unbegun = f"the run in {asked.run_dir} had no finished iteration"
+    notice = f"{unbegun}. It starts anew with {settings}."
     return replace(start, warnings=[notice, *start.warnings])
 
 
@@ -226,9 +223,7 @@ def _inherit(config: RunSettings, origin: Checkpoint) -> RunSettings:
     network = type(config.net).parse((about.network or config.net).model_dump())
     fixed = flatten({"net": network.model_dump()})
     asked = resuming.with_stored_arguments(config.flat(set_only=True), fixed)
-    changes = {
-        key: (asked[key], fixed[key]) for key in fixed if asked.get(key, fixed[key]) != fixed[key]
-    }
+    changes = {k: (asked[k], fixed[k]) for k in fixed if k in asked and asked[k] != fixed[k]}
     resuming.refuse(changes, source)
     boards = config.boards or about.boards
     return config.model_copy(update={"game": game, "boards": boards, "net": network})

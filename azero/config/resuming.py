@@ -27,7 +27,8 @@ def is_free(key: str) -> bool:
 def for_resumed_run(asked: RunSettings, stored: RunSettings) -> tuple[RunSettings, list[str]]:
     """Return the stored settings with the free ones changed, and any warnings."""
     _require_code(asked, stored)
-    changes, warnings = contradictions(asked, stored), []
+    changes = contradictions(asked, stored)
+    warnings = []
     for key in stored.with_trait(Trait.PLAYERS):
         if gone := _lost_opponent(stored.flat()[key]):
             if changes.pop(key, None) is None:
@@ -43,11 +44,8 @@ def for_resumed_run(asked: RunSettings, stored: RunSettings) -> tuple[RunSetting
 def contradictions(asked: RunSettings, stored: RunSettings) -> Changes:
     """Return the given keys that would make another run of the stored one."""
     values = stored.flat()
-    return {
-        key: (value, values.get(key))
-        for key, value in _given(asked, stored).items()
-        if not is_free(key) and value != values.get(key)
-    }
+    fixed = {key: value for key, value in _given(asked, stored).items() if not is_free(key)}
+    return {key: (new, values.get(key)) for key, new in fixed.items() if new != values.get(key)}
 
 
 def is_another_run(asked: RunSettings, stored: RunSettings) -> bool:
@@ -69,7 +67,6 @@ def refuse(changes: Changes, owner: str) -> None:
 
 
 def laid_over(asked: RunSettings, stored: RunSettings) -> RunSettings:
-    """Return the stored settings with the given ones on top."""
     _require_code(asked, stored)
     given = _given(asked, stored)
     if asked.budget.limited:  # a new budget replaces the old one as a whole
@@ -83,9 +80,8 @@ def laid_over(asked: RunSettings, stored: RunSettings) -> RunSettings:
 
 def to_repeat(config: RunSettings) -> dict[str, Any]:
     """Return the settings that a resumed run takes only from the user: code and cluster."""
-    return _code(config) | config.model_dump(
-        include={"cluster", "ray_address"}, exclude_defaults=True
-    )
+    place = config.model_dump(include={"cluster", "ray_address"}, exclude_defaults=True)
+    return _code(config) | place
 
 
 def own_classes(config: RunSettings) -> list[str]:

@@ -82,9 +82,8 @@ class Source(ConfigSource):
         path = self._file(name)
         if path and group not in (*_GLOBAL, *CHOICES):
             text, config = read_config(path)
-            return ConfigResult(
-                self.provider, self.full_path(), config, self._get_header_dict(text)
-            )
+            header = self._get_header_dict(text)
+            return ConfigResult(self.provider, self.full_path(), config, header)
         defaults, values = self._spelled(name)
         config = OmegaConf.create({"defaults": defaults})
         for key, value in values.items():
@@ -95,7 +94,6 @@ class Source(ConfigSource):
         return ConfigResult(self.provider, self.full_path(), config, {"package": "_global_"})
 
     def choices(self, group: str) -> list[str]:
-        """Name a group's choices, the user's too."""
         files = [file for folder in self._folders for file in (folder / group).glob("*.yaml")]
         names = {file.stem for file in files if file.name not in _RECORDS}
         return sorted(names.union(_CATALOG.get(group, ())))
@@ -139,9 +137,8 @@ class Source(ConfigSource):
         text, config = read_config(path)
         package = self._get_header_dict(text)["package"]
         is_global = package == "_global_" or (group in _GLOBAL and not package)
-        defaults, choices, values = _read_file(
-            config, path, group, "" if is_global else f"{group}."
-        )
+        prefix = "" if is_global else f"{group}."
+        defaults, choices, values = _read_file(config, path, group, prefix)
         if group in ("experiment", "recipe"):
             values.setdefault(group, path.stem)
         chosen: dict[str, Any] = {}
@@ -164,9 +161,8 @@ class Source(ConfigSource):
 def _from_catalog(name: str) -> dict[str, Any] | None:
     """Return what a choice of a game, a rule or a learner sets. It may be a `module.Class`."""
     group, _, choice = name.partition("/")
-    built_in = choice in _CATALOG.get(group, ()) or (
-        group == "game" and choice.startswith(OPENSPIEL)
-    )
+    from_openspiel = group == "game" and choice.startswith(OPENSPIEL)
+    built_in = from_openspiel or choice in _CATALOG.get(group, ())
     if not (built_in or (group in _CATALOG and names_class(choice))):
         return None
     if group == "learner":
@@ -187,7 +183,6 @@ def choice_name(group: str, value: object) -> str:
 
 
 def read_config(path: Path) -> tuple[str, DictConfig]:
-    """Return a file's text and its settings."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES // 1000} kB, too large for a config.")
@@ -237,7 +232,8 @@ def _leaves(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def _read_defaults(defaults: Any) -> tuple[list[Any], dict[str, Any]]:
     """Split a defaults list into what the file inherits and what it chooses."""
-    parents, choices = list[Any](), dict[str, Any]()
+    parents = list[Any]()
+    choices = dict[str, Any]()
     for entry in defaults if isinstance(defaults, list) else filter(None, [defaults]):
         if not (isinstance(entry, dict) and len(entry) == 1):
             parents.append(entry)

@@ -51,9 +51,8 @@ def pettingzoo_env(
 
 def _factory(game: str | Game, board: str | None, specs: list[Spec]) -> AgentFactory:
     if isinstance(game, str):
-        return AgentFactory(
-            specs, PlayerSettings(game=GameConfig(name=game)), [board] if board else []
-        )
+        settings = PlayerSettings(game=GameConfig(name=game))
+        return AgentFactory(specs, settings, [board] if board else [])
     custom = GameConfig(_target_=target_of(type(game)))
     config = GameConfig(name=game.name) if game.name in BUILT_IN else custom
     return AgentFactory(specs, PlayerSettings(game=config), [game])

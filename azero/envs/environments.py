@@ -40,7 +40,9 @@ class View:
         if render_mode not in (None, *RENDER_MODES):
             raise InputError(f"render_mode must be None or one of {', '.join(RENDER_MODES)}.")
         require_duel(game, "an environment", "Use another game.")
-        self.game, self.mode, self._notation = game, render_mode, Notation(game)
+        self.game = game
+        self.mode = render_mode
+        self._notation = Notation(game)
 
     def space(self) -> spaces.Box:
         """Return the space of `planes`. The Game contract does not bound an encoding."""
@@ -63,7 +65,8 @@ class View:
         return self._notation.draw(state) if self.mode == "ansi" else None
 
     def _picture(self, state: Array) -> Array:
-        board, offset = self.game.board, np.arange(_CELL) - (_CELL - 1) / 2
+        board = self.game.board
+        offset = np.arange(_CELL) - (_CELL - 1) / 2
         disc = np.hypot(offset[:, None], offset) < 0.4 * _CELL
         tiles = np.full((board.cells, _CELL, _CELL, 3), _COLOURS["."], np.uint8)
         tiles[:, disc] = np.array([_COLOURS[mark] for mark in self._notation.marks(state)])[:, None]
@@ -94,11 +97,16 @@ class OpponentEnv(gymnasium.Env[Array, Any]):
     ) -> None:
         if seat not in (None, 0, 1):
             raise InputError("seat must be 0 (first), 1 (second) or None (drawn each episode).")
-        self.game, self.opponent, self.rewards = game, opponent, rewards
-        self.render_mode, self._view = render_mode, View(game, render_mode)
+        self.game = game
+        self.opponent = opponent
+        self.rewards = rewards
+        self.render_mode = render_mode
+        self._view = View(game, render_mode)
         self.observation_space = self._view.space()
         self.action_space = gymnasium.spaces.Discrete(game.actions)
-        self._fixed_seat, self._seat, self._position = seat, 0, Positions.start(game)
+        self._fixed_seat = seat
+        self._seat = 0
+        self._position = Positions.start(game)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
@@ -173,7 +181,8 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
     def __init__(self, game: Game, rewards: Rewards, render_mode: str | None = None) -> None:
         super().__init__()
         self.game, self._payout = game, rewards
-        self.render_mode, self._view = render_mode, View(game, render_mode)
+        self.render_mode = render_mode
+        self._view = View(game, render_mode)
         self.possible_agents = ["player_0", "player_1"]
         self.action_spaces = {name: spaces.Discrete(game.actions) for name in self.possible_agents}
         self.observation_spaces = {
@@ -192,7 +201,8 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._state, self.agents = self.game.start(), list(self.possible_agents)
+        self._state = self.game.start()
+        self.agents = list(self.possible_agents)
         self._plies = 0
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -214,7 +224,8 @@ class TwoPlayerEnv(AECEnv):  # type: ignore[misc]
             self._state = self.game.step(self._state, int(action))
             result = self.game.result(self._state)
         else:
-            result, self.infos[mover] = 2 * self.agents.index(mover) - 1, {"illegal_move": True}
+            result = 2 * self.agents.index(mover) - 1
+            self.infos[mover] = {"illegal_move": True}
         self.agent_selection = self.agents[self.game.to_move(self._state)]
         self._plies += 1
         if result is None and self._plies >= self.game.drawn_after:

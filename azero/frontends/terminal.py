@@ -6,12 +6,13 @@ import re
 import sys
 import textwrap
 import time
+from contextlib import closing
 
 import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import AzeroError, clip
-from azero.base.jit import on_first_compile
+from azero.base.jit import CompileWatch
 from azero.base.plugins import naming_own_code
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player
@@ -80,7 +81,7 @@ class Terminal:
         """Play until the game ends or the person quits. Whatever ends it, list its moves."""
         self._introduce()
         try:
-            with on_first_compile(_explain_wait):
+            with closing(CompileWatch(_explain_wait)):
                 while self.history.result is None:
                     self._turn()
                     if self.history.result is not None:
@@ -150,7 +151,8 @@ class Terminal:
         self.history.play(action)
 
     def _answer(self, player: Player) -> None:
-        side, action = self.history.mover, self.session.move(player, self.history)
+        side = self.history.mover
+        action = self.session.move(player, self.history)
         name = self.history.name(action)
         self.history.play(action)
         if not self.history.resigned:
@@ -287,13 +289,15 @@ def standing(history: History) -> str:
 
 def forecast(history: History, count: Count) -> str:
     """Draw the owners that a network expects."""
-    picture, lead = _draw(history, count.ownership[0].ravel()), round(float(count.score[0]))
+    picture = _draw(history, count.ownership[0].ravel())
+    lead = round(float(count.score[0]))
     return f"\n{picture}\n\nx and o mark the likely owners. It expects that {_lead(lead)}."
 
 
 def _draw(history: History, owners: Array) -> str:
     """Draw the areas. A stone that its side will not keep shows as the opponent's area."""
-    state, marks = history.state.copy(), history.notation.marks(history.state)
+    state = history.state.copy()
+    marks = history.notation.marks(history.state)
     notes = {}
     for cell, owner in enumerate(owners.tolist()):
         mark = "x" if owner > 0 else "o"

@@ -52,7 +52,6 @@ def variant(game: G, settings: Mapping[str, Any]) -> G:
 
 
 def variant_at(game: G, state: Array, actions: Sequence[int]) -> G:
-    """Return the variant of any game that a position belongs to."""
     return game.rules_at(state, actions) if isinstance(game, Variants) else game
 
 

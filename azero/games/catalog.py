@@ -51,7 +51,8 @@ class GameConfig(Pluggable):
     def model_post_init(self, context: Any, /) -> None:
         if self.target or self.from_openspiel:
             return
-        for key in super().arguments.keys() - _game_keys():
+        known = {key for kind in BUILT_IN.values() for key in kind.settings_type.model_fields}
+        for key in super().arguments.keys() - known:
             raise StrayKeyError(key)
 
     @classmethod
@@ -66,7 +67,6 @@ class GameConfig(Pluggable):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The keyword arguments for the game's class."""
         given = super().arguments
         return {key: given[key] for key in given if self.target or given[key] is not None}
 
@@ -87,12 +87,7 @@ class GameConfig(Pluggable):
 
     @property
     def lacks_count(self) -> bool:
-        """Whether the game is known to have no final count."""
         return bool(self.known_class and self.known_class.final_count is Game.final_count)
-
-
-def _game_keys() -> set[str]:
-    return {key for kind in BUILT_IN.values() for key in kind.settings_type.model_fields}
 
 
 def config_of(game: Game) -> dict[str, Any]:
@@ -132,9 +127,7 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
         )
     if len(boards) > MAX_BOARDS:
         raise InputError(f"{len(boards)} boards are too many. The limit is {MAX_BOARDS}.")
-    games = [
-        board if isinstance(board, Game) else _make(config, Board.parse(board)) for board in boards
-    ]
+    games = [one if isinstance(one, Game) else _make(config, Board.parse(one)) for one in boards]
     names = [str(game.board) for game in games]
     for name in names:
         if names.count(name) > 1:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, stream
 from azero.base.errors import InputError, clip, suggest
 from azero.base.plugins import blame
-from azero.base.seeds import stream
 from azero.base.user_code import unused_methods
 from azero.games.game import Game, ScoredGame
 from azero.games.hints import Count, Symmetry
@@ -53,9 +52,8 @@ class Views:
         if not self._marked(0, first) or self._marked(1, second):
             return False
         turned = ([turn(starts) for starts in second] for turn in _TURNS)
-        return any(
-            starts[0].shape == second[0].shape and self._marked(1, starts) for starts in turned
-        )
+        fitting = (starts for starts in turned if starts[0].shape == second[0].shape)
+        return any(self._marked(1, starts) for starts in fitting)
 
     def _marked(self, seat: int, starts: list[Array]) -> bool:
         """Tell whether a plane that varies, or the lack of them all, is on wherever moves start."""
@@ -108,15 +106,15 @@ class Checker:
             answer = method(*given)
         except Exception as error:
             self.expect(False, f"{name}() raised {blame(error)}", fatal=True)
-        unchanged = all(
-            a is b or np.array_equal(a, b) for a, b in zip(given, arguments, strict=True)
-        )
+        pairs = zip(given, arguments, strict=True)
+        unchanged = all(a is b or np.array_equal(a, b) for a, b in pairs)
         self.expect(unchanged, f"{name}() changes its input; it must work on state.copy()")
         return answer
 
     def play(self, rng: Rng) -> None:
         """Play one game, and check every state on the way."""
-        game, self.moves = self.game, []
+        game = self.game
+        self.moves = []
         state = self.call(game.start)
         proper = isinstance(state, np.ndarray) and state.ndim == 1 and state.dtype.kind in "iu"
         self.expect(proper, "start() must return a one-dimensional integer array", fatal=True)
@@ -134,15 +132,14 @@ class Checker:
             for index, symmetry in enumerate(symmetries):
                 self._check_symmetry(index, symmetry, state, action, after)
             self.moves.append(str(self.call(game.move_name_in, state, action)))
-            state, self.played = after, self.played + 1
+            state = after
+            self.played = self.played + 1
         self.ended |= self._result(state) is not None
-        endless = (
-            f"the game never ends in {MAX_PLIES} moves. End it in result(), or set drawn_after"
-        )
+        remedy = "End it in result(), or set drawn_after"
+        endless = f"the game never ends in {MAX_PLIES} moves. {remedy}"
         self.expect(self.ended or game.drawn_after < MAX_PLIES, endless, fatal=True)
 
     def check_sizes(self) -> None:
-        """Check the players, the limits and the size of the policy."""
         game = self.game
         self.expect(game.seats in range(1, MAX_SEATS + 1), f"seats must be 1 to {MAX_SEATS}", True)
         duel = "a game for other than two seats must derive from azero.ScoredGame"
@@ -154,14 +151,14 @@ class Checker:
             self.expect(type(game).odds is not Game.odds, "has_chance needs odds()", fatal=True)
         counts = self.game.action_planes, self.game.extra_actions
         whole = all(isinstance(count, int | np.integer) and count >= 0 for count in counts)
-        wanted = (
-            f"action_planes and extra_actions must be counts that give 1 to {MAX_ACTIONS} actions"
-        )
+        limit = f"1 to {MAX_ACTIONS} actions"
+        wanted = f"action_planes and extra_actions must be counts that give {limit}"
         self.expect(whole and 1 <= self.game.actions <= MAX_ACTIONS, wanted, fatal=True)
 
     def doubts(self) -> list[str]:
         """List what is likely a mistake, but does not keep the game from being played."""
-        kind, doubts = type(self.game), []
+        kind = type(self.game)
+        doubts = []
         if self.views.mismatch and not self.game.flat_head:
             doubts.append(MISMATCH)
         rolls = kind.odds is not Game.odds and kind.by_chance is Game.by_chance
@@ -190,7 +187,8 @@ class Checker:
         return result
 
     def _legal(self, state: Array) -> Array:
-        legal, actions = self.call(self.game.legal, state), self.game.actions
+        legal = self.call(self.game.legal, state)
+        actions = self.game.actions
         proper = isinstance(legal, np.ndarray) and legal.shape == (actions,) and legal.dtype == bool
         self.expect(proper, f"legal() must return a boolean array of length {actions}", fatal=True)
         stuck = "an open position has no legal move; result() must end the game, or add a pass"
@@ -214,10 +212,8 @@ class Checker:
 
     def _step(self, state: Array, action: int) -> Array:
         after = self.call(self.game.step, state, action)
-        alike = isinstance(after, np.ndarray) and (after.shape, after.dtype) == (
-            state.shape,
-            state.dtype,
-        )
+        is_array = isinstance(after, np.ndarray)
+        alike = is_array and after.shape == state.shape and after.dtype == state.dtype
         self.expect(alike, "step() must return a state of the start's length and dtype", True)
         same = np.array_equal(after, self.call(self.game.step, state, action))
         wanted = "step() must give the same state every time; for dice, set has_chance and odds()"
@@ -251,17 +247,16 @@ class Checker:
         self.expect(len(set(names)) == len(names), "move_name() gives two legal moves one name")
 
     def _check_batches(self, state: Array, legal: Array, action: int, after: Array) -> None:
-        game, states = self.game, state[None]
+        game = self.game
+        states = state[None]
         stepped = self.call(game.step_batch, states, np.array([action]))
         alike = isinstance(stepped, np.ndarray) and stepped.dtype == after.dtype
         self.expect(alike, "step_batch() must return an array of the states' dtype", fatal=True)
         self.expect(np.array_equal(stepped, after[None]), "step_batch() disagrees with step()")
         pair = np.stack([state, after])
         survey, tactics = self._survey(game.survey, pair), self._survey(game.tactics, states)
-        agrees = all(
-            np.array_equal(batched, plain, equal_nan=True)
-            for batched, plain in zip(survey, self.call(Game.survey, game, pair), strict=True)
-        )
+        fields = zip(survey, self.call(Game.survey, game, pair), strict=True)
+        agrees = all(np.array_equal(batched, plain, equal_nan=True) for batched, plain in fields)
         self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
@@ -286,7 +281,8 @@ class Checker:
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")
 
     def _survey(self, method: Callable[[Array], Survey], states: Array) -> Survey:
-        survey, count = self.call(method, states), len(states)
+        survey = self.call(method, states)
+        count = len(states)
         wanted = (
             f"{method.__name__}() must return azero.Survey(player, moves, result), with arrays of "
             f"integers [B], booleans [B, {self.game.actions}] and floats [B]"
@@ -300,25 +296,18 @@ class Checker:
 
     def _rule_moves(self, states: Array) -> Array:
         overridden = type(self.game).rule_moves is not Game.rule_moves  # the inherited one is slow
-        return (
-            self.call(self.game.rule_moves, states)
-            if overridden
-            else self.game.survey(states).moves
-        )
+        if overridden:
+            return self.call(self.game.rule_moves, states)
+        return self.game.survey(states).moves
 
     def _symmetries(self, state: Array) -> list[Symmetry]:
         symmetries = list(self.call(self.game.symmetries))
         sizes = len(state), self.game.actions
-        proper = all(
-            isinstance(symmetry, Symmetry)
-            and all(
-                np.array_equal(np.sort(p), range(n)) for p, n in zip(symmetry, sizes, strict=True)
-            )
-            for symmetry in symmetries
-        )
-        wanted = (
-            "symmetries() must list Symmetry(state, action) permutations, the identity included"
-        )
+        due = [list(range(size)) for size in sizes]
+        proper = all(isinstance(symmetry, Symmetry) for symmetry in symmetries)
+        proper = proper and all([np.sort(p).tolist() for p in s] == due for s in symmetries)
+        permutations = "Symmetry(state, action) permutations"
+        wanted = f"symmetries() must list {permutations}, the identity included"
         identity = proper and any(np.array_equal(s.state, range(len(state))) for s in symmetries)
         return symmetries if self.expect(identity, wanted) else []
 
@@ -326,7 +315,9 @@ class Checker:
         self, index: int, symmetry: Symmetry, state: Array, action: int, after: Array
     ) -> None:
         """Stepping and transforming must commute, and the result must stay the same."""
-        game, twin, twin_after = self.game, state[symmetry.state], after[symmetry.state]
+        game = self.game
+        twin = state[symmetry.state]
+        twin_after = after[symmetry.state]
         twin_action = int(np.argsort(symmetry.action)[action])
         if (self._result(twin), self._result(twin_after)) != (None, game.result(after)):
             fault = "it changes the result"

@@ -53,7 +53,8 @@ class CompiledSolver(Solver):
         super().__init__(game, depth)
         self._entry = entry
         self._tables = tables
-        plies, start = _PLIES_PER_CELL * game.board.cells + 1, game.start()
+        plies = _PLIES_PER_CELL * game.board.cells + 1
+        start = game.start()
         self._workspace = Workspace(
             states=np.zeros((plies, len(start)), start.dtype),
             untried=np.zeros((plies, game.actions), np.bool_),
@@ -63,7 +64,8 @@ class CompiledSolver(Solver):
         )
 
     def search(self, states: Array, depth: int, alpha: Array, beta: Array) -> Array:
-        scores, workspace = np.zeros(len(states), np.int64), self._workspace
+        scores = np.zeros(len(states), np.int64)
+        workspace = self._workspace
         workspace.nodes_left[0] = self._left
         for row, state in enumerate(states):
             cancel.check()
@@ -97,7 +99,8 @@ def alpha_beta(
     It keeps its own stack, as a kernel that takes kernels cannot call itself.
     """
     states, untried, frames, bounds, nodes_left = workspace
-    ply, action = 0, np.zeros(1, np.int64)
+    ply = 0
+    action = np.zeros(1, np.int64)
     while True:
         nodes_left[0] -= 1
         if nodes_left[0] < 0:
@@ -106,9 +109,11 @@ def alpha_beta(
         sign = 1 - 2 * int(player)
         depth_left = depth if depth == EXACT else depth - ply
         if not np.isnan(result):
-            known, score = True, WIN * int(result) * sign
+            known = True
+            score = WIN * int(result) * sign
         elif depth_left == 0:
-            known, score = True, heuristic(states[ply : ply + 1], tables)[0]
+            known = True
+            score = heuristic(states[ply : ply + 1], tables)[0]
         else:
             _open_frame(frames, ply, sign, alpha, beta)
             known, score = _look_up(frames[ply], states[ply], depth_left, bounds)
@@ -136,7 +141,10 @@ def _open_frame(frames: Array, ply: int, sign: int, alpha: int, beta: int) -> No
         alpha, beta = _farther(max(parent.alpha, parent.best)), _farther(parent.beta)
         if parent.sign != sign:
             alpha, beta = -beta, -alpha
-    frame.alpha, frame.beta, frame.best, frame.sign = alpha, beta, -WIN, sign
+    frame.alpha = alpha
+    frame.beta = beta
+    frame.best = -WIN
+    frame.sign = sign
 
 
 @bare_kernel
@@ -146,7 +154,9 @@ def _look_up(frame: Any, state: Array, depth: int, bounds: Array) -> tuple[bool,
     for number in state:
         key = (key + np.uint64(number)) * np.uint64(0x9E3779B97F4A7C15)
         key ^= key >> np.uint64(29)
-    frame.key, frame.low, frame.high = key, 1 - WIN, WIN - 1
+    frame.key = key
+    frame.low = 1 - WIN
+    frame.high = WIN - 1
     slot = bounds[key % np.uint64(len(bounds))]
     if slot.key == key:
         frame.low, frame.high = slot.low, slot.high

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from azero.base.seeds import stream
+from azero.base.arrays import stream
 from azero.games.abilities import OwnSolver
 from azero.games.game import Game
 from azero.games.hints import Hints

@@ -127,10 +127,8 @@ class Display(GameRules):
         if self.action_planes == 1:
             return cell, cell
         colour = 1 + self.to_move(state)
-        before, after = (
-            self.stones(state) == colour,
-            self.stones(self.step(state, action)) == colour,
-        )
+        before = self.stones(state) == colour
+        after = self.stones(self.step(state, action)) == colour
         left, filled = np.flatnonzero(before & ~after), np.flatnonzero(after & ~before)
         start = int(left[0]) if len(left) == 1 else cell
         return start, int(filled[0]) if len(filled) == 1 else start
@@ -139,7 +137,8 @@ class Display(GameRules):
         """Say why a move is not legal in an open state, if there is more to say than that."""
         if self.action_planes != 1 or action >= self.board.cells:
             return None
-        taken, legal = self.stones(state).ravel() != 0, self.legal(state)[: self.board.cells]
+        taken = self.stones(state).ravel() != 0
+        legal = self.legal(state)[: self.board.cells]
         places_stones = not (taken & legal).any()
         return f"{self.move_name(action)} is taken" if places_stones and taken[action] else None
 

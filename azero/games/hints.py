@@ -7,15 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, stream
 from azero.base.jit import inner_kernel, kernel
-from azero.base.seeds import stream
 from azero.games.rules import GameRules, Survey
-
-
-class _Visit(NamedTuple):
-    state: Array
-    untried: Iterator[int]
 
 
 def find_cycle(game: GameRules, most_steps: float, rng: Rng) -> list[int] | None:
@@ -27,12 +21,13 @@ def find_cycle(game: GameRules, most_steps: float, rng: Rng) -> list[int] | None
     """
     order = rng.permutation(game.actions)
 
-    def visit(state: Array) -> _Visit:
-        return _Visit(state, iter(order[game.legal(state)[order]].tolist()))
+    def visit(state: Array) -> tuple[Array, Iterator[int]]:
+        return state, iter(order[game.legal(state)[order]].tolist())
 
     way = {game.start().tobytes(): visit(game.start())}
     moves: list[int] = []
-    cleared, steps = set[bytes](), 0
+    cleared = set[bytes]()
+    steps = 0
     while way and steps < most_steps:
         state, untried = next(reversed(way.values()))
         action = next(untried, None)
@@ -40,7 +35,8 @@ def find_cycle(game: GameRules, most_steps: float, rng: Rng) -> list[int] | None
             cleared.add(way.popitem()[0])
             del moves[-1:]
             continue
-        after, steps = game.step(state.copy(), action), steps + 1
+        after = game.step(state.copy(), action)
+        steps = steps + 1
         key = after.tobytes()
         if key in way:
             return [*moves, action]
@@ -111,7 +107,8 @@ class Hints(GameRules):
         """
         cells = self.board.cells
         order = transform(np.arange(cells).reshape(self.board.height, self.board.width)).ravel()
-        state, action = np.arange(len(self.start())), np.arange(self.actions)
+        state = np.arange(len(self.start()))
+        action = np.arange(self.actions)
         state[:cells] = order[: len(state)]
         for plane in range(self.action_planes):
             action[plane * cells : (plane + 1) * cells] = plane * cells + order
@@ -125,7 +122,8 @@ class Hints(GameRules):
         """
         if not self.is_duel or self.steps_slowly:
             return False
-        waiting, seen = [self.start()], set[bytes]()
+        waiting = [self.start()]
+        seen = set[bytes]()
         while waiting and len(seen) <= SMALL_GAME:
             state = waiting.pop()
             if state.tobytes() not in seen and self.result(state) is None:
@@ -173,8 +171,10 @@ class Hints(GameRules):
 
     def _outlook(self, state: Array, action: int) -> int:
         """Return 1 if a move wins, -1 if it loses or lets the opponent win at once, else 0."""
-        mover, child = self.to_move(state), self.step(state, action)
-        sign, result = 1 - 2 * mover, self.result(child)
+        mover = self.to_move(state)
+        child = self.step(state, action)
+        sign = 1 - 2 * mover
+        result = self.result(child)
         if result is not None:
             return result * sign
         replies = np.flatnonzero(self.legal(child)).tolist() if self.to_move(child) != mover else []
@@ -208,7 +208,8 @@ def only_moves(
     _put_rows(rows, new, whole)
     states, _, moves, results = new
     forced, actions = np.empty(len(rows), np.int64), np.zeros(len(rows), np.int64)
-    waiting, count = np.empty(states.shape, states.dtype), 0
+    waiting = np.empty(states.shape, states.dtype)
+    count = 0
     for index in range(len(rows)):
         if np.isnan(results[index]) and count_moves(moves, index) == 1:
             forced[count] = rows[index]

@@ -66,7 +66,8 @@ class Solver:
         size = 256 if self.depth <= 2 or self.game.solvable else 1
         for start in range(0, max(1, len(states)), size):
             cancel.check()
-            self._left, self._row = self.LIMIT * size, start
+            self._left = self.LIMIT * size
+            self._row = start
             yield states[start : start + size]
 
     def _signs(self, states: Array) -> Array:
@@ -93,13 +94,15 @@ class Solver:
         # Find who wins first. Then ask "within n plies?" for rising n, which prunes far better
         # than one search with a wide window.
         scores = self._signs(states)
-        rows, plies = np.flatnonzero(scores), 1
+        rows = np.flatnonzero(scores)
+        plies = 1
         while len(rows):
             sign = scores[rows]
             alpha = np.where(sign > 0, WIN - plies - 1, plies - WIN)
             done = sign * self.search(states[rows], EXACT, alpha, alpha + 1) >= WIN - plies
             scores[rows[done]] *= WIN - plies
-            rows, plies = rows[~done], plies + 1
+            rows = rows[~done]
+            plies = plies + 1
         return scores
 
     def search(self, states: Array, depth: int, alpha: Array, beta: Array) -> Array:

@@ -38,18 +38,17 @@ class Notation:
         """Name a sequence of moves, from the game's start or from another."""
         if self.fixed:
             return [self.names[action] for action in actions]
-        state, names = self.game.start() if start is None else start, []
+        state = self.game.start() if start is None else start
+        names = []
         for action in actions:
             names.append(self.name(state, action))
             state = self.game.step(state, int(action))
         return names
 
     def write(self, actions: Iterable[int], start: Array | None = None) -> str:
-        """Spell a sequence of moves."""
         return " ".join(self.names_of(actions, start)) or START
 
     def legal_moves(self, state: Array) -> dict[str, int]:
-        """Return the actions on offer, by name."""
         actions = np.flatnonzero(self.game.survey(state[None]).moves[0]).tolist()
         return {self.name(state, action): action for action in actions}
 
@@ -96,9 +95,8 @@ class Notation:
         if action is not None or not legal.any():
             return action
         named = self._actions.get(name.lower(), ())
-        return next(
-            (candidate for candidate in named if tolerates_move(self.game, state, candidate)), None
-        )
+        tolerated = (other for other in named if tolerates_move(self.game, state, other))
+        return next(tolerated, None)
 
     def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
@@ -140,7 +138,8 @@ class Notation:
 
     def read(self, text: str) -> Positions:
         """Play out a position that names all its moves. Return it as a batch of one."""
-        state, actions = self.game.start(), []
+        state = self.game.start()
+        actions = []
         for number, name in enumerate(self.split(text), 1):
             try:
                 actions.append(self.read_move(state, name))
@@ -159,14 +158,15 @@ class Notation:
         """Draw the board. `notes` go on empty cells, by index."""
         if (text := self.game.as_text(state)) is not None:
             return text
-        notes, marks = notes or {}, self.marks(state)
+        notes = notes or {}
+        marks = self.marks(state)
         if (symbols := self.game.piece_symbols(state)) is not None:
-            marks = [
-                str(symbol) or mark for symbol, mark in zip(symbols.ravel(), marks, strict=True)
-            ]
+            pairs = zip(symbols.ravel(), marks, strict=True)
+            marks = [str(symbol) or mark for symbol, mark in pairs]
         columns, rows = self.game.labels()
         marks = [notes.get(cell, mark) if mark == "." else mark for cell, mark in enumerate(marks)]
-        width, shift = max(map(len, marks + columns)) + 1, 0
+        width = max(map(len, marks + columns)) + 1
+        shift = 0
         if self.game.look == "hexagons":  # each row lies half a cell further right
             width += width % 2
             shift = width // 2

@@ -39,7 +39,6 @@ class Positions:
 
     @property
     def plies(self) -> Array:
-        """The number of moves that led to each position."""
         return (self.history >= 0).sum(axis=1)
 
     @property
@@ -48,7 +47,6 @@ class Positions:
         return (self.history == RESIGN).any(axis=1)
 
     def moves(self, row: int) -> list[int]:
-        """Return the actions that led to one position."""
         return self.history[row, self.history[row] >= 0].tolist()
 
     def after(self, game: Game, actions: Array) -> "Positions":
@@ -123,7 +121,8 @@ def random_positions(game: Game, plies: Array, rng: Rng) -> Positions:
 
 def random_ends(game: Game, states: Array, rng: Rng) -> Array:
     """Finish each game at random, or play until its limit. Return the last states."""
-    ends, rows = states.copy(), np.arange(len(states))
+    ends = states.copy()
+    rows = np.arange(len(states))
     for _ in range(game.drawn_after):
         survey = game.survey(states)
         going = survey.open
@@ -138,7 +137,8 @@ def random_ends(game: Game, states: Array, rng: Rng) -> Array:
 
 def all_positions(game: Game, limit: int) -> Positions | None:
     """Return every reachable unfinished position once, or None if there are over `limit`."""
-    levels, seen = [], set[bytes]()
+    levels = []
+    seen = set[bytes]()
     level = Positions.start(game).unseen(seen)
     while len(level):
         if len(seen) > limit:

@@ -67,9 +67,7 @@ class Samples(dict[str, Array]):
 
     def read_only(self) -> "Samples":
         """Return the same samples, without a copy, as columns that refuse any change."""
-        return Samples(
-            {name: np.broadcast_to(column, column.shape) for name, column in self.items()}
-        )
+        return Samples({name: np.broadcast_to(a, a.shape) for name, a in self.items()})
 
     def policy(self, actions: int) -> Array:
         """Return the policies as float32[N, actions]."""

@@ -10,7 +10,7 @@ from azero.base.errors import InputError, clip
 from azero.base.machine import RAY_TASK, WORKER_INDEX, core_count, memory_bytes
 
 WORKERS_PER_GPU = 4
-"""Without an inference server, each worker costs a GPU context. These few can walk their trees in turn."""
+"""Without an inference server, each worker costs a GPU context. These few can take turns."""
 _BYTES_PER_WORKER = 2**29
 _OLDEST_TORCH_FOR_MPS = "2.6"
 

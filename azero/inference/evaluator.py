@@ -79,13 +79,14 @@ class NetworkEvaluator(ABC):
     """What really runs."""
 
     def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
-        self.checkpoint, self.config, self.game = checkpoint, checkpoint.network, game
+        self.checkpoint = checkpoint
+        self.config = checkpoint.network
+        self.game = game
         self.evaluations = self.nanoseconds = 0
         self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
 
     @property
     def exact(self) -> bool:
-        """Whether it computes in fp32."""
         return self.runtime not in ("int8", "mixed")
 
     @property

@@ -1,6 +1,6 @@
 """The settings that say where and in which precision a network runs."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -30,14 +30,15 @@ class RuntimeSettings(Settings):
     """int8, winograd or onnx on a CPU, mixed or torch. auto: the quickest that the device has."""
 
 
-def _overrules_bf16(run: Any) -> bool:
-    return run.device == "cpu" and run.trainer.winograd
+_BESIDE_WINOGRAD = NoEffect(
+    "beside trainer.winograd=true", lambda run: run.device == "cpu" and run.trainer.winograd
+)
 
 
 class ComputeSettings(Settings):
     """How the trainer computes."""
 
-    bf16: Annotated[Auto[bool], NoEffect("beside trainer.winograd=true", _overrules_bf16)] = None
+    bf16: Annotated[Auto[bool], _BESIDE_WINOGRAD] = None
     """Compute in bf16, if the device has it. On a CPU it pays for large boards and wide networks.
     auto: only beside the mixed evaluator on CUDA."""
     winograd: Annotated[Auto[bool], NoEffect("on a GPU", lambda run: run.device != "cpu")] = None

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from azero.agents.agent import Agent
 from azero.agents.factory import AgentFactory
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, derive_seed, stream
 from azero.base.attributes import build_and_watch, restore_attributes, store_attributes
 from azero.base.errors import AzeroError, InputError
 from azero.base.parts import refuse_unused_methods, require
 from azero.base.plugins import instantiate, load_target
-from azero.base.seeds import derive_seed, stream
 from azero.games.game import Game
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
@@ -148,13 +147,9 @@ def checked_metrics(answer: Any, learner: Learner) -> Metrics:
 def game_metrics(results: Sequence[float], plies: int) -> Metrics:
     """Sum up an iteration's games, from their results for the first player and all their moves."""
     seats = {"first_wins": 1, "draws": 0, "second_wins": -1}
-    return {
-        "selfplay/games": len(results),
-        "selfplay/game_length": plies / len(results),
-        **{
-            f"selfplay/{key}": results.count(result) / len(results) for key, result in seats.items()
-        },
-    }
+    games = len(results)
+    shares = {f"selfplay/{key}": results.count(result) / games for key, result in seats.items()}
+    return {"selfplay/games": games, "selfplay/game_length": plies / games, **shares}
 
 
 def make_learner(name: str, arguments: Mapping[str, Any], setup: Setup) -> Learner:

@@ -23,7 +23,9 @@ from azero.games.game import Game
 from azero.net.settings import NetConfig
 
 FORMAT, VERSION = "checkpoint", 3
-BEST, LATEST, INITIAL_FILE = "best.safetensors", "latest.safetensors", "initial.safetensors"
+BEST = "best.safetensors"
+LATEST = "latest.safetensors"
+INITIAL_FILE = "initial.safetensors"
 MAX_BYTES = 2**31
 
 
@@ -145,7 +147,8 @@ class Checkpoint:
         for name in network.classes:
             if name not in net.classes and name not in trusted:
                 key = "net._target_" if name == network.target else "net.extra_heads"
-                names = name if name == network.target else _listed_heads(network)
+                heads = ",".join(str(head.target) for head in network.extra_heads)
+                names = name if name == network.target else f"[{heads}]"
                 remedy = "add " + shell_words(f"{key}={clip(names, 200)}")
                 raise untrusted(f"{source} holds a custom network", remedy)
 
@@ -156,10 +159,6 @@ class Checkpoint:
                 f"{source} was trained by {self.about.learner}, so it plays only "
                 f"{clip(self.about.boards[0])}, not {game.board}. Use that board."
             )
-
-
-def _listed_heads(network: NetConfig) -> str:
-    return "[" + ",".join(str(head.target) for head in network.extra_heads) + "]"
 
 
 def require_shapes(weights: Mapping[str, Array], wanted: Mapping[str, tuple[int, ...]]) -> None:
@@ -174,7 +173,6 @@ def require_shapes(weights: Mapping[str, Array], wanted: Mapping[str, tuple[int,
 
 
 def shipped() -> dict[str, Path]:
-    """Return their files, by name."""
     folder = Path(str(resources.files("azero._checkpoints")))
     return {path.stem: path for path in sorted(folder.glob("*.safetensors"))}
 

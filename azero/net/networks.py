@@ -42,9 +42,8 @@ def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:
     """Build the user's class. If it gives features and no outputs, it is a trunk."""
     assert config.target
     size = {"blocks": config.blocks, "channels": config.channels}
-    module = instantiate(
-        config.target, planes.shape[1], game, keywords=config.arguments, offered=size
-    )
+    arguments = planes.shape[1], game
+    module = instantiate(config.target, *arguments, keywords=config.arguments, offered=size)
     if not isinstance(module, nn.Module):
         raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
     answer = _try(module, config, game)
@@ -88,9 +87,8 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]
             "the seats after the mover's, in turn."
         )
     if config.extra_heads and isinstance(network, ResidualNet):
-        due = network.heads(
-            torch.zeros(2, network._head_sizes.channels, *_some_planes(config, game).shape[2:])
-        )
+        grid = _some_planes(config, game).shape[2:]
+        due = network.heads(torch.zeros(2, network._head_sizes.channels, *grid))
         for name in sorted(due.keys() - outputs.keys() - {"raw_value"}):
             raise InputError(
                 f"{config.label} drops the output {name} of a head. "
@@ -135,7 +133,6 @@ class Cost(NamedTuple):
 
 
 def network_cost(config: NetConfig, game: Game) -> Cost:
-    """Build the network, and count what it does with one position."""
     network = new_network(config, game, seed=0).eval()
     planes = _some_planes(config, game)
     # The counter does not see into fused attention, which torch prefers without gradients.

@@ -30,7 +30,6 @@ class Network(nn.Module):
         self._attached_heads: list[Head] = []
 
     def attach(self, head: Head, game: Game) -> None:
-        """Add a head, with fresh weights."""
         if hasattr(self, head.name):
             raise InputError(f"the network has a part called {head.name} already. Add a head once.")
         module = head.module(game, self._head_sizes)

@@ -53,7 +53,6 @@ class NetConfig(Pluggable):
     +net.extra_heads.KEY=VALUE sets a key of one, or with several +net.extra_heads.NAME.KEY."""
 
     def counts(self, game: Game) -> bool:
-        """Tell whether the network learns a game's final count."""
         return game.has_final_count or self.final_count
 
     @property

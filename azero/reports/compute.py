@@ -99,7 +99,8 @@ class RatingRows:
             parameters = sum(array.size for array in spec.checkpoint.weights.values())
             if cost := self._costs.of(spec.checkpoint.about):
                 passes = self._passes_of(spec.run).get(iteration) if spec.run else None
-                parameters, flops = cost.parameters, passes and passes * cost.flops
+                parameters = cost.parameters
+                flops = passes and passes * cost.flops
         return PlayerFacts(
             label=self.labels[spec.text],
             run=str(spec.run) if spec.run else None,

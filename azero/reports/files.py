@@ -43,7 +43,6 @@ class Report:
 
 
 def choose_figure(figures: Mapping[str, T], name: str) -> T:
-    """Return what belongs to the figure that the user named."""
     if name not in figures:
         choices = f"Choose from {', '.join(figures)}." if figures else "These runs give none."
         raise InputError(f"there is no figure {clip(name)}.{suggest(name, figures)} {choices}")
@@ -75,9 +74,8 @@ def write_page(report: Report, page: Path, kinds: Sequence[str]) -> list[str]:
     tables = {end: page.with_name(f"{page.stem}{end}.csv") for end in _TABLES}
     earlier = _earlier_pictures(page)
     pictures = {figure: path for figure, path in earlier.items() if figure[0] in report.charts}
-    pictures |= {
-        (name, kind): _picture(page, name, kind) for name in report.charts for kind in kinds
-    }
+    for name in report.charts:
+        pictures |= {(name, kind): _picture(page, name, kind) for kind in kinds}
     for end in report.tables:
         _TABLES[end].guard(tables[end])
     for path in pictures.values():
@@ -93,9 +91,8 @@ def write_page(report: Report, page: Path, kinds: Sequence[str]) -> list[str]:
         name: (chart.caption, Markup(plots.svg(figures[name])))
         for name, chart in report.charts.items()
     }
-    files[page] = render(
-        report.template, **report.values, charts=captioned, warnings=report.warnings
-    )
+    values = {**report.values, "charts": captioned, "warnings": report.warnings}
+    files[page] = render(report.template, **values)
     write_together(files)
     numbers = [tables[end] for end in report.tables]
     listed = {"Page": [page], "Numbers": numbers, "Figures": list(pictures.values())}
@@ -111,11 +108,7 @@ def _earlier_pictures(page: Path) -> dict[tuple[str, str], Path]:
     text = page.read_text("utf-8", errors="replace") if page.exists() else ""
     names = re.findall(r"<code>figure=([\w-]+)</code>", text)
     paths = {(name, kind): _picture(page, name, kind) for name in names for kind in PICTURES}
-    return {
-        figure: path
-        for figure, path in paths.items()
-        if path.exists() and _FIGURE.may_replace(path)
-    }
+    return {k: path for k, path in paths.items() if path.exists() and _FIGURE.may_replace(path)}
 
 
 def write_figure(report: Report, path: Path, name: str | None) -> list[str]:

@@ -46,11 +46,12 @@ class Pace:
 
     def __init__(self, share: float, cost: Callable[[], float] = time.perf_counter) -> None:
         """`cost` is the clock that the task is charged by."""
-        self._share, self._cost, self._next = share, cost, 0.0
+        self._share = share
+        self._cost = cost
+        self._next = 0.0
 
     @property
     def due(self) -> bool:
-        """Whether the pause is over."""
         return time.monotonic() >= self._next
 
     @contextlib.contextmanager
@@ -116,9 +117,8 @@ class Axis:
         """Return the places and the labels of about five round values."""
         low, high = self.values
         power = 10.0 ** math.floor(math.log10((high - low) / 6))
-        step = next(
-            power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 6
-        )
+        steps = (power * factor for factor in (1, 2, 5, 10))
+        step = next(step for step in steps if (high - low) / step <= 6)
         step = max(step, 1) if self.whole else step
         values = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
         labels = [f"{value:z,.8g}" for value in values]

@@ -102,14 +102,14 @@ def final_board(game: SampleGame, labels: Opening) -> Figure:
     marks = np.array(list(game.frames[-1])).reshape(len(labels.rows), len(labels.columns))
     axes.pcolormesh(np.zeros(marks.shape), cmap="Greys", edgecolors="#cccccc", linewidth=0.5)
     for row, column in np.argwhere(marks != "."):
-        mark, size = marks[row, column], 120 / max(marks.shape)
+        mark = marks[row, column]
+        size = 120 / max(marks.shape)
         axes.text(column + 0.5, row + 0.5, mark, color=colour(mark == "O"), size=size, **_CENTRED)
     axes.set_title(f"X: {game.first}, O: {game.second}", size=10, parse_math=False)
     return figure
 
 
 def svg(figure: Figure) -> str:
-    """Return a figure as an element for an HTML page."""
     text = io.StringIO()
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(text, format="svg", metadata=dict.fromkeys(_SVG_METADATA))

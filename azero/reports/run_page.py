@@ -64,9 +64,8 @@ class RunPage:
 
     def _write(self, status: str, spent: float, summary: Summary | None = None) -> None:
         run = RunData(self._folder, self._settings, self._rows)
-        games = recent_games(
-            self._folder, self._games, run.rows[-1]["iteration"] if run.rows else 0
-        )
+        finished = run.rows[-1]["iteration"] if run.rows else 0
+        games = recent_games(self._folder, self._games, finished)
         games += closing_games(summary) if summary else []
         page = render(
             "run.html",
@@ -107,9 +106,8 @@ def _learning(run: RunData) -> Iterator[LineChart]:
     losses = {key[5:]: key for key in run.keys("loss/") if key != "loss/total"}
     seats = {"first wins": "first_wins", "draw": "draws", "second wins": "second_wins"}
     yield from _chart(run, "Losses", losses, "loss")
-    yield from _chart(
-        run, "Mistakes without search", {"": "exam/mistake_rate"}, "share of positions"
-    )
+    mistakes = {"": "exam/mistake_rate"}
+    yield from _chart(run, "Mistakes without search", mistakes, "share of positions")
     yield from _chart(run, "Policy entropy", {"": "train/policy_entropy"}, "nats")
     for group in dict.fromkeys(key.rpartition("/")[0] for key in run.keys("metric/")):
         keys = {key.removeprefix(f"{group}/"): key for key in run.keys(f"{group}/")}

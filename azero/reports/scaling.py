@@ -61,7 +61,6 @@ class Line:
 
     @property
     def players(self) -> list[Rated]:
-        """Those of all seeds."""
         return [rated for seed in self.seeds for rated in seed]
 
 
@@ -69,7 +68,8 @@ def read_ratings(path: Path) -> list[Rated]:
     """Return the rows, or name the line that cannot be used."""
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over the limit of 10 MB. Rate fewer players.")
-    reader, ratings = csv.DictReader(io.StringIO(decode(path.read_bytes()))), []
+    reader = csv.DictReader(io.StringIO(decode(path.read_bytes())))
+    ratings = []
     try:
         for row in reader:
             if cells := {key: cell for key, cell in row.items() if key and cell}:
@@ -94,17 +94,15 @@ _HEADER = ("board", "player", "search", "Elo", "std. error", "parameters", "trai
 
 def scaling(path: Path) -> Report:
     """Draw what the ratings allow, for each board."""
-    ratings, charts = read_ratings(path), dict[str, Chart]()
+    ratings = read_ratings(path)
+    charts = dict[str, Chart]()
     boards = _by(ratings, lambda rated: rated.board)
     names = _settings_of(ratings)
     for board, on_board in boards.items():
-        for name, chart in [
-            *_compute_charts(on_board, names),
-            *_simulation_charts(on_board, names),
-        ]:
-            charts[f"{name}-{re.sub(r'[^0-9a-z]', '-', board)}" if len(boards) > 1 else name] = (
-                chart
-            )
+        named = [*_compute_charts(on_board, names), *_simulation_charts(on_board, names)]
+        for name, chart in named:
+            suffix = "-" + re.sub("[^0-9a-z]", "-", board) if len(boards) > 1 else ""
+            charts[name + suffix] = chart
     if not charts:
         raise InputError(
             f"{path} rates no two checkpoints of known compute, and no network at two simulation "
@@ -138,26 +136,18 @@ def _compute_charts(ratings: Sequence[Rated], names: dict[str, str]) -> Iterator
         yield "compute" if count == order[0] else f"compute-{count}", Chart(caption, draw)
 
 
-def _simulation_charts(
-    ratings: Sequence[Rated], names: dict[str, str]
-) -> Iterator[tuple[str, Chart]]:
+def _simulation_charts(ratings: list[Rated], names: dict[str, str]) -> Iterator[tuple[str, Chart]]:
     """Yield one figure, with a line for each checkpoint. Several runs show only their last."""
     networks = sorted((r for r in ratings if r.simulations is not None), key=lambda r: r.iteration)
     checkpoints = _by(networks, lambda rated: (_run_and_options(rated), rated.iteration))
-    varied = [
-        players for players in checkpoints.values() if len({r.simulations for r in players}) > 1
-    ]
+    varied = [rows for rows in checkpoints.values() if len({r.simulations for r in rows}) > 1]
     last = {_run_and_options(players[0]): players for players in varied}
-    shown = (
-        list(last.values())
-        if len({players[0].run for players in varied if players[0].run}) > 1
-        else varied
-    )
+    runs = {players[0].run for players in varied if players[0].run}
+    shown = list(last.values()) if len(runs) > 1 else varied
     if shown:
         players = [rated for line in shown for rated in line]
-        searches = [
-            re.sub(r"^\d+ simulations? of ", "", r.search) for r in players if r.simulations
-        ]
+        searching = [r.search for r in players if r.simulations]
+        searches = [re.sub(r"^\d+ simulations? of ", "", search) for search in searching]
         notes = _notes(players, "; ".join(dict.fromkeys(searches)))
         lines = _lines(shown, names, by_iteration=len(shown) > len(last))
         draw = partial(draw_simulations, lines, _baselines(ratings), _elo_label(ratings), notes)
@@ -191,9 +181,8 @@ def _shortened(folders: Sequence[str]) -> list[str]:
 def _lines(series: Iterable[list[Rated]], names: dict[str, str], by_iteration: bool) -> list[Line]:
     """Make one line of the series that differ only in their run's seed."""
     seeds = defaultdict(list)
-    for curve in sorted(
-        series, key=lambda curve: (curve[0].parameters or 0, _run_and_options(curve[0]))
-    ):
+    by_size = sorted(series, key=lambda rows: (rows[0].parameters or 0, _run_and_options(rows[0])))
+    for curve in by_size:
         first = curve[0]
         words = [names.get(first.run) or _source(first), first.options]
         if by_iteration and first.run:

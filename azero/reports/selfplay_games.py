@@ -44,11 +44,11 @@ class SelfPlayGame:
     @property
     def policies(self) -> list[dict[str, float]]:
         """The search's policy in each of `states`, by move."""
-        game, policies = self._notation.game, []
+        game = self._notation.game
+        policies = []
         state = _first_searched(self._samples, game)
-        for row, action in zip(
-            self._samples.policy(game.actions), self._samples["action"], strict=True
-        ):
+        rows = self._samples.policy(game.actions)
+        for row, action in zip(rows, self._samples["action"], strict=True):
             moves = np.flatnonzero(row).tolist()
             policies.append({self._notation.name(state, move): float(row[move]) for move in moves})
             state = game.step(state, int(action))
@@ -94,7 +94,8 @@ def _split(samples: Samples) -> Iterator[Samples]:
 
 
 def _game_of(samples: Samples, notation: Notation, iteration: int) -> SelfPlayGame:
-    game, states = notation.game, samples["states"]
+    game = notation.game
+    states = samples["states"]
     opening = [action for action in samples["opening"][0].tolist() if action >= 0]
     start = _first_searched(samples, game)
     played = notation.names_of(opening) + notation.names_of(samples["action"].tolist(), start)
@@ -150,7 +151,6 @@ class ShownGame:
 
 
 def closing_games(summary: Summary) -> list[ShownGame]:
-    """Return the samples of the closing table."""
     labels = {opening.board: (opening.columns, opening.rows) for opening in summary.openings}
     return [
         ShownGame(
@@ -189,9 +189,11 @@ def _shown(played: SelfPlayGame, game: Game, number: int) -> ShownGame:
     notation, states = Notation(game), all_states(played)
     pictured = game.as_text(states[0]) is not None or game.piece_symbols(states[0]) is not None
     if pictured or game.look == "hexagons":
-        frames, labels = [notation.draw(state) for state in states], None
+        frames = [notation.draw(state) for state in states]
+        labels = None
     else:
-        frames, labels = ["".join(notation.marks(state)) for state in states], game.labels()
+        frames = ["".join(notation.marks(state)) for state in states]
+        labels = game.labels()
     ending = RESULTS[played.result]
     if game.has_returns:
         returns = game.returns_batch(states[-1][None])[0]

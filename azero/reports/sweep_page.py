@@ -57,9 +57,8 @@ class SweepPage:
         """`compare` is the command that ranks the jobs. Those of earlier commands are added."""
         self._folder, self._compare = folder, compare
         its_folders = {job.folder for job in jobs}
-        earlier = [
-            place for place in job_folders(folder) if place not in its_folders and place.exists()
-        ]
+        others = [place for place in job_folders(folder) if place not in its_folders]
+        earlier = [place for place in others if place.exists()]
         self._jobs = [*(SweptRun(place.name, place) for place in earlier), *jobs]
         self._began = time.time()
         self._closed = threading.Event()

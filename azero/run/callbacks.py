@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from azero.agents.agent import Agent
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, nest, stream, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.errors import InputError
 from azero.base.parts import Part, make_part, require
-from azero.base.seeds import stream
 from azero.learners.learner import Learner
 from azero.run.state import State
 

@@ -63,9 +63,7 @@ def locked(folder: Path) -> Iterator[None]:
 def refuse_foreign(folder: Path) -> None:
     """Never write over files that look like a run's but cannot be resumed."""
     if (folder / "multirun.yaml").exists():
-        raise InputError(
-            f"{folder} holds a sweep. Repeat its command with -m, or name one job in it."
-        )
+        raise InputError(f"{folder} holds a sweep. Repeat its command with -m, or name one job.")
     taken = [name for name in _OWN_NAMES if (folder / name).exists()]
     if taken and not holds_run(folder):
         raise InputError(
@@ -99,14 +97,14 @@ def damaged_files(folder: Path, stored: State) -> list[str]:
 def _was_replaced(on_disk: Checkpoint, due: Checkpoint, iteration: int) -> bool:
     """After a crash in the last iteration, a file may also just be out of date."""
     outdated = on_disk.about.iteration < due.about.iteration == iteration
-    same = on_disk.weights.keys() == due.weights.keys() and all(
-        np.array_equal(on_disk.weights[name], weight) for name, weight in due.weights.items()
-    )
+    equal = (np.array_equal(on_disk.weights[name], due.weights[name]) for name in due.weights)
+    same = on_disk.weights.keys() == due.weights.keys() and all(equal)
     return not (same or outdated or iteration == 0)
 
 
 def _check_settings(folder: Path, stored: State) -> list[str]:
-    path, due = folder / "config.yaml", flatten(stored.config.model_dump())
+    path = folder / "config.yaml"
+    due = flatten(stored.config.model_dump())
     try:
         on_disk = RunData.read(folder).settings
     except InputError:
@@ -186,7 +184,6 @@ def kept_iterations(iteration: int, config: CheckpointsConfig) -> set[int]:
 
 
 def provenance(device: str) -> dict[str, Any]:
-    """Describe this process and its machine."""
     import torch
 
     gpus = torch.cuda.device_count() if device.startswith("cuda") else 0

@@ -20,7 +20,8 @@ def run_iterations(
     folder: Path, state: State, learner: Learner, judge: Judge, tracker: Tracker
 ) -> None:
     """Learn, judge and store, until the budget is spent. `state` follows along."""
-    progress, callbacks = state.progress, Callbacks(state, learner)
+    progress = state.progress
+    callbacks = Callbacks(state, learner)
     clock = _clock_from(progress.row.get("time/seconds", 0.0))
     while progress.spent(state.config) < 1:
         progress.row = _learn(state, learner)
@@ -37,7 +38,6 @@ def run_iterations(
 
 
 def _learn(state: State, learner: Learner) -> Row:
-    """Learn for one iteration, and count it."""
     config, progress = state.config, state.progress
     network = state.best if config.gate.strict else state.latest
     iteration = Iteration(progress.iteration + 1, progress.spent(config), network, config.seed)

@@ -4,13 +4,14 @@ import contextlib
 import os
 import pkgutil
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from azero.agents.spec import read_spec
 from azero.base.errors import AzeroError, InputError
 from azero.base.files import new_folder, user_path
-from azero.base.jit import on_first_compile
+from azero.base.jit import CompileWatch
 from azero.base.plugins import load_target, naming_own_code
 from azero.base.settings import listed
 from azero.base.shell import command, override, path_text
@@ -84,7 +85,7 @@ def _drive(
     code = source_digests(map(load_target, own_classes(config)))
     if stored:
         _name_changed_code(stored.progress, code)
-    with config.start_workers(config.device) as workers, on_first_compile(_explain_wait):
+    with config.start_workers(config.device) as workers, closing(CompileWatch(_explain_wait)):
         if config.kind and config.kind.head_start and isinstance(workers, Pool):
             pkgutil.resolve_name(config.kind.head_start)(config, workers)
         judge = Judge(config, workers)
@@ -116,9 +117,8 @@ def _explain_wait() -> None:
 
 
 def _name_changed_code(progress: Progress, code: dict[str, str]) -> None:
-    if changed := [
-        name for name, digest in code.items() if progress.code.get(name, digest) != digest
-    ]:
+    changed = [name for name, digest in code.items() if progress.code.get(name, digest) != digest]
+    if changed:
         console.warn(
             f"{', '.join(sorted(changed))} changed after iteration {progress.iteration}. The run "
             "goes on with the new code, and with the weights and samples that the old code made."
@@ -149,10 +149,11 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge, page: Pa
     console.say(f"Watch it in a browser: {folder / PAGE}")
     record_start(folder, state)
     page.show_start(spent)
-    _warm_up(state, learner, judge)
-    with Tracker(
-        folder, config.wandb, progress.wandb_id, config.model_dump(), spent, page
-    ) as tracker:
+    # Compile and start everything before the clock runs, so that runs compare fairly.
+    judge.warm_up()  # first, as a worker is still compiling what the learner needs
+    console.warn_all(learner.warm_up(state.latest))
+    settings = config.model_dump()
+    with Tracker(folder, config.wandb, progress.wandb_id, settings, spent, page) as tracker:
         run_iterations(folder, state, learner, judge, tracker)
         summary = measure_best(state, judge)
         summary.save(folder)  # first, as W&B may keep us waiting
@@ -160,14 +161,7 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge, page: Pa
     return summary
 
 
-def _warm_up(state: State, learner: Learner, judge: Judge) -> None:
-    """Load, compile and start everything before the clock runs, so that runs compare fairly."""
-    judge.warm_up()  # first, as a worker is still compiling what the learner needs
-    console.warn_all(learner.warm_up(state.latest))
-
-
 def say_how_to_go_on(folder: Path, config: RunSettings) -> None:
-    """Print the command that resumes the run."""
     keys = {"run_dir": path_text(folder), **to_repeat(config)}
     again = command("train", *(override(key, value) for key, value in keys.items()))
     console.warn(f"stopped early. Every finished iteration is stored. To go on: {again}")
@@ -194,7 +188,8 @@ def report_command(folders: Sequence[Path], configs: Sequence[RunSettings]) -> s
 
 def _as_player(folder: Path) -> str:
     """Return the shortest spec that means this run, even if its folder is called `rules`."""
-    text, best = path_text(folder), folder / BEST
+    text = path_text(folder)
+    best = folder / BEST
     for spec in (text, f".{os.sep}{text}"):
         with contextlib.suppress(InputError):
             meant = read_spec(spec).path

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, stream
 from azero.base.jit import bare_kernel, inner_kernel, kernel
-from azero.base.seeds import stream
 from azero.games.game import Game
 from azero.games.hints import count_moves
 from azero.inference.evaluator import Evaluator
@@ -16,7 +15,8 @@ def list_moves(moves: Array) -> Array:
     width = 1
     for row in range(len(moves)):
         width = max(width, count_moves(moves, row))
-    actions, listed = np.full((len(moves), width), -1, np.int32), np.empty(width + 1, np.int32)
+    actions = np.full((len(moves), width), -1, np.int32)
+    listed = np.empty(width + 1, np.int32)
     for row in range(len(moves)):
         count = np.uint32(0)
         for action in range(moves.shape[1]):  # a branch here would mostly be guessed wrong
@@ -31,12 +31,12 @@ def evaluate_moves(
     evaluate: Evaluator, game: Game, states: Array, actions: Array, skip: Array
 ) -> tuple[Array, Array]:
     """Return the logits of listed moves, and [B, values] from the mover on. 0 in rows to `skip`."""
-    logits, rows = np.zeros(actions.shape, np.float32), np.flatnonzero(~skip)
+    logits = np.zeros(actions.shape, np.float32)
+    rows = np.flatnonzero(~skip)
     values = np.zeros((len(states), 1 + game.other_values), np.float32)
     new_logits, new_values = evaluate(states.take(rows, 0))
-    fill_rows(
-        rows, actions, new_logits, new_values.reshape(len(rows), values.shape[1]), logits, values
-    )
+    new_values = new_values.reshape(len(rows), values.shape[1])
+    fill_rows(rows, actions, new_logits, new_values, logits, values)
     return logits, values
 
 
@@ -76,8 +76,11 @@ class EvaluationCache:
     """
 
     def __init__(self, evaluate: Evaluator, game: Game, max_bytes: int = MAX_BYTES) -> None:
-        self._evaluate, self._game, self._max_bytes = evaluate, game, max_bytes
-        self._width, self._seats = 0, 1 + game.other_values
+        self._evaluate = evaluate
+        self._game = game
+        self._max_bytes = max_bytes
+        self._width = 0
+        self._seats = 1 + game.other_values
 
     def __call__(self, states: Array, actions: Array, skip: Array) -> tuple[Array, Array]:
         """Answer as `evaluate_moves` does."""
@@ -89,23 +92,16 @@ class EvaluationCache:
         values = np.zeros((len(states), self._seats), np.float32)
         slots, source, asked = np.empty((3, len(states)), np.int64)
         _hash(keys, self._factors, len(self._keys), slots)
-        asked = asked[
-            : _look_up(self._keys, keys, skip, table, slots, source, asked, logits, values)
-        ]
+        misses = _look_up(self._keys, keys, skip, table, slots, source, asked, logits, values)
+        asked = asked[:misses]
         if len(asked):
             try:
                 new_logits, new_values = self._evaluate(states.take(asked, 0))
             except BaseException:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
-            fill_rows(
-                asked,
-                actions,
-                new_logits,
-                new_values.reshape(len(asked), self._seats),
-                logits,
-                values,
-            )
+            new_values = new_values.reshape(len(asked), self._seats)
+            fill_rows(asked, actions, new_logits, new_values, logits, values)
             _store(table, slots, source, logits, values)
         return logits, values
 
@@ -113,7 +109,8 @@ class EvaluationCache:
         """Make an empty table for positions with up to `width` moves."""
         key_bytes = self._game.start()[: self._game.stored_length].nbytes
         slots = max(1, min(_MAX_SLOTS, self._max_bytes // (key_bytes + 4 * width + 8)))
-        self._width, self._keys = width, np.zeros((slots, key_bytes), np.uint8)
+        self._width = width
+        self._keys = np.zeros((slots, key_bytes), np.uint8)
         self._owner = np.full(slots, _EMPTY, np.int32)
         self._answers = np.zeros((slots, self._seats + width), np.float32)
         self._factors = stream("cache").integers(2**32, size=key_bytes, dtype=np.uint32)
@@ -146,7 +143,9 @@ def _look_up(
     A miss claims its slot at once, with its row as the owner, so a twin later in the batch
     shares its evaluation. A hit's source is _STORED.
     """
-    (owner, answers), count, seats = table, 0, values.shape[1]
+    owner, answers = table
+    count = 0
+    seats = values.shape[1]
     # These sums are not used. Reading the slots in so short a loop fetches many of them at once.
     for row in range(len(keys)):
         source[row] = owner[slots[row]] + known[slots[row], 0] + known[slots[row], -1]
@@ -168,7 +167,9 @@ def _look_up(
 @bare_kernel
 def _store(table: _Table, slots: Array, source: Array, logits: Array, values: Array) -> None:
     """Give each twin its answer, and each slot that of its owner."""
-    (owner, answers), seats, width = table, values.shape[1], logits.shape[1]
+    owner, answers = table
+    seats = values.shape[1]
+    width = logits.shape[1]
     for row in range(len(slots)):
         if 0 <= source[row] < row:
             _copy(logits[source[row]], logits[row], width)

@@ -20,18 +20,17 @@ class GameModel(Model):
     provable = True
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
-        self.game, self.evaluator, self.actions = game, evaluator, game.actions
+        self.game = game
+        self.evaluator = evaluator
+        self.actions = game.actions
         forced = config.forces_moves_in(game)
         self.survey = game.tactics if forced else game.survey
         self._settle = game.play_only_moves if forced else game.survey
         self._score_weight = config.score_weight_in(game)
         if self._score_weight and isinstance(evaluator, NetworkEvaluator):
             evaluator = partial(evaluator, score_weight=self._score_weight)
-        self._evaluate = (
-            EvaluationCache(evaluator, game)
-            if config.cache
-            else partial(evaluate_moves, evaluator, game)
-        )
+        uncached = partial(evaluate_moves, evaluator, game)
+        self._evaluate = EvaluationCache(evaluator, game) if config.cache else uncached
 
     def root(self, states: Array) -> Expansion:
         return self._describe(states, self.survey(states))
@@ -44,7 +43,8 @@ class GameModel(Model):
         return int(self.game.survey(states).moves.sum(axis=1).max())
 
     def _describe(self, states: Array, survey: Survey) -> Expansion:
-        actions, known = list_moves(survey.moves), ~survey.open
+        actions = list_moves(survey.moves)
+        known = ~survey.open
         logits, for_mover = self._evaluate(states, actions, known)
         results = survey.result
         if self._score_weight and known.any():
@@ -70,7 +70,8 @@ class GeneralModel(GameModel):
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         super().__init__(game, evaluator, config)
-        self.normalised, self.node_bytes = game.seats == 1, game.start().nbytes
+        self.normalised = game.seats == 1
+        self.node_bytes = game.start().nbytes
 
     def step(self, states: Array, actions: Array) -> Expansion:
         expansion = super().step(states, actions)
@@ -84,7 +85,9 @@ class GeneralModel(GameModel):
         rows = np.flatnonzero(roots.mover == CHANCE)
         if not len(rows):
             return roots
-        mover, actions, states = roots.mover.copy(), roots.actions.copy(), roots.states[rows]
+        mover = roots.mover.copy()
+        actions = roots.actions.copy()
+        states = roots.states[rows]
         mover[rows], actions[rows] = self.game.survey(states).player, -1
         actions[rows, 0] = roll(self.game, states, rng.random(len(rows)))
         return roots._replace(mover=mover, actions=actions)
@@ -97,11 +100,13 @@ class GeneralModel(GameModel):
             expansion = super()._describe(states, survey)
         rows = np.flatnonzero(game.by_chance(states))
         odds = np.take_along_axis(game.odds_batch(states[rows]), expansion.actions[rows], axis=1)
-        expansion.logits[rows], expansion.mover[rows] = np.log(odds + 1e-30), CHANCE
+        expansion.logits[rows] = np.log(odds + 1e-30)
+        expansion.mover[rows] = CHANCE
         return expansion
 
     def _with_returns(self, states: Array, survey: Survey) -> Expansion:
-        actions, known = list_moves(survey.moves), ~survey.open
+        actions = list_moves(survey.moves)
+        known = ~survey.open
         logits, from_mover = self._evaluate(states, actions, known)
         values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
         np.put_along_axis(values, seats_from(self.game, survey.player), from_mover, axis=1)

@@ -53,7 +53,8 @@ def conclude(
     rule: Rule, forest: Forest, states: Array, priors: Array, rng: Rng | None
 ) -> SearchResult:
     """Ask the rule, and overrule it where a proof knows better. `priors` go by root edge."""
-    nodes, rows = forest.nodes[forest.roots], np.arange(len(forest.roots))
+    nodes = forest.nodes[forest.roots]
+    rows = np.arange(len(forest.roots))
     moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
     seen = normalised_rows(np.asarray(moves)).view(np.recarray) if forest.normalised else moves
     roots = Roots(forest, states)
@@ -90,7 +91,9 @@ def conclude(
 
 def best_line(game: Game, rules: SearchRules, state: Array, root: Node, action: int) -> list[int]:
     """Follow proven wins, else the most visits, and spell out only moves. Stop at any dice."""
-    line, state, node = [action], state[None], root.child(action)
+    line = [action]
+    state = state[None]
+    node = root.child(action)
     forced = rules.forces_moves_in(game)
     while True:
         state = game.step_batch(state, np.array(line[-1:]))

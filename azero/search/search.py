@@ -28,7 +28,9 @@ class Search:
     """Monte Carlo tree search on one model, by one rule."""
 
     def __init__(self, model: Model, config: SearchConfig, rule: Rule | None = None) -> None:
-        self.model, self.config, self.rule = model, config, rule or make_rule(config)
+        self.model = model
+        self.config = config
+        self.rule = rule or make_rule(config)
         self.simulations = 0
         """Simulations made so far."""
         self.nanoseconds = 0
@@ -82,8 +84,11 @@ class Trees:
     def __init__(
         self, search: Search, states: Array, budgets: Array, rng: Rng | None, thorough: bool
     ) -> None:
-        self.model, self.config, self.rule = search.model, search.config, search.rule
-        roots, room = self.model.root(states), int(budgets.max())
+        self.model = search.model
+        self.config = search.config
+        self.rule = search.rule
+        roots = self.model.root(states)
+        room = int(budgets.max())
         if rng is not None:
             roots = self.model.roll(roots, rng)
         legal = roots.actions >= 0
@@ -114,13 +119,13 @@ class Trees:
         return self.forest.nodes["visits"][self.forest.roots]
 
     def conclude(self, rng: Rng | None) -> SearchResult:
-        """Return what the rule makes of the trees."""
         return conclude(self.rule, self.forest, self.states, self._priors, rng)
 
     def _prepare(self, legal: Array, rng: Rng | None) -> None:
         """Let the rule change the roots' priors, and give their moves logits."""
         edges = self.forest.edges[: self.forest.edges_used]
-        self._priors, table = edges["prior"].copy(), np.zeros(legal.shape, np.float32)
+        self._priors = edges["prior"].copy()
+        table = np.zeros(legal.shape, np.float32)
         table[legal] = self._priors
         prepared = self.rule.prepare(table, Roots(self.forest, self.states), rng)
         priors, logits = require_array(prepared, (2, *legal.shape), self.rule, "prepare")

@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -31,12 +31,8 @@ def _joined(kinds: Iterable[type[Settings]]) -> type[Settings]:
 
 
 # A search has the keys of every rule, as a user's rule may build on any, and a sweep may try all.
-if TYPE_CHECKING:
-    _RuleKeys = Settings
-    _SelfPlayRuleKeys = Settings
-else:
-    _RuleKeys = _joined(rule_class(name).settings_type for name in RULES)
-    _SelfPlayRuleKeys = _joined(rule_class(name).selfplay_settings_type for name in RULES)
+_RuleKeys: Any = _joined(rule_class(name).settings_type for name in RULES)
+_SelfPlayRuleKeys: Any = _joined(rule_class(name).selfplay_settings_type for name in RULES)
 
 RuleName = Annotated[
     str,
@@ -71,7 +67,7 @@ class _SharedKeys(Pluggable):
     auto: 0.2."""
 
 
-class SearchRules(_RuleKeys, _SharedKeys):
+class SearchRules(_RuleKeys, _SharedKeys):  # type: ignore[misc]
     """How a search spends its simulations."""
 
     def without_effect(self, command: Any) -> dict[str, str]:
@@ -85,7 +81,6 @@ class SearchRules(_RuleKeys, _SharedKeys):
         return conditions | dict.fromkeys(unused, f"under search={self.name}")
 
     def forces_moves_in(self, game: Game) -> bool:
-        """Tell whether search heeds a game's `tactics`."""
         return self.forced_moves and (game.exact_tactics or self.rules_of_thumb)
 
     def score_weight_in(self, game: Game) -> float:
@@ -106,7 +101,7 @@ class PlayRules(SearchRules):
     """The network's logits are divided by this, so that search also tries moves that it doubts."""
 
 
-class SearchConfig(_SelfPlayRuleKeys, SearchRules):
+class SearchConfig(_SelfPlayRuleKeys, SearchRules):  # type: ignore[misc]
     """A search's rules, its size, and how it explores in self-play."""
 
     simulations: int = Field(default=16, ge=1, le=MAX_SIMULATIONS)

@@ -46,7 +46,8 @@ def prove_ancestors(forest: Forest, leaf: int) -> None:
     """Prove the nodes above a proven leaf, as far up as a proof holds."""
     index = forest.nodes[leaf].parent
     while index >= 0:
-        node, result = forest.nodes[index], _proof(forest, index)
+        node = forest.nodes[index]
+        result = _proof(forest, index)
         if np.isnan(result):
             return
         node.proven = True
@@ -110,7 +111,8 @@ def descend(forest: Forest, leaves: Array, scratch: Array, select: Select, const
 
     It is compiled together with `select`, or runs as Python for a rule in plain NumPy.
     """
-    per_tree, count = len(leaves) // len(forest.roots), 0
+    per_tree = len(leaves) // len(forest.roots)
+    count = 0
     for tree in range(len(forest.roots)):
         while _wants_leaf(forest, tree, per_tree):
             index = forest.roots[tree]
@@ -149,12 +151,18 @@ def list_edges(forest: Forest, index: int, moves: Array, prune: bool) -> int:
     blended with those of the tried moves.
     """
     node = forest.nodes[index]
-    seat, is_root = max(node.mover, 0), node.parent < 0
+    seat = max(node.mover, 0)
+    is_root = node.parent < 0
     estimate = np.float64(forest.values[index, seat])
     node_result = estimate if node.proven and not node.settled else np.nan
-    count, visits, mass, weighted = 0, 0, 0.0, 0.0
+    count = 0
+    visits = 0
+    mass = 0.0
+    weighted = 0.0
     for edge in range(node.first_edge, node.first_edge + node.edge_count):
-        move, child, result = moves[count], forest.edges[edge].child, np.nan
+        move = moves[count]
+        child = forest.edges[edge].child
+        result = np.nan
         move.action, move.prior = forest.edges[edge].action, forest.edges[edge].prior
         move.edge, move.visits = edge, 0
         if is_root:
@@ -183,7 +191,8 @@ def list_edges(forest: Forest, index: int, moves: Array, prune: bool) -> int:
 @kernel
 def root_moves(forest: Forest, width: int) -> Array:
     """Return MOVE[B, width]: each root's open moves, padded with action -1 and zeros."""
-    table, scratch = np.zeros((len(forest.roots), width), MOVE), np.zeros(width, MOVE)
+    table = np.zeros((len(forest.roots), width), MOVE)
+    scratch = np.zeros(width, MOVE)
     for tree, root in enumerate(forest.roots):
         count = list_edges(forest, root, scratch, forest.solver)
         for i in range(width):
@@ -209,7 +218,8 @@ def _is_inner(forest: Forest, index: int) -> bool:
 @inline_kernel
 def _visit(forest: Forest, tree: int, index: int) -> Visit:
     node = forest.nodes[index]
-    visits, value = node.visits + node.pending, forest.values[index, node.mover]
+    visits = node.visits + node.pending
+    value = forest.values[index, node.mover]
     return Visit(visits, value, node.parent < 0, node.edge_count, forest.budgets[tree], index)
 
 
@@ -221,7 +231,9 @@ def _outcome_due(moves: Array, value: float) -> int:
     node's `value` pick, so that few visits do not always find the same roll.
     """
     visits = 1 + moves["visits"].sum()
-    best, best_lag, first = 0, -np.inf, int(abs(value) * 1e7)
+    best = 0
+    best_lag = -np.inf
+    first = int(abs(value) * 1e7)
     for turn in range(len(moves)):
         i = (first + turn) % len(moves)
         lag = moves[i].prior * visits - moves[i].visits
@@ -260,7 +272,8 @@ def _arrive(forest: Forest, leaf: int) -> bool:
 def _add_visit(forest: Forest, leaf: int) -> None:
     """Give each node on a leaf's path a visit, and each seat's return from that node on."""
     for seat in range(forest.values.shape[1]):
-        index, value = leaf, forest.values[leaf, seat]
+        index = leaf
+        value = forest.values[leaf, seat]
         while index >= 0:
             node = forest.nodes[index]
             if node.proven:
@@ -277,9 +290,11 @@ def _add_visit(forest: Forest, leaf: int) -> None:
 @inner_kernel
 def _expected(forest: Forest, index: int, seat: int) -> float:
     """Weigh a chance node's outcomes by their odds. Untried ones have the node's own value."""
-    node, mean = forest.nodes[index], 0.0
+    node = forest.nodes[index]
+    mean = 0.0
     for edge in forest.edges[node.first_edge : node.first_edge + node.edge_count]:
-        value, visits = forest.values[index, seat], forest.nodes[edge.child].visits
+        value = forest.values[index, seat]
+        visits = forest.nodes[edge.child].visits
         if edge.child != UNTRIED and visits:
             below = forest.totals[edge.child, seat] / visits
             value = forest.rewards[edge.child, seat] + forest.discount * below

@@ -27,7 +27,8 @@ def search_until(search: Search, deadline: float, states: Array) -> SearchResult
     trees = Trees(search, states, _largest_budgets(search, states), None, thorough=False)
     most = trees.forest.budgets.copy()
     while (now := time.monotonic()) < deadline:
-        pace, visits = (deadline - began) / max(now - began, 1e-6), trees.visits()
+        pace = (deadline - began) / max(now - began, 1e-6)
+        visits = trees.visits()
         trees.forest.budgets[:] = np.minimum(most, visits * pace)
         if not trees.simulate(_leaves_per_call(trees)):
             break

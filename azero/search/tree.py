@@ -64,7 +64,8 @@ class Forest(NamedTuple):
 
 def new_forest(roots: Expansion, budgets: Array, room: int, model: Model, solver: bool) -> Forest:
     """Return trees with `room` for so many simulations each. Their roots are not yet expanded."""
-    (trees, width), seats = roots.actions.shape, roots.values.shape[1]
+    trees, width = roots.actions.shape
+    seats = roots.values.shape[1]
     count = trees * (room + 1)
     nodes = np.zeros(count, NODE)
     nodes["parent"][:: room + 1] = -1
@@ -93,15 +94,7 @@ def expand(forest: Forest, leaves: Array, expansion: Expansion, softening: float
         edges = np.empty(2 * needed, EDGE)
         edges[: forest.edges_used] = forest.edges[: forest.edges_used]
         forest = forest._replace(edges=edges)
-    facts = (
-        expansion.mover,
-        expansion.actions,
-        expansion.logits,
-        expansion.values,
-        expansion.rewards,
-        expansion.exact,
-    )
-    used = _fill(forest, leaves, *facts, np.float32(softening))
+    used = _fill(forest, leaves, *expansion[1:], np.float32(softening))
     most_moves = max(forest.most_moves, expansion.actions.shape[1])
     return forest._replace(edges_used=used, most_moves=most_moves)
 
@@ -122,20 +115,24 @@ def _fill(
     edges, used = forest.edges, forest.edges_used
     for row in range(len(leaves)):
         divisor = np.float32(1) if movers[row] == CHANCE else softening
-        count, top = 0, np.float32(-np.inf)
+        count = 0
+        top = np.float32(-np.inf)
         while count < actions.shape[1] and actions[row, count] >= 0:
             top = max(top, logits[row, count] / divisor)
             count += 1
         mass = np.float32(0)
         for i in range(count):
             edge = edges[used + i]
-            edge.action, edge.child = actions[row, i], UNTRIED
+            edge.action = actions[row, i]
+            edge.child = UNTRIED
             edge.prior = np.exp(max(logits[row, i] / divisor - top, np.float32(-30)))
             mass += edge.prior
         for i in range(count):
             edges[used + i].prior /= mass
         node = forest.nodes[leaves[row]]
-        node.mover, node.first_edge, node.edge_count = movers[row], used, count
+        node.mover = movers[row]
+        node.first_edge = used
+        node.edge_count = count
         node.settled = node.proven = exact[row]
         for seat in range(values.shape[1]):
             forest.values[leaves[row], seat] = values[row, seat]

@@ -79,24 +79,22 @@ class InferenceServer:
         with self._lock:
             alike = [other for other in self._networks if other.kind == program.kind]
             network = next((other for other in alike if other.digest == digest), None)
-            if not network and (
-                network := next((other for other in alike if not other.users), None)
-            ):
+            spare = next((other for other in alike if not other.users), None)
+            if not network and (network := spare):
                 network.digest = b""  # in case the weights do not fit
                 network.runner.load(program)
             if not network:
                 network = _Network(program.kind, digest, self._make_runner(program, self._device))
                 self._networks.append(network)
-            network.digest, network.users = digest, network.users + 1
+            network.digest = digest
+            network.users = network.users + 1
             return network
 
     def release(self, network: _Network) -> None:
-        """Note that a worker is done with a network."""
         with self._lock:
             network.users -= 1
-            spare = [
-                other for other in self._networks if other.kind == network.kind and not other.users
-            ]
+            alike = [other for other in self._networks if other.kind == network.kind]
+            spare = [other for other in alike if not other.users]
             if len(spare) > _SPARE_NETWORKS:
                 self._networks.remove(network)
                 network.runner.close()
@@ -114,7 +112,6 @@ _connection = threading.local()
 
 
 def listen(address: str, device: str, make_runner: MakeRunner) -> None:
-    """Make this process a device's server."""
     global _server
     _server = InferenceServer(device, make_runner)
     listener = socket.socket(socket.AF_UNIX)
@@ -166,9 +163,8 @@ class GpuPool(Pool):
         self._servers = [Pool(1, niceness=0) for _ in devices]
         super().__init__(count)
         try:
-            for server, address, device in zip(
-                self._servers, self._addresses, devices, strict=True
-            ):
+            places = zip(self._addresses, devices, strict=True)
+            for server, (address, device) in zip(self._servers, places, strict=True):
                 server.on_each(partial(listen, address, device, make_runner))
         except BaseException:
             self.close()

@@ -35,7 +35,6 @@ class Message:
 
 
 def pack(task: object) -> Message:
-    """Pickle a task, in the sending process."""
     arrays: list[pickle.PickleBuffer] = []
     classes: dict[int, type] = {}
     try:
@@ -87,7 +86,8 @@ def _unsendable(what: str, error: Exception) -> InputError:
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, classes: dict[int, type], **options: Any) -> None:
-        self._file, self._classes = io.BytesIO(), classes
+        self._file = io.BytesIO()
+        self._classes = classes
         super().__init__(self._file, **options)
 
     def dumps(self, value: object) -> bytes:

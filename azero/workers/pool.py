@@ -70,7 +70,9 @@ class Pool(Workers):
 
 class _Worker:
     def __init__(self, index: int, niceness: int, first_task: Task[None] | None) -> None:
-        self._index, self._niceness, self._stopped = index, niceness, False
+        self._index = index
+        self._niceness = niceness
+        self._stopped = False
         self._due = [pack(first_task)] if first_task else []
         self._process: subprocess.Popen[bytes] | None = None
         self._lock, self._busy = threading.Lock(), threading.Lock()
@@ -80,7 +82,8 @@ class _Worker:
         assert process.stdin and process.stdout
         try:
             with self._busy:
-                messages, self._due = [*self._due, message], []
+                messages = [*self._due, message]
+                self._due = []
                 for next_message in messages:
                     pickle.dump(next_message, process.stdin, pickle.HIGHEST_PROTOCOL)
                     process.stdin.flush()

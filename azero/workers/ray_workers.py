@@ -98,7 +98,8 @@ class RayWorkers(Workers):
         if self._owner:
             self._join(address, workers)
         self._closed = threading.Event()
-        self._threads, self._places = ThreadPoolExecutor(1), 0
+        self._threads = ThreadPoolExecutor(1)
+        self._places = 0
         self._sources: Sources = ()
         self._stored_sources = ray.put(self._sources)
         self._gpus = 1 / WORKERS_PER_GPU if device.startswith("cuda") else 0
@@ -112,9 +113,11 @@ class RayWorkers(Workers):
 
     def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
         if (sources := own_sources(self._sources)) != self._sources:
-            self._sources, self._stored_sources = sources, self._ray.put(sources)
+            self._sources = sources
+            self._stored_sources = self._ray.put(sources)
         if (places := self._count_places()) > self._places:  # nodes may join at any time
-            self._threads, self._places = ThreadPoolExecutor(2 * places), places
+            self._threads = ThreadPoolExecutor(2 * places)
+            self._places = places
         return map_ahead(self._submit, tasks, self._places)
 
     def on_each(self, task: Task[object]) -> None:

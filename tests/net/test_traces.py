@@ -140,7 +140,8 @@ class Start:  # the planes of a position, without compiling a game
     start_batch = staticmethod(np.zeros)
     encode_batch = staticmethod(lambda states, features: np.load("planes.npy"))
 
-logits, _ = load_evaluator(Checkpoint.load(Path("net.safetensors")), Start, "cpu", "onnx")(np.zeros(1))
+checkpoint = Checkpoint.load(Path("net.safetensors"))
+logits, _ = load_evaluator(checkpoint, Start, "cpu", "onnx")(np.zeros(1))
 assert "torch" not in sys.modules
 print(json.dumps(logits.tolist()))
 """

@@ -10,8 +10,8 @@ import psutil
 import pytest
 import torch
 
+from azero.base.arrays import stream
 from azero.base.errors import AzeroError
-from azero.base.seeds import stream
 from azero.games.positions import random_positions
 from azero.inference.evaluator import Program
 from azero.inference.gpu.runner import padded_size

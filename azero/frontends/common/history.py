@@ -23,7 +23,9 @@ class History:
         self, notation: Notation, position: str = START, set_up: Array | None = None
     ) -> None:
         """Play the moves of `position`, from the start or from a board that was `set_up`."""
-        self.notation, self.game, self.from_start = notation, notation.game, set_up is None
+        self.notation = notation
+        self.game = notation.game
+        self.from_start = set_up is None
         self.states = [self.game.start() if set_up is None else set_up]
         self.actions: list[int] = []
         self.resigned = False
@@ -50,7 +52,6 @@ class History:
 
     @property
     def mover(self) -> int:
-        """The seat whose turn it is."""
         return int(self._surveys[-1].player[0])
 
     @property
@@ -65,7 +66,6 @@ class History:
 
     @property
     def returns(self) -> list[float]:
-        """What each seat has got so far."""
         return self.game.returns_batch(self.state[None])[0].tolist()
 
     @property
@@ -103,12 +103,12 @@ class History:
         return self._surveys[-1].moves[0] & (not stopped)
 
     def name(self, action: int) -> str:
-        """Name a move on offer, or a resignation."""
         return RESIGNATION if action == RESIGN else self.notation.name(self.state, action)
 
     def find(self, name: str) -> int:
         """Return the legal action called `name`, or explain why there is none."""
-        legal, gives_up = self._offered, name.lower() == RESIGNATION and not self.game.has_returns
+        legal = self._offered
+        gives_up = name.lower() == RESIGNATION and not self.game.has_returns
         action = self.notation.find(self.state, legal, name)
         if action is None and gives_up and legal.any():
             return RESIGN
@@ -135,7 +135,8 @@ class History:
         """Return the game as SGF, if it has such a form. A `told` result comes first."""
         if not sgf_of(self.game):
             return None
-        result, margin = self.result, "R" if self.resigned else ""
+        result = self.result
+        margin = "R" if self.resigned else ""
         if told and told.result is not None:
             result, margin = told.result, told.margin
         elif count := self.count:

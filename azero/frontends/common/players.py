@@ -34,7 +34,6 @@ class Player:
 
     @property
     def name(self) -> str:
-        """The spec as it was typed."""
         return self.spec.text
 
     @property
@@ -66,9 +65,8 @@ def shipped_for(label: str, board: Board | None = None) -> list[str]:
         unknown = str(board) not in _load(name).about.boards
         return unknown, abs((home.k or 0) - (board.k or 0)), abs(math.log(home.cells / board.cells))
 
-    return sorted(
-        (name for name in shipped() if _load(name).about.game.label == label), key=distance
-    )
+    names = [name for name in shipped() if _load(name).about.game.label == label]
+    return sorted(names, key=distance)
 
 
 def home_board(name: str) -> str:
@@ -79,9 +77,7 @@ def home_board(name: str) -> str:
 def strengths(name: str) -> list[Spec]:
     """Return a shipped network without search, with the usual one, and with a long one."""
     texts = {0: f"{name}:0", DEFAULT_SIMULATIONS: name, 800: f"{name}:800"}
-    return [
-        Spec(text, "checkpoint", number, _load(name), source=name) for number, text in texts.items()
-    ]
+    return [Spec(text, "checkpoint", n, _load(name), source=name) for n, text in texts.items()]
 
 
 @cache
@@ -94,10 +90,12 @@ _BASELINES = ("random", "rules", "minimax:2", "minimax:4", "minimax", _ALL_ROUND
 
 
 class Setup:
-    """Its players are known by id: a built-in one by its spec, the user's by the keys of `named`."""
+    """Its players are known by id: a built-in one by its spec, the user's by `named`'s keys."""
 
     def __init__(self, factory: AgentFactory, named: Mapping[str, Spec]) -> None:
-        self.factory, self.game, self.label = factory, factory.games[0], factory.game.label
+        self.factory = factory
+        self.game = factory.games[0]
+        self.label = factory.game.label
         self.notation = Notation(self.game)
         self.named: dict[str, Player] = {}
         """The players that the command line named, whether or not they can play here."""
@@ -117,11 +115,8 @@ class Setup:
         baselines = [text for text in _BASELINES if text != "minimax" or self.game.solvable]
         if not self.game.is_duel or self.game.steps_slowly:
             baselines = ["random", "rules", self._plain, _ALL_ROUNDER]
-        return (
-            named
-            | self._by_name(shipped, "shipped")
-            | self._by_name([read_spec(text) for text in baselines], "baseline")
-        )
+        networks = self._by_name(shipped, "shipped")
+        return named | networks | self._by_name(list(map(read_spec, baselines)), "baseline")
 
     @property
     def adviser(self) -> str:

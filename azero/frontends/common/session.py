@@ -2,22 +2,20 @@
 
 import math
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
-from numba.core import event
 
 from azero.agents.agent import Agent, Analysis
 from azero.agents.counting import agreed_count
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import Spec, read_spec
-from azero.base.arrays import Array
+from azero.base.arrays import Array, stream
 from azero.base.errors import InputError, clip
-from azero.base.seeds import stream
+from azero.base.jit import CompileWatch
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player, Setup, home_board, shipped_for
 from azero.games.catalog import BUILT_IN, GameConfig
@@ -73,7 +71,8 @@ class AgentCache:
         with self._loading_lock:  # torch seeds and traces through global state
             self.loading = player
             try:
-                agent, game = player.new_agent(), player.game
+                agent = player.new_agent()
+                game = player.game
                 agent.act_by(-math.inf, game, game.start_batch(1), stream(0, "warm-up"))
             finally:
                 self.loading = None
@@ -81,34 +80,6 @@ class AgentCache:
 
 
 NOTICE = "Compiling for this machine. That can take a minute, but only once after an install."
-_EVENT = "numba:compile"
-_GAP_SECONDS = 1.0
-"""Kernels that follow each other so closely count as one compilation."""
-
-
-class CompileWatch(event.Listener):
-    """Hears of every compilation in this process, until it is closed."""
-
-    def __init__(self) -> None:
-        self._depth, self._ended = 0, -math.inf
-        event.register(_EVENT, self)
-
-    @property
-    def busy(self) -> bool:
-        """Whether kernels are being compiled now."""
-        return self._depth > 0 or time.monotonic() < self._ended + _GAP_SECONDS
-
-    def close(self) -> None:
-        event.unregister(_EVENT, self)
-
-    def on_start(self, _: event.Event) -> None:
-        """Numba calls this as it begins a kernel, which may be inside another."""
-        self._depth += 1
-
-    def on_end(self, _: event.Event) -> None:
-        """Numba calls this when a kernel is done."""
-        self._depth, self._ended = self._depth - 1, time.monotonic()
-
 
 Seats = tuple[str | None, ...]
 """The id of the player in each seat. None is a person."""
@@ -135,7 +106,8 @@ class Session:
         self.game_is_named = settings.game.chosen or any(s.checkpoint for s in self._named.values())
         self.fixed = set(settings.game.arguments)
         """The game's keys that the user gave. They hold for saved games too."""
-        self._settings, self._rng = settings, stream(settings.seed, "play")
+        self._settings = settings
+        self._rng = stream(settings.seed, "play")
         self.setup = lru_cache(_KEPT_SETUPS)(self._new_setup)
         first_board = self.boards[0] if board else _first_board(factory, self._named)
         self.first = self.setup(factory.game.label, first_board)
@@ -161,7 +133,6 @@ class Session:
         return int(roll(history.game, history.state[None], self._rng.random(1))[0])
 
     def move(self, player: Player, history: History) -> int:
-        """Return the action that a player chooses, or RESIGN."""
         states = _open_state(history)
         if self._accepts_the_end(player, history):
             return history.actions[-1]
@@ -169,7 +140,6 @@ class Session:
             return int(agent.act_or_resign(history.game, states, self._rng, history.moves)[0])
 
     def analyze(self, player: Player, history: History) -> Analysis:
-        """Return a player's view of the present position."""
         states = _open_state(history)
         rng = stream(self._settings.seed, "advice")  # asking leaves the game's own stream alone
         with self._agents.borrow(player) as agent:

@@ -76,7 +76,8 @@ def _runs_through(width: int, height: int, k: int) -> list[list[range]]:
     """Return for each cell the straight runs of `k` cells that hold it."""
     through: list[list[range]] = [[] for _ in range(width * height)]
     for first, (down, right) in product(range(width * height), ((0, 1), (1, 0), (1, 1), (1, -1))):
-        (y, x), stride = divmod(first, width), down * width + right
+        y, x = divmod(first, width)
+        stride = down * width + right
         if y + (k - 1) * down < height and 0 <= x + (k - 1) * right < width:
             for cell in (run := range(first, first + k * stride, stride)):
                 through[cell].append(run)
@@ -123,7 +124,6 @@ class Clock:
         self._reported, self._spent = math.inf, 0.0
 
     def spend(self, seconds: float) -> None:
-        """Charge a move to the game."""
         self._spent += seconds
 
     def plan(self, now: float) -> Plan:

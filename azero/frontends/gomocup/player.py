@@ -11,8 +11,8 @@ from azero.agents.agent import Agent
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import read_spec
+from azero.base.arrays import stream
 from azero.base.errors import InputError
-from azero.base.seeds import stream
 from azero.base.settings import Auto, Trait
 from azero.frontends.gomocup.client import OWN, Grid
 from azero.frontends.gomocup.protocol import GOMOKU
@@ -44,7 +44,8 @@ class EnginePlayer:
     def __init__(self, settings: EngineSettings) -> None:
         if settings.protocol == "gtp":
             raise InputError("the protocol is needed before any file is read. Type protocol=gtp")
-        self._settings, self._spec = settings, read_spec(settings.player)
+        self._settings = settings
+        self._spec = read_spec(settings.player)
         if self._spec.kind == "engine":
             raise InputError(f"{self._spec.text} is an engine already. Run its command directly.")
         self._factory = AgentFactory([self._spec], settings, [])
@@ -57,7 +58,6 @@ class EnginePlayer:
 
     @classmethod
     def install(cls, settings: EngineSettings) -> None:
-        """Load the player of this process."""
         cls.installed = cls(settings)
 
     def line_length(self, size: Board) -> int:
@@ -82,7 +82,8 @@ class EnginePlayer:
     def move(self, grid: Grid, deadline: float | None) -> int:
         """Return the cell to play in an unfinished game. Whoever has fewer stones moved second."""
         game, agent = self._seated(grid.board)
-        states, is_mine = game.start_batch(1), np.array(list(grid.stones.values())) == OWN
+        states = game.start_batch(1)
+        is_mine = np.array(list(grid.stones.values())) == OWN
         second = states[0, PLAYER] = int(2 * is_mine.sum() < len(is_mine))
         states[0, list(grid.stones)] = np.where(is_mine, 1 + second, 2 - second)
         rng = stream(self._settings.seed, states.tobytes().hex())

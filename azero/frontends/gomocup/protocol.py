@@ -38,7 +38,9 @@ class PlayerProcess:
 
     def __init__(self, pool: Pool, install: Task[None], timed: bool) -> None:
         """`install` seats the player in the pool's only process. `timed` ones heed the clock."""
-        self._pool, self._timed, self._start_seconds = pool, timed, _start_seconds()
+        self._pool = pool
+        self._timed = timed
+        self._start_seconds = _start_seconds()
         self._installed = pool.submit(install)
         self._board: Board | None = None
         self._k: Future[int] = Future()
@@ -46,7 +48,6 @@ class PlayerProcess:
 
     @property
     def failed(self) -> bool:
-        """Whether the player has turned out to be unusable."""
         return self._installed.done() and self._installed.exception() is not None
 
     def on_failure(self, react: Callable[[], object]) -> None:
@@ -141,7 +142,8 @@ class Engine:
 
     def __init__(self, player: PlayerProcess, say: Callable[[str], object]) -> None:
         self._player, self._say = player, say
-        self._clock, self._rule = Clock(), 0
+        self._clock = Clock()
+        self._rule = 0
         self._current: Grid | None = None
         self._listed: list[str] | None = None
         """The lines since BOARD, until DONE."""

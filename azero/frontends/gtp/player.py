@@ -13,9 +13,8 @@ from azero.agents.counting import agreed_count, capture_before_passing, dead_sto
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.agents.spec import read_spec
-from azero.base.arrays import Array
+from azero.base.arrays import Array, stream
 from azero.base.errors import InputError
-from azero.base.seeds import stream
 from azero.frontends.common.players import shipped_for
 from azero.games.board import Board, largest_board
 from azero.games.catalog import make_games
@@ -51,7 +50,9 @@ class Clock:
 
     def __init__(self, main: float = 0, period: float = 1, stones: int = 0) -> None:
         """A period without stones is GTP's way to say that there is no limit."""
-        self._main, self._period, self._period_stones = main, period, stones
+        self._main = main
+        self._period = period
+        self._period_stones = stones
         self._has_limit = stones > 0 or period == 0
         self.restart()
 
@@ -60,9 +61,12 @@ class Clock:
 
     def report(self, left: float, stones: int, limited: bool = True) -> None:
         """Take in `time_left`. No stones means main time."""
-        self._left, self._stones, self._limited = left, stones, limited
+        self._left = left
+        self._stones = stones
+        self._limited = limited
         if not stones and left <= 0 and self._period_stones:
-            self._left, self._stones = self._period + left, self._period_stones
+            self._left = self._period + left
+            self._stones = self._period_stones
 
     def spend(self, seconds: float) -> None:
         if self._stones == 1:  # a new period, whose length only `time_settings` tells
@@ -118,8 +122,10 @@ class GtpPlayer:
 
     def move(self, state: Array, deadline: float, cleanup: bool = False) -> int:
         """Return the action for an open state. In a `cleanup`, capture every dead stone."""
-        game, seconds = self.game, max(0, deadline - time.monotonic())
-        question, timed = (game, state[None], self._rng), not self._spec.names_simulations
+        game = self.game
+        seconds = max(0, deadline - time.monotonic())
+        question = (game, state[None], self._rng)
+        timed = not self._spec.names_simulations
         if timed:
             kept = min(self._counting_seconds, seconds / 2)  # in case it wants to pass
             action = int(self.agent.act_by(deadline - kept, *question)[0])
@@ -137,9 +143,8 @@ class GtpPlayer:
 
 
 def _capture_or_pass(game: Go, state: Array) -> int:
-    return (
-        capture_before_passing(game, state) if dead_stones_decide(game, state) else game.pass_action
-    )
+    must_capture = dead_stones_decide(game, state)
+    return capture_before_passing(game, state) if must_capture else game.pass_action
 
 
 @cache
@@ -155,7 +160,5 @@ def _time_a_count(board: Board) -> float:
 def _shipped_player(settings: GtpSettings) -> str:
     label = settings.game.label if settings.game.chosen else "go"
     if not (names := shipped_for(label)):
-        raise InputError(
-            f"no network for {label} comes with azero. Name one, as in player=runs/NAME"
-        )
+        raise InputError(f"no network for {label} is shipped. Name one, as in player=runs/NAME")
     return names[0]

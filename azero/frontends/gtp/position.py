@@ -15,7 +15,6 @@ class RefusalError(Exception):
 
 
 def spell(notation: Notation, actions: list[int]) -> str:
-    """Write moves as GTP does."""
     special = {"pass": "pass"} | GTP_NAMES
     return " ".join(special.get(name, name.upper()) for name in notation.names_of(actions))
 
@@ -24,7 +23,8 @@ class Position:
     """Any game. Before a move out of turn comes a pass, if the rules allow one."""
 
     def __init__(self, game: Game, start: Array | None = None) -> None:
-        self.game, self.notation = game, Notation(game)
+        self.game = game
+        self.notation = Notation(game)
         self.states = [game.start() if start is None else start]
         self.passed = [False]
         """For each state, whether a pass led to it."""
@@ -61,7 +61,6 @@ class Position:
         return self.game.result(self.state) is not None or self.game.to_move(self.state) != seat
 
     def play(self, seat: int, action: int) -> None:
-        """Make a move, or refuse it."""
         state = self.turn_of(seat)
         if state is None:
             raise RefusalError("illegal move")
@@ -102,13 +101,11 @@ class GoPosition(Position):
         """Start from Black's stones on `points`. White moves, and gets a point for each."""
         if len(self.states) > 1 or self.game.stones(self.state).any():
             raise RefusalError("board not empty")
-        self.game = self.game.with_rule_settings(
-            {**self.game.rule_settings(), "handicap": len(points)}
-        )
+        settings = self.game.rule_settings() | {"handicap": len(points)}
+        self.game = self.game.with_rule_settings(settings)
         stones = np.isin(np.arange(self.game.board.cells), points)
         self.states = [self.game.set_up(stones, 1)]
 
 
 def position_on(game: Game, start: Array | None = None) -> Position:
-    """Begin a game, by default from its start."""
     return GoPosition(game, start) if isinstance(game, Go) else Position(game, start)

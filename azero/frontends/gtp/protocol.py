@@ -44,7 +44,8 @@ class Engine:
     """One game at a time, with a clock for each side."""
 
     def __init__(self, player: GtpPlayer) -> None:
-        self._player, self._clocks = player, [Clock(), Clock()]
+        self._player = player
+        self._clocks = [Clock(), Clock()]
         self._komi: float = player.game.rule_settings().get("komi", 0.0)
         """As the client gave it. The position has the nearest multiple of 0.5."""
         self.clear_board()
@@ -127,7 +128,6 @@ class Engine:
         return COLOURS[record.game.to_move(position.state)]
 
     def play(self, colour: str, move: str) -> None:
-        """Make the client's move."""
         seat = _seat(colour)
         if not (move.lower() == "pass" and self._position.may_skip_pass(seat)):
             self._position.play(seat, self._position.action(move))
@@ -137,7 +137,8 @@ class Engine:
         return self._spell_choice(self._choose(_seat(colour), cleanup=False))
 
     def _genmove(self, colour: str, cleanup: bool) -> str:
-        began, seat = time.monotonic(), _seat(colour)
+        began = time.monotonic()
+        seat = _seat(colour)
         action = self._choose(seat, cleanup)
         if action is not None:
             self._position.play(seat, action)
@@ -146,7 +147,8 @@ class Engine:
 
     def _choose(self, seat: int, cleanup: bool) -> int | None:
         """Return None if the game is over."""
-        began, state = time.monotonic(), self._position.turn_of(seat)
+        began = time.monotonic()
+        state = self._position.turn_of(seat)
         if state is None:
             return None
         empty = int(np.count_nonzero(self._position.game.stones(state) == 0))
@@ -159,11 +161,9 @@ class Engine:
         return self._names([action])
 
     def time_settings(self, main: str, period: str, stones: str) -> None:
-        """Set both clocks."""
         self._clocks = [Clock(_number(main), _number(period), _whole(stones)) for _ in range(2)]
 
     def time_left(self, colour: str, seconds: str, stones: str) -> None:
-        """Correct one clock."""
         self._clocks[_seat(colour)].report(_number(seconds), _whole(stones))
 
     def final_score(self) -> str:
@@ -179,14 +179,14 @@ class Engine:
     def final_status_list(self, status: str) -> str:
         """List the stones that are dead, or alive. Those in seki count as alive."""
         game, state = self._position.game, self._position.state
-        dead, stones = agreed_count(game, state).dead, np.flatnonzero(game.stones(state)).tolist()
+        dead = agreed_count(game, state).dead
+        stones = np.flatnonzero(game.stones(state)).tolist()
         lists = {"dead": dead, "alive": [p for p in stones if p not in dead], "seki": []}
         if status.lower() not in lists:
             raise RefusalError("syntax error")
         return self._names(lists[status.lower()])
 
     def fixed_handicap(self, stones: str) -> str:
-        """Put stones on the usual points."""
         if not 2 <= _whole(stones) <= rules.most_fixed_stones(self._position.game.board):
             raise RefusalError("invalid number of stones")
         return self._place(rules.fixed_points(self._position.game.board, _whole(stones)))
@@ -213,7 +213,8 @@ class Engine:
         """
         agent = self._player.agent
         assert isinstance(agent, NetworkAgent)
-        seat, key = self._position.game.to_move(self._position.state), "interval"
+        seat = self._position.game.to_move(self._position.state)
+        key = "interval"
         numbers = {"interval": 100.0, "minmoves": 0.0, "maxmoves": MOST_MOVES}
         for word in map(str.lower, words):
             if word in ("allow", "avoid"):
@@ -223,7 +224,8 @@ class Engine:
             elif word in numbers:
                 key = word
             else:
-                numbers[key], key = _number(word), "interval"
+                numbers[key] = _number(word)
+                key = "interval"
         state = self._position.turn_of(seat)
         if state is None:
             return iter(())
@@ -277,15 +279,13 @@ def reports(
     due = time.monotonic() + seconds
     for root in agent.deepen(notation.game, state, _TICK):
         if time.monotonic() >= due:
-            yield _report(agent, notation, state, root, listed)
+            yield _line(agent, notation, state, root, listed)
             due = time.monotonic() + seconds
         yield ""
-    yield _report(agent, notation, state, root, listed)
+    yield _line(agent, notation, state, root, listed)
 
 
-def _report(
-    agent: NetworkAgent, notation: Notation, state: Array, root: Node, listed: range
-) -> str:
+def _line(agent: NetworkAgent, notation: Notation, state: Array, root: Node, listed: range) -> str:
     moves = root.moves
     count = max(listed.start, min(listed.stop, np.count_nonzero(moves.visits)))
     ranked = moves[np.lexsort((-moves.prior, -moves.visits))[:count]]
@@ -306,7 +306,8 @@ Lines = queue.Queue[str | None]
 
 def serve(settings: GtpSettings) -> None:
     """Answer commands until `quit` or the end of the input. Anything else goes to stderr."""
-    lines, out = Lines(), sys.stdout
+    lines = Lines()
+    out = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):
         engine = Engine(GtpPlayer(settings))
         threading.Thread(target=_listen, args=(lines,), daemon=True).start()

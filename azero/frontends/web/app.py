@@ -82,7 +82,8 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
         notation, set_up = setup.notation, None
         if question.start:
             record = review.start(setup, question.start)
-            notation, set_up = Notation(record.game), record.set_up
+            notation = Notation(record.game)
+            set_up = record.set_up
         history = History(notation, question.position, set_up)
         history.marks = question.marks
         return history
@@ -122,7 +123,8 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     @app.post("/api/sgf")
     @answer
     def sgf(question: _Question, setup: Setup) -> Json:
-        history, told = history_of(question, setup), None
+        history = history_of(question, setup)
+        told = None
         if question.start:
             record = review.start(setup, question.start)
             unchanged = tuple(history.actions) == record.played and not history.resigned

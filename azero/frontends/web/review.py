@@ -81,7 +81,8 @@ def read_matches(path: Path, session: Session) -> list[SavedMatch]:
     usual = session.setup(session.first.label, session.boards[0])
     matches: dict[tuple[int | None, str, str], SavedMatch] = {}
     for told in _transcripts(path, usual, session.game_is_named):
-        game, board = _game_of(told, usual, path), _board_of(told, usual)
+        game = _game_of(told, usual, path)
+        board = _board_of(told, usual)
         key = told.match, game, board
         if key not in matches:
             if len(matches) == MAX_MATCHES:
@@ -99,9 +100,8 @@ def read_matches(path: Path, session: Session) -> list[SavedMatch]:
 
 def _transcripts(path: Path, usual: Setup, is_named: bool) -> Iterator[Transcript]:
     """Yield whole games of any kind, or else the lines of the file as positions of `usual`."""
-    named = named_transcripts(
-        path, [type(usual.game), *list(BUILT_IN.values())] if is_named else list(BUILT_IN.values())
-    )
+    preferred = [type(usual.game)] if is_named else []
+    named = named_transcripts(path, [*preferred, *BUILT_IN.values()])
     if first := next(named, None):
         yield first
         yield from named
@@ -137,9 +137,10 @@ def _warn_of_settings(matches: Iterable[SavedMatch], path: Path) -> None:
             for key, value in told.settings.items():
                 followed = game.name in BUILT_IN and key not in match.session.fixed
                 if not followed and (used := game.rule_settings().get(key, value)) != value:
+                    told_value = spelled(value)
                     console.warn(
-                        f"{path} has a {key} of {spelled(value)}, and the page uses {spelled(used)}. "
-                        f"To change that, add game={match.game} game.{key}={spelled(value)}"
+                        f"{path} has a {key} of {told_value}, and the page uses {spelled(used)}. "
+                        f"To change that, add game={match.game} game.{key}={told_value}"
                     )
                     return
 
@@ -203,9 +204,8 @@ class Review:
         """Whether its players' names are specs. Other files name people, or other programs."""
         self._results: _Results | None = None
         with suppress(OSError, ValueError):
-            self._results = _Results.model_validate_json(
-                (self._folder / "results.json").read_bytes()
-            )
+            stored = (self._folder / "results.json").read_bytes()
+            self._results = _Results.model_validate_json(stored)
         self._opponents: dict[str, str | None] = {}
         """Whom each player met first. `untrained` took its architecture from that one."""
         for told in (told for match in matches for told in match.games):
@@ -265,9 +265,8 @@ class Review:
 
     def _as_it_played(self, spec: Spec) -> Spec:
         """A run may have trained on. Then look for the network that played among its files."""
-        if not (spec.checkpoint and self._results) or self._results.played(
-            spec.text, spec.checkpoint
-        ):
+        results = self._results
+        if not (spec.checkpoint and results) or results.played(spec.text, spec.checkpoint):
             return spec
         for path in sorted(spec.run.rglob("*.safetensors")) if spec.run else []:
             with suppress(InputError):
@@ -322,7 +321,6 @@ class _Results(BaseModel):
 
 
 def match_view(match: SavedMatch) -> Json:
-    """Describe a match, without its games."""
     return {
         "game": match.game,
         "board": match.board,
@@ -333,7 +331,6 @@ def match_view(match: SavedMatch) -> Json:
 
 
 def games_view(match: SavedMatch) -> list[Json]:
-    """List the games of a match."""
     return [
         {
             "match": told.match,
@@ -350,9 +347,9 @@ def games_view(match: SavedMatch) -> list[Json]:
 def with_saved_game(
     view: Json, setup: Setup, review: Review, place: Place, labels: dict[str, str]
 ) -> Json:
-    """Add a saved game's players to the `view` of its setup."""
     record = review.record(place)
-    seats, by_seat = [], {}
+    seats = []
+    by_seat = {}
     for name in (record.told.first, record.told.second):
         seat = {"name": name, "label": labels.get(name or "")}
         try:

@@ -41,7 +41,6 @@ def listen(app: Flask, port: int) -> BaseWSGIServer:
 
 
 def serve(app: Flask, port: int) -> None:
-    """Serve until Ctrl-C."""
     with listen(app, port) as server:
         console.say(f"Open http://{HOST}:{server.port}/ in your browser. Ctrl-C stops the page.")
         server.timeout = 0.5  # Windows delivers Ctrl-C only between waits

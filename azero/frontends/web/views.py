@@ -23,7 +23,8 @@ def games_view(session: Session) -> list[Json]:
     games = []
     for key in session.games:
         kind = BUILT_IN.get(key, type(session.first.game))
-        title, usual = kind.title or session.first.game.name, list(kind.usual_boards)
+        title = kind.title or session.first.game.name
+        usual = list(kind.usual_boards)
         named = [board for board in session.boards if board not in usual]
         boards = named + usual if key == session.first.label else usual
         games.append({"id": key, "title": title, "boards": boards})
@@ -82,7 +83,8 @@ def position_view(history: History) -> Json:
 
 def _objections(history: History) -> dict[int, str]:
     """Say by cell why a stone may not go there."""
-    game, legal = history.game, set(history.legal)
+    game = history.game
+    legal = set(history.legal)
     if not legal or game.action_planes != 1 or game.look == "falling":
         return {}
     cells = [cell for cell in range(game.board.cells) if cell not in legal]
@@ -92,7 +94,8 @@ def _objections(history: History) -> dict[int, str]:
 
 def _special_view(history: History) -> Json:
     """Describe what only some games have."""
-    game, view = history.game, Json()
+    game = history.game
+    view = Json()
     if game.has_final_count:
         view |= _count_view(history)
     if game.has_returns:

@@ -5,20 +5,8 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import kernel
 from azero.games.compiled_minimax import Workspace, alpha_beta
-from azero.games.go import kernels
-from azero.games.go.chains import (
-    BLACK,
-    EMPTY,
-    OFF,
-    area,
-    is_eye,
-    liberty_counts,
-    new_walk,
-    on_border,
-    other,
-    place,
-    trace,
-)
+from azero.games.go import chains, kernels
+from azero.games.go.chains import BLACK, EMPTY, OFF, other
 from azero.games.go.kernels import PLAYER, step
 
 _NEVER, _PASS, _QUIET, _RESCUE, _CAPTURE = range(5)
@@ -32,11 +20,12 @@ def ranks(states: Array, around: Array) -> Array:
     points = len(around)
     ranked = np.full((len(states), points + 1), _NEVER, np.int8)
     for b in range(len(states)):
-        stones, colour = states[b, :points], BLACK + states[b, kernels.PLAYER]
-        liberties = liberty_counts(stones, around)
+        stones = states[b, :points]
+        colour = BLACK + states[b, kernels.PLAYER]
+        liberties = chains.liberty_counts(stones, around)
         legal = kernels.legal_points(states[b], liberties, around)
         for point in range(points):
-            if legal[point] and not is_eye(stones, liberties, point, colour, around):
+            if legal[point] and not chains.is_eye(stones, liberties, point, colour, around):
                 ranked[b, point] = _rank(stones, liberties, point, colour, around)
         ranked[b, points] = _PASS
     return ranked
@@ -54,10 +43,11 @@ def _rank(stones: Array, liberties: Array, point: int, colour: int, around: Arra
             rank = max(rank, _CAPTURE if stones[near] == other(colour) else _RESCUE)
     if rank == _CAPTURE or room > 1:
         return rank
-    after, walk = stones.copy(), new_walk(len(stones))
-    place(after, point, colour, around, walk)
-    members, border = trace(after, point, around, walk)
-    if on_border(EMPTY, after, walk, border) > 1:
+    after = stones.copy()
+    walk = chains.new_walk(len(stones))
+    chains.place(after, point, colour, around, walk)
+    members, border = chains.trace(after, point, around, walk)
+    if chains.on_border(EMPTY, after, walk, border) > 1:
         return rank
     return _QUIET if members <= _SACRIFICE else _NEVER
 
@@ -67,7 +57,7 @@ def heuristic(states: Array, around: Array) -> Array:
     """Count the half points that the mover leads by, as the board stands."""
     scores = np.empty(len(states), np.int64)
     for b in range(len(states)):
-        lead = kernels.lead(states[b], area(states[b, : len(around)], around))
+        lead = kernels.lead(states[b], chains.area(states[b, : len(around)], around))
         scores[b] = 2 * lead * (1 - 2 * states[b, PLAYER])
     return scores
 
@@ -76,7 +66,7 @@ def heuristic(states: Array, around: Array) -> Array:
 def _status(state: Array, around: Array) -> tuple[int, float]:
     if not kernels.is_over(state, len(around)):
         return state[PLAYER], np.nan
-    return state[PLAYER], np.sign(kernels.lead(state, area(state[: len(around)], around)))
+    return state[PLAYER], np.sign(kernels.lead(state, chains.area(state[: len(around)], around)))
 
 
 @kernel

@@ -18,7 +18,6 @@ _WAYS = ((-1, 0), (0, -1), (0, 1), (1, 0), (-1, -1), (-1, 1), (1, -1), (1, 1))
 
 
 def surroundings(width: int, height: int) -> Array:
-    """Return `around` for a board."""
     points = np.pad(np.arange(width * height).reshape(height, width), 1, constant_values=OFF)
     shifted = [points[1 + down :, 1 + right :][:height, :width] for down, right in _WAYS]
     return np.stack(shifted, axis=-1).reshape(-1, len(_WAYS)).astype(np.int32)
@@ -43,7 +42,9 @@ def trace(stones: Array, point: int, around: Array, walk: Array) -> tuple[int, i
     fills it from the back.
     """
     walk[LISTED, 0], walk[_SEEN, point] = point, True
-    done, members, border = 0, 1, 0
+    done = 0
+    members = 1
+    border = 0
     while done < members:
         for way in range(4):
             near = around[walk[LISTED, done], way]
@@ -73,14 +74,14 @@ def on_border(colour: int, stones: Array, walk: Array, border: int) -> int:
 
 @bare_kernel
 def liberties_of(stones: Array, point: int, around: Array, walk: Array) -> int:
-    """Count the liberties of the chain at `point`."""
     return on_border(EMPTY, stones, walk, trace(stones, point, around, walk)[1])
 
 
 @kernel
 def liberty_counts(stones: Array, around: Array) -> Array:
     """Return the liberties of each stone's chain, and 0 on empty points."""
-    liberties, walk = np.zeros(len(stones), np.int32), new_walk(len(stones))
+    liberties = np.zeros(len(stones), np.int32)
+    walk = new_walk(len(stones))
     for point in range(len(stones)):
         if stones[point] != EMPTY and liberties[point] == 0:
             members, border = trace(stones, point, around, walk)
@@ -124,7 +125,6 @@ def place(stones: Array, point: int, colour: int, around: Array, walk: Array) ->
 
 @bare_kernel
 def room_at(stones: Array, point: int, around: Array) -> int:
-    """Count a point's empty neighbours."""
     room = 0
     for way in range(4):
         room += around[point, way] != OFF and stones[around[point, way]] == EMPTY
@@ -145,11 +145,14 @@ def outcome_of_move(
 
     `board` is a copy of `stones` to try it on, and is one again afterwards.
     """
-    at_least, joins, captures = room_at(stones, point, around), False, False
+    at_least = room_at(stones, point, around)
+    joins = False
+    captures = False
     for way in range(4):
         near = around[point, way]
         if near != OFF and stones[near] == colour:
-            at_least, joins = max(at_least, liberties[near] - 1), True
+            at_least = max(at_least, liberties[near] - 1)
+            joins = True
         elif near != OFF and liberties[near] == 1:
             captures = True
     if not captures and (at_least >= 3 or not joins):

@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from azero.base.arrays import Array
-from azero.base.seeds import stream
+from azero.base.arrays import Array, stream
 from azero.games.abilities import TerritoryGame
 from azero.games.go.chains import EMPTY, area, other
 from azero.games.go.playouts import mean_owners
@@ -43,7 +42,8 @@ class PlayoutReferee:
             life = self._owners(living) * _SIGNS[living]
             fallen = np.zeros_like(living)
             for chain in sorted(self.game.chains(living), key=lambda cells: life[cells].mean()):
-                own_life, colour = life[chain].mean(), living[chain[0]]
+                own_life = life[chain].mean()
+                colour = living[chain[0]]
                 has_captured = self.game.beside(fallen == other(colour))[chain].any()
                 if own_life < (_LEAST_LIFE[0] if has_captured else least):
                     fallen[chain], living[chain] = colour, EMPTY

@@ -103,9 +103,8 @@ def _komi(root: Mapping[str, str]) -> float | None:
     if by_fox or komi in _IN_HUNDREDTHS:
         komi /= 100
     chinese = root.get("RU", "").lower() == "chinese"
-    return nearest_komi(
-        2 * komi if komi in _IN_STONES or (by_fox and chinese and komi < 5) else komi
-    )
+    in_stones = komi in _IN_STONES or (by_fox and chinese and komi < 5)
+    return nearest_komi(2 * komi if in_stones else komi)
 
 
 SGF = GoSgf(GO, Board(19, 19), point_name, has_passes=True)

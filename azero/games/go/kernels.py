@@ -13,16 +13,8 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel, kernel
-from azero.games.go.chains import (
-    BLACK,
-    EMPTY,
-    area,
-    is_eye,
-    is_suicide,
-    liberty_counts,
-    new_walk,
-    place,
-)
+from azero.games.go import chains
+from azero.games.go.chains import BLACK, EMPTY
 
 PLAYER, PASSES, PLIES, HALF_KOMI, LOGGED = -1, -2, -3, -4, -5
 """Who moves, the passes in a row, the moves so far, twice the komi, and the log's length."""
@@ -38,7 +30,8 @@ _LATE = 0.3
 def new_state(points: int, komi: float) -> Array:
     """Return the empty board. The log has room to capture all that is played or set up."""
     state = np.zeros((3 + 2 * PLIES_PER_POINT) * points - LOGGED, np.int16)
-    state[points : 2 * points], state[HALF_KOMI] = np.arange(points), round(2 * komi)
+    state[points : 2 * points] = np.arange(points)
+    state[HALF_KOMI] = round(2 * komi)
     return state
 
 
@@ -80,7 +73,9 @@ def _log_captures(before: Array, state: Array, points: int) -> None:
 @kernel
 def step(states: Array, actions: Array, around: Array) -> Array:
     """Return the states after their actions. The action after the last point is the pass."""
-    after, points, walk = states.copy(), len(around), new_walk(len(around))
+    after = states.copy()
+    points = len(around)
+    walk = chains.new_walk(len(around))
     for b in range(len(after)):
         state, action = after[b], actions[b]
         if action == points:
@@ -88,7 +83,7 @@ def step(states: Array, actions: Array, around: Array) -> Array:
             state[PASSES] += 1
         else:
             _log(state, points, state[points + action], PLAYED)
-            if place(state[:points], action, BLACK + state[PLAYER], around, walk):
+            if chains.place(state[:points], action, BLACK + state[PLAYER], around, walk):
                 _log_captures(states[b], state, points)
             state[PASSES] = 0
         state[PLAYER] = 1 - state[PLAYER]
@@ -99,11 +94,13 @@ def step(states: Array, actions: Array, around: Array) -> Array:
 @kernel
 def legal_points(state: Array, liberties: Array, around: Array) -> Array:
     """Return bool[points]: where the mover's stone is no suicide, and repeats no board."""
-    points, colour = len(around), BLACK + state[PLAYER]
-    stones, legal = state[:points], np.zeros(points, np.bool_)
+    points = len(around)
+    colour = BLACK + state[PLAYER]
+    stones = state[:points]
+    legal = np.zeros(points, np.bool_)
     for point in range(points):
         if stones[point] == EMPTY:
-            legal[point] = not is_suicide(stones, liberties, point, colour, around)
+            legal[point] = not chains.is_suicide(stones, liberties, point, colour, around)
     _forbid_repeats(state, legal, around)
     return legal
 
@@ -111,12 +108,17 @@ def legal_points(state: Array, liberties: Array, around: Array) -> Array:
 @kernel
 def _forbid_repeats(state: Array, legal: Array, around: Array) -> None:
     """Go back through the log. A move can restore only a board of which one stone is gone."""
-    points, colour = len(around), BLACK + state[PLAYER]
-    stones, earlier, where = state[:points], state[:points].copy(), points_by_label(state, points)
+    points = len(around)
+    colour = BLACK + state[PLAYER]
+    stones = state[:points]
+    earlier = state[:points].copy()
+    where = points_by_label(state, points)
     gone = sum_of_gone = 0  # the stones of the earlier board that are not there now
-    after, tried = stones.copy(), -1
+    after = stones.copy()
+    tried = -1
     for entry in log_of(state, points)[::-1]:
-        point, kind = where[entry // KINDS], entry % KINDS
+        point = where[entry // KINDS]
+        kind = entry % KINDS
         if kind == PASSED:
             continue
         if earlier[point] != EMPTY and earlier[point] != stones[point]:
@@ -127,8 +129,9 @@ def _forbid_repeats(state: Array, legal: Array, around: Array) -> None:
         move = sum_of_gone
         if kind == PLAYED and gone == 1 and legal[move] and earlier[move] == colour:
             if move != tried:
-                after, tried = stones.copy(), move
-                place(after, move, colour, around, new_walk(points))
+                after = stones.copy()
+                tried = move
+                chains.place(after, move, colour, around, chains.new_walk(points))
             legal[move] = not _same(after, earlier)
 
 
@@ -155,7 +158,7 @@ def count(states: Array, around: Array) -> tuple[Array, Array]:
     owners = np.empty((len(states), len(around)), np.float32)
     leads = np.empty(len(states), np.float32)
     for b in range(len(states)):
-        owned = area(states[b, : len(around)], around)
+        owned = chains.area(states[b, : len(around)], around)
         for point in range(len(around)):
             owners[b, point] = owned[point]
         leads[b] = lead(states[b], owned)
@@ -169,17 +172,20 @@ def survey(states: Array, around: Array, narrow: bool) -> tuple[Array, Array, Ar
     players, results = np.empty(len(states), np.int8), np.empty(len(states), np.float32)
     moves = np.zeros((len(states), points + 1), np.bool_)
     for b in range(len(states)):
-        state, stones = states[b], states[b, :points]
-        players[b], results[b] = state[PLAYER], np.nan
+        state = states[b]
+        stones = states[b, :points]
+        players[b] = state[PLAYER]
+        results[b] = np.nan
         if is_over(state, points):
-            results[b] = np.sign(lead(state, area(stones, around)))
+            results[b] = np.sign(lead(state, chains.area(stones, around)))
             continue
-        liberties = liberty_counts(stones, around)
-        legal, offered = legal_points(state, liberties, around), 0
+        liberties = chains.liberty_counts(stones, around)
+        legal = legal_points(state, liberties, around)
+        offered = 0
         for point in range(points):
             if not legal[point]:
                 continue
-            if narrow and is_eye(stones, liberties, point, BLACK + state[PLAYER], around):
+            if narrow and chains.is_eye(stones, liberties, point, BLACK + state[PLAYER], around):
                 continue
             moves[b, point] = True
             offered += 1

@@ -11,21 +11,8 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, kernel
-from azero.games.go.chains import (
-    BLACK,
-    EMPTY,
-    LISTED,
-    OFF,
-    WHITE,
-    area,
-    copy_board,
-    new_walk,
-    on_border,
-    other,
-    place,
-    room_at,
-    trace,
-)
+from azero.games.go import chains
+from azero.games.go.chains import BLACK, EMPTY, LISTED, OFF, WHITE, other
 
 _NONE = -1
 _MOST_USES = 5
@@ -55,14 +42,15 @@ def mean_owners(stones: Array, around: Array, draws: Array) -> Array:
     `draws` has a row for each playout, with a random number from 0 to 1 for each of its moves.
     """
     points = len(stones)
-    walks = new_walk(points), new_walk(points)
-    seen, order = np.zeros(points, np.bool_), np.arange(points)
+    walks = chains.new_walk(points), chains.new_walk(points)
+    seen = np.zeros(points, np.bool_)
+    order = np.arange(points)
     table = _Table(stones.copy(), stones.copy(), around, *walks, seen, order, order.copy())
     owners = np.zeros(points)
     for playout in range(len(draws)):
-        copy_board(stones, table.stones)
+        chains.copy_board(stones, table.stones)
         _play_out(table, BLACK + playout % 2, draws[playout])
-        final = area(table.stones, around)
+        final = chains.area(table.stones, around)
         for point in range(points):
             owners[point] += final[point] / len(draws)
     return owners
@@ -70,7 +58,9 @@ def mean_owners(stones: Array, around: Array, draws: Array) -> Array:
 
 @bare_kernel
 def _play_out(table: _Table, colour: int, draws: Array) -> None:
-    last, ko, passes = _NONE, _NONE, 0
+    last = _NONE
+    ko = _NONE
+    passes = 0
     table.uses[:] = 0
     for ply in range(len(draws)):
         move = _NONE
@@ -87,17 +77,18 @@ def _play_out(table: _Table, colour: int, draws: Array) -> None:
         if passes == 2:
             return
         ko = _NONE if move == _NONE else _play(table, move, colour)
-        last, colour = move, other(colour)
+        last = move
+        colour = other(colour)
 
 
 @bare_kernel
 def _play(table: _Table, move: int, colour: int) -> int:
     """Make a move. Return the point where the opponent may not take back at once, if any."""
     stones, around = table.stones, table.around
-    if place(stones, move, colour, around, table.walk) != 1:
+    if chains.place(stones, move, colour, around, table.walk) != 1:
         return _NONE
     members, _, liberty = _chain(table, stones, move)
-    return liberty if members == 1 and room_at(stones, move, around) == 1 else _NONE
+    return liberty if members == 1 and chains.room_at(stones, move, around) == 1 else _NONE
 
 
 @bare_kernel
@@ -106,16 +97,21 @@ def _chain(table: _Table, stones: Array, point: int) -> tuple[int, int, int]:
 
     Unlike `trace`, it stops at the second liberty. A chain with fewer stays listed in `walk`.
     """
-    listed, seen = table.walk[LISTED], table.seen
+    listed = table.walk[LISTED]
+    seen = table.seen
     listed[0], seen[point] = point, True
-    done, members, liberties, liberty = 0, 1, 0, _NONE
+    done = 0
+    members = 1
+    liberties = 0
+    liberty = _NONE
     while done < members and liberties < 2:
         for way in range(4):
             near = table.around[listed[done], way]
             if near in (OFF, liberty) or seen[near]:
                 continue
             if stones[near] == EMPTY:
-                liberties, liberty = liberties + 1, near
+                liberties = liberties + 1
+                liberty = near
             elif stones[near] == stones[point]:
                 listed[members], seen[near] = near, True
                 members += 1
@@ -129,13 +125,13 @@ def _chain(table: _Table, stones: Array, point: int) -> tuple[int, int, int]:
 def _answer(table: _Table, colour: int, last: int, ko: int) -> int:
     """Return what the opponent's `last` move calls for, if anything."""
     stones, around = table.stones, table.around
-    if room_at(stones, last, around) < 2:
+    if chains.room_at(stones, last, around) < 2:
         _, liberties, liberty = _chain(table, stones, last)
         if liberties == 1 and liberty != ko and _is_sensible(table, liberty, colour):
             return liberty
     for way in range(4):
         near = around[last, way]
-        if near != OFF and stones[near] == colour and room_at(stones, near, around) < 2:
+        if near != OFF and stones[near] == colour and chains.room_at(stones, near, around) < 2:
             move = _rescue(table, near, ko)
             if move != _NONE:
                 return move
@@ -172,14 +168,16 @@ def _rescue(table: _Table, point: int, ko: int) -> int:
 
     Inside an eye that saves nothing, but it keeps the opponent from dividing the eye.
     """
-    stones, colour, walk = table.stones, table.stones[point], table.inner_walk
+    stones = table.stones
+    colour = table.stones[point]
+    walk = table.inner_walk
     _, liberties, liberty = _chain(table, stones, point)
     if liberties > 1:
         return _NONE
-    border = trace(stones, point, table.around, walk)[1]
+    border = chains.trace(stones, point, table.around, walk)[1]
     for index in range(-border, 0):
         near = walk[LISTED, index]
-        if stones[near] != EMPTY and room_at(stones, near, table.around) < 2:
+        if stones[near] != EMPTY and chains.room_at(stones, near, table.around) < 2:
             _, theirs, capture = _chain(table, stones, near)
             if theirs == 1 and capture != ko:
                 return capture
@@ -189,11 +187,13 @@ def _rescue(table: _Table, point: int, ko: int) -> int:
 @bare_kernel
 def _vital_point(table: _Table, point: int) -> int:
     """If `point` lies in a small eye that one stone would kill or divide, return that place."""
-    stones, around, walk = table.stones, table.around, table.walk
+    stones = table.stones
+    around = table.around
+    walk = table.walk
     if not _may_be_small_eye(stones, point, around):
         return _NONE
-    members, border = trace(stones, point, around, walk)
-    black = on_border(BLACK, stones, walk, border)
+    members, border = chains.trace(stones, point, around, walk)
+    black = chains.on_border(BLACK, stones, walk, border)
     if not 3 <= members <= _LARGEST_DEAD_EYE or 0 < black < border:
         return _NONE
     return _centre(stones, around, walk, members)
@@ -219,9 +219,12 @@ def _may_be_small_eye(stones: Array, point: int, around: Array) -> bool:
 @bare_kernel
 def _centre(stones: Array, around: Array, walk: Array, members: int) -> int:
     """Return the one point of the shape just traced that touches nearly all others, if any."""
-    centre, most, links = _NONE, 0, 0
+    centre = _NONE
+    most = 0
+    links = 0
     for index in range(members):
-        point, touched = walk[LISTED, index], 0
+        point = walk[LISTED, index]
+        touched = 0
         for way in range(4):
             near = around[point, way]
             touched += near != OFF and stones[near] == stones[point]
@@ -255,7 +258,7 @@ def _any_move(table: _Table, colour: int, ko: int, draw: float) -> int:
 
 @bare_kernel
 def _is_sensible(table: _Table, move: int, colour: int) -> bool:
-    if room_at(table.stones, move, table.around) > 1:
+    if chains.room_at(table.stones, move, table.around) > 1:
         return True
     if _is_own_eye(table, move, colour):
         return False
@@ -271,8 +274,8 @@ def _is_sensible(table: _Table, move: int, colour: int) -> bool:
 @bare_kernel
 def _liberties_after(table: _Table, move: int, colour: int) -> tuple[int, int, int]:
     """Try a move. Return its chain's stones and liberties, and the stones that it captures."""
-    copy_board(table.stones, table.trial)
-    captured = place(table.trial, move, colour, table.around, table.walk)
+    chains.copy_board(table.stones, table.trial)
+    captured = chains.place(table.trial, move, colour, table.around, table.walk)
     members, liberties, _ = _chain(table, table.trial, move)
     return members, liberties, captured
 

@@ -40,7 +40,8 @@ def fixed_points(board: Board, stones: int) -> list[int]:
     """Return the points: corners first, then sides, and an odd stone in the centre."""
     side = board.width
     near = 3 if side >= 13 else 2
-    middle, far = side // 2, side - 1 - near
+    middle = side // 2
+    far = side - 1 - near
     corners = [(far, near), (near, far), (near, near), (far, far)]
     sides = [(middle, near), (middle, far), (far, middle), (near, middle)]
     centre = [(middle, middle)] if stones > 4 and stones % 2 else []
@@ -84,7 +85,8 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         if not abs(komi) <= MAX_KOMI or komi % 0.5:
             raise InputError(f"a komi of {komi:g}: it must be a multiple of 0.5, up to {MAX_KOMI}.")
         super().__init__(board)
-        self.komi, self.handicap = float(komi), handicap
+        self.komi = float(komi)
+        self.handicap = handicap
         self.pass_action = board.cells
         self.around = surroundings(board.width, board.height)
 
@@ -100,9 +102,8 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return shared_game(type(self), self.board, float(komi), int(handicap))
 
     def rules_at(self, state: Array, actions: Sequence[int]) -> Self:
-        return self.with_rule_settings(
-            {"komi": state[HALF_KOMI] / 2 - self.handicap, "handicap": self.handicap}
-        )
+        komi = state[HALF_KOMI] / 2 - self.handicap
+        return self.with_rule_settings({"komi": komi, "handicap": self.handicap})
 
     def with_own_komi(self, state: Array) -> Array:
         """Return a state of another variant as one of this game."""
@@ -124,7 +125,8 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
                 "or in SGF add PL[B] or PL[W]."
             )
         state = self.start()
-        state[: self.board.cells], state[PLAYER] = stones.ravel(), to_move
+        state[: self.board.cells] = stones.ravel()
+        state[PLAYER] = to_move
         captured = (stones.ravel() != EMPTY) & (self.liberties(state) == 0)
         if captured.any():
             name = self.move_name(int(captured.argmax()))
@@ -155,7 +157,8 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return self._as_planes(planes.encode(np.ascontiguousarray(states), self.around, features))
 
     def symmetries(self) -> list[Symmetry]:
-        symmetries, points = grid_symmetries(self), self.board.cells
+        symmetries = grid_symmetries(self)
+        points = self.board.cells
         for symmetry in symmetries:
             symmetry.state[points : 2 * points] = points + symmetry.state[:points]
         return symmetries
@@ -222,7 +225,9 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return liberty_counts(state[: self.board.cells], self.around)
 
     def chains(self, stones: Array) -> list[Array]:
-        chains, walk, left = [], new_walk(len(stones)), stones != EMPTY
+        chains = []
+        walk = new_walk(len(stones))
+        left = stones != EMPTY
         while left.any():
             members, _ = trace(stones, int(left.argmax()), self.around, walk)
             chains.append(walk[LISTED, :members].copy())

@@ -29,7 +29,8 @@ class _Known(NamedTuple):
 @kernel
 def narrow(states: Array, around: Array, edges: Array, survey: tuple[Array, ...]) -> None:
     """Offer the move that connects both edges, or else those that stop all such of the opponent."""
-    (players, moves, results), cells = survey, len(around)
+    players, moves, results = survey
+    cells = len(around)
     for b in range(len(states)):
         player = int(players[b])
         if not np.isnan(results[b]) or states[b, SWAP] != NO_SWAP:
@@ -55,7 +56,9 @@ def _threats(state: Array, around: Array, edges: Array, stone: int) -> tuple[int
     reach, starts = _nodes(state, around, edges, stone)
     links = _links(reach)
     one, other = _from_edge(state, starts[0], links), _from_edge(state, starts[1], links)
-    move, smallest, shared = 0, -1, -1
+    move = 0
+    smallest = -1
+    shared = -1
     for node in range(len(around)):
         key = 0 if state[node] else 1 << node
         for first in one[node, 1 : 1 + one[node, 0]]:
@@ -65,7 +68,8 @@ def _threats(state: Array, around: Array, edges: Array, stone: int) -> tuple[int
                 carrier = first | second | key
                 shared &= carrier if key else 0  # through a group, the edges are joined already
                 if _size(carrier) < _size(smallest):
-                    move, smallest = key or carrier, carrier
+                    move = key or carrier
+                    smallest = carrier
     return move, smallest, shared
 
 
@@ -77,21 +81,28 @@ def _nodes(state: Array, around: Array, edges: Array, stone: int) -> tuple[Array
     """
     cells = len(around)
     reach, starts = np.zeros(cells, np.int64), np.zeros(2, np.int64)
-    members, seen = np.empty(cells, np.int64), 0
+    members = np.empty(cells, np.int64)
+    seen = 0
     for node in range(cells):
         if state[node] == 3 - stone or (seen >> node) & 1:
             continue
-        members[0], count, done, sides = node, 1, 0, 0
+        members[0] = node
+        count = 1
+        done = 0
+        sides = 0
         seen |= 1 << node
         while done < count:
-            cell, done = members[done], done + 1
+            cell = members[done]
+            done = done + 1
             sides |= int(edges[0, cell]) + 2 * int(edges[1, cell])
             for way in range(6):
                 beside = int(around[cell, way])
                 if beside >= 0 and state[beside] == 0:
                     reach[node] |= 1 << beside
                 elif beside >= 0 and state[beside] == state[node] and not (seen >> beside) & 1:
-                    members[count], count, seen = beside, count + 1, seen | 1 << beside
+                    members[count] = beside
+                    count = count + 1
+                    seen = seen | 1 << beside
         for side in range(2):
             if (sides >> side) & 1:
                 starts[side] |= reach[node] if state[node] else 1 << node
@@ -204,5 +215,6 @@ def _append_pair(pairs: Array, first: int, second: int) -> None:
 def _size(cells: int) -> int:
     count = 0
     while cells:
-        cells, count = cells & (cells - 1), count + 1
+        cells = cells & (cells - 1)
+        count = count + 1
     return count

@@ -23,7 +23,8 @@ FAR = 1000
 def distances_to(state: Array, around: Array, edge: Array, stone: int) -> Array:
     """Count the empty cells that `stone` must fill to join each cell to an edge, itself too."""
     cells = len(around)
-    distances, queue = np.full(cells, FAR, np.int16), np.empty(2 * cells + 2, np.int16)
+    distances = np.full(cells, FAR, np.int16)
+    queue = np.empty(2 * cells + 2, np.int16)
     head = tail = cells + 1  # own stones cost nothing, so they go to the front of the queue
     for cell in range(cells):
         if edge[cell] and state[cell] == stone:
@@ -33,16 +34,19 @@ def distances_to(state: Array, around: Array, edge: Array, stone: int) -> Array:
             distances[cell], queue[tail] = 1, cell
             tail += 1
     while head < tail:
-        cell, head = queue[head], head + 1
+        cell = queue[head]
+        head = head + 1
         for way in range(6):
             other = around[cell, way]
             if other < 0 or distances[other] < FAR:
                 continue
             if state[other] == stone:
                 head -= 1
-                distances[other], queue[head] = distances[cell], other
+                distances[other] = distances[cell]
+                queue[head] = other
             elif state[other] == 0:
-                distances[other], queue[tail] = distances[cell] + 1, other
+                distances[other] = distances[cell] + 1
+                queue[tail] = other
                 tail += 1
     return distances
 
@@ -60,12 +64,15 @@ def path_lengths(state: Array, around: Array, edges: Array, player: int) -> Arra
 @kernel
 def step(states: Array, actions: Array, around: Array, edges: Array, width: int) -> Array:
     """Return the states after their actions. A swap mirrors the stone, and changes its colour."""
-    after, cells = states.copy(), len(around)
+    after = states.copy()
+    cells = len(around)
     for b in range(len(after)):
-        player, cell = after[b, PLAYER], actions[b]
+        player = after[b, PLAYER]
+        cell = actions[b]
         if cell == cells:
             first = np.argmax(after[b, :cells])
-            after[b, first], cell = 0, first % width * width + first // width
+            after[b, first] = 0
+            cell = first % width * width + first // width
         after[b, cell], after[b, PLAYER] = player + 1, 1 - player
         after[b, SWAP] = SWAP_NOW if after[b, SWAP] == SWAP_AHEAD else NO_SWAP
         if path_lengths(after[b], around, edges, player)[cell] == 0:
@@ -80,7 +87,8 @@ def survey(states: Array) -> tuple[Array, Array, Array]:
     players, results = np.empty(len(states), np.int8), np.empty(len(states), np.float32)
     moves = np.zeros((len(states), cells + 1), np.bool_)
     for b in range(len(states)):
-        players[b], results[b] = states[b, PLAYER], (np.nan, 1.0, -1.0)[states[b, WINNER]]
+        players[b] = states[b, PLAYER]
+        results[b] = (np.nan, 1.0, -1.0)[states[b, WINNER]]
         if states[b, WINNER] == 0:
             for cell in range(cells):
                 moves[b, cell] = states[b, cell] == 0
@@ -121,7 +129,8 @@ def encode(states: Array, around: Array, edges: Array, features: bool) -> Array:
     cells = len(around)
     planes = np.zeros((len(states), cells, STONE_PLANES + FEATURE_PLANES * features), np.float32)
     for b in range(len(states)):
-        planes[b, :, 2], planes[b, :, 3] = 1, 1 - states[b, PLAYER]
+        planes[b, :, 2] = 1
+        planes[b, :, 3] = 1 - states[b, PLAYER]
         planes[b, :, 4] = states[b, SWAP] != NO_SWAP
         for turn in range(2):
             player = (states[b, PLAYER] + turn) % 2

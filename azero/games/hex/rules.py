@@ -38,7 +38,8 @@ def with_swap(game: GameRules, evaluate: Evaluate, states: Array) -> tuple[Array
         cells = np.arange(game.board.cells)
         children = game.step_batch(np.tile(plain[row], (len(cells), 1)), cells)
         leads = abs(evaluate(children)[1])
-        logits[row, :-1], values[row] = -_SHARPNESS * leads, -leads.min()
+        logits[row, :-1] = -_SHARPNESS * leads
+        values[row] = -leads.min()
     return logits, values
 
 
@@ -120,7 +121,8 @@ class Hex(BatchGame, Variants, OwnSolver):
         return state
 
     def set_up(self, stones: Array, to_move: int | None) -> Array:
-        state, counts = self.start(), [np.count_nonzero(stones == stone) for stone in (1, 2)]
+        state = self.start()
+        counts = [np.count_nonzero(stones == stone) for stone in (1, 2)]
         state[: self.board.cells] = stones.ravel()
         state[PLAYER] = int(counts[0] > counts[1]) if to_move is None else to_move
         if any(counts) or state[PLAYER]:

@@ -36,20 +36,25 @@ def follow(states: Array, lines: Array, through: Array, moves: Array, results: A
     Fill in the `results` that are then sure. `tactics.force` must have gone over both arrays.
     """
     cells, every = len(through), np.arange(len(lines)).astype(np.int32)
-    taken, held = np.empty(cells, np.int8), np.empty((2, len(lines)), np.int8)
-    gaps, path = np.empty(cells, np.int32), np.empty(cells + 2, np.int32)
+    taken = np.empty(cells, np.int8)
+    held = np.empty((2, len(lines)), np.int8)
+    gaps = np.empty(cells, np.int32)
+    path = np.empty(cells + 2, np.int32)
     waiting = np.empty((_TRIES * 8 * lines.shape[1], 2), np.int32)
     desk = _Desk(lines, through, taken, held, gaps, path, waiting)
     for b in range(len(states)):
         if not np.isnan(results[b]) or moves[b].sum() == 1:
             continue  # in the other rows, neither player has a line that is one stone short
-        taken[:], held[:], mover = 0, 0, int(np.int64(states[b, cells]))
+        taken[:] = 0
+        held[:] = 0
+        mover = int(np.int64(states[b, cells]))
         for cell in np.flatnonzero(states[b, :cells]):
             _put(desk, int(cell), states[b, cell] - 1, 1)
         firsts = gaps[: _gaps(desk, every, mover, 2)].copy()
         winning = [first for first in firsts if _chain(desk, mover, first)]
         if winning:
-            moves[b], results[b] = False, 1 - 2 * mover
+            moves[b] = False
+            results[b] = 1 - 2 * mover
             for first in winning:
                 moves[b, first] = True
         elif not _defend(desk, every, mover, moves[b]):
@@ -64,7 +69,8 @@ def _defend(desk: _Desk, every: Array, mover: int, moves: Array) -> bool:
     if not length:
         return True
     # A stone matters only on the chain, or where the forced replies could turn it into a threat.
-    chain, near = desk.path[:length].copy(), np.zeros(len(moves), np.bool_)
+    chain = desk.path[:length].copy()
+    near = np.zeros(len(moves), np.bool_)
     for cell in chain[1:-2:2]:
         _put(desk, cell, mover, 1)
     near[desk.gaps[: _gaps(desk, every, mover, 2)]] = True
@@ -97,19 +103,28 @@ def _any_chain(desk: _Desk, player: int, firsts: Array) -> int:
 @kernel
 def _chain(desk: _Desk, player: int, first: int) -> int:
     """Look for a chain from `first`, depth first. Return its length in `desk.path`, or 0."""
-    path, waiting, gaps = desk.path, desk.waiting, desk.gaps
-    waiting[0, 0], waiting[0, 1], left, placed, length = 0, first, 1, 0, 0
+    path = desk.path
+    waiting = desk.waiting
+    gaps = desk.gaps
+    waiting[0, 0] = 0
+    waiting[0, 1] = first
+    left = 1
+    placed = 0
+    length = 0
     for _ in range(_TRIES):
         if length or not left:
             break
         left -= 1
         _take_back(desk, player, waiting[left, 0], placed)
-        placed, move = waiting[left, 0] + 1, waiting[left, 1]
+        placed = waiting[left, 0] + 1
+        move = waiting[left, 1]
         path[placed - 1] = move
         _put(desk, move, player, 1)
         threats = _gaps(desk, desk.through[move], player, 1)
         if threats > 1:
-            path[placed], path[placed + 1], length = gaps[0], gaps[1], placed + 2
+            path[placed] = gaps[0]
+            path[placed + 1] = gaps[1]
+            length = placed + 2
         elif threats:
             path[placed] = reply = gaps[0]
             placed += 1
@@ -117,7 +132,8 @@ def _chain(desk: _Desk, player: int, first: int) -> int:
             counters = _gaps(desk, desk.through[reply], 1 - player, 1)
             options = int(counters == 1) if counters else _gaps(desk, desk.through[move], player, 2)
             for i in range(options):
-                waiting[left, 0], waiting[left, 1] = placed, gaps[i]
+                waiting[left, 0] = placed
+                waiting[left, 1] = gaps[i]
                 left += 1
     _take_back(desk, player, 0, placed)
     return length
@@ -141,7 +157,8 @@ def _put(desk: _Desk, cell: int, player: int, change: int) -> None:
 @kernel
 def _gaps(desk: _Desk, among: Array, player: int, lack: int) -> int:
     """Count, and list in `desk.gaps`, the empty cells of open lines that lack at most `lack`."""
-    count, k = 0, desk.lines.shape[1]
+    count = 0
+    k = desk.lines.shape[1]
     for line in among:
         if line >= 0 and desk.held[player, line] >= k - lack and not desk.held[1 - player, line]:
             for i in range(k):

@@ -91,11 +91,8 @@ class Offsets(LineFormat):
 def _points(line: str) -> Array | None:
     unbracketed = re.sub(r"\(([^(),]+,[^(),]+)\)", r" \1 ", line)
     numbers = re.findall(r"[^\s,;|]+", unbracketed)
-    if (
-        not numbers
-        or len(numbers) % 2
-        or not all(re.fullmatch(r"[+-]?\d{1,2}", n) for n in numbers)
-    ):
+    all_small = all(re.fullmatch(r"[+-]?\d{1,2}", number) for number in numbers)
+    if not numbers or len(numbers) % 2 or not all_small:
         return None
     return np.array([int(number) for number in numbers]).reshape(-1, 2)
 

@@ -40,9 +40,8 @@ def own_tally(cells: int, lines: Array) -> Tally:
 @functools.lru_cache(maxsize=16)
 def _tally(thread: int, cells: int, lines: int) -> Tally:
     counts, fill = np.empty((2, lines, _BLOCK), np.uint16)
-    return Tally(
-        np.empty((cells, _BLOCK), np.uint16), counts, fill, np.empty((lines, 3), np.uint16)
-    )
+    stones = np.empty((cells, _BLOCK), np.uint16)
+    return Tally(stones, counts, fill, np.empty((lines, 3), np.uint16))
 
 
 @inner_kernel
@@ -50,7 +49,9 @@ def count_stones(states: Array, b: int, lines: Array, tally: Tally) -> int:
     """Return the lane of the tally that holds state b. Call it for every state, in order."""
     if b % _BLOCK:
         return b % _BLOCK
-    stones, counts, lanes = tally.stones, tally.counts, min(_BLOCK, len(states) - b)
+    stones = tally.stones
+    counts = tally.counts
+    lanes = min(_BLOCK, len(states) - b)
     for lane in range(lanes):
         state = states[b + lane]
         for cell in range(len(stones)):
@@ -83,7 +84,10 @@ def list_open_lines(tally: Tally, lane: int, player: int, least: int) -> tuple[i
 
     Return how many rows they take, and the most stones on any open line: -1 if none is open.
     """
-    listed, column, count, fullest = tally.listed, np.uint32(lane), np.uint64(0), 0
+    listed = tally.listed
+    column = np.uint32(lane)
+    count = np.uint64(0)
+    fullest = 0
     for line in range(len(listed)):  # a branch here would mostly be guessed wrong
         fill = tally.fill[line, column]
         listed[count, 0] = line
@@ -131,7 +135,9 @@ def step(states: Array, actions: Array, width: int, height: int, k: int) -> Arra
             for way in (1, -1):
                 y, x = row + way * down, column + way * right
                 while 0 <= y < height and 0 <= x < width and after[b, y * width + x] == stone:
-                    run, y, x = run + 1, y + way * down, x + way * right
+                    run = run + 1
+                    y = y + way * down
+                    x = x + way * right
             if run >= k:
                 after[b, STATUS] = stone
     return after
@@ -141,7 +147,9 @@ def step(states: Array, actions: Array, width: int, height: int, k: int) -> Arra
 def put_stone(state: Array, cell: int) -> int:
     """Make a move, and return its stone. The caller must see whether it wins."""
     stone = state[PLAYER] + 1
-    state[cell], state[PLAYER], state[STATUS] = stone, 2 - stone, DRAWN
+    state[cell] = stone
+    state[PLAYER] = 2 - stone
+    state[STATUS] = DRAWN
     for other in range(len(state) - 2):
         if state[other] == 0:
             state[STATUS] = OPEN
@@ -152,18 +160,21 @@ def put_stone(state: Array, cell: int) -> int:
 @kernel
 def survey(states: Array, drop: int) -> tuple[Array, Array, Array]:
     """Return the fields of a Survey."""
-    count, cells = len(states), states.shape[1] - 2
+    count = len(states)
+    cells = states.shape[1] - 2
     players, results = np.empty(count, np.int8), np.empty(count, np.float32)
     moves = np.empty((count, cells), np.bool_)
     for b in range(count):
-        players[b], results[b] = states[b, PLAYER], mark_legal(states[b], drop, moves[b])
+        players[b] = states[b, PLAYER]
+        results[b] = mark_legal(states[b], drop, moves[b])
     return players, moves, results
 
 
 @inner_kernel
 def mark_legal(state: Array, drop: int, moves: Array) -> float:
     """Fill in one state's `moves`, and return its result."""
-    is_open, beneath = state[STATUS] == OPEN, state[drop:]
+    is_open = state[STATUS] == OPEN
+    beneath = state[drop:]
     for cell in range(len(moves)):
         moves[cell] = is_open & (state[cell] == 0)
     for cell in range(len(moves) - drop if drop else 0):
@@ -183,8 +194,11 @@ def encode(
     fall, FALL_PLANES more mark the empty cells on odd rows from the bottom, those on even rows,
     those with an odd number of empty cells beneath them, and give that number / 4.
     """
-    count, cells, k = len(states), moves.shape[1], lines.shape[1]
-    falling, fall = features and drop > 0, STONE_PLANES + 2 * NEEDS
+    count = len(states)
+    cells = moves.shape[1]
+    k = lines.shape[1]
+    falling = features and drop > 0
+    fall = STONE_PLANES + 2 * NEEDS
     depth = STONE_PLANES + 2 * NEEDS * features + FALL_PLANES * falling
     planes = np.zeros((count, cells, depth), np.float32)
     for b in range(count):
@@ -207,7 +221,9 @@ def encode(
             continue
         lane = count_stones(states, b, lines, tally)
         for row in range(list_open_lines(tally, lane, player, 0)[0]):
-            line, mine, theirs = tally.listed[row, 0], tally.listed[row, 1], tally.listed[row, 2]
+            line = tally.listed[row, 0]
+            mine = tally.listed[row, 1]
+            theirs = tally.listed[row, 2]
             need = min(k - int(mine + theirs), NEEDS)
             weight = np.float32((0.0, 1.0, 0.5, 0.25, 0.125, 0.0625 * (1 + mine + theirs))[need])
             for side in range(int(theirs > 0), 1 + (mine == 0)):  # an empty line is open for both

@@ -64,7 +64,8 @@ class InARow(BatchGame, OwnSolver):
     def set_up(self, stones: Array, to_move: int | None) -> Array:
         """X moves first, so the stones tell whose turn it is."""
         crosses, noughts = np.count_nonzero(stones == 1), np.count_nonzero(stones == 2)
-        mover, counted = crosses - noughts, f"the board has {crosses} X and {noughts} O"
+        mover = crosses - noughts
+        counted = f"the board has {crosses} X and {noughts} O"
         if mover not in (0, 1):
             raise InputError(
                 f"{counted}, so the side to move cannot be told. X must be the first player."
@@ -72,7 +73,8 @@ class InARow(BatchGame, OwnSolver):
         if to_move not in (None, mover):
             raise InputError(f"{counted}, so {'XO'[mover]} is to move. X must be the first player.")
         state = self.start()
-        state[: self.board.cells], state[kernels.PLAYER] = stones.ravel(), mover
+        state[: self.board.cells] = stones.ravel()
+        state[kernels.PLAYER] = mover
         winners = set(state[self.winning_cells(state)].tolist())
         if 1 + mover in winners:
             raise InputError(f"{'XO'[mover]} has a line of {self.k}, yet play went on. Check k.")
@@ -131,10 +133,10 @@ class InARow(BatchGame, OwnSolver):
         return lines_through(self.lines, self.board.cells)
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        moves, tally = self.survey(states).moves, own_tally(self.board.cells, self.lines)
-        return self._as_planes(
-            kernels.encode(states, moves, self.lines, self.drop, features, tally)
-        )
+        moves = self.survey(states).moves
+        tally = own_tally(self.board.cells, self.lines)
+        by_cell = kernels.encode(states, moves, self.lines, self.drop, features, tally)
+        return self._as_planes(by_cell)
 
     def rule_moves(self, states: Array) -> Array:
         if self._has_own_moves:

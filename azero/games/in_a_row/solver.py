@@ -45,7 +45,8 @@ class LineSolver(Solver):
 
     def __init__(self, game: Game, depth: int, lines: Array, drop: int) -> None:
         super().__init__(game, depth)
-        cells, k = game.board.cells, lines.shape[1]
+        cells = game.board.cells
+        k = lines.shape[1]
         through = np.pad(lines_through(lines, cells), ((0, 0), (0, 1)), constant_values=-1)
         stones = np.arange(k + 1)
         keys = np.random.default_rng(0).integers(1, 2**63, (2, cells))
@@ -70,9 +71,8 @@ class LineSolver(Solver):
         survey = self.game.survey(states)
         scores = (np.nan_to_num(survey.result) * survey.sign).astype(np.int64) * WIN
         rows = np.flatnonzero(survey.open)
-        scores[rows], work = _search_all(
-            self._search, states[rows], depth, alpha[rows], beta[rows], self._left
-        )
+        window = alpha[rows], beta[rows]
+        scores[rows], work = _search_all(self._search, states[rows], depth, *window, self._left)
         if work < 0:
             raise self.refusal(depth)
         self.work, self._left = self.work + work, self._left - work
@@ -126,12 +126,19 @@ def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
 
     Return the heuristic score, the cell that must be blocked (or -1), and bounds on the score.
     """
-    me, size, k = stones & 1, len(s.cells), s.lines.shape[1]
+    me = stones & 1
+    size = len(s.cells)
+    k = s.lines.shape[1]
     for cell in range(size):
         floating = s.drop and cell + s.drop < size and s.cells[cell + s.drop] == 0
         s.gains[stones, cell] = -1 if s.cells[cell] or floating else 0
-    heuristic, block, double = 0, -1, False
-    my_odds, their_odds, my_need, their_need = 0.0, 0.0, size + 1, size + 1
+    heuristic = 0
+    block = -1
+    double = False
+    my_odds = 0.0
+    their_odds = 0.0
+    my_need = size + 1
+    their_need = size + 1
     for line in range(len(s.lines)):
         mine, theirs = s.counts[line, me], s.counts[line, 1 - me]
         if mine and theirs:
@@ -140,9 +147,11 @@ def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
         heuristic += s.weights[mine] - gain
         if not theirs:
             gain += s.weights[mine + 1] - s.weights[mine]
-            my_odds, my_need = my_odds + s.odds[mine], min(my_need, k - mine)
+            my_odds = my_odds + s.odds[mine]
+            my_need = min(my_need, k - mine)
         if not mine:
-            their_odds, their_need = their_odds + s.odds[theirs], min(their_need, k - theirs)
+            their_odds = their_odds + s.odds[theirs]
+            their_need = min(their_need, k - theirs)
         for i in range(k):
             cell = s.lines[line, i]
             if s.gains[stones, cell] >= 0:
@@ -155,7 +164,8 @@ def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
     if double:
         return heuristic, block, stones + 2 - WIN, stones + 2 - WIN
     # Nobody wins before placing the stones that the best line lacks.
-    my_end, their_end = stones + max(3, 2 * my_need - 1), stones + 2 * their_need
+    my_end = stones + max(3, 2 * my_need - 1)
+    their_end = stones + 2 * their_need
     low, high = their_end - WIN, WIN - my_end
     if exact:
         # Erdos and Selfridge: a blocker who moves first stops lines whose odds sum to under 1.
@@ -170,7 +180,8 @@ def _scan(s: _Search, stones: int, exact: bool) -> tuple[int, int, int, int]:
 @inner_kernel
 def _negamax(s: _Search, stones: int, depth: int, alpha: int, beta: int) -> int:
     """Score a position that nobody has won yet."""
-    size, exact = len(s.cells), depth == EXACT
+    size = len(s.cells)
+    exact = depth == EXACT
     if stones == size:
         return 0
     key = s.keys[0]

@@ -4,18 +4,8 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inner_kernel
-from azero.games.in_a_row.kernels import (
-    OPEN,
-    PLAYER,
-    STATUS,
-    Tally,
-    add_stone,
-    count_stones,
-    list_open_lines,
-    mark_legal,
-    own_tally,
-    put_stone,
-)
+from azero.games.in_a_row import kernels
+from azero.games.in_a_row.kernels import OPEN, PLAYER, STATUS, Tally
 from azero.games.rules import Survey
 
 NEAR, FAR, PLAY_ON = range(3)
@@ -33,12 +23,11 @@ def force(
     """
     count, cells = len(states), len(through)
     players, results = np.empty(count, np.int8), np.empty(count, np.float32)
-    moves, urgent = np.empty((count, cells), np.bool_), np.empty(count, np.bool_)
-    room = (
-        own_tally(cells, lines),
-        np.empty((3, cells), np.int16),
-        np.empty((len(lines), 2), np.int16),
-    )
+    moves = np.empty((count, cells), np.bool_)
+    urgent = np.empty(count, np.bool_)
+    scratch = np.empty((3, cells), np.int16)
+    gaps = np.empty((len(lines), 2), np.int16)
+    room = kernels.own_tally(cells, lines), scratch, gaps
     _force(states, lines, through, drop, reach, *room, players, moves, results, urgent)
     return Survey(players, moves, results), urgent
 
@@ -60,11 +49,15 @@ def _force(
 ) -> None:
     k = lines.shape[1]
     for b in range(len(states)):
-        state, offered, lane = states[b], moves[b], count_stones(states, b, lines, tally)
+        state = states[b]
+        offered = moves[b]
+        lane = kernels.count_stones(states, b, lines, tally)
         while True:
-            player, result = state[PLAYER], mark_legal(state, drop, offered)
-            rows, most = list_open_lines(tally, lane, player, k - 1 - (reach > NEAR))
-            urgent[b], listed = False, tally.listed[:rows]
+            player = state[PLAYER]
+            result = kernels.mark_legal(state, drop, offered)
+            rows, most = kernels.list_open_lines(tally, lane, player, k - 1 - (reach > NEAR))
+            urgent[b] = False
+            listed = tally.listed[:rows]
             if state[STATUS] != OPEN or most < 0:
                 result = 0.0 if np.isnan(result) else result
                 break
@@ -78,8 +71,8 @@ def _force(
             only = _only_move(offered) if reach == PLAY_ON and np.isnan(result) else -1
             if only < 0:
                 break
-            stone = put_stone(state, only)  # it cannot win, or the result would be sure
-            add_stone(tally, lane, through[only], stone)
+            stone = kernels.put_stone(state, only)  # it cannot win, or the result would be sure
+            kernels.add_stone(tally, lane, through[only], stone)
         players[b], results[b] = player, result
 
 
@@ -88,18 +81,22 @@ def _only_move(moves: Array) -> int:
     """Return the move if there is just one, and else -1."""
     count = total = np.int32(0)
     for cell in range(len(moves)):
-        count, total = np.int32(count + moves[cell]), np.int32(total + cell * moves[cell])
+        count = np.int32(count + moves[cell])
+        total = np.int32(total + cell * moves[cell])
     return int(total) if count == 1 else -1
 
 
 @inner_kernel
 def _win_or_block(lines: Array, listed: Array, moves: Array, urgency: Array) -> tuple[bool, float]:
     """Narrow `moves` to the wins, else the blocks. Tell if it did, and the mover's sure result."""
-    k, top = lines.shape[1], 0
+    k = lines.shape[1]
+    top = 0
     for cell in range(len(moves)):
         urgency[cell] = 0  # 2 wins, 1 blocks
     for row in range(len(listed)):
-        line, mine, theirs = listed[row, 0], listed[row, 1], listed[row, 2]
+        line = listed[row, 0]
+        mine = listed[row, 1]
+        theirs = listed[row, 2]
         for i in range(k if mine + theirs == k - 1 else 0):
             cell = lines[line, i]
             urgency[cell] = max(urgency[cell], moves[cell] * (2 if mine else 1))
@@ -120,7 +117,10 @@ def _foresee(
     A move that makes two threats is a sure win. Where stones fall, a move beneath the opponent's
     winning cell is left out, unless all moves are such.
     """
-    k, threat, fork, poisoned = lines.shape[1], scratch[0], scratch[1], scratch[2]
+    k = lines.shape[1]
+    threat = scratch[0]
+    fork = scratch[1]
+    poisoned = scratch[2]
     _clear(scratch)  # threat: a cell where the move lets the mover win
     matters = False
     for row in range(len(listed)):
@@ -160,12 +160,16 @@ def _parry(
     the forks that a cell spoils, up to the first that it does not. `gaps` takes each found line's
     two empty cells.
     """
-    k, threat, fork, spoils = lines.shape[1], scratch[0], scratch[1], scratch[2]
+    k = lines.shape[1]
+    threat = scratch[0]
+    fork = scratch[1]
+    spoils = scratch[2]
     _clear(scratch)
     for row in range(len(listed)):
         gaps[row, 0], gaps[row, 1] = _empty_cells(state, lines[listed[row, 0]])
         for side in range(2 * (listed[row, 2] == k - 2)):
-            move, win = gaps[row, side], gaps[row, 1 - side]
+            move = gaps[row, side]
+            win = gaps[row, 1 - side]
             fork[move] |= threat[move] >= 0 and threat[move] != win
             threat[move] = win
     forks = 0
@@ -201,7 +205,9 @@ def _empty_cells(state: Array, line: Array) -> tuple[int, int]:
 @inner_kernel
 def _clear(scratch: Array) -> None:
     for cell in range(scratch.shape[1]):
-        scratch[0, cell], scratch[1, cell], scratch[2, cell] = -1, 0, 0
+        scratch[0, cell] = -1
+        scratch[1, cell] = 0
+        scratch[2, cell] = 0
 
 
 @bare_kernel

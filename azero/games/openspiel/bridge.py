@@ -17,7 +17,6 @@ from azero.games.rules import MAX_SEATS
 
 
 def load_game(name: str, parameters: Mapping[str, Any]) -> Any:
-    """Return the `pyspiel.Game`."""
     try:
         import pyspiel
     except ImportError:
@@ -76,8 +75,8 @@ def _require_playable(kind: Any) -> None:
 
 
 def _checked(kind: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parameters with the types of their defaults."""
-    defaults, checked = kind.parameter_specification, {}
+    defaults = kind.parameter_specification
+    checked = {}
     for key, value in parameters.items():
         if key not in defaults:
             raise InputError(
@@ -124,12 +123,12 @@ class Bridge:
                 ("legal", np.uint8, (-(-self.actions // 16) * 2,)),  # none in a finished game
             ]
         )
-        self.row = np.dtype(
-            [("head", self.head), ("plies", np.int16), ("way", np.int16, (self.limit + _BEYOND,))]
-        )
+        way = "way", np.int16, (self.limit + _BEYOND,)
+        self.row = np.dtype([("head", self.head), ("plies", np.int16), way])
         if self.row.itemsize > MAX_ROW_BYTES or self.actions > np.iinfo(np.int16).max:
             raise InputError(f"openspiel:{name} is too large with these parameters. Lower them.")
-        self._observer, self._lock = make_observation(game), threading.RLock()
+        self._observer = make_observation(game)
+        self._lock = threading.RLock()
         self._recent: dict[bytes, Any] = {}
         self._older: dict[bytes, Any] = {}
         self._first = _first_mover(game)
@@ -153,7 +152,8 @@ class Bridge:
         return action if action < self.first_outcome else action - self.first_outcome
 
     def step(self, states: Array, actions: Array) -> Array:
-        rows, children = self._rows(states).copy(), []
+        rows = self._rows(states).copy()
+        children = []
         ways, plies = rows["way"], rows["plies"]
         ways[np.arange(len(rows)), plies] = actions
         plies += 1
@@ -191,9 +191,9 @@ class Bridge:
         return live
 
     def _describe(self, rows: Array, lives: list[Any]) -> None:
-        """Fill in the heads of `rows`."""
         heads = rows["head"]
-        movers, by_chance = heads["mover"].tolist(), [False] * len(rows)
+        movers = heads["mover"].tolist()
+        by_chance = [False] * len(rows)
         legal = np.zeros((len(rows), 8 * heads["legal"].shape[1]), np.bool_)
         seen = np.zeros(heads["observation"].shape, np.float32)
         room = (rows["plies"] < rows["way"].shape[1]).tolist()
@@ -210,7 +210,8 @@ class Bridge:
             self._observer.set_from(live, (movers[index] + self._first) % self.seats)
             seen[index] = self._observer.tensor
         heads["mover"], heads["by_chance"] = movers, by_chance
-        heads["legal"], heads["observation"] = np.packbits(legal, axis=1), seen.clip(-65504, 65504)
+        heads["legal"] = np.packbits(legal, axis=1)
+        heads["observation"] = seen.clip(-65504, 65504)
         returns = np.reshape([live.returns() for live in lives], (-1, self.seats))
         heads["returns"] = np.roll(returns, -self._first, axis=1)
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from azero.base.arrays import Array
+from azero.base.arrays import Array, stream
 from azero.base.catalog import OPENSPIEL
 from azero.base.errors import InputError
-from azero.base.seeds import stream
 from azero.games.board import MAX_SIDE, Board
 from azero.games.cost import cost_of
 from azero.games.game import BatchGame, Game, first_place
@@ -35,7 +34,8 @@ class OpenSpiel(BatchGame):
             self._counting_planes = self._find_counting_planes()
 
     def _take_sizes(self, bridge: Bridge) -> None:
-        game, kind = bridge.game, bridge.game.get_type()
+        game = bridge.game
+        kind = bridge.game.get_type()
         shape = game.observation_tensor_shape()
         grid = len(shape) in (2, 3) and all(2 <= side <= MAX_SIDE for side in shape[-2:])
         super().__init__(Board(shape[-1], shape[-2]) if grid else Board(1, 1))
@@ -94,7 +94,8 @@ class OpenSpiel(BatchGame):
         Features also say how far along each long row its mark is, apart for each mover. The row
         itself then enters as running sums, so that nearby scores look alike.
         """
-        heads, board = self._bridge.heads(states), self.board
+        heads = self._bridge.heads(states)
+        board = self.board
         planes = heads["observation"].shape[1] // board.cells
         seen = heads["observation"].astype(np.float32).reshape(len(states), planes, board.cells)
         parts: list[Array] = [seen]

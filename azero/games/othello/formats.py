@@ -34,9 +34,7 @@ class Pgn(FileFormat):
     def read(self, text: str) -> Iterator[Transcript]:
         for number, (tags, moves) in enumerate(_games(text), 1):
             if "FEN" in tags:
-                raise InputError(
-                    f"game {number}: azero reads no FEN tag. Write it as an .obf line."
-                )
+                raise InputError(f"game {number}: azero reads no FEN tag. Use an .obf line.")
             yield Transcript(
                 " ".join(moves),
                 f"game {number}",
@@ -60,7 +58,9 @@ def _games(text: str) -> Iterator[tuple[dict[str, str], list[str]]]:
         next_tags = token["tag"] and (moves or ended or token["tag"] in tags)
         if next_tags or (token["move"] and ended):
             yield tags, moves
-            tags, moves, ended = {}, [], False
+            tags = {}
+            moves = []
+            ended = False
         if token["tag"]:
             tags[token["tag"]] = token["value"].replace('\\"', '"')
         elif token["move"]:

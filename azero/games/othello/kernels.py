@@ -59,9 +59,8 @@ def step(states: Array, actions: Array, rays: Array) -> Array:
         for cell in range(len(rays)):
             lead += (0, 1, -1)[after[b, cell]]
             if stuck and after[b, cell] == 0:
-                either = _flips(after, b, rays, cell, 1, False) + _flips(
-                    after, b, rays, cell, 2, False
-                )
+                either = _flips(after, b, rays, cell, 1, False)
+                either += _flips(after, b, rays, cell, 2, False)
                 stuck = either == 0
         if stuck:
             after[b, STATUS] = 1 if lead > 0 else 2 if lead < 0 else DRAWN
@@ -75,7 +74,8 @@ def survey(states: Array, rays: Array) -> tuple[Array, Array, Array]:
     players, results = np.empty(len(states), np.int8), np.empty(len(states), np.float32)
     moves = np.zeros((len(states), len(rays) + 1), np.bool_)
     for b in range(len(states)):
-        players[b], results[b] = states[b, PLAYER], (np.nan, 1.0, -1.0, 0.0)[states[b, STATUS]]
+        players[b] = states[b, PLAYER]
+        results[b] = (np.nan, 1.0, -1.0, 0.0)[states[b, STATUS]]
         moves[b, -1] = states[b, STATUS] == OPEN
         for cell in range(len(rays)):
             if counts[b, cell]:
@@ -92,7 +92,8 @@ def tactics(states: Array, rays: Array) -> tuple[Array, Array, Array]:
             continue
         actions = np.flatnonzero(moves[b])
         after = step(states[np.full(len(actions), b)], actions, rays)
-        replies, disc = flip_counts(after, rays, False), 1 + players[b]
+        replies = flip_counts(after, rays, False)
+        disc = 1 + players[b]
         ranks = np.zeros(len(actions), np.int8)
         for i in range(len(actions)):
             if _discs(after, i, 3 - disc, rays) == 0:
@@ -120,22 +121,25 @@ def encode(states: Array, rays: Array, features: bool) -> Array:
     `features` also: the opponent's moves, the discs that a move turns / 8, and as constant planes
     the mover's lead / 8, the share of empty cells, and whether their number is odd.
     """
-    mine_to_turn, other, cells = (
-        flip_counts(states, rays, False),
-        flip_counts(states, rays, True),
-        len(rays),
-    )
+    mine_to_turn = flip_counts(states, rays, False)
+    other = flip_counts(states, rays, True)
+    cells = len(rays)
     planes = np.zeros((len(states), cells, STONE_PLANES + FEATURE_PLANES * features), np.float32)
     for b in range(len(states)):
-        player, lead, empty = states[b, PLAYER], 0, 0
+        player = states[b, PLAYER]
+        lead = 0
+        empty = 0
         for cell in range(cells):
             mine, theirs = states[b, cell] == 1 + player, states[b, cell] == 2 - player
             planes[b, cell, 0], planes[b, cell, 1] = mine, theirs
-            planes[b, cell, 2], planes[b, cell, 3] = mine_to_turn[b, cell] > 0, 1
+            planes[b, cell, 2] = mine_to_turn[b, cell] > 0
+            planes[b, cell, 3] = 1
             planes[b, cell, 4] = 1 - player
-            lead, empty = lead + int(mine) - int(theirs), empty + (states[b, cell] == 0)
+            lead = lead + int(mine) - int(theirs)
+            empty = empty + (states[b, cell] == 0)
         for cell in range(cells if features else 0):
-            planes[b, cell, 5], planes[b, cell, 6] = other[b, cell] > 0, mine_to_turn[b, cell] / 8
+            planes[b, cell, 5] = other[b, cell] > 0
+            planes[b, cell, 6] = mine_to_turn[b, cell] / 8
             planes[b, cell, 7], planes[b, cell, 8] = lead / 8, empty / cells
             planes[b, cell, 9] = empty % 2
     return planes

@@ -45,7 +45,8 @@ class Othello(BatchGame, OwnSolver):
         return self.board.cells <= 16
 
     def start(self) -> Array:
-        state, width = np.zeros(self.board.cells + 2, np.int8), self.board.width
+        state = np.zeros(self.board.cells + 2, np.int8)
+        width = self.board.width
         middle = (self.board.height // 2 - 1) * width + width // 2 - 1
         state[[middle, middle + 1, middle + width, middle + width + 1]] = 2, 1, 1, 2
         return state
@@ -56,7 +57,8 @@ class Othello(BatchGame, OwnSolver):
                 "the side to move cannot be told from the discs. Write X or O after the cells."
             )
         before = self.start()
-        before[: self.board.cells], before[kernels.PLAYER] = stones.ravel(), 1 - to_move
+        before[: self.board.cells] = stones.ravel()
+        before[kernels.PLAYER] = 1 - to_move
         return self.step(before, self.board.cells)  # a pass, after which the rules see any end
 
     def to_move(self, state: Array) -> int:

@@ -34,11 +34,13 @@ def read_cells(line: str) -> Transcript | None:
     groups = re.findall(r"[^\s,;|/]+", match[0]) if match else []
     if match is None or len("".join(groups)) < _FEWEST_CELLS:
         return None
-    rest, to_move = line.lower()[match.end() :], None
+    rest = line.lower()[match.end() :]
+    to_move = None
     if len(groups[0]) > 1 and groups[-1] in _SIDES:
         to_move = _SIDES[groups.pop()]
     elif side := _SIDE.match(rest):
-        to_move, rest = _SIDES[side[0]], rest[side.end() :]
+        to_move = _SIDES[side[0]]
+        rest = rest[side.end() :]
     scores = {name: float(score) for name, score in _SCORE.findall(rest)}
     rest = _SCORE.sub("", rest).partition("%")[0].strip(" \t,;|")
     if not _LABELS.fullmatch(rest):

@@ -128,7 +128,8 @@ def _cells(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, 
     number = start
     try:
         for cells in reader:
-            number, cells = start + reader.line_num, [cell.strip() for cell in cells]
+            number = start + reader.line_num
+            cells = [cell.strip() for cell in cells]
             if any(cells):
                 yield number, cells
     except csv.Error as error:
@@ -141,9 +142,8 @@ MAX_POSITIONS, MAX_LINE = 100_000, 100_000
 def read_lines(text: str, notation: Notation) -> Iterator[Transcript]:
     """Read one position a line, or a table with a `position` column."""
     game = notation.game
-    too_many = (
-        f"it has over {MAX_POSITIONS:,} positions. It needs 1 to {MAX_POSITIONS:,}: split it."
-    )
+    most = f"{MAX_POSITIONS:,}"
+    too_many = f"it has over {most} positions. It needs 1 to {most}: split it."
     if text.count("\n") > 3 * MAX_POSITIONS:
         raise InputError(too_many)
     for number, line in enumerate(text.split("\n"), 1):
@@ -154,11 +154,8 @@ def read_lines(text: str, notation: Notation) -> Iterator[Transcript]:
         _require_reading_order(rows.pop(0), notation)
     if len(rows) > MAX_POSITIONS:
         raise InputError(too_many)
-    expected = [
-        form
-        for form in game.line_formats
-        if any(_recognises(form, row.position, game) for row in rows)
-    ]
+    texts = [row.position for row in rows]
+    expected = [f for f in game.line_formats if any(_recognises(f, text, game) for text in texts)]
     for row in rows:
         place = f"line {row.line}"
         try:

@@ -29,11 +29,9 @@ _BY_NAME = "Write the moves by their names instead, one position a line, without
 
 
 def is_chess(text: str) -> bool:
-    """Tell whether a PGN file holds chess."""
     moves = _COMMENTS_AND_TAGS.sub(" ", text)
-    return bool(
-        _CHESS_FIRST_MOVE.search(moves) or _CHESS_ONLY_MOVE.search(moves) or _FEN.search(text)
-    )
+    has_chess_move = _CHESS_FIRST_MOVE.search(moves) or _CHESS_ONLY_MOVE.search(moves)
+    return bool(has_chess_move or _FEN.search(text))
 
 
 def refuse_foreign_file(text: str) -> None:
@@ -97,9 +95,8 @@ def left_out(path: Path, records: list[Record]) -> list[str]:
     """Say what `read_games` passed over, in sentences for the user."""
     notes = []
     if unread := records[0].told.unread:
-        needed = (
-            "" if records[0].told.best_moves else " A mistake rate needs one called best_moves."
-        )
+        has_best_moves = records[0].told.best_moves
+        needed = "" if has_best_moves else " A mistake rate needs one called best_moves."
         notes.append(f"These columns of {path} were not read: {clip(', '.join(unread))}.{needed}")
     for key, used in records[0].game.rule_settings().items():
         if others := sum(_is_overruled(record, key) for record in records):
@@ -199,9 +196,8 @@ def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transc
     text = re.sub(r"(?m)^```\w*$", "", decode(sgf.recoded(data)))  # a fence from Markdown
     if saved_games.recognises(text):
         return text, saved_games.read(text.split("\n"))
-    recognised = [
-        (kind, form) for kind in kinds for form in kind.file_formats if form.recognises(text)
-    ]
+    forms = [(kind, form) for kind in kinds for form in kind.file_formats]
+    recognised = [(kind, form) for kind, form in forms if form.recognises(text)]
     if not recognised:
         refuse_foreign_file(text)
         return text, None

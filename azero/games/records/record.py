@@ -114,8 +114,11 @@ class _Replay:
     """One transcript on its way. A fault stops it, and waits until its Record is asked for."""
 
     def __init__(self, told: Transcript, notation: Notation, fixed: Collection[str]) -> None:
-        self.told, self.notation, self.game = told, notation, notation.game
-        self.names, self.read = notation.split(told.moves), 0
+        self.told = told
+        self.notation = notation
+        self.game = notation.game
+        self.names = notation.split(told.moves)
+        self.read = 0
         self.actions: list[int] = []
         self.fault = ""
         self.set_up: Array | None = None

@@ -37,18 +37,15 @@ class _Line(BaseModel):
 
 
 def settings_entry(game: Game) -> dict[str, Any]:
-    """Return the keys of a line that give a game's settings."""
     settings = game.rule_settings()
     return settings if settings.keys() <= set(_OWN_KEYS) else {"settings": settings}
 
 
 def recognises(text: str) -> bool:
-    """Tell whether a file starts with an object."""
     return text.lstrip().startswith("{") and text.lstrip()[1:].lstrip().startswith('"')
 
 
 def read(lines: Iterable[str | bytes]) -> Iterator[Transcript]:
-    """Yield the game of each line."""
     for number, text in enumerate(lines, 1):
         if not text.strip():
             continue

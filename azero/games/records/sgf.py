@@ -129,9 +129,7 @@ class Sgf(FileFormat):
     def _game(self, nodes: list[_Node], place: str, most_moves: int | None) -> Transcript:
         root = _game_info(nodes)
         if root.get("GM", str(self.number)) != str(self.number):
-            raise InputError(
-                f"it is GM[{clip(root['GM'])}], not GM[{self.number}]. Split the file."
-            )
+            raise InputError(f"it is GM[{clip(root['GM'])}], not GM[{self.number}]. Split it.")
         board = self._board(root.get("SZ"))
         course = self._course(nodes, board, most_moves)
         self.put_in_turn(root, course, board)
@@ -139,7 +137,8 @@ class Sgf(FileFormat):
         if course.moves and course.moves[-1][1].lower() in _ENDINGS:
             loser, ending = course.moves.pop()
             if result is None:
-                result, margin = 2 * loser - 1, _ENDINGS[ending.lower()]
+                result = 2 * loser - 1
+                margin = _ENDINGS[ending.lower()]
         first = course.moves[0][0] if course.moves else course.next_seat
         from_start = not course.stones.any() and (first != 1 or self.number in (OTHELLO, GOMOKU))
         return Transcript(
@@ -179,7 +178,8 @@ class Sgf(FileFormat):
         if size is None:
             return self.usual_board
         width, _, height = size.partition(":")
-        board, k = Board.parse(f"{width}x{height or width}"), self.usual_board.k
+        board = Board.parse(f"{width}x{height or width}")
+        k = self.usual_board.k
         return Board(board.width, board.height, k and min(k, max(board.width, board.height)))
 
     def _area(self, text: str, board: Board) -> list[int]:
@@ -261,7 +261,8 @@ def game_tree(
     set_up: Array | None = None,
 ) -> str:
     """Return one game as a line. `margin` is what it was won by: points, or R for resignation."""
-    kind, board = sgf_of(game), game.board
+    kind = sgf_of(game)
+    board = game.board
     assert kind
     size = board.width if board.width == board.height else f"{board.width}:{board.height}"
     black, white = map(_escape, names)
@@ -276,9 +277,8 @@ def game_tree(
             cells = np.flatnonzero(game.stones(set_up) == stone).tolist()
             root += key * bool(cells) + "".join(f"[{kind.point(cell, board)}]" for cell in cells)
         root += f"PL[{'BW'[first]}]"
-    nodes = [
-        f";{'BW'[ply % 2]}[{kind.point(move, board)}]" for ply, move in enumerate(moves, first)
-    ]
+    points = [kind.point(move, board) for move in moves]
+    nodes = [f";{'BW'[ply % 2]}[{point}]" for ply, point in enumerate(points, first)]
     return f"(;{root}{''.join(nodes)})\n"
 
 

@@ -17,7 +17,8 @@ class TorchRunner:
     """Runs each batch as it comes."""
 
     def __init__(self, program: Program, device: str) -> None:
-        self.program, self.device = program, torch.device(own_device(device))
+        self.program = program
+        self.device = torch.device(own_device(device))
         if self.device.type == "cuda":
             switch_off_tf32()
         self.module = load_weights(program.build(), program.weights).eval().to(self.device)
@@ -96,10 +97,10 @@ class SharedRunner(TorchRunner):
 
     def _at_once(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
         with _DEVICE:
-            began, outputs = time.perf_counter(), self.forward(batch.to(self.device))
-            return {
-                name: output.cpu() for name, output in outputs.items()
-            }, time.perf_counter() - began
+            began = time.perf_counter()
+            outputs = self.forward(batch.to(self.device))
+            on_cpu = {name: output.cpu() for name, output in outputs.items()}
+            return on_cpu, time.perf_counter() - began
 
     def _on_cuda(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
         """Queue the copies and the network. The one stream keeps all threads' work in order."""
@@ -112,9 +113,7 @@ class SharedRunner(TorchRunner):
                 outputs = self._graphs[batch.shape].replay(batch)
             else:
                 outputs = self.forward(batch.to(self.device, non_blocking=True))
-            outputs = {
-                name: output.to("cpu", non_blocking=True) for name, output in outputs.items()
-            }
+            outputs = {name: outputs[name].to("cpu", non_blocking=True) for name in outputs}
             ended.record()
         ended.synchronize()
         return outputs, began.elapsed_time(ended) / 1000
@@ -130,7 +129,8 @@ class _Graph:
     """All of a network's kernels for one size of batch, which one call then launches."""
 
     def __init__(self, runner: TorchRunner, batch: Tensor) -> None:
-        self._planes, self._graph = batch.to(runner.device), torch.cuda.CUDAGraph()
+        self._planes = batch.to(runner.device)
+        self._graph = torch.cuda.CUDAGraph()
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):

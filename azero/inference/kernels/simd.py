@@ -15,7 +15,9 @@ from numba.core.compiler_lock import global_compiler_lock
 
 Value = Any
 """What an instruction gives: a vector, a pointer or an integer."""
-_INTEGER, _LANE, _FLOAT = ir.IntType(64), ir.IntType(32), ir.FloatType()
+_INTEGER = ir.IntType(64)
+_LANE = ir.IntType(32)
+_FLOAT = ir.FloatType()
 
 
 @functools.cache
@@ -31,7 +33,9 @@ class Program:
     """A function in the making. It takes an integer, `count`, and some arrays of float32."""
 
     def __init__(self, arrays: int, lanes: int) -> None:
-        self.lanes, self._vector, self._module = lanes, ir.VectorType(_FLOAT, lanes), ir.Module()
+        self.lanes = lanes
+        self._vector = ir.VectorType(_FLOAT, lanes)
+        self._module = ir.Module()
         signature = ir.FunctionType(ir.VoidType(), [_INTEGER] + [_FLOAT.as_pointer()] * arrays)
         function = ir.Function(self._module, signature, "run")
         self.count, *self.arrays = function.args
@@ -49,9 +53,8 @@ class Program:
         return self._code.gep(array, [self.index(start, *steps)])
 
     def divide(self, number: Value, divisor: int) -> tuple[Value, Value]:
-        return self._code.udiv(number, _INTEGER(divisor)), self._code.urem(
-            number, _INTEGER(divisor)
-        )
+        by = _INTEGER(divisor)
+        return self._code.udiv(number, by), self._code.urem(number, by)
 
     def if_below(self, number: Value, limit: int, then: Value, otherwise: Value) -> Value:
         """Choose `then` where 0 <= number < limit."""
@@ -59,7 +62,6 @@ class Program:
         return self._code.select(inside, then, otherwise)
 
     def load(self, array: Value) -> Value:
-        """Return the vector at the start of an array."""
         return self._code.load(self._code.bitcast(array, self._vector.as_pointer()), align=4)
 
     def load_one(self, array: Value) -> Value:
@@ -93,14 +95,17 @@ class Program:
 
         What the block puts into the list `carried` is there in its next round, and after its last.
         """
-        code, carried = self._code, carried or []
-        before, body = code.block, code.append_basic_block()
+        code = self._code
+        carried = carried or []
+        before = code.block
+        body = code.append_basic_block()
         code.branch(body)
         code.position_at_end(body)
         firsts = [_INTEGER(0), *carried]
         index, *carried[:] = variables = [code.phi(first.type) for first in firsts]
         yield index
-        following, after = code.add(index, _INTEGER(step)), code.append_basic_block()
+        following = code.add(index, _INTEGER(step))
+        after = code.append_basic_block()
         for variable, first, later in zip(variables, firsts, [following, *carried], strict=True):
             variable.add_incoming(first, before)
             variable.add_incoming(later, code.block)
@@ -112,9 +117,8 @@ class Program:
         """Return the function, which takes the count and the arrays' addresses."""
         self._code.ret_void()
         with global_compiler_lock:
-            engine = binding.create_mcjit_compiler(
-                binding.parse_assembly(str(self._module)), _this_machine()
-            )
+            module = binding.parse_assembly(str(self._module))
+            engine = binding.create_mcjit_compiler(module, _this_machine())
             engine.finalize_object()
             arguments: Sequence[Any] = [ctypes.c_int64] + [ctypes.c_void_p] * len(self.arrays)
             function: Any = ctypes.CFUNCTYPE(None, *arguments)(engine.get_function_address("run"))
@@ -125,7 +129,8 @@ class Program:
 class ByteProgram(Program):
     """Also works on bytes, with the instructions of AVX-512 VNNI. A float may hold four of them."""
 
-    _WHOLE, _BYTES = ir.VectorType(_LANE, 16), ir.VectorType(ir.IntType(8), 16)
+    _WHOLE = ir.VectorType(_LANE, 16)
+    _BYTES = ir.VectorType(ir.IntType(8), 16)
 
     def least(self, one: Value, other: Value) -> Value:
         return self._code.select(self._code.icmp_signed("<", one, other), one, other)
@@ -140,7 +145,6 @@ class ByteProgram(Program):
         return self._call("llvm.x86.avx512.vpdpbusd.512", sums, *operands)
 
     def to_floats(self, sums: Value) -> Value:
-        """Convert whole numbers."""
         return self._code.sitofp(sums, self._vector)
 
     def load_bytes(self, array: Value, place: Value) -> Value:
@@ -149,7 +153,8 @@ class ByteProgram(Program):
 
     def store_bytes(self, array: Value, place: Value, vector: Value) -> None:
         """Round floats to unsigned bytes, and write them from byte `place` on."""
-        code, top = self._code, self.filled(255)
+        code = self._code
+        top = self.filled(255)
         within = self.relu(code.select(code.fcmp_ordered("<", vector, top), vector, top))
         whole = code.fptosi(self.add(within, self.filled(0.5)), self._WHOLE)
         code.store(code.trunc(whole, self._BYTES), self._bytes(array, place), align=1)

@@ -32,18 +32,19 @@ class Transforms(NamedTuple):
 @functools.cache
 def transforms(side: int) -> Transforms:
     """Return the matrices of Toom and Cook's multiplication, for a side of 3 or 4."""
-    points, patch = np.array(_POINTS[: side + 1]), side + 2
-    inputs, weights, outputs = (
-        np.zeros((patch, patch)),
-        np.zeros((patch, 3)),
-        np.zeros((side, patch)),
-    )
+    points = np.array(_POINTS[: side + 1])
+    patch = side + 2
+    inputs = np.zeros((patch, patch))
+    weights = np.zeros((patch, 3))
+    outputs = np.zeros((side, patch))
     for row, point in enumerate(points):
         others = np.delete(points, row)
         inputs[row, :-1] = np.poly(others)[::-1]
         weights[row] = point ** np.arange(3) / np.prod(point - others)
         outputs[:, row] = point ** np.arange(side)
-    inputs[-1], weights[-1, -1], outputs[-1, -1] = np.poly(points)[::-1], 1, 1
+    inputs[-1] = np.poly(points)[::-1]
+    weights[-1, -1] = 1
+    outputs[-1, -1] = 1
     return Transforms(inputs, weights, outputs)
 
 
@@ -64,12 +65,10 @@ class Tiling(NamedTuple):
 
     @property
     def across(self) -> int:
-        """The tiles in a row."""
         return math.ceil(self.width / self.columns)
 
     @property
     def tiles(self) -> int:
-        """The tiles of the board."""
         return math.ceil(self.height / self.rows) * self.across
 
     @property

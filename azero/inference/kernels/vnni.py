@@ -31,7 +31,8 @@ class Convolution:
     """Gives `sums * factors + offsets + skip * skip_factor`, rounded to the nearest uint8."""
 
     def __init__(self, weight: Array, factors: Array, offsets: Array, skip_factor: float) -> None:
-        self._outputs, self._padding = len(weight), -weight.shape[1] % _WORD
+        self._outputs = len(weight)
+        self._padding = -weight.shape[1] % _WORD
         words = self._padded(weight.transpose(0, 2, 3, 1)).reshape(len(weight), -1, _WORD)
         self._weights = aligned(words.shape[1], len(weight)).view(np.int8)
         self._weights[:] = words.swapaxes(0, 1).reshape(self._weights.shape)
@@ -71,7 +72,8 @@ class _Shape(NamedTuple):
 @functools.cache
 def _compile(shape: _Shape, adds_skip: bool) -> Callable[..., None]:
     """Compile `run(B, boards, weights, scaling, skip, out)`."""
-    code, cells = ByteProgram(arrays=5, lanes=_LANES), shape.height * shape.width
+    code = ByteProgram(arrays=5, lanes=_LANES)
+    cells = shape.height * shape.width
     _, _, scaling, skip, out = code.arrays
     channels = range(0, math.gcd(shape.outputs, _VECTORS * _LANES), _LANES)
     with code.loop(code.count, _BOARDS) as first:
@@ -82,10 +84,8 @@ def _compile(shape: _Shape, adds_skip: bool) -> Callable[..., None]:
             for board in boards:
                 for channel in channels:
                     its_scaling = code.at(scaling, channel, (group, 1))
-                    factors, offsets = (
-                        code.load(its_scaling),
-                        code.load(code.at(its_scaling, shape.outputs)),
-                    )
+                    factors = code.load(its_scaling)
+                    offsets = code.load(code.at(its_scaling, shape.outputs))
                     level = code.add(code.multiply(code.to_floats(next(sums)), factors), offsets)
                     steps = (board, cells * shape.outputs), (cell, shape.outputs), (group, 1)
                     place = code.index(channel, *steps)
@@ -108,7 +108,8 @@ def _sums(
 
     The neighbours in a row lie side by side in memory, and so do their weights.
     """
-    (height, width, words, outputs), (inputs, weights) = shape, code.arrays[:2]
+    height, width, words, outputs = shape
+    inputs, weights = code.arrays[:2]
     y, x = code.divide(cell, width)
     (up, rows), (left, columns) = _reach(code, y, height), _reach(code, x, width)
     corner = code.at(inputs, 0, (cell, words), (up, -width * words), (left, -words))
@@ -122,9 +123,8 @@ def _sums(
         with code.loop(code.index(0, (columns, words)), carried=sums) as word:
             vectors = [code.load(code.at(filters, block, (word, outputs))) for block in channels]
             for number, board in enumerate(boards):
-                levels = code.load_one(
-                    code.at(source, 0, (board, height * width * words), (word, 1))
-                )
+                place = code.at(source, 0, (board, height * width * words), (word, 1))
+                levels = code.load_one(place)
                 for index, vector in enumerate(vectors, number * len(vectors)):
                     sums[index] = code.add_products(sums[index], levels, vector)
     return sums

@@ -177,9 +177,8 @@ class _Kernel(Program):
                 # The term for the point 1 in both directions goes into each output once.
                 terms[1][1] = self.add(terms[1][1], self.load(self.at(bias, 0, (channel, 1))))
                 vectors = self._transformed(self.of_outputs, terms)
-                for (i, j), vector in zip(
-                    product(range(self.tiling.rows), range(columns)), vectors, strict=True
-                ):
+                places = product(range(self.tiling.rows), range(columns))
+                for (i, j), vector in zip(places, vectors, strict=True):
                     if skips:
                         vector = self.add(vector, self.load(self.at(skips[i][j], 0, (channel, 1))))
                     finished = self.relu(vector) if relu else vector
@@ -196,10 +195,8 @@ class _Kernel(Program):
             corner = self.at(out, 0, (row, columns), (column, 1))
             places = [self.at(corner, i * columns + j) for i, j in block]
             sums = [self.load(place) if adds else self.filled(0) for place in places]
-            lefts, rights = (
-                self.at(left.array, 0, (row, left.row_step)),
-                self.at(right, 0, (column, 1)),
-            )
+            lefts = self.at(left.array, 0, (row, left.row_step))
+            rights = self.at(right, 0, (column, 1))
             with self.loop(sizes.depth, carried=sums) as k:
                 for n, (i, j) in enumerate(block):
                     factor = self.load_one(self.at(lefts, i * left.row_step, (k, left.column_step)))
@@ -230,9 +227,8 @@ class _Kernel(Program):
     def _transformed(self, matrices: Matrices, grid: Grid) -> Iterator[Value]:
         """Yield `down @ grid @ across.T`, row by row."""
         down, across = matrices
-        columns = [
-            [self._weighted(row, column) for row in down] for column in zip(*grid, strict=True)
-        ]
+        by_column = zip(*grid, strict=True)
+        columns = [[self._weighted(row, column) for row in down] for column in by_column]
         for vectors in zip(*columns, strict=True):
             for row in across:
                 yield self._weighted(row, vectors)
@@ -273,7 +269,8 @@ class Convolution:
 
     def __call__(self, boards: Array, skip: Array | None = None, relu: bool = False) -> Array:
         """Return the convolution of `boards`, plus `skip`, and perhaps through a ReLU."""
-        shape, boards = self._shape, _widened(boards)
+        shape = self._shape
+        boards = _widened(boards)
         assert boards.shape[1:] == (shape.tiling.height, shape.tiling.width, shape.inputs)
         out = aligned(*boards.shape[:3], shape.outputs)
         if skip is not None and skip.shape != out.shape:
@@ -286,7 +283,9 @@ class Convolution:
 
 def weight_gradient(boards: Array, gradient: Array) -> Array:
     """Return the gradient of a layer's weight, from its input and the gradient of its output."""
-    tiling, inputs, boards = Tiling.of(*boards.shape[1:3]), boards.shape[3], _widened(boards)
+    tiling = Tiling.of(*boards.shape[1:3])
+    inputs = boards.shape[3]
+    boards = _widened(boards)
     shape = Shape(tiling, boards.shape[3], gradient.shape[3])
     assert boards.shape[:3] == gradient.shape[:3] and shape.outputs % _LANES == 0
     sums = aligned(tiling.terms, shape.inputs, shape.outputs)

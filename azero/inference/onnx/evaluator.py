@@ -20,7 +20,7 @@ MAX_VALUE_ERROR = 0.03
 MAX_POLICY_ERROR = 0.05
 """The same for the policy: the mean share of probability that goes to other moves."""
 _HELD_OUT, _LEAST, _MOST = 32, 64, 128
-"""Of the calibration states, some check int8, and the others set its ranges. Too few miss extremes."""
+"""Some calibration states check int8, and the others set its ranges. Too few miss extremes."""
 
 
 def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
@@ -71,7 +71,8 @@ class OnnxEvaluator(NetworkEvaluator):
             rough = session(_channels_last(unseen))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)
-        exact, legal = self.forward(unseen), self.game.survey(calibration[:_HELD_OUT]).moves
+        exact = self.forward(unseen)
+        legal = self.game.survey(calibration[:_HELD_OUT]).moves
         with np.errstate(invalid="ignore"):  # NaN fails the comparison
             moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
         policy_error = moved.sum(axis=1).mean() / 2

@@ -32,11 +32,11 @@ class Session:
         options.log_severity_level = 4  # errors are raised, so they need no log
         # Else it converts the tower's 8 bits anew for each head.
         options.add_session_config_entry("session.disable_quant_qdq", "1")
-        self.model, self.inputs = model, [port.name for port in model.graph.input]
+        self.model = model
+        self.inputs = [port.name for port in model.graph.input]
         self.outputs = [port.name for port in model.graph.output]
-        self._session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
+        content = model.SerializeToString()
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
     def __call__(self, *inputs: Array) -> Outputs:
         arrays = map(np.ascontiguousarray, inputs)
@@ -66,9 +66,8 @@ class UntraceableError(Exception):
 
 def with_weights(trace: onnx.ModelProto, weights: Mapping[str, Array]) -> onnx.ModelProto:
     """Return the graph from `planes` to `logits` and `value` that has these weights."""
-    slots = {
-        port.name.removeprefix(WEIGHT): port.type.tensor_type for port in trace.graph.input[1:]
-    }
+    ports = trace.graph.input[1:]
+    slots = {port.name.removeprefix(WEIGHT): port.type.tensor_type for port in ports}
     shapes = {name: tuple(d.dim_value for d in slot.shape.dim) for name, slot in slots.items()}
     require_shapes(weights, shapes)
     model = onnx.ModelProto()
@@ -106,9 +105,7 @@ class Graph:
 
     def add(self, op: str, *inputs: Any, out: str | None = None, **fields: Any) -> str:
         """Append a node, and return its output's name. An input that is no name is a constant."""
-        names = [
-            operand if isinstance(operand, str) else self.constant(operand) for operand in inputs
-        ]
+        names = [one if isinstance(one, str) else self.constant(one) for one in inputs]
         out = out or f"{self.mark}{op}{len(self.nodes)}"
         self.nodes.append(helper.make_node(op, names, [out], **fields))
         return out
@@ -136,14 +133,14 @@ class Graph:
         whose numbers are of this `kind`.
         """
         ports = [onnx.ValueInfoProto(name=name) for name in outputs]
-        needed, nodes = {port.name for port in ports}, []
+        needed = {port.name for port in ports}
+        nodes = []
         for node in reversed(self.nodes):
             if needed.intersection(node.output).difference(known):
                 needed.update(reads(node))
                 nodes.append(node)
-        constants = [
-            numpy_helper.from_array(v, k) for k, v in self.constants.items() if k in needed
-        ]
+        used = [name for name in self.constants if name in needed]
+        constants = [numpy_helper.from_array(self.constants[name], name) for name in used]
         inputs = [
             helper.make_tensor_value_info(name, kind if name in known else _FLOAT, [None] * 4)
             for name in (self.input, *known)
@@ -157,7 +154,8 @@ class Graph:
 def folded(model: onnx.ModelProto) -> Graph:
     """Return an equal graph, with constants worked out, and batch norms within convolutions."""
     graph = _with_constants_computed(model)
-    only_reader, nodes = graph.only_readers(), graph.nodes
+    only_reader = graph.only_readers()
+    nodes = graph.nodes
     graph.nodes = []
     absorbed = set()
     for node in nodes:
@@ -166,10 +164,12 @@ def folded(model: onnx.ModelProto) -> Graph:
         if not is_convolution(graph, node):
             graph.nodes.append(node)
             continue
-        (weight, bias), out = layer(graph, node), node.output[0]
+        weight, bias = layer(graph, node)
+        out = node.output[0]
         while out in only_reader and (affine := _affine(graph, only_reader[out], len(bias))):
             scale, shift = affine
-            weight, bias = weight * scale[:, None, None, None], bias * scale + shift
+            weight = weight * scale[:, None, None, None]
+            bias = bias * scale + shift
             out = only_reader[out].output[0]
             absorbed.add(out)
         inputs = [node.input[0], graph.constant(weight), graph.constant(bias)]
@@ -214,10 +214,9 @@ def _affine(graph: Graph, node: NodeProto, channels: int) -> tuple[Array, Array]
 
 def _with_constants_computed(model: onnx.ModelProto) -> Graph:
     """Run the nodes that do not depend on the planes, such as those of a weight norm."""
-    graph = Graph(
-        {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-    )
-    varying, fixed = {"planes"}, []
+    graph = Graph({one.name: numpy_helper.to_array(one) for one in model.graph.initializer})
+    varying = {"planes"}
+    fixed = []
     for node in model.graph.node:
         if varying.intersection(reads(node)):
             varying.update(node.output)

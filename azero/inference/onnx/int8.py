@@ -69,7 +69,7 @@ class _Int8(Rewrite):
         return sorted(names - {"planes", *self.old.constants})
 
     def run(self, sample: Mapping[str, Array]) -> Graph:
-        """Return the new graph. `sample` has the planes and `to_sample`, on the calibration states."""
+        """Return the new graph. `sample` has the planes and `to_sample`, from the calibration."""
         self.sample = sample
         return self.rewritten()
 
@@ -84,10 +84,9 @@ class _Int8(Rewrite):
         else:
             super()._write(node)
 
-    def _convolution(
-        self, node: NodeProto, weight: Array, bias: Array, how: dict[str, Any]
-    ) -> None:
-        inputs, out = self.sample[node.input[0]], self._result(node)
+    def _convolution(self, node: NodeProto, weight: Array, bias: Array, how: Any) -> None:
+        inputs = self.sample[node.input[0]]
+        out = self._result(node)
         source, quantisation = self.new.in_8_bits(node.input[0], inputs)
         *weights, shift = quantised_layer(weight, bias, inputs, quantisation)
         target = self._quantisation(out)
@@ -104,7 +103,8 @@ class _Int8(Rewrite):
 
     def _quantisation(self, name: str) -> Quantisation:
         """A block's ReLU hides whatever its branch takes away beyond the block's largest input."""
-        low, reader = self.sample[name].min(), self.only_reader.get(name)
+        low = self.sample[name].min()
+        reader = self.only_reader.get(name)
         if reader and reader.op_type == "Add" and self._result(reader) != reader.output[0]:
             skip = next(other for other in reader.input if other != name)
             if skip in self.new.quantised:
@@ -117,10 +117,13 @@ def vnni_session(graph: Graph, outputs: Sequence[str]) -> Session | StagedSessio
 
     Stages pass on 8 bits alone. So it runs all of a tower whose shortcuts stay in fp32.
     """
-    layers, earlier, only_reader = {}, set[str](), graph.only_readers()
+    layers = {}
+    earlier = set[str]()
+    only_reader = graph.only_readers()
     for node in graph.nodes:
         if node.op_type == "QLinearConv" and _suits(graph, node):
-            out, after = node.output[0], only_reader.get(node.output[0])
+            out = node.output[0]
+            after = only_reader.get(node.output[0])
             has_relu = graph.constants[node.input[7]] == 0  # its lowest level does a ReLU's work
             is_summed = after and after.op_type == "QLinearAdd" and not has_relu
             if after and is_summed and _skip(after, out)[0] in earlier:
@@ -143,14 +146,13 @@ def _skip(total: NodeProto, branch: str) -> Sequence[str]:
     return total.input[3:6] if total.input[0] == branch else total.input[:3]
 
 
-def _stage(
-    graph: Graph, node: NodeProto, quantisation: Sequence[str], skip: Sequence[str] = ()
-) -> Stage:
-    """Work out what turns the kernel's sums, and the skip's levels, into levels of `quantisation`."""
+def _stage(graph: Graph, node: NodeProto, target: Sequence[str], skip: Sequence[str] = ()) -> Stage:
+    """Work out what turns the kernel's sums, and the skip's levels, into levels of `target`."""
     step, _, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
-    out_step, out_zero = (graph.constants[name] for name in quantisation)
+    out_step, out_zero = (graph.constants[name] for name in target)
     factors = step * scales / out_step
-    offsets, skip_factor = bias * factors + out_zero, 0.0
+    offsets = bias * factors + out_zero
+    skip_factor = 0.0
     if skip:
         skip_factor = float(graph.constants[skip[1]] / out_step)
         offsets -= graph.constants[skip[2]] * skip_factor

@@ -80,7 +80,6 @@ class Layouts(Graph):
         return name in self.channels_last or name in self.quantised
 
     def copy(self, node: NodeProto) -> None:
-        """Append a node of the original as it is."""
         for name in reads(node):
             if self.is_last(name) and name not in self.in_plain_form:
                 self.add("Transpose", self.last(name), out=name, perm=[0, 3, 1, 2])
@@ -100,14 +99,12 @@ class Layouts(Graph):
         return self.channels_last[name]
 
     def in_8_bits(self, name: str, sample: Array) -> tuple[str, Quantisation]:
-        """Return a tensor in 8 bits, and its quantisation. If it has none yet, one spans its `sample`."""
+        """Return a tensor in 8 bits, with its quantisation. A new one spans its `sample`."""
         if name not in self.quantised:
             quantisation = Quantisation.spanning(sample.min(), sample.max())
             quantisation = quantisation.for_planes() if name == "planes" else quantisation
-            self.quantised[name] = (
-                self.add("QuantizeLinear", self.last(name), *quantisation),
-                quantisation,
-            )
+            levels = self.add("QuantizeLinear", self.last(name), *quantisation)
+            self.quantised[name] = levels, quantisation
         return self.quantised[name]
 
 
@@ -120,7 +117,8 @@ class Rewrite:
     """Goes through the old graph's nodes, and writes each to the new one in its fastest form."""
 
     def __init__(self, old: Graph) -> None:
-        self.old, self.new = old, Layouts(old.constants)
+        self.old = old
+        self.new = Layouts(old.constants)
         self.only_reader = old.only_readers()
 
     def rewritten(self) -> Graph:
@@ -154,7 +152,8 @@ class Rewrite:
         self.new.add("Add", plain, bias[:, None, None], out=node.output[0])
 
     def _pool(self, node: NodeProto, op: str, keepdims: int) -> None:
-        out, cells = node.output[0], self.new.last(node.input[0])
+        out = node.output[0]
+        cells = self.new.last(node.input[0])
         if keepdims:
             self.new.channels_last[out] = self.new.add(op, cells, axes=[1, 2], keepdims=1)
         else:
@@ -166,7 +165,8 @@ class Rewrite:
         return reader.output[0] if reader and reader.op_type == "Relu" else node.output[0]
 
     def _is_pointwise(self, node: NodeProto) -> bool:
-        how, kernel = attributes(node), layer(self.old, node)[0].shape[2:]
+        how = attributes(node)
+        kernel = layer(self.old, node)[0].shape[2:]
         plain = how.get("group", 1) == 1 and max(how.get("strides", [1])) == 1
         return kernel == (1, 1) and plain and not any(how.get("pads", []))
 
@@ -195,7 +195,8 @@ class StagedSession:
         outputs: Sequence[str],
         kind: int = onnx.TensorProto.FLOAT,
     ) -> None:
-        self._input, self._stages = graph.input, dict[str, Stage]()
+        self._input = graph.input
+        self._stages = dict[str, Stage]()
         sessions = []
         for output, stage in layers.items():
             for name in stage.inputs:
@@ -205,12 +206,10 @@ class StagedSession:
                     self._stages[name] = Stage(partial(_only_output, session), session.inputs)
             self._stages[output] = stage
         self._heads = Session(graph.model(outputs, list(self._stages), kind))
-        self._last_reader = {
-            name: stage for stage in self._stages.values() for name in stage.inputs
-        }
-        made = [
-            node.output[0] for part in (*sessions, self._heads) for node in part.model.graph.node
-        ]
+        stages = self._stages.values()
+        self._last_reader = {name: stage for stage in stages for name in stage.inputs}
+        graphs = [session.model.graph for session in (*sessions, self._heads)]
+        made = [node.output[0] for part in graphs for node in part.node]
         self.repeats_work = len(made) > len(set(made))
         """Whether several stages compute the same tensor."""
 

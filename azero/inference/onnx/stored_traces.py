@@ -92,11 +92,6 @@ def _path(sizes: Sizes) -> Path:
     return platformdirs.user_cache_path("azero", appauthor=False) / f"{key.hexdigest()[:32]}.trace"
 
 
-def _pack(trace: onnx.ModelProto) -> bytes:
-    content = trace.SerializeToString()
-    return hashlib.sha256(content).digest() + content
-
-
 def _unpack(packed: bytes) -> onnx.ModelProto | None:
     checksum, content = packed[:32], packed[32:]
     return onnx.load_from_string(content) if hashlib.sha256(content).digest() == checksum else None
@@ -120,7 +115,8 @@ def _print_trace(sizes: Sizes) -> None:
     planes = np.random.default_rng(0).random((5, sizes.planes, 5, 6), np.float32)
     traced = trace(network, planes, game)
     if traced.universal:
-        sys.stdout.buffer.write(_pack(traced.model))
+        content = traced.model.SerializeToString()
+        sys.stdout.buffer.write(hashlib.sha256(content).digest() + content)
 
 
 if __name__ == "__main__":

@@ -57,9 +57,8 @@ def with_free_batch(of_two: onnx.ModelProto, of_three: onnx.ModelProto) -> onnx.
     model.CopyFrom(of_two)
     del model.graph.node[:]
     model.graph.node.extend(graph.nodes)
-    model.graph.initializer.extend(
-        numpy_helper.from_array(v, k) for k, v in graph.constants.items()
-    )
+    for name, constant in graph.constants.items():
+        model.graph.initializer.append(numpy_helper.from_array(constant, name))
     return model
 
 
@@ -90,7 +89,9 @@ def export(
             do_constant_folding=False,  # or weights would be merged, and lose their names
         )
     model = onnx.load_from_string(file.getvalue())
-    model.producer_name, model.producer_version, model.graph.name = "azero", "", "azero"
+    model.producer_name = "azero"
+    model.producer_version = ""
+    model.graph.name = "azero"
     _declare_ports(model.graph, weights_of(network))
     return model, any(issubclass(warning.category, TracerWarning) for warning in caught)
 
@@ -206,9 +207,7 @@ def _checked_trace(
         with contextlib.suppress(Exception):  # a frozen size makes the graph fail
             if agree(session(batch), answers(network, batch, game, names)):
                 continue
-        raise UntraceableError(
-            "it is random, or its trace is wrong on another batch or other weights"
-        )
+        raise UntraceableError("it is random, or its trace is wrong on other batches or weights")
     return Trace(model, free_axes == _ANY_SIZE and not read_a_size)
 
 

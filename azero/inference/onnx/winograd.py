@@ -45,7 +45,9 @@ class _Layer:
     """Transforms its weights once it sees the size of its boards, which a network may pool."""
 
     def __init__(self, weight: Array, bias: Array, relu: bool) -> None:
-        self._weight, self._bias, self._relu = weight, bias, relu
+        self._weight = weight
+        self._bias = bias
+        self._relu = relu
         self._convolution: Convolution | None = None
 
     def __call__(self, boards: Array, skip: Array | None = None) -> Array:
@@ -61,7 +63,8 @@ class _Winograd(Rewrite):
         """Convolutions by the sum that follows them. They wait until its other part is known."""
 
     def _write(self, node: NodeProto) -> None:
-        out, reader = node.output[0], self.only_reader.get(node.output[0])
+        out = node.output[0]
+        reader = self.only_reader.get(node.output[0])
         if convolution := self._waiting.get(out):
             skip = next(name for name in node.input if name != convolution.output[0])
             self._layer(convolution, node, skip)
@@ -73,9 +76,12 @@ class _Winograd(Rewrite):
             self._layer(node, node)
 
     def _layer(self, convolution: NodeProto, last: NodeProto, *skip: str) -> None:
-        boards, out = map(self.new.last, (convolution.input[0], *skip)), self._result(last)
+        boards = map(self.new.last, (convolution.input[0], *skip))
+        out = self._result(last)
         operands = *layer(self.old, convolution), *boards
-        self.new.lasts[out] = self.new.add(_LAYER, *operands, relu=int(out != last.output[0]))
+        self.new.channels_last[out] = self.new.add(
+            _LAYER, *operands, relu=int(out != last.output[0])
+        )
 
     def _suits(self, node: NodeProto) -> bool:
         if not is_convolution(self.old, node) or not suits(layer(self.old, node)[0].shape):

@@ -32,7 +32,6 @@ def stored_states(states: Array, game: Game) -> None:
 
 
 def open_states(answer: Any, game: Game, count: int, owner: object, method: str) -> Array:
-    """Return `count` unfinished states."""
     start = game.start()
     states = require_array(answer, (count, len(start)), owner, method).astype(start.dtype)
     require(game.survey(states).open.all(), owner, method, "return unfinished positions")
@@ -40,7 +39,6 @@ def open_states(answer: Any, game: Game, count: int, owner: object, method: str)
 
 
 def budgets(answer: Any, count: int, owner: object, method: str) -> Array:
-    """Return the simulations of each of `count` games."""
     numbers = require_array(answer, (count,) if np.ndim(answer) else (), owner, method)
     whole = numbers.dtype.kind in "iu" and (numbers >= 1).all()
     require(whole, owner, method, "return whole numbers of at least 1")
@@ -48,7 +46,6 @@ def budgets(answer: Any, count: int, owner: object, method: str) -> Array:
 
 
 def legal_actions(answer: Any, legal: Array, owner: object, method: str) -> Array:
-    """Return one action for each row of the mask `legal`."""
     actions = require_array(answer, legal.shape[:1], owner, method)
     require(actions.dtype.kind in "iu", owner, method, "return integers")
     known = (actions >= 0) & (actions < legal.shape[1])
@@ -94,7 +91,8 @@ def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Arr
         usable = named["weight"].ndim == 1 and (named["weight"] >= 0).all()
         require(usable, owner, "__call__", f"give weight shape [{rows}], and nothing below 0")
     if "policy" in named:
-        policy, legal = named.pop("policy"), trajectory.game.survey(trajectory["states"]).moves
+        policy = named.pop("policy")
+        legal = trajectory.game.survey(trajectory["states"]).moves
         shaped = policy.shape == legal.shape
         require(shaped, owner, "__call__", f"give policy shape {list(legal.shape)}")
         proper = (policy >= 0).all() and policy.any(axis=1).all() and not policy[~legal].any()

@@ -126,8 +126,11 @@ class _Reanalysis:
     """Searches as self-play does, but in this process, and never quantised."""
 
     def __init__(self, jobs: SelfPlayJobs, game: Game, iteration: Iteration) -> None:
-        self.jobs, self.game, self.network = jobs, game, iteration.network
-        self.rng, self.evaluations = iteration.rng("rewrite", str(game.board)), 0
+        self.jobs = jobs
+        self.game = game
+        self.network = iteration.network
+        self.rng = iteration.rng("rewrite", str(game.board))
+        self.evaluations = 0
 
     def __call__(self, states: Array) -> SearchResult:
         model, evaluator = self.jobs.load_model(self.network, self.game, self.jobs.config, None)
@@ -140,7 +143,8 @@ def selfplay_metrics(
     games: Sequence[Trajectory], jobs: SelfPlayJobs, buffer: ReplayBuffer, reanalysed: int
 ) -> Metrics:
     """Sum up the games that ended, the work that they took, and the replay buffer."""
-    counts, seconds = jobs.counts, time.perf_counter() - jobs.began
+    counts = jobs.counts
+    seconds = time.perf_counter() - jobs.began
     counts["evaluations"] += reanalysed
     metrics = game_metrics([float(game.returns[0]) for game in games], counts["plies"])
     if games[0].game.has_returns:

@@ -16,7 +16,9 @@ _PROCESS = 150 * 2**20
 _WEIGHT_COPIES, _WEIGHT_COPIES_PER_WORKER = 22, 6
 """The trainer's weights, gradients and moments, their stored state, and the runtimes' copies."""
 _SAMPLE_COPIES = 3
-_NODE_BYTES, _EDGE_BYTES, _SAMPLE_BYTES = 56, 12, 50
+_NODE_BYTES = 56
+_EDGE_BYTES = 12
+_SAMPLE_BYTES = 50
 
 
 def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int = 1) -> None:
@@ -38,7 +40,8 @@ def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int
         "selfplay.jobs, selfplay.games or selfplay.moves": _samples(config, game),
         "selfplay.games or search.simulations": busy * (_PROCESS + _trees(config, game)),
     }
-    needed, available = sum(parts.values()), memory_bytes()
+    needed = sum(parts.values())
+    available = memory_bytes()
     if needed > available:
         raise InputError(
             f"this run needs about {needed / 2**30:,.1f} GB of memory, and the machine has "
@@ -64,14 +67,14 @@ def _activations(config: AlphaZeroSettings, game: Game) -> int:
 
 def _samples(config: AlphaZeroSettings, game: Game) -> int:
     """Return the bytes of an iteration's samples, and of the games in progress."""
-    selfplay, plies_so_far = config.selfplay, min(game.board.cells // 4, 30)
+    selfplay = config.selfplay
+    plies_so_far = min(game.board.cells // 4, 30)
     count = (selfplay.jobs or 1) * (selfplay.games or 1) * (selfplay.moves + plies_so_far)
     state = game.start()[: game.stored_length]
     return _SAMPLE_COPIES * count * (_SAMPLE_BYTES + state.nbytes + 4 * _moves(game))
 
 
 def _trees(config: AlphaZeroSettings, game: Game) -> int:
-    """Return the bytes of one job's trees."""
     simulations = max(config.schedule.simulations or [config.search.simulations])
     nodes = min((config.selfplay.games or 1) * (simulations + 1), MAX_EDGES // _moves(game))
     return nodes * (_NODE_BYTES + game.start().nbytes + _EDGE_BYTES * _moves(game))

@@ -105,6 +105,9 @@ _UNTRAINED_COUNT = NoEffect(
 )
 
 
+_Games = Auto[Annotated[int, Field(ge=1, le=16_384)]]
+
+
 class SelfPlaySearch(SearchConfig):
     """Gumbel search improves a policy even with few simulations, and those buy more games."""
 
@@ -134,18 +137,14 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
     """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2,
     and twice as many with CUDA."""
-    first_games: Annotated[Auto[int], Follows("the budget", _first_games, late=True)] = Field(
-        default=None, ge=1, le=16_384
-    )
+    first_games: Annotated[_Games, Follows("the budget", _first_games, late=True)] = None
     """A job starts with so many games, and has 5% more in each iteration, up to `games`. auto:
     about 256 games on each board over all jobs, and fewer where they would take over an eighth of
     budget.minutes. If `games` is given, all of them."""
-    games: Annotated[Auto[int], Follows("the machine", _games, late=True)] = Field(
-        default=None, ge=1, le=16_384
-    )
+    games: Annotated[_Games, Follows("the machine", _games, late=True)] = None
     """Games that a job plays in lockstep: the network's batch. auto: max_games, but so few that
     the window can hold four iterations."""
-    max_games: Auto[int] = Field(default=None, ge=1, le=16_384)
+    max_games: _Games = None
     """The most that games=auto chooses. auto: 128 on a CPU, else 256."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
@@ -272,9 +271,7 @@ class AlphaZeroSettings(LearnerSettings):
     def check(self, games: Sequence[Game]) -> None:
         game = games[0]
         if game.has_returns and self.selfplay.resign_below is not None:
-            raise InputError(
-                "nobody resigns in a game for points. Leave selfplay.resign_below out."
-            )
+            raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
         if self.net.final_count and not game.can_be_counted:
             raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
         if self.selfplay.jobs and self.selfplay.jobs < self.boards_at_once:
@@ -284,7 +281,6 @@ class AlphaZeroSettings(LearnerSettings):
             )
 
     def judging_search(self) -> PlayRules:
-        """It has the aids of training."""
         aids = {"solver", "forced_moves", "rules_of_thumb", "score_weight"}
         return super().judging_search().changed(**self.search.model_dump(include=aids))
 

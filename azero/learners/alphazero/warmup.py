@@ -27,7 +27,8 @@ class WarmUpOnRecords:
     """Takes the place of self-play in a run's first iteration. Its samples join no window."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup, self.paths = setup, [user_path(text) for text in setup.config.warmup.records]
+        self.setup = setup
+        self.paths = [user_path(text) for text in setup.config.warmup.records]
         self.names = [path.name for path in self.paths]
         self._records: list[Record] = []
 
@@ -76,11 +77,14 @@ def _teaches(record: Record) -> bool:
 
 def _trajectory(record: Record) -> Trajectory:
     """Treat each move after the opening as a search's sure choice, and the result as its value."""
-    game, states, first = record.game, record.states(), record.told.opening_plies
+    game = record.game
+    states = record.states()
+    first = record.told.opening_plies
     played = np.array(record.played, np.int16)
     returns = np.array([1, -1], np.float32) * (agreed_result(record) or 0)
     survey = game.survey(states[first:-1])
-    actions, movers = played[first:], survey.player
+    actions = played[first:]
+    movers = survey.player
     samples = Samples(
         ply=np.arange(first, len(played), dtype=np.int16),
         opening=np.tile(played[:first], (len(actions), 1)),
@@ -108,6 +112,5 @@ def _count(record: Record, result: float) -> Count | None:
     near = not margin or abs(agreed.score - result * float(margin[0])) <= _ROUNDING
     if np.sign(agreed.score) != result or not near:
         return None
-    return Count(
-        agreed.owners.reshape(strict.ownership.shape), np.array([agreed.score], np.float32)
-    )
+    ownership = agreed.owners.reshape(strict.ownership.shape)
+    return Count(ownership, np.array([agreed.score], np.float32))

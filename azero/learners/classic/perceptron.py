@@ -1,34 +1,31 @@
 """The players that REINFORCE and PPO train: plain layers, run in NumPy."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from azero.agents.agent import Agent, Analysis, greedy
+from azero.agents.agent import Agent, Analysis, History, greedy
 from azero.base.arrays import Array, Rng
 from azero.games.game import Game
 
 
+@dataclass(eq=False)
 class PerceptronAgent(Agent):
     """Plays the likeliest legal move.
 
     The weights are those of a torch Sequential: `0.weight`, `0.bias`, `2.weight` and so on.
     """
 
-    def __init__(
-        self,
-        weights: Mapping[str, Array],
-        inputs: Callable[[Game, Array], Array],
-        activation: Callable[[Array], Array],
-    ) -> None:
-        self.weights, self.inputs, self.activation = weights, inputs, activation
+    weights: Mapping[str, Array]
+    inputs: Callable[[Game, Array], Array]
+    activation: Callable[[Array], Array]
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         return self.analyze(game, states, rng).actions
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         self.work += len(states) * game.board.cells
-        x, layer = self.inputs(game, states).reshape(len(states), -1), 0
+        x = self.inputs(game, states).reshape(len(states), -1)
+        layer = 0
         while f"{layer}.weight" in self.weights:
             if layer:
                 x = self.activation(x)

@@ -14,9 +14,8 @@ from torch import nn
 
 from azero.agents.playing import play_games, results_of
 from azero.agents.spec import read_spec
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, derive_seed, nest, stream, unnest
 from azero.base.files import make_folder
-from azero.base.seeds import derive_seed, stream
 from azero.envs.environments import OpponentEnv, Rewards
 from azero.games.positions import Positions
 from azero.learners.classic.ppo import PpoSettings, ppo_player
@@ -25,7 +24,9 @@ from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.learners.schedule import rate_factor
 from azero.net.networks import load_weights, weights_of
 
-_ENVIRONMENTS, _ROLLOUT, _MONITOR_FILES = 10, 1000, 100
+_ENVIRONMENTS = 10
+_ROLLOUT = 1000
+_MONITOR_FILES = 100
 _NO_MOVES = np.empty((1, 0), np.int16)
 
 
@@ -35,7 +36,9 @@ class Ppo(Learner):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         config: PpoSettings = setup.config
-        self.config, self.game, self.folder = config.ppo, setup.games[0], setup.folder
+        self.config = config.ppo
+        self.game = setup.games[0]
+        self.folder = setup.folder
         self.rate = self.config.lr
         if self.config.tensorboard:
             importlib.import_module("tensorboard")  # so that its absence shows before any work
@@ -80,7 +83,8 @@ class Ppo(Learner):
             model.set_env(environments)
             model.set_logger(logger)
             model.set_random_seed(derive_seed(iteration.seed, "ppo", iteration.number) % 2**31)
-            model.num_timesteps, model.ep_info_buffer = (iteration.number - 1) * steps, None
+            model.num_timesteps = (iteration.number - 1) * steps
+            model.ep_info_buffer = None
             model.learn(steps, reset_num_timesteps=False)
             logged = dict(logger.name_to_value)
         except ValueError as error:  # torch's check of the policy's distribution
@@ -109,9 +113,11 @@ class Ppo(Learner):
         """Play the opponent from the start, from both seats in turn."""
         games = self.config.evaluation_games
         latest = ppo_player(replace(iteration.network, weights=self.weights()))
-        starts, seats = Positions.start(self.game)[np.zeros(games, int)], np.arange(games) % 2
+        starts = Positions.start(self.game)[np.zeros(games, int)]
+        seats = np.arange(games) % 2
         with closing(self.setup.factory.agent(self.opponent, self.game)) as opponent:
-            lineups, rng = np.column_stack([seats, 1 - seats]), iteration.rng("evaluation")
+            lineups = np.column_stack([seats, 1 - seats])
+            rng = iteration.rng("evaluation")
             played = play_games(self.game, (latest, opponent), starts, lineups, rng)
             ends = Positions.join(list(played))
         outcomes = (results_of(self.game, ends) * (1 - 2 * seats)).astype(int)

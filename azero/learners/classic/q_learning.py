@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from pydantic import Field
 
-from azero.agents.agent import Agent, Analysis, one_hot
+from azero.agents.agent import Agent, Analysis, History, one_hot
 from azero.base.arrays import Array, Rng
 from azero.base.errors import InputError
 from azero.base.settings import Settings
@@ -80,7 +80,6 @@ class QTable:
 
     @classmethod
     def from_arrays(cls, game: Game, arrays: Mapping[str, Array]) -> "QTable":
-        """Undo `arrays`."""
         table = cls(game, bool(arrays["folded"]))
         entries = zip(arrays["actions"].tolist(), arrays["values"].tolist(), strict=True)
         for state, count in zip(arrays["states"], arrays["entries"].tolist(), strict=True):
@@ -95,12 +94,10 @@ class QTableAgent(Agent):
         self.weights = checkpoint.weights
         self._table: QTable | None = None
 
-    def act(self, game: Game, states: Array, rng: Rng, history: Array | None = None) -> Array:
+    def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
         return self.analyze(game, states, rng).actions
 
-    def analyze(
-        self, game: Game, states: Array, rng: Rng, history: Array | None = None
-    ) -> Analysis:
+    def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
         table = self._table = self._table or QTable.from_arrays(game, self.weights)
         self.work += len(states) * game.board.cells
         values = np.array([table.values(*table.locate(state)) for state in states])
@@ -118,11 +115,13 @@ class QLearning(Learner):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         config: QLearningSettings = setup.config
-        self.config, self.game = config.q_learning, setup.games[0]
+        self.config = config.q_learning
+        self.game = setup.games[0]
         self.table = QTable(self.game, self.config.symmetries)
 
     def learn(self, iteration: Iteration) -> Metrics:
-        rng, counts = iteration.rng("q_learning"), Counter[str]()
+        rng = iteration.rng("q_learning")
+        counts = Counter[str]()
         results = [self._play_and_learn(rng, counts) for _ in range(self.config.games)]
         moves = counts["moves"]
         metrics = game_metrics(results, moves) | {

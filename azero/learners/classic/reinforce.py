@@ -1,6 +1,7 @@
 """REINFORCE's settings and its player, which need no torch."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -61,11 +62,7 @@ def signed_cells(game: Game, states: Array) -> Array:
 
 def reinforce_player(checkpoint: Checkpoint) -> PerceptronAgent:
     """Return ReLU layers on the signed cells."""
-    return PerceptronAgent(checkpoint.weights, signed_cells, _relu)
-
-
-def _relu(x: Array) -> Array:
-    return np.maximum(x, 0)
+    return PerceptronAgent(checkpoint.weights, signed_cells, partial(np.maximum, 0))
 
 
 KIND = LearnerKind(

@@ -6,9 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.base.arrays import Array, Rng
+from azero.base.arrays import Array, Rng, derive_seed
 from azero.base.errors import InputError
-from azero.base.seeds import derive_seed
 from azero.games.positions import pick
 from azero.learners.classic.reinforce import ReinforceSettings, signed_cells
 from azero.learners.learner import DivergedError, Iteration, Learner, Metrics, Setup, game_metrics
@@ -22,7 +21,8 @@ class Reinforce(Learner):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         config: ReinforceSettings = setup.config
-        self.config, self.game = config.reinforce, setup.games[0]
+        self.config = config.reinforce
+        self.game = setup.games[0]
         if self.game.as_text(self.game.start()) is not None:
             raise InputError(
                 f"learner=reinforce sees a board's stones, and {self.game.name} shows none. "
@@ -31,16 +31,18 @@ class Reinforce(Learner):
         cells = self.game.board.cells
         hidden = self.config.hidden or 2 * cells
         torch.manual_seed(derive_seed(config.seed, "network"))
-        self.network = nn.Sequential(
-            nn.Linear(cells, hidden), nn.ReLU(), nn.Linear(hidden, self.game.actions)
-        )
+        layers = nn.Linear(cells, hidden), nn.ReLU(), nn.Linear(hidden, self.game.actions)
+        self.network = nn.Sequential(*layers)
         kind = torch.optim.Adam if self.config.optimizer == "adam" else torch.optim.SGD
         self.optimizer = kind(self.network.parameters(), lr=self.config.lr)
 
     def learn(self, iteration: Iteration) -> Metrics:
         torch.set_num_threads(1)
         rng = iteration.rng("reinforce")
-        results, plies, losses, entropies = list[float](), 0, [], []
+        results = list[float]()
+        plies = 0
+        losses = []
+        entropies = []
         while (left := self.config.games - len(results)) > 0:
             moves, outcomes = self._play(min(left, self.config.games_per_update), rng)
             loss, entropy = self._update(moves, outcomes)
@@ -60,22 +62,23 @@ class Reinforce(Learner):
     @torch.no_grad()
     def _play(self, count: int, rng: Rng) -> tuple[dict[str, Array], Array]:
         """Play games side by side. Return a column per fact about the moves, and the results."""
-        states, steps = self.game.start_batch(count), list[dict[str, Array]]()
+        states = self.game.start_batch(count)
+        steps = list[dict[str, Array]]()
         while len(rows := np.flatnonzero((survey := self.game.survey(states)).open)):
             if len(steps) == self.game.drawn_after:
                 break
-            cells, legal = signed_cells(self.game, states[rows]), survey.moves[rows]
+            cells = signed_cells(self.game, states[rows])
+            legal = survey.moves[rows]
             policy = self._log_policy(cells, legal).exp().numpy()
             if not np.isfinite(policy).all():
                 raise DivergedError
             actions = pick(policy, rng) if self.config.sample else (policy + legal).argmax(axis=1)
             wild = rng.random(len(rows)) < self.config.epsilon
             actions[wild] = pick(legal[wild], rng)
-            ply, sign = np.full(len(rows), len(steps)), survey.sign[rows]
-            steps.append(
-                {"game": rows, "ply": ply, "sign": sign, "cells": cells, "legal": legal}
-                | {"action": actions, "wild": wild}
-            )
+            ply = np.full(len(rows), len(steps))
+            sign = survey.sign[rows]
+            position = {"game": rows, "ply": ply, "sign": sign, "cells": cells, "legal": legal}
+            steps.append(position | {"action": actions, "wild": wild})
             states[rows] = self.game.step_batch(states[rows], actions)
         moves = {key: np.concatenate([step[key] for step in steps]) for key in steps[0]}
         return moves, np.nan_to_num(survey.result)

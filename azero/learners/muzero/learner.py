@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, derive_seed, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
-from azero.base.seeds import derive_seed
 from azero.games.game import Game
 from azero.inference.load import Calibration
 from azero.learners.alphazero.learner import AlphaZero
@@ -29,11 +28,8 @@ class MuZero(AlphaZero):
         require_memory(config, setup.games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, setup.games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
-        return (
-            SelfPlayJobs(config, setup.games, setup.workers, load_model),
-            ModelTargets(self.own_targets),
-            UnrollingTrainer(network, setup.games, config),
-        )
+        jobs = SelfPlayJobs(config, setup.games, setup.workers, load_model)
+        return jobs, ModelTargets(self.own_targets), UnrollingTrainer(network, setup.games, config)
 
     def warm_up(self, network: Checkpoint) -> list[str]:
         return self.jobs.warm_up(network)

@@ -47,9 +47,8 @@ class MuZeroEvaluator(NetworkEvaluator):
         names = ["logits", "value", *["others"] * game.other_values, "hidden"]
         moved = self._with_moves(np.zeros((1, *self.shape), np.float32), np.zeros(1, np.int64))
         self._first = self._runner(network, _representing, planes.shape[1:], names)
-        self._next = self._runner(
-            Imagination(network), _imagining, moved.shape[1:], [*names, "again", "rewards"]
-        )
+        imagined = [*names, "again", "rewards"]
+        self._next = self._runner(Imagination(network), _imagining, moved.shape[1:], imagined)
 
     def forward(self, planes: Array) -> Outputs:
         return self._first(planes)
@@ -59,7 +58,6 @@ class MuZeroEvaluator(NetworkEvaluator):
         return self._timed(self._first, self.game.encode_batch(states, self.config.features))
 
     def imagine(self, hidden: Array, actions: Array) -> Outputs:
-        """Make moves in hidden states."""
         return self._timed(self._next, self._with_moves(hidden, actions))
 
     def foreseen_count(self, states: Array) -> None:
@@ -101,23 +99,23 @@ class LearnedModel(Model):
     def __init__(self, evaluator: MuZeroEvaluator) -> None:
         self.evaluator, self.game = evaluator, evaluator.game
         self.actions, self.seats = self.game.actions, self.game.seats
-        self.rewarding, self.normalised = self.game.has_returns, self.seats == 1
+        self.rewarding = self.game.has_returns
+        self.normalised = self.seats == 1
         self.node_bytes = 2 * math.prod(evaluator.shape)
 
     def root(self, states: Array) -> Expansion:
         survey = self.game.survey(states)
         roots = self._describe(self.evaluator.represent(states), survey.player)
         actions, dice = list_moves(survey.moves), self.game.by_chance(states)
-        roots.logits[dice], roots.mover[dice] = (
-            np.log(self.game.odds_batch(states[dice]) + 1e-30),
-            CHANCE,
-        )
+        roots.logits[dice] = np.log(self.game.odds_batch(states[dice]) + 1e-30)
+        roots.mover[dice] = CHANCE
         logits = np.take_along_axis(roots.logits, actions, axis=1)
         return roots._replace(actions=actions, logits=logits, exact=dice)
 
     def step(self, states: Array, actions: Array) -> Expansion:
         hidden = states[:, :-1].astype(np.float32).reshape(len(states), *self.evaluator.shape)
-        outputs, movers = self.evaluator.imagine(hidden, actions), states[:, -1].astype(np.int8)
+        outputs = self.evaluator.imagine(hidden, actions)
+        movers = states[:, -1].astype(np.int8)
         expansion = self._describe(outputs, (movers + (outputs["again"] < 0)) % self.seats)
         if not self.rewarding:
             return expansion
@@ -125,19 +123,20 @@ class LearnedModel(Model):
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """Only games for one have dice. The model skips them, so such a root is not searched."""
-        dice, actions = roots.mover == CHANCE, roots.actions.copy()
+        dice = roots.mover == CHANCE
+        actions = roots.actions.copy()
         columns = pick(softmax(roots.logits[dice], actions[dice] >= 0), rng)
         actions[dice] = -1
         actions[dice, 0] = roots.actions[dice][np.arange(len(columns)), columns]
         return roots._replace(mover=np.maximum(roots.mover, 0), actions=actions)
 
     def _describe(self, outputs: Outputs, movers: Array) -> Expansion:
-        count, value = len(movers), outputs["value"][:, None]
+        count = len(movers)
+        value = outputs["value"][:, None]
         from_mover = np.hstack([value, outputs.get("others", -value)])[:, : self.seats]
+        hidden = outputs["hidden"].reshape(count, -1)
         return Expansion(
-            states=np.column_stack([outputs["hidden"].reshape(count, -1), movers]).astype(
-                np.float16
-            ),
+            states=np.column_stack([hidden, movers]).astype(np.float16),
             mover=movers.astype(np.int8),
             actions=np.tile(np.arange(self.actions, dtype=np.int32), (count, 1)),
             logits=outputs["logits"],

@@ -80,7 +80,8 @@ def action_planes(game: Game, grid: list[int], actions: Array) -> Array:
     An action without a cell, such as a pass, fills a plane. With a flat head, actions are simply
     laid out over as many planes as they need.
     """
-    cells, rows = math.prod(grid), np.arange(len(actions))
+    cells = math.prod(grid)
+    rows = np.arange(len(actions))
     on_cells = math.ceil(game.actions / cells) if game.flat_head else game.action_planes
     extra = 0 if game.flat_head else game.extra_actions
     planes = np.zeros((len(actions), on_cells + extra, cells), np.float32)

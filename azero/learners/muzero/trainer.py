@@ -1,7 +1,6 @@
 """How MuZero trains: on positions with the moves that followed them, by an unrolled loss."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from azero.base.arrays import Array, Rng, spread
-from azero.base.seeds import stream
+from azero.base.arrays import Array, Rng, spread, stream
 from azero.games.game import Game
 from azero.games.rules import seats_from
 from azero.games.trajectory import Samples, Trajectory
@@ -80,7 +78,9 @@ class UnrolledBatches(Batches):
     def make(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Unrolled:
         turn = int(rng.integers(2**63))  # the same stream turns all of a game's positions alike
         first = now = self._positions(window, rows, weights, turn)
-        going, steps, signs = np.ones(len(rows), np.bool_), [], np.ones(len(rows), np.float32)
+        going = np.ones(len(rows), np.bool_)
+        steps = []
+        signs = np.ones(len(rows), np.float32)
         for _ in range(self.config.muzero.unroll):
             made = now.targets["made"].argmax(dim=1).cpu().numpy()
             actions = np.where(going, made, rng.integers(self.game.actions, size=len(rows)))
@@ -88,7 +88,8 @@ class UnrolledBatches(Batches):
             later = rows + window["ahead"][rows]
             going = going & (later > rows)
             again = going & (window["mover"][later] == window["mover"][rows])
-            rows, signs = later, np.where(going, signs, -signs)
+            rows = later
+            signs = np.where(going, signs, -signs)
             now = self._positions(window, rows, weights, turn)
             final = signs * window["outcome"][rows] * (not self.game.has_returns)
             step = Step(
@@ -128,7 +129,7 @@ class UnrollingTrainer(Trainer):
     network: MuZeroNet
     config: MuZeroSettings
 
-    def __init__(self, network: MuZeroNet, games: Sequence[Game], config: MuZeroSettings) -> None:
+    def __init__(self, network: MuZeroNet, games: list[Game], config: MuZeroSettings) -> None:
         if config.device != "mps":  # there it is far slower
             network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         super().__init__(network, games, config)

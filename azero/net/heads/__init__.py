@@ -25,7 +25,6 @@ def further_heads(net: NetConfig, game: Game, loss: LossConfig, td_lambda: float
 
 
 def extra_head(config: Pluggable) -> Head:
-    """Build an entry of `net.extra_heads`."""
     assert config.target
     if config.target in HEADS:
         return pkgutil.resolve_name(HEADS[config.target])(**config.arguments)

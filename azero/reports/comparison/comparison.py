@@ -64,11 +64,13 @@ def compare(
         for name in _needed(_known(runs, settings.metrics), settings.figure)
     ]
     standings = Standings(groups, measures[0], baseline)
-    measure, table = standings.measure, columns(standings)
+    measure = standings.measure
+    table = columns(standings)
     order = "lowest" if measure.lower_is_better else "highest"
     name = measure.label if measure.name == STRENGTH else measure.name
     heading = f"{name}, {order} first: the mean of each group's runs (lowest to highest)"
-    notes, summed_up = _notes(groups, measure) + measure.notes, verdict(standings)
+    notes = _notes(groups, measure) + measure.notes
+    summed_up = verdict(standings)
     values = {
         "title": "Playing strength" if measure.name == STRENGTH else measure.label,
         "is_strength": measure.name == STRENGTH,
@@ -170,9 +172,8 @@ def _ways(groups: Sequence[Group], measure: Measure) -> dict[str, list[str]]:
     """Name the groups by the conditions of their runs. The commonest come first."""
     ways = {g: list(dict.fromkeys(filter(None, map(measure.conditions, g.runs)))) for g in groups}
     counts = Counter(way for of_group in ways.values() for way in of_group)
-    return {
-        way: [g.short_name for g in groups if way in ways[g]] for way, _ in counts.most_common()
-    }
+    commonest = [way for way, _ in counts.most_common()]
+    return {way: [g.short_name for g in groups if way in ways[g]] for way in commonest}
 
 
 def _notes(groups: Sequence[Group], measure: Measure) -> list[str]:
@@ -233,9 +234,7 @@ def mean_curve(runs: Sequence[Points]) -> Curve:
     return Curve(grid, values.mean(axis=0), (values.min(axis=0), values.max(axis=0)))
 
 
-def draw_curves(
-    groups: Sequence[Group], measure: Measure, axis: str, notes: Sequence[str]
-) -> Figure:
+def draw_curves(groups: Sequence[Group], measure: Measure, axis: str, notes: list[str]) -> Figure:
     """Draw each group's mean and band. Unfinished runs are dotted."""
     figure, axes = plots.chart(AXES[axis][1], measure.label, width=5.5)
     legend: dict[str, Artist] = {}
@@ -245,14 +244,8 @@ def draw_curves(
             continue
         step = max(1, len(curve.x) // _MARKS_PER_CURVE)
         dashes = "-" if group.finished else ":"
-        (legend[group.short_name],) = axes.plot(
-            curve.x,
-            curve.y,
-            ls=dashes,
-            lw=1.4,
-            markevery=(index % step, step),
-            **plots.style(index),
-        )
+        style = {"ls": dashes, "lw": 1.4, "markevery": (index % step, step), **plots.style(index)}
+        (legend[group.short_name],) = axes.plot(curve.x, curve.y, **style)
         if curve.band and len(curve.x) == 1:
             axes.vlines(curve.x, *curve.band, color=colour(index), alpha=0.4)
         elif curve.band:
@@ -272,9 +265,8 @@ def draw_curves(
 def draw_standings(standings: Standings, groups: Sequence[Group], notes: Sequence[str]) -> Figure:
     """Draw the table: a row for each group, a mark for each run, and a bar for their mean."""
     rows = standings.rows[: plots.MAX_LEGEND]
-    columns = [column for column in rows[0].values if any(row.values[column] for row in rows)] or [
-        END
-    ]
+    filled = [column for column in rows[0].values if any(row.values[column] for row in rows)]
+    columns = filled or [END]
     figure, panels = _rows_and_panels(rows, columns)
     for axes, column in zip(panels, columns, strict=True):
         for place, row in enumerate(rows):

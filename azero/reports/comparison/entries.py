@@ -70,7 +70,6 @@ class Player:
 
     @classmethod
     def load(cls, path: Path) -> "Player":
-        """Read a checkpoint file."""
         checkpoint = Checkpoint.load(path)
         _, about = checkpoint.about.stored()
         kind = to_json({key: about[key] for key in ("learner", "network")}).decode()
@@ -97,7 +96,6 @@ class Entry:
 
     @property
     def about(self) -> Description:
-        """What its checkpoints say about themselves."""
         return self.last.checkpoint.about
 
     @property
@@ -116,7 +114,8 @@ class Entry:
 
 def read_entry(run: RunData, group: str) -> tuple[Entry, list[str]]:
     """Load a run's players, and warn about damaged ones. Its last one must be intact."""
-    last, warnings = Player.load(run.folder / LATEST), []
+    last = Player.load(run.folder / LATEST)
+    warnings = []
     about = last.checkpoint.about
     if run.finished and about.iteration != run.rows[-1]["iteration"]:
         raise InputError(f"{run.folder / LATEST} is not from the run's last iteration.")
@@ -134,9 +133,7 @@ def read_entry(run: RunData, group: str) -> tuple[Entry, list[str]]:
 def _earlier_files(run: RunData, last: int) -> list[Path]:
     stored = by_iteration(run.folder / "checkpoints", ".safetensors")
     earlier = [iteration for iteration in stored if iteration < last]
-    nearest = {
-        min(earlier, key=lambda number: abs(number - share * last)) for share in _SHARES if earlier
-    }
+    nearest = {min(earlier, key=lambda n: abs(n - share * last)) for share in _SHARES if earlier}
     paths = [run.folder / INITIAL_FILE, *(stored[iteration] for iteration in sorted(nearest))]
     return [path for path in paths if path.exists()]
 

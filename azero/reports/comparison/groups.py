@@ -38,7 +38,6 @@ class Group:
 
     @property
     def finished(self) -> list[RunData]:
-        """The runs whose budget is spent."""
         return [run for run in self.runs if run.finished]
 
     @property
@@ -108,11 +107,8 @@ def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
     values = with_defaults(run)
     values["device"] = str(values["device"]).partition(":")[0]
     unused = _without_effect(values)
-    return {
-        key: spelled(value)
-        for key, value in values.items()
-        if key in swept or (key not in unused and not key.startswith(_INCIDENTAL))
-    }
+    bearing = {key for key in values if key not in unused and not key.startswith(_INCIDENTAL)}
+    return {key: spelled(value) for key, value in values.items() if key in bearing | swept}
 
 
 def _without_effect(values: Mapping[str, Any]) -> set[str]:
@@ -138,9 +134,8 @@ def _names(
     keys = {}
     for title, alike in namesakes.items():
         differing = _differing(alike)
-        causes = differing - (
-            any_run_settings_type().following().keys() - {"boards", "device"} - swept
-        )
+        followers = any_run_settings_type().following().keys() - {"boards", "device"} - swept
+        causes = differing - followers
         choices = differing & swept, differing & {*swept, "learner"}, causes
         keys[title] = next((choice for choice in choices if _tell_apart(choice, alike)), differing)
         if always:
@@ -167,9 +162,8 @@ def _titles(groups: Sequence[Sequence[RunData]]) -> list[str]:
 def _differing(settings: Sequence[Mapping[str, str]]) -> set[str]:
     """Return the keys whose values differ. Only the arguments of a user's class can be missing."""
     keys = {key for values in settings for key in values}
-    built_in = {
-        key: {values[key] for values in settings if key in values} for key in keys & {*_defaults()}
-    }
+    known = keys & {*_defaults()}
+    built_in = {key: {values[key] for values in settings if key in values} for key in known}
     arguments = {key: {values.get(key) for values in settings} for key in keys - built_in.keys()}
     return {key for key, values in (built_in | arguments).items() if len(values) > 1}
 
@@ -203,14 +197,14 @@ def game_words(game: Mapping[str, Any]) -> str:
     """Name a game by its settings, such as `go komi=6.5`."""
     given = {key: value for key, value in game.items() if value is not None}
     name, target = given.pop("name", DEFAULT_GAME), given.pop("_target_", None)
-    return " ".join(
-        [spelled(target or name), *(f"{key}={spelled(given[key])}" for key in sorted(given))]
-    )
+    arguments = [f"{key}={spelled(given[key])}" for key in sorted(given)]
+    return " ".join([spelled(target or name), *arguments])
 
 
 def _search(run: RunData, judge: str) -> str:
     """Return the run's own words. Release 1 left none, and used every aid in any recipe."""
-    key, values = f"{judge}/search", with_defaults(run)
+    key = f"{judge}/search"
+    values = with_defaults(run)
     if row := run.last_row_with(key):
         return spelled(row[key])
     simulations = values[f"{judge}.simulations"] if values["learner"] == DEFAULT_LEARNER else 0

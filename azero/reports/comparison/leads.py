@@ -39,7 +39,8 @@ class Luck(NamedTuple):
         """`covariance` is that of the runs' results. The first so many runs are of one group."""
         theirs = len(covariance) - ours
         weights = np.repeat([1 / ours, -1 / theirs], [ours, theirs])
-        total, shown = max(0.0, float(weights @ covariance @ weights)), 0.0
+        total = max(0.0, float(weights @ covariance @ weights))
+        shown = 0.0
         for block in (covariance[:ours, :ours], covariance[ours:, ours:]):
             shown += float(block.diagonal().mean() - block.mean()) / max(1, len(block) - 1)
         return cls(total, max(0.0, total - shown))
@@ -68,11 +69,8 @@ class Leads:
 
     def __init__(self, samples: Sequence[Array]) -> None:
         self._samples = samples
-        self._spreads = {
-            index: _Spread(float(np.var(sample, ddof=1)), len(sample) - 1)
-            for index, sample in enumerate(samples)
-            if len(sample) > 1
-        }
+        several = {index: sample for index, sample in enumerate(samples) if len(sample) > 1}
+        self._spreads = {i: _Spread(float(s.var(ddof=1)), len(s) - 1) for i, s in several.items()}
         self._level = 1 - ERROR_RATE / 2 / max(1, math.comb(len(self._spreads), 2))
         self._alike = _alike(self._spreads)
         pooled = _pooled([self._spreads[index] for index in self._alike])
@@ -110,7 +108,8 @@ def _alike(spreads: dict[int, _Spread]) -> list[int]:
     """
     alike = sorted(spreads, key=lambda index: spreads[index].variance)
     while len(alike) >= _FEWEST_TO_POOL:
-        widest, rest = spreads[alike[-1]], _pooled([spreads[index] for index in alike[:-1]])
+        widest = spreads[alike[-1]]
+        rest = _pooled([spreads[index] for index in alike[:-1]])
         ratio = special.fdtri(widest.freedom, rest.freedom, 1 - ERROR_RATE / len(alike))
         if widest.variance <= ratio * rest.variance:
             return alike
@@ -120,9 +119,8 @@ def _alike(spreads: dict[int, _Spread]) -> list[int]:
 
 def _pooled(spreads: Sequence[_Spread]) -> _Spread:
     freedom = sum(spread.freedom for spread in spreads)
-    return _Spread(
-        sum(spread.variance * spread.freedom for spread in spreads) / max(1, freedom), freedom
-    )
+    squares = sum(spread.variance * spread.freedom for spread in spreads)
+    return _Spread(squares / max(1, freedom), freedom)
 
 
 def _welch_freedom(parts: Sequence[float], spreads: Sequence[_Spread]) -> float:
@@ -153,9 +151,8 @@ def sooner(curves: Sequence[Points], baseline: Sequence[Points]) -> Sooner | Non
     """
     x, y = _rising_mean(baseline)
     level = float(y[-1])
-    moments = [
-        _reached(*_rising_mean(runs), level) for runs in [curves, *([curve] for curve in curves)]
-    ]
+    together_and_alone = [curves, *([curve] for curve in curves)]
+    moments = [_reached(*_rising_mean(runs), level) for runs in together_and_alone]
     reference = _reached(x, y, level)
     if reference is None or None in moments:
         return None

@@ -11,7 +11,9 @@ from azero.reports.comparison.groups import conditions, with_defaults
 from azero.run.tracking.metrics import RunData
 
 STRENGTH = "strength"
-TIME, EVALUATIONS, FLOPS = "time/seconds", "evaluations", "flops"
+TIME = "time/seconds"
+EVALUATIONS = "evaluations"
+FLOPS = "flops"
 AXES = {
     TIME: ("time", "Wall time (seconds)"),
     EVALUATIONS: ("evaluations", "Network evaluations"),
@@ -66,7 +68,6 @@ class Measure(ABC):
         return bool(learning.get("learned")) if isinstance(learning, dict) else None
 
     def spelled(self, value: float) -> str:
-        """Write a value, or a difference of two."""
         return f"{value:z.{self.decimals}f}"
 
 
@@ -75,7 +76,8 @@ class Metric(Measure):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, self.label = name, USUAL_METRICS.get(name, name)
+        self.name = name
+        self.label = USUAL_METRICS.get(name, name)
         self.lower_is_better = bool(_LOWER_IS_BETTER.search(name))
 
     def spelled(self, value: float) -> str:

@@ -18,7 +18,10 @@ from azero.run.tracking.wording import list_names
 END = "at the end"
 MEANS = {"mean over time": TIME, "mean over evaluations": EVALUATIONS}
 """Each rewards learning early. It covers the span of its axis that the runs share."""
-FIRST, TIE, BEHIND, TOO_FEW_SEEDS = "first", "tie", "behind", "too few seeds"
+FIRST = "first"
+TIE = "tie"
+BEHIND = "behind"
+TOO_FEW_SEEDS = "too few seeds"
 
 
 @dataclass(eq=False)
@@ -59,9 +62,8 @@ class Standing:
         """Its settings that are not the baseline's. The baseline has all that differ anywhere."""
         theirs = self.baseline.group.settings if self.baseline and self.baseline is not self else {}
         settings = self.group.settings
-        return " ".join(
-            f"{key}={settings[key]}" for key in settings if theirs.get(key) != settings[key]
-        )
+        differing = [key for key in settings if theirs.get(key) != settings[key]]
+        return " ".join(f"{key}={settings[key]}" for key in differing)
 
 
 class Standings:
@@ -131,7 +133,8 @@ class Standings:
         ended = [run for run in group.finished if self.measure.conditions(run)]
         values = {END: [float(self.measure.series(run, "iteration")[1][-1]) for run in ended]}
         for column, axis in MEANS.items():
-            span, curves = self.spans[axis], self._curves(group.counted, axis)
+            span = self.spans[axis]
+            curves = self._curves(group.counted, axis)
             values[column] = [_mean(x, y, *span) for x, y in curves if span and _covers(x, *span)]
         learned = _learned([self.measure.learned(run) for run in group.counted])
         return Standing(group, " or ".join(ways), ended, values, learned)
@@ -160,9 +163,8 @@ class Standings:
         record["learned"] = row.learned
         record["baseline"] = row.baseline.group.name if row.baseline else None
         for axis, (word, _) in AXES.items():
-            record[f"sooner_by_{word.lower()}"] = (
-                row.sooner[axis].group if axis in row.sooner else None
-            )
+            factor = row.sooner.get(axis)
+            record[f"sooner_by_{word.lower()}"] = factor.group if factor else None
         record["not_begun"] = group.not_begun
         record["settings"] = " ".join(f"{key}={value}" for key, value in group.settings.items())
         return record
@@ -229,7 +231,6 @@ def verdict(standings: Standings) -> str:
 
 
 def some(names: Sequence[str]) -> str:
-    """List the first few of some names."""
     return list_names(names, LISTED)
 
 
@@ -247,7 +248,9 @@ def _reservation(standings: Standings) -> str:
 def _contest(measure: Measure, ranking: Sequence[Standing], final: bool) -> str:
     first, *others = ranking
     nearest = next((row for row in others if row.word != BEHIND), others[0])
-    one, other, lead = first.group.name, nearest.group.name, nearest.lead
+    one = first.group.name
+    other = nearest.group.name
+    lead = nearest.lead
     if lead is None:
         size = measure.spelled(abs(first.mean() - nearest.mean())) + measure.unit
         return (
@@ -297,9 +300,8 @@ def _range(measure: Measure, row: Standing, column: str) -> str:
     figures = row.values[column]
     if len(figures) < 2:
         return measure.spelled(figures[0]) if figures else "-"
-    return "{} ({} to {})".format(
-        *map(measure.spelled, (row.mean(column), min(figures), max(figures)))
-    )
+    mean_and_range = row.mean(column), min(figures), max(figures)
+    return "{} ({} to {})".format(*map(measure.spelled, mean_and_range))
 
 
 def _interval(measure: Measure, lead: Lead | None) -> str:

@@ -14,7 +14,7 @@ from azero.agents.network import NetworkAgent
 from azero.agents.settings import PlayerSettings
 from azero.arena.statistics import Scale
 from azero.base.arrays import Array
-from azero.base.errors import AzeroError, InputError, clip
+from azero.base.errors import AzeroError, InputError, clip, untrusted
 from azero.base.plugins import naming_own_code
 from azero.base.shell import override, shell_words
 from azero.games.board import largest_board
@@ -65,7 +65,9 @@ class Strength(Measure):
                         self._rate(rivals, settings, workers)
                 except AzeroError as error:
                     self.obstacles.append(str(error))
-        self.label, self.unit, self.decimals = "Elo above random play", " Elo", 0
+        self.label = "Elo above random play"
+        self.unit = " Elo"
+        self.decimals = 0
         if not self._solo:
             self.label = "Playing strength"
         elif True in self._solo:
@@ -120,12 +122,9 @@ class Strength(Measure):
         needed = dict.fromkeys(name for entry in entries for name in entry.own_classes)
         missing = [name for name in needed if name not in settings.trusted]
         if missing:
-            self.obstacles.insert(
-                0,
-                f"your own {clip(', '.join(missing), 300)} is needed, and azero imports no class "
-                "that you have not named. If you trust it, add "
-                + clip(shell_words(override("trust", list(needed))), 600),
-            )
+            remedy = "add " + clip(shell_words(override("trust", list(needed))), 600)
+            finding = f"your own {clip(', '.join(missing), 300)} is needed"
+            self.obstacles.insert(0, str(untrusted(finding, remedy)))
         if unused := [name for name in settings.trusted if name not in needed]:
             self.warnings.append(f"no run needs {clip(', '.join(unused), 300)} to play.")
         return [entry for entry in entries if set(entry.own_classes).isdisjoint(missing)]

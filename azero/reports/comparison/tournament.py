@@ -20,8 +20,7 @@ from azero.agents.settings import NO_AIDS, describe_search
 from azero.arena.match import Match, Played, own_returns, pair_scores, play_matches
 from azero.arena.openings import Openings, random_openings, varied_openings
 from azero.arena.statistics import Meeting, Scale, fit_elo
-from azero.base.arrays import Rng
-from azero.base.seeds import derive_seed, stream
+from azero.base.arrays import Rng, derive_seed, stream
 from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.reports.comparison.entries import Entry, RatingSettings
@@ -82,9 +81,7 @@ class Planner:
                 pairings.append(self._count((later, earlier), self._size))
         return pairings
 
-    def top_up(
-        self, sides: Mapping[str, str], quota: int, elo: Mapping[str, float]
-    ) -> list[Pairing]:
+    def top_up(self, sides: dict[str, str], quota: int, elo: Mapping[str, float]) -> list[Pairing]:
         """Give each player `quota` games against those of other sides.
 
         It meets new opponents first, and of those the nearest in `elo`, as they tell the most.
@@ -137,7 +134,9 @@ class Tournament:
     def __init__(
         self, entries: Sequence[Entry], factory: AgentFactory, settings: RatingSettings
     ) -> None:
-        self._entries, self._factory, self._seed = entries, factory, settings.seed
+        self._entries = entries
+        self._factory = factory
+        self._seed = settings.seed
         self._players = {p.name: (p, entry) for entry in entries for p in entry.players.values()}
         self.solo = factory.games[0].seats == 1
         self._all_search = all(entry.about.network for entry in entries)
@@ -160,7 +159,6 @@ class Tournament:
 
     @property
     def all_games(self) -> int:
-        """The games that the ratings rest on."""
         return sum(map(self._games_in, self._records))
 
     def rate(self, workers: Callable[[], Workers]) -> Scale:
@@ -198,15 +196,15 @@ class Tournament:
         return [SIMULATIONS, 0] if self.solo else [SIMULATIONS]
 
     def _elo(self) -> Scale:
-        scale = fit_elo(
-            [Meeting.of(*record.players, np.array(record.results)) for record in self._records]
-        )
+        meetings = [Meeting.of(*met.players, np.array(met.results)) for met in self._records]
+        scale = fit_elo(meetings)
         return scale._replace(values=scale.values - scale.values[scale.place[RANDOM]])
 
     def _missing_solo_games(self) -> list[Pairing]:
         """A match is a pair of players even here, so `random` plays beside each, unrated."""
         ends = {player.name for entry in self._entries for player in (entry.first, entry.last)}
-        returns, pairings = self._returns(), []
+        returns = self._returns()
+        pairings = []
         for name in self._players:
             quota = self.games if name in ends else _MATCHES_ON_THE_WAY * self._size
             pairings += [(name, RANDOM)] * math.ceil((quota - len(returns[name])) / self._size)
@@ -228,15 +226,15 @@ class Tournament:
         return len(record.results) * (1 if self.solo else 2)
 
     def _affordable_games(self) -> int:
-        entries, networks = self._entries, [entry.about.network for entry in self._entries]
+        entries = self._entries
+        networks = [entry.about.network for entry in self._entries]
         size = statistics.mean(network.relative_size if network else 1 for network in networks)
         costs = [cost_of(game) for game in self._factory.games]
         game = statistics.mean(cost.plies * cost.simulation(size) for cost in costs)
         game *= 1 + statistics.mean(self._searches)
         training = statistics.median(entry.run.last_number("time/seconds") for entry in entries)
-        seconds = max(
-            _SECONDS_PER_RUN, _SECONDS_IN_ALL / len(entries), _SHARE_OF_TRAINING * training
-        )
+        per_entry = _SECONDS_IN_ALL / len(entries)
+        seconds = max(_SECONDS_PER_RUN, per_entry, _SHARE_OF_TRAINING * training)
         unit = 2 * _MATCHES_AT_THE_END
         return min(_MOST_GAMES, max(_FEWEST_GAMES, unit * round(seconds / game / unit)))
 
@@ -250,7 +248,8 @@ class Tournament:
 
     def _stored_records(self) -> list[Record]:
         """Return the earlier matches among these players, under these conditions."""
-        records, known = {}, {RANDOM, *self._players}
+        records = {}
+        known = {RANDOM, *self._players}
         for entry in self._entries:
             for record in read_records(entry.run.folder):
                 present = known.issuperset(record.players)
@@ -258,9 +257,7 @@ class Tournament:
                     records[frozenset(record.players), record.number] = record
         return list(records.values())
 
-    def _play(
-        self, pairings: Sequence[Pairing], label: str, workers: Callable[[], Workers]
-    ) -> None:
+    def _play(self, pairings: list[Pairing], label: str, workers: Callable[[], Workers]) -> None:
         if not pairings:
             return
         numbered = self._numbered(pairings)
@@ -269,11 +266,8 @@ class Tournament:
         played = play_matches(matches, workers())
         with console.Bar("rating", len(pairings)) as bar:
             for done, (pairing, number) in enumerate(numbered, 1):
-                results = [
-                    result
-                    for game, _ in self._parts
-                    for result in self._results(game, next(played))
-                ]
+                by_game = [self._results(game, next(played)) for game, _ in self._parts]
+                results = [result for part in by_game for result in part]
                 self._keep(pairing, number, results)
                 bar.advance(1)
                 bar.doing = f"rating: {done} of {len(pairings)} matches are played"

@@ -22,8 +22,8 @@ from azero.arena.openings import (
 )
 from azero.arena.results import MatchResult, Scoreboard
 from azero.arena.statistics import sign_test
+from azero.base.arrays import derive_seed, stream
 from azero.base.errors import InputError
-from azero.base.seeds import derive_seed, stream
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.net.checkpoint import INITIAL_FILE, Checkpoint, find_checkpoint
@@ -63,21 +63,21 @@ def measure_best(state: State, judge: Judge) -> Summary:
     results, games = _meet_baselines(state, judge, effort)
     exams = [_exam(alone, gauntlet, game) for game in gauntlet.games if game.solvable]
     learning = measure_learning(state, judge, effort)
-    return Summary(
-        progress.iteration, progress.best_iteration, results, exams, policies, games, learning
-    )
+    iterations = progress.iteration, progress.best_iteration
+    return Summary(*iterations, results, exams, policies, games, learning)
 
 
 def _meet_baselines(
     state: State, judge: Judge, effort: Effort
 ) -> tuple[list[MatchResult], list[SampleGame]]:
-    gauntlet, seed = judge.gauntlet, derive_seed(state.config.seed, "summary")
-    pairs, best = effort.summary_games // 2, state.best
+    gauntlet = judge.gauntlet
+    seed = derive_seed(state.config.seed, "summary")
+    pairs = effort.summary_games // 2
+    best = state.best
     openings = {game: _openings(gauntlet, game, best, pairs, seed) for game in gauntlet.games}
     agent = gauntlet.factory.playing(best, effort.summary_simulations)
-    entrant = Entrant(
-        "best", judge.describe(state, effort.summary_simulations), bool(best.about.records)
-    )
+    search = judge.describe(state, effort.summary_simulations)
+    entrant = Entrant("best", search, bool(best.about.records))
     matches = gauntlet.matches(agent, random_and_baselines, openings, seed)
     results, samples = [], []
     for key, played in gauntlet.play(matches).items():
@@ -106,9 +106,8 @@ def _exam(agent: Agent, gauntlet: Gauntlet, game: Game) -> ExamResult:
     """Examine on all positions of a small board, or else on a sample that the gate never sees."""
     board, exam = str(game.board), gauntlet.exams.get(game)
     if exam:
-        return ExamResult(
-            board, len(exam.positions), True, exam.mistake_rate(agent, stream("exam"))
-        )
+        rate = exam.mistake_rate(agent, stream("exam"))
+        return ExamResult(board, len(exam.positions), True, rate)
     positions, rate = sampled_mistake_rate(game, agent, _EXAM_POSITIONS, stream("closing exam"))
     return ExamResult(board, positions, False, rate, held_out=True)
 
@@ -126,8 +125,10 @@ def _first_move(agent: Agent, game: Game) -> Opening:
 
 
 def _sample(match: Match, played: Played, names: tuple[str, str], row: int) -> SampleGame:
-    game, moves = match.game, played.ends.moves(row)
-    notation, states = Notation(game), [game.start()]
+    game = match.game
+    moves = played.ends.moves(row)
+    notation = Notation(game)
+    states = [game.start()]
     for move in moves:
         states.append(game.step(states[-1], move))
     return SampleGame(
@@ -141,7 +142,6 @@ def _sample(match: Match, played: Played, names: tuple[str, str], row: int) -> S
 
 
 def show_summary(state: State, summary: Summary) -> None:
-    """Print the closing table."""
     progress = state.progress
     console.say(f"\n{summary.headline}")
     if summary.learning:
@@ -203,7 +203,8 @@ def _meet_start(state: State, judge: Judge, count: int, simulations: int) -> Lea
 def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[str, Checkpoint | None]:
     """Return the run's first player. If its file is gone, the nearest thing stands in."""
     origin = state.config.init_from
-    initial = state.best if state.progress.best_iteration == 0 else _load(_path(state))
+    path = Path(state.config.run_dir or "") / INITIAL_FILE
+    initial = state.best if state.progress.best_iteration == 0 else _load(path)
     if initial is None and origin:
         initial = _load(find_checkpoint(origin))
     if initial and _same_kind(initial, state.best):
@@ -214,14 +215,8 @@ def _control(state: State, gauntlet: Gauntlet, game: Game) -> tuple[str, Checkpo
 
 
 def _same_kind(one: Checkpoint, other: Checkpoint) -> bool:
-    kinds = [
-        (side.about.learner, side.about.game.label, side.about.network) for side in (one, other)
-    ]
+    kinds = [(about.learner, about.game.label, about.network) for about in (one.about, other.about)]
     return kinds[0] == kinds[1]
-
-
-def _path(state: State) -> Path:
-    return Path(state.config.run_dir or "") / INITIAL_FILE
 
 
 def _load(path: Path | None) -> Checkpoint | None:

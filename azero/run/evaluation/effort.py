@@ -40,10 +40,12 @@ def closing_effort(state: State, games: Sequence[Game]) -> Effort:
         learning = state.progress.seconds
     else:
         simulation = max(cost_of(game).simulation(state.config.net.relative_size) for game in games)
-        learning, rate = state.progress.evaluations * simulation / _CORES, None
+        learning = state.progress.evaluations * simulation / _CORES
+        rate = None
     allowed = max(_CLOSING_SECONDS, _CLOSING_SHARE * learning)
     for divisor in _DIVISORS:
-        effort, seconds = _divided(state, divisor), 0.0
+        effort = _divided(state, divisor)
+        seconds = 0.0
         for game in games:
             simulation = cost_of(game).simulation(state.config.net.relative_size)
             seconds += _seconds(effort, game, _CORES / rate if rate else simulation) / _CORES
@@ -84,9 +86,8 @@ def _seconds(effort: Effort, game: Game, simulation: float) -> float:
         seconds += gate.max_pairs * (1 + gate.simulations) * duel
         seconds += 2 * effort.tiebreak_pairs * duel
     if effort.summary_games:
-        table = seconds_against(
-            game, random_and_baselines(game), effort.summary_simulations, simulation
-        )
+        opponents = random_and_baselines(game)
+        table = seconds_against(game, opponents, effort.summary_simulations, simulation)
         seconds += effort.summary_games * table
         seconds += 2 * effort.control_pairs * duel
     return seconds

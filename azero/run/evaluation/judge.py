@@ -9,12 +9,13 @@ from azero.agents.factory import AgentFactory, searcher_of
 from azero.agents.settings import NO_AIDS, PlayerSettings, fitted_rules
 from azero.arena.gate import TIEBREAK_PAIRS, Decision, NetworkTrials, Side, decide, evaluations_for
 from azero.arena.gauntlet import Gauntlet
+from azero.base.arrays import stream
 from azero.base.errors import InputError
-from azero.base.seeds import stream
 from azero.config.settings import RunSettings
 from azero.games.cost import cost_of
 from azero.games.positions import random_positions
 from azero.learners.learner import has_own_player
+from azero.net.checkpoint import Checkpoint
 from azero.run.evaluation.effort import closing_effort
 from azero.run.evaluation.probe import probe
 from azero.run.state import State
@@ -86,7 +87,8 @@ class Judge:
 
     def assess(self, state: State) -> Row:
         """Return the measurements that are due. A promotion changes `state`."""
-        progress, row = state.progress, Row()
+        progress = state.progress
+        row = Row()
         if self.can_prove:
             alone = self.gauntlet.factory.playing(state.latest, 0)
             row["exam/mistake_rate"] = self.gauntlet.mistake_rate(alone)
@@ -127,20 +129,17 @@ class Judge:
 
     def _gate(self, state: State, last: bool) -> tuple[Decision, int]:
         """Also return its simulations. Only the last gate may have to be smaller than usual."""
-        progress, began = state.progress, time.perf_counter()
+        progress = state.progress
+        began = time.perf_counter()
         gate, tiebreak_pairs = self.config.gate, TIEBREAK_PAIRS
         if last and not gate.every:
             effort = closing_effort(state, self.gauntlet.games)
             gate, tiebreak_pairs = effort.gate, effort.tiebreak_pairs
         usual = gate == self.config.gate  # only then do its games compare with other gates'
-        trials = NetworkTrials(
-            gate,
-            self.gauntlet,
-            {"candidate": state.latest, "best": state.best},
-            state.best_baselines if usual else {},
-            self.config.seed,
-            tiebreak_pairs,
-        )
+        networks: dict[Side, Checkpoint] = {"candidate": state.latest, "best": state.best}
+        known = state.best_baselines if usual else {}
+        seed = self.config.seed
+        trials = NetworkTrials(gate, self.gauntlet, networks, known, seed, tiebreak_pairs)
         decision = decide(gate, trials)
         winner: Side = "candidate" if decision.promoted else "best"
         state.best_baselines = trials.baselines(winner) if usual else {}

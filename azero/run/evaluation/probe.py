@@ -11,8 +11,7 @@ from azero.arena.gauntlet import Gauntlet
 from azero.arena.match import Match, Played, own_returns, pair_scores
 from azero.arena.openings import varied_openings
 from azero.arena.statistics import Z95, Meeting, elo_of, fit_elo, mean_interval
-from azero.base.arrays import Array, nest, unnest
-from azero.base.seeds import derive_seed, stream
+from azero.base.arrays import Array, derive_seed, nest, stream, unnest
 from azero.net.checkpoint import Checkpoint
 from azero.run.state import State
 from azero.run.tracking.metrics import Row
@@ -73,7 +72,8 @@ def _scores(played: Mapping[str, Played], gauntlet: Gauntlet, opponents: list[st
 
 def _return_with_band(by_match: list[Array]) -> Row:
     """The matches share their openings, so only one match's games count as independent."""
-    returns, independent = np.concatenate(by_match), len(by_match[0])
+    returns = np.concatenate(by_match)
+    independent = len(by_match[0])
     row = {"strength/return": float(returns.mean())}
     if independent > 1:
         low, high = mean_interval(returns, independent)
@@ -87,7 +87,8 @@ def _rivals(state: State) -> list[int]:
 
 def _rating_is_due(state: State, last: bool) -> bool:
     """The probe of the first iteration rates nothing, as there is too little to find."""
-    iteration, before = state.progress.iteration, _rivals(state)[-1]
+    iteration = state.progress.iteration
+    before = _rivals(state)[-1]
     regular = iteration % state.config.probe.every == 0 and iteration >= _GROWTH * before
     return iteration > before and (last or regular)
 
@@ -102,7 +103,9 @@ def _count_baselines(state: State, played: Mapping[str, Played], gauntlet: Gaunt
 
 def _meet_rivals(state: State, agent: Agent, gauntlet: Gauntlet) -> None:
     """Play the earlier selves. Then the latest player takes the place of the oldest."""
-    config, iteration, rivals = state.config.probe, state.progress.iteration, _rivals(state)
+    config = state.config.probe
+    iteration = state.progress.iteration
+    rivals = _rivals(state)
     probes = (iteration - rivals[-1]) // config.every
     units = min(_MOST_UNITS, max(1, probes // _PROBES_PER_UNIT))
     pairs = max(1, units * config.games // 2 // len(rivals))

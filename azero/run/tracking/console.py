@@ -78,7 +78,8 @@ class Bar(AbstractContextManager["Bar"]):
         self._bar.close()
 
     def _show_life(self) -> None:
-        began, due = time.monotonic(), 0.0
+        began = time.monotonic()
+        due = 0.0
         with contextlib.suppress(OSError, ValueError):  # nobody reads stderr any more
             while not self._closed.wait(_TICK):
                 now = time.monotonic()

@@ -24,7 +24,8 @@ Row = dict[str, Any]
 
 def read_rows(folder: Path) -> list[Row]:
     """Return a run's rows. Lines that a crash or a disk has damaged are left out."""
-    path, rows = folder / NAME, []
+    path = folder / NAME
+    rows = []
     lines = path.read_text("utf-8-sig", errors="replace").splitlines() if path.is_file() else []
     for line in lines:
         try:
@@ -62,7 +63,6 @@ class RunData:
 
     @classmethod
     def read(cls, folder: Path) -> "RunData":
-        """Read a run, finished or not."""
         path = folder / "config.yaml"
         try:
             settings = _parsed(path.read_bytes()[:_MAX_CONFIG_BYTES])
@@ -125,7 +125,6 @@ class RunData:
         return dict.fromkeys(itertools.chain.from_iterable(self.rows))
 
     def last_row_with(self, key: str) -> Row:
-        """Return the newest row that has a metric, or an empty one."""
         return next((row for row in reversed(self.rows) if key in row), {})
 
     def series(self, key: str, against: str = "iteration") -> tuple[Array, Array]:

@@ -37,7 +37,9 @@ class Tracker(AbstractContextManager["Tracker"]):
         spent: float,
         page: Page,
     ) -> None:
-        self.folder, self._spent, self._page = folder, spent, page
+        self.folder = folder
+        self._spent = spent
+        self._page = page
         self._uploads_checkpoint = config.upload_checkpoint
         self._wandb = WandbRun(config, folder, "train", run_id, settings)
         console.say(f"W&B: {self._wandb.status}")

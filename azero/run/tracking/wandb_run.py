@@ -122,7 +122,6 @@ class WandbRun:
 
     @property
     def active(self) -> bool:
-        """Whether what is logged goes anywhere."""
         return self._run is not None and self.status != "failed"
 
     def log(self, row: Mapping[str, Any], last: bool = False) -> None:
@@ -174,13 +173,8 @@ class WandbRun:
                     f"folder to `wandb sync --include-online`: {log}"
                 )
             else:
-                if not offline:
-                    self._unstage()
-
-    def _unstage(self) -> None:
-        """Remove the copies that this start has uploaded. Earlier ones still await a sync."""
-        for path in self._staged:
-            path.unlink(missing_ok=True)
+                for path in [] if offline else self._staged:  # earlier starts' still await a sync
+                    path.unlink(missing_ok=True)
 
     @contextlib.contextmanager
     def _guard(self) -> Iterator[None]:

@@ -15,13 +15,11 @@ _MAX_NAMES = 6
 def clock(seconds: float) -> str:
     """Spell a duration as M:SS, or H:MM:SS."""
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
-    )
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{rest:02}" if hours else f"{minutes}:{rest:02}"
 
 
 def iteration_line(row: Mapping[str, Any]) -> str:
-    """Sum up one row of the metrics."""
     parts = [f"iteration {row['iteration']:>3}", f"{clock(row['time/seconds']):>5}"]
     terms = {k[5:]: v for k, v in row.items() if k.startswith("loss/") and k != "loss/total"}
     if terms:
@@ -67,7 +65,8 @@ def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -
     if taught:
         lines.append(f"Learned from game records, not from self-play alone: {_some(taught)}.")
     if stopped := [result for result in results if result.stopped]:
-        limit, how = stopped[0].moves["max"], "as they stood" if stopped[0].returns else "as draws"
+        limit = stopped[0].moves["max"]
+        how = "as they stood" if stopped[0].returns else "as draws"
         lines.append(f"Warning: games that reached {limit:,.0f} moves were stopped {how}.")
     if results and results[0].seats == 1:
         lines.append("Both players play each seed alone. The higher return wins both games.")
@@ -145,6 +144,5 @@ def verdicts_table(verdicts: Sequence[PlayerVerdict], labels: Mapping[str, str])
         )
         for v in verdicts
     ]
-    return table(
-        ["board", "player", "mistakes in positions", "as first", "as second"], rows, left=5
-    )
+    header = ["board", "player", "mistakes in positions", "as first", "as second"]
+    return table(header, rows, left=5)

@@ -106,12 +106,16 @@ def _likeliest(moves: Array) -> int:
 @inner_kernel
 def _most_lagging(moves: Array, scale: float) -> int:
     """Below the root: return the move whose share of the visits most lags the improved policy."""
-    visits, top, untried = 0, -np.inf, -np.inf
+    visits = 0
+    top = -np.inf
+    untried = -np.inf
     for i in range(len(moves)):
-        visits, top = visits + moves[i].visits, max(top, moves[i].value)
+        visits = visits + moves[i].visits
+        top = max(top, moves[i].value)
         if moves[i].visits == 0:
             untried = moves[i].value
-    untried_boost, mass = np.exp(scale * (untried - top)), 0.0  # they all share one value
+    untried_boost = np.exp(scale * (untried - top))
+    mass = 0.0  # they all share one value
     for i in range(len(moves)):
         move = moves[i]
         boost = np.exp(scale * (move.value - top)) if move.visits else untried_boost

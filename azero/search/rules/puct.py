@@ -75,7 +75,8 @@ class Puct(Rule):
 
     def prepare(self, priors: Array, roots: Sequence[Node], rng: Rng | None) -> tuple[Array, Array]:
         if rng is not None:
-            legal, fraction = priors > 0, self.config.noise_fraction
+            legal = priors > 0
+            fraction = self.config.noise_fraction
             alpha = self.config.noise_alpha or 10 / legal.sum(axis=1, keepdims=True)
             noise = (rng.gamma(alpha, size=priors.shape) + 1e-20) * legal
             priors = (1 - fraction) * priors + fraction * noise / noise.sum(axis=1, keepdims=True)

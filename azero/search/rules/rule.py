@@ -67,9 +67,8 @@ def find_leaves(rule: Rule, forest: Forest, states: Array, per_tree: int) -> Arr
     require(hasattr(kind, method), rule, "select", "be overridden, or select_kernel be defined")
 
     def select_in_python(node: Visit, moves: Array, constants: Any) -> int:
-        choice = rule.select(
-            node._replace(tree=Node(forest, states, node.tree)), moves.view(np.recarray)
-        )
+        visit = node._replace(tree=Node(forest, states, node.tree))
+        choice = rule.select(visit, moves.view(np.recarray))
         if not isinstance(choice, int | np.integer):
             raise NoSuchMoveError
         return int(choice)

@@ -105,14 +105,17 @@ class ReplayBuffer:
 
     def restore(self, state: Mapping[str, Array]) -> list[str]:
         """Undo `state`. Return a complaint for each file that is unusable."""
-        self.total, self.games = int(state["samples"]), int(state.get("games", 0))
+        self.total = int(state["samples"])
+        self.games = int(state.get("games", 0))
         if rewritten := unnest("rewritten", state):
             restore_attributes(self.replay, unnest("replay", state))
             boards = {name.partition("/")[0] for name in rewritten}
             self.samples = {board: Samples(unnest(board, rewritten)) for board in sorted(boards)}
-            self._files, self.newest = state["window"].tolist(), int(state["newest"])
+            self._files = state["window"].tolist()
+            self.newest = int(state["newest"])
             return []
-        files, complaints = {}, []
+        files = {}
+        complaints = []
         for iteration in state["window"].tolist():
             try:
                 files[iteration] = read_replay_file(self._path(iteration))
@@ -173,7 +176,8 @@ class Store:
     """Columns with spare rows. A window is a stretch of them that moves towards their end."""
 
     def __init__(self) -> None:
-        self._columns, self._used = Samples(), 0
+        self._columns = Samples()
+        self._used = 0
 
     def join(self, parts: Sequence[Samples]) -> Samples:
         """Do as `Samples.join`. It is quick if the first part is the tail of its last answer."""
@@ -191,11 +195,9 @@ class Store:
 
     def _holds(self, window: Samples) -> bool:
         """A user's Replay may have added or replaced a column."""
-        return window.keys() == self._columns.keys() and all(
-            window[name].__array_interface__
-            == self._columns[name][self._used - window.size : self._used].__array_interface__
-            for name in self._columns
-        )
+        tail = self._columns.take(slice(self._used - window.size, self._used))
+        same = (window[name].__array_interface__ == tail[name].__array_interface__ for name in tail)
+        return window.keys() == tail.keys() and all(same)
 
     def _has_room_for(self, new: Samples) -> bool:
         return self._used + new.size <= self._columns.size and all(

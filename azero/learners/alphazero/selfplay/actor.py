@@ -59,7 +59,8 @@ class SelfPlay(WorkerPart):
     def move(self, turn: Turn, found: SearchResult) -> Array:
         """Return the action to play in each game. Where dice decide, `found` offers just one."""
         temperatures = np.broadcast_to(self.temperature(turn), turn.plies.shape)
-        actions, rows = found.actions.copy(), np.flatnonzero(temperatures > 0)
+        actions = found.actions.copy()
+        rows = np.flatnonzero(temperatures > 0)
         odds = found.policy[rows] / found.policy[rows].max(axis=1, keepdims=True)
         columns = pick(odds ** (1 / temperatures[rows, None]), turn.rng)
         actions[rows] = found.policy_actions[rows, columns]
@@ -105,7 +106,9 @@ class Actor:
     def __init__(
         self, game: Game, selfplay: SelfPlay, games: OpenGames | None, rng: Rng, iteration: int = 1
     ) -> None:
-        self.game, self.selfplay, self.rng = game, selfplay, rng
+        self.game = game
+        self.selfplay = selfplay
+        self.rng = rng
         self.config = selfplay.config
         count = self.config.selfplay.games_in(iteration)
         self.games = games or self._new_games(count)
@@ -122,14 +125,15 @@ class Actor:
         moves = 0
         while moves < self.config.selfplay.moves or not self._ends:
             games = self.games
-            self._move(
-                Turn(self.game, games.states.copy(), games.plies, progress, search, self.rng)
-            )
+            turn = Turn(self.game, games.states.copy(), games.plies, progress, search, self.rng)
+            self._move(turn)
             moves += 1
         return self._hand_over(iteration)
 
     def _move(self, turn: Turn) -> None:
-        games, selfplay, count = self.games, self.selfplay, len(turn.states)
+        games = self.games
+        selfplay = self.selfplay
+        count = len(turn.states)
         movers, legal, _ = self.game.survey(games.states)
         simulations = checks.budgets(selfplay.simulations(turn), count, selfplay, "simulations")
         searched = turn.search.run(games.states, simulations, self.rng)
@@ -149,7 +153,8 @@ class Actor:
         self._turns.append(record)
         self.counts["moves"] += count
 
-        games.states, games.plies = self.game.step_batch(games.states, actions), games.plies + 1
+        games.states = self.game.step_batch(games.states, actions)
+        games.plies = games.plies + 1
         results = self._results(movers, resigning.astype(bool))
         if len(ended := np.flatnonzero(~np.isnan(results))):
             self._replace(ended, results)
@@ -171,7 +176,8 @@ class Actor:
 
     def _replace(self, rows: Array, results: Array) -> None:
         """Note how the games in `rows` ended, and start new ones in their place."""
-        games, new = self.games, self._new_games(len(rows))
+        games = self.games
+        new = self._new_games(len(rows))
         for row in rows.tolist():
             self._ends[int(self._ids[row])] = games.states[row].copy(), float(results[row])
             self.counts["plies"] += int(games.plies[row])

@@ -10,10 +10,9 @@ from functools import partial
 import numpy as np
 
 from azero.agents.settings import fitted_rules
-from azero.base.arrays import Array, Rng, nest, unnest
+from azero.base.arrays import Array, Rng, nest, stream, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
-from azero.base.seeds import stream
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.positions import random_positions
@@ -59,9 +58,8 @@ def calibration_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rn
     if not games.played:
         return None
     present = games.states[:, : game.stored_length]
-    states = rng.permutation(np.concatenate([games.played["states"], present]))[
-        :_CALIBRATION_STATES
-    ]
+    seen = np.concatenate([games.played["states"], present])
+    states = rng.permutation(seen)[:_CALIBRATION_STATES]
     if not forced_moves:
         return states
     tactics = game.tactics(states)
@@ -81,7 +79,9 @@ class Job:
 
 def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory], Counter[str]]:
     """Advance the job's games. Also return those that ended, and the counts of its work."""
-    began, game, config = time.perf_counter_ns(), job.game, job.selfplay.config
+    began = time.perf_counter_ns()
+    game = job.game
+    config = job.selfplay.config
     selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
     actor = Actor(game, selfplay, games, rng, now.number)
     calibration = partial(calibration_states, game, actor.games, config.search.forced_moves, rng)
@@ -104,7 +104,8 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
 
 def warm_up(job: Job, network: Checkpoint) -> None:
     """Import, load and compile what the job needs, with a tiny search that changes nothing."""
-    config, rng = job.selfplay.config, stream("warm-up")
+    config = job.selfplay.config
+    rng = stream("warm-up")
     model, _ = job.load_model(network, job.game, config, None)
     states = random_positions(job.game, np.arange(2), rng).states
     Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
@@ -123,7 +124,10 @@ class SelfPlayJobs:
         workers: Workers,
         load: LoadModel = load_model,
     ) -> None:
-        self.config, self.games, self.workers, self.load_model = config, games, workers, load
+        self.config = config
+        self.games = games
+        self.workers = workers
+        self.load_model = load
         self.selfplay = make_part(config.selfplay, SelfPlay, config)
         self.rule = make_rule(config.search)
         self.counts = Counter[str]()
@@ -133,15 +137,13 @@ class SelfPlayJobs:
 
     def start(self, iteration: Iteration) -> Playing:
         """Set the workers going. The caller may work until it calls `finish`."""
-        self.began, stage = time.perf_counter(), self._stage(iteration.progress)
+        self.began = time.perf_counter()
+        stage = self._stage(iteration.progress)
         if stage > self.stage:  # an extended run does not go back
             self._deal(stage)
-        return self.workers.map(
-            [
-                partial(play_job, job, iteration, iteration.rng("play", index))
-                for index, job in enumerate(self.jobs)
-            ]
-        )
+        rngs = [iteration.rng("play", index) for index in range(len(self.jobs))]
+        pairs = zip(self.jobs, rngs, strict=True)
+        return self.workers.map([partial(play_job, job, iteration, rng) for job, rng in pairs])
 
     def finish(self, playing: Playing) -> list[Trajectory]:
         """Wait for the jobs, and return the games that ended, in the order of the jobs."""
@@ -172,7 +174,6 @@ class SelfPlayJobs:
         return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        """Undo `state`."""
         self._deal(int(state["stage"]))
         restore_attributes(self.selfplay, unnest("selfplay", state))
         restore_attributes(self.rule, unnest("rule", state))
@@ -186,12 +187,15 @@ class SelfPlayJobs:
 
     def _stage(self, progress: float) -> int:
         """Count the boards that a curriculum has left behind, smallest first."""
-        share, steps = self.config.selfplay.curriculum, len(self.games) - 1
+        share = self.config.selfplay.curriculum
+        steps = len(self.games) - 1
         return min(steps, int(steps * progress / share)) if share else 0
 
     def _deal(self, stage: int) -> None:
         """Give each job a board, and no games yet."""
-        settings, games, self.stage = self.config.selfplay, list(self.games), stage
+        settings = self.config.selfplay
+        games = list(self.games)
+        self.stage = stage
         if settings.curriculum:
             games = [sorted(games, key=lambda game: game.board.cells)[stage]]
         dealt = [games[index % len(games)] for index in range(settings.jobs or len(games))]
@@ -216,7 +220,9 @@ def _open_games_of_version_1(
     game: Game, arrays: Mapping[str, Array], config: AlphaZeroSettings
 ) -> OpenGames:
     """Return a job's games in progress. Only their openings and their actions so far are lost."""
-    states, plies, rows = arrays["states"], arrays["plies"], arrays["trail_game"]
+    states = arrays["states"]
+    plies = arrays["plies"]
+    rows = arrays["trail_game"]
     later = np.array([np.count_nonzero(rows[i:] == row) for i, row in enumerate(rows)], np.int64)
     openings = np.full((len(states), config.selfplay.opening_plies), -1, np.int16)
     played = Samples(

@@ -19,21 +19,22 @@ class Batches:
 
     def __init__(self, game: Game, config: AlphaZeroSettings) -> None:
         self.game, self.config = game, config
-        self._state_orders, self._action_orders = map(
-            np.array, zip(*game.symmetries(), strict=True)
-        )
+        self._state_orders = np.array([symmetry.state for symmetry in game.symmetries()])
+        self._action_orders = np.array([symmetry.action for symmetry in game.symmetries()])
 
     def make(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Batch:
-        """Return some `rows` of the window as a Batch."""
         samples = window.take(rows)
-        game, states, policy = self.game, samples["states"], samples.policy(self.game.actions)
+        game = self.game
+        states = samples["states"]
+        policy = samples.policy(self.game.actions)
         targets = {name: samples[name] for name in samples.extras if name not in _NO_TARGETS}
         if self.config.trainer.symmetries and len(self._state_orders) > 1:
             picks = rng.integers(len(self._state_orders), size=len(states))
             states = np.take_along_axis(states, self._state_orders[picks, : states.shape[1]], 1)
             policy = np.take_along_axis(policy, self._action_orders[picks], axis=1)
             targets |= {n: self._turned(t, picks) for n, t in targets.items() if n != "others"}
-        legal, dice = game.survey(states).moves, game.by_chance(states)
+        legal = game.survey(states).moves
+        dice = game.by_chance(states)
         if policy[~legal].any():
             raise changed_rules(game, "hold moves that are illegal now")
         legal[dice] = policy[dice] > 0  # with no choice left, the policy learns nothing there

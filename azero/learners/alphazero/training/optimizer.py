@@ -33,7 +33,8 @@ _ADAM: dict[str, Any] = {
     "amsgrad": False,
     "maximize": False,
 }
-_ROUNDS, _POLYNOMIAL = 5, (3.4445, -4.775, 2.0315)
+_ROUNDS = 5
+_POLYNOMIAL = (3.4445, -4.775, 2.0315)
 """The authors' Newton-Schulz iteration, which takes every singular value to about 1."""
 
 
@@ -62,8 +63,8 @@ class Muon:
 
     @torch.no_grad()
     def step(self) -> None:
-        """Update the weights that have a gradient."""
-        rate, by_shape = self.param_groups[0]["lr"], defaultdict(list)
+        rate = self.param_groups[0]["lr"]
+        by_shape = defaultdict(list)
         for weight in self._wide:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
@@ -80,7 +81,6 @@ class Muon:
         return {"state": dict(enumerate(self._state.values()))}
 
     def load_state_dict(self, stored: Mapping[str, Any]) -> None:
-        """Undo `state_dict`."""
         states = list(self._state.values())
         for index, entries in stored["state"].items():
             for name, tensor in entries.items():

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -12,9 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.base.arrays import Array, Rng, nest, unnest
+from azero.base.arrays import Array, Rng, derive_seed, nest, unnest
 from azero.base.errors import InputError
-from azero.base.seeds import derive_seed
 from azero.games.game import Game
 from azero.inference.load import speed_up_training, trains_in_bf16
 from azero.learners.alphazero import checks
@@ -37,10 +36,10 @@ _WARM_UP_STEPS = 30
 class Trainer:
     """Owns the network that is being trained, and its optimizer."""
 
-    def __init__(
-        self, network: nn.Module, games: Sequence[Game], config: AlphaZeroSettings
-    ) -> None:
-        self.network, self.config, self.steps = network.to(config.device), config, 0
+    def __init__(self, network: nn.Module, games: list[Game], config: AlphaZeroSettings) -> None:
+        self.network = network.to(config.device)
+        self.config = config
+        self.steps = 0
         self.batches = {str(game.board): Batches(game, config) for game in games}
         self._kind = torch.device(config.device).type
         self._mixed = trains_in_bf16(config.trainer, config.device, config.selfplay.evaluator)
@@ -58,11 +57,13 @@ class Trainer:
 
     def fit(self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng) -> Metrics:
         """Train on about `draws` samples. Return the mean losses, by name."""
-        began, settings = time.perf_counter(), self.config.trainer
+        began = time.perf_counter()
+        settings = self.config.trainer
         torch.set_num_threads(settings.threads or 1)
         torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
         self.network.train()
-        count, rate = math.ceil(draws / settings.batch_size), learning_rate(self.config, progress)
+        count = math.ceil(draws / settings.batch_size)
+        rate = learning_rate(self.config, progress)
         logged = defaultdict[str, list[Tensor]](list)
         batches = (
             (board, rows, self.batches[board].make(buffer.samples[board], rows, weights, rng))
