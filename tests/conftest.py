@@ -11,19 +11,14 @@ from azero.inference.device import resolve_device
 from tests.helpers import TINY, Result
 
 SLOW = (
-    *("api/test_notebook", "api/test_script", "cli/test_input"),
-    *("cli/test_machines", "cli/test_own_code", "cli/test_sweep", "frontends/test_page"),
-    *("games/test_general_games", "games/test_openspiel", "learners/test_learners"),
-    *(
-        "plugins/test_ideas",
-        "project/test_documented",
-        "project/test_manual",
-        "project/test_release",
-    ),
-    *("run/test_closing", "run/test_recipe", "run/test_runs", "run/test_survival", "run/tracking"),
-    "run/comparison",
-    *("agents/test_engine", "cli/test_arena", "learners/test_muzero", "net/test_shipped"),
-    *("net/test_traces", "plugins/test_edits", "run/test_defaults", "run/test_effort"),
+    *("agents/test_engine", "api/test_notebook", "api/test_script"),
+    *("cli/test_arena", "cli/test_input", "cli/test_machines", "cli/test_own_code"),
+    *("cli/test_sweep", "config/test_defaults", "config/test_recipe", "frontends/test_page"),
+    *("games/test_general_games", "games/test_openspiel", "inference/test_traces"),
+    *("learners/test_learners", "learners/test_muzero", "net/test_heads", "net/test_shipped"),
+    *("plugins/test_edits", "plugins/test_ideas", "project/test_catalogue"),
+    *("project/test_documented", "project/test_manual", "project/test_release", "reports"),
+    *("run/test_closing", "run/test_effort", "run/test_runs", "run/test_survival", "run/tracking"),
     *("search/test_against_mctx", "workers/test_inference_server", "workers/test_ray"),
 )
 """The files that train at length, or start a browser or many processes. `--quick` skips them."""

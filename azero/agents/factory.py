@@ -1,5 +1,6 @@
 """From the player specs that users type to Agents."""
 
+import logging
 import pkgutil
 from collections.abc import Sequence
 from functools import cached_property
@@ -21,6 +22,8 @@ from azero.games.rules import require_duel
 from azero.inference.device import resolve_device
 from azero.net.checkpoint import Checkpoint, Description
 from azero.search.settings import PlayRules
+
+_NO_SCORE = "warning: %s has not learned the score, so score_weight has no effect on it."
 
 
 class AgentFactory:
@@ -46,12 +49,10 @@ class AgentFactory:
             if checkpoint.about.game.changed(**settings.game.arguments).arguments
             != self.game.arguments
         ]
-        self.warnings += [
-            f"{spec.text} has not learned the score, so score_weight has no effect on it."
-            for spec in specs
-            if spec.checkpoint and not spec.checkpoint.about.learned_count and not spec.agent
-            if self._rules(spec).score_weight
-        ]
+        for spec in specs:
+            unlearned = spec.checkpoint and not spec.checkpoint.about.learned_count
+            if unlearned and not spec.agent and self._rules(spec).score_weight:
+                logging.getLogger(__name__).warning(_NO_SCORE, spec.text)
         own_boards = dict.fromkeys(board for _, c in stored for board in c.about.boards)
         self.games = make_games(self.game, boards or list(own_boards))
 

@@ -92,14 +92,8 @@ def test_a_config_changes_key_by_key(tmp_path):
     assert (values["boards"], values["run_dir"]) == (["5x4"], str(tmp_path))
     assert config.to_dict()["net"]["channels"] != 4
     own = config.changed(game="hex.Hex")
-    assert own.to_dict()["game"] == {
-        "_target_": "hex.Hex",
-        "name": None,
-        "komi": None,
-        "swap": None,
-    }
-    built_in = own.changed(game="othello").to_dict()["game"]
-    assert built_in == {"_target_": None, "name": "othello", "komi": None, "swap": None}
+    assert own.to_dict()["game"] == {"_target_": "hex.Hex", "name": None}
+    assert own.changed(game="othello").to_dict()["game"] == {"_target_": None, "name": "othello"}
 
 
 def test_a_plain_script_trains_and_plays_its_own_game(tmp_path):

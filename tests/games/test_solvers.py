@@ -6,7 +6,7 @@ import pytest
 from azero import Board
 from azero.games.catalog import make_solver
 from azero.games.compiled_minimax import CompiledSolver
-from azero.games.in_a_row.solver import LineSolver, _negamax
+from azero.games.in_a_row.solver import _negamax
 from azero.games.minimax import EXACT, OutOfReachError, Solver
 from azero.games.notation import Notation
 from azero.games.positions import all_positions, random_positions
@@ -37,7 +37,7 @@ def assert_agrees_with_plain_minimax(solver, states, depth=-1, leaf=None):
         assert np.flatnonzero(moves).tolist() == [a for a, own in truth.items() if own == score]
 
 
-@pytest.mark.parametrize("kind", [Solver, LineSolver])
+@pytest.mark.parametrize("kind", [Solver, make_solver])
 def test_the_quickest_wins_and_all_equal_moves_in_every_3x3_position(kind):
     game = game_of("3x3")
     assert_agrees_with_plain_minimax(kind(game), all_positions(game, 5000).states)

@@ -76,7 +76,7 @@ def test_other_games_have_no_komi_and_no_count(azero):
     assert "no komi" in azero("arena", "players=[rules]", "game.komi=1", status=2).err
     for keys in ["game=connect4"], ["game=othello", "net.final_count=false"]:
         said = azero("train", *keys, "loss.score_weight=1", "--cfg").err
-        assert "no effect in a game without a final count" in said
+        assert "no effect where no final count is learned" in said
     assert not azero("train", "game=othello", "loss.score_weight=1", "--cfg").err
 
 

@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils import parametrizations
 
-from azero import Game
+from azero import Game, ResidualNet
 from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
@@ -174,3 +174,29 @@ class OnlyExtras(Game):
 
     def encode(self, state):
         return (np.arange(9) < state[0]).reshape(1, 3, 3)
+
+
+class Trunk(nn.Module):
+    """It gives features and no outputs, so azero adds the heads."""
+
+    def __init__(self, planes, game, channels):
+        super().__init__()
+        self.layer = nn.Conv2d(planes, channels, 3, padding=1)
+
+    def forward(self, planes):
+        return self.layer(planes).relu()
+
+
+class Whole(Trunk):
+    """It makes its own outputs."""
+
+    def forward(self, planes):
+        cells = super().forward(planes).mean(dim=1).flatten(1)
+        logits = torch.cat([cells, cells[:, :1]], dim=1)
+        return {"logits": logits, "value": cells.mean(dim=1).tanh()}
+
+
+class Forgetful(ResidualNet):
+    def forward(self, planes):
+        outputs = super().forward(planes)
+        return {name: outputs[name] for name in ("logits", "value")}

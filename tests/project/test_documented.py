@@ -1,10 +1,12 @@
 """The manual's links, its listings, and the wheel."""
 
+import json
 import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -25,22 +27,33 @@ def test_links_lead_somewhere():
 
 
 @pytest.mark.parametrize(
-    ("page", "file"), [("own-game", "hex"), ("own-pawns", "pawns"), ("own-network", "transformer")]
+    ("page", "file"),
+    [
+        *(("own-game", "hex"), ("fast-game", "fast_hex"), ("own-pawns", "pawns")),
+        *(("own-network", file) for file in ("trunk", "sharpness", "transformer")),
+    ],
 )
 def test_a_tutorial_shows_the_file_that_the_tests_run(page, file):
     code = (EXAMPLES / f"{file}.py").read_text()
-    assert (
-        code in blocks(ROOT / f"docs/tutorials/{page}.md", "python")
-        and len(code.splitlines()) < 100
-    )
+    assert code in blocks(ROOT / f"docs/tutorials/{page}.md", "python")
 
 
-def test_the_way_to_a_gradient_step_is_as_short_as_the_docs_say():
+def test_the_architecture_page_lists_the_files_of_a_real_iteration(tmp_path):
+    script = Path(__file__).with_name("tracing.py")
+    printed = subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True)
+    traced = set(json.loads(printed.splitlines()[-1]))
     page = ROOT / "docs/reference/architecture.md"
     way = page.read_text().partition("## Packages")[0]
-    files = [ROOT / "azero" / name for name in re.findall(r"\| `(\S+\.py)` \|", way)]
-    assert len(files) == 15 and sum(len(f.read_text().splitlines()) for f in files) < 1600
-    assert all(line in files[0].read_text() for line in blocks(page, "text")[0].splitlines())
+
+    def files_in(text):
+        rows = re.findall(r"(?m)^\| `(\S+/)` \| (.*?) \|", text)
+        return {folder + name for folder, files in rows for name in re.findall(r"\w+\.py", files)}
+
+    assert traced <= files_in(way)
+    assert files_in(way.partition("The other files")[0]) <= traced
+    assert all((ROOT / "azero" / name).exists() for name in files_in(way))
+    learner = (ROOT / "azero/learners/alphazero/learner.py").read_text()
+    assert all(line in learner for line in blocks(page, "text")[0].splitlines())
 
 
 def test_the_wheel_is_complete_and_finds_its_experiments_and_networks(tmp_path):

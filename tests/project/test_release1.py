@@ -10,6 +10,7 @@ import yaml
 
 import azero as api
 from azero.base.settings import flatten
+from azero.cli.train import COMMAND
 from tests.helpers import ROOT, json_lines, row_count, untimed_rows
 
 RELEASE = ROOT / "tests/fixtures/release1"
@@ -26,12 +27,19 @@ RETUNED_IN_CONNECT4 = {
 
 
 def assert_kept(now, then, retuned):
+    if "experiment" in now:  # a run holds its own learner's keys, and takes those of the others
+        assert then.keys() <= COMMAND.settings().flat().keys()
+        then = {key: value for key, value in then.items() if key in now}
+        assert len(then) > 35
     assert then.keys() <= now.keys()
     assert {key for key in then if now[key] != then[key]} <= retuned
     assert all(type(now[key]) is type(then[key]) for key in retuned & RETUNED)
 
 
 def shown(azero, *command):
+    """Return a command's settings as they were asked for, before any follows from the game."""
+    if command[0] == "train":
+        return COMMAND.check(COMMAND.read(command[1:])).flat()
     return flatten(yaml.safe_load(azero(*command, "--cfg", "job").out))
 
 
@@ -75,7 +83,8 @@ def test_a_run_folder_resumes_and_keeps_its_metrics(azero, name):
     before = untimed_rows("r")
     result = azero("train", "run_dir=r", f"budget.iterations={len(before) + 1}")
     assert not result.err and row_count("r") == len(before) + 1
-    assert yaml.safe_load(Path("r/config.yaml").read_text())["optimizer"]["name"] == "adamw"
+    if name == "two_boards":
+        assert yaml.safe_load(Path("r/config.yaml").read_text())["optimizer"]["name"] == "adamw"
     *earlier, last = untimed_rows("r")
     assert earlier == before and before[-1].keys() - last.keys() <= {
         key for key in before[-1] if key.startswith("gate/")

@@ -6,18 +6,13 @@ import pytest
 
 from azero.agents.baselines import baselines_for
 from azero.games.catalog import make_games
-from azero.learners.alphazero.settings import overflow
 from azero.run.evaluation.effort import closing_effort
 from azero.run.state import Progress, State
 from tests.helpers import EXAMPLES, ROOT, TINY, game_of, json_lines, settled
 
 
-def settings(overrides):
-    return settled(overrides)
-
-
 def effort(overrides, given=()):
-    config = settings(overrides)
+    config = settled(overrides)
     progress = Progress("", seconds=60 * config.budget.minutes, given=list(given))
     return closing_effort(
         State(config, progress, {}, {}, {}, {}), make_games(config.game, config.boards)
@@ -41,15 +36,15 @@ def test_baselines_are_those_that_a_game_can_afford(name, board, baselines):
 
 def test_a_large_game_in_python_meets_only_random(azero):
     shutil.copy(EXAMPLES / "hex.py", ".")
-    assert settings("game=hex.Hex boards=[5x5]").probe.opponents == ["rules", "minimax:2"]
-    assert settings("game=hex.Hex boards=[9x9]").probe.opponents == ["random"]
+    assert settled("game=hex.Hex boards=[5x5]").probe.opponents == ["rules", "minimax:2"]
+    assert settled("game=hex.Hex boards=[9x9]").probe.opponents == ["random"]
 
 
 def test_the_probe_follows_the_game_alone_and_keeps_what_is_set():
-    small, large = settings("game=connect4").probe, settings("game=go boards=[19x19]").probe
+    small, large = settled("game=connect4").probe, settled("game=go boards=[19x19]").probe
     assert (small.games, small.every) == (48, 10) and large.games < 16
-    assert settings("game=go boards=[19x19] net.channels=64 budget.minutes=600").probe == large
-    typed = settings("game=go boards=[19x19] probe.games=48 probe.opponents=[minimax:2]").probe
+    assert settled("game=go boards=[19x19] net.channels=64 budget.minutes=600").probe == large
+    typed = settled("game=go boards=[19x19] probe.games=48 probe.opponents=[minimax:2]").probe
     assert (typed.games, typed.opponents) == (48, ["minimax:2"])
 
 
@@ -64,22 +59,22 @@ def test_the_closing_shrinks_only_for_a_short_run_of_a_long_game():
 
 
 def test_another_game_does_not_get_tictactoes_budget():
-    budget = settings("game=go").budget
+    budget = settled("game=go").budget
     assert (budget.minutes, budget.iterations) == (10, None)
-    assert settings("").budget.iterations == 300
+    assert settled("").budget.iterations == 300
 
 
 def test_a_short_run_of_a_long_game_begins_with_few_games():
-    assert settings("game=go boards=[19x19] budget.minutes=1").selfplay.first_games < 10
-    assert settings("experiment=go9").selfplay.games_in(1) == 64
+    assert settled("game=go boards=[19x19] budget.minutes=1").selfplay.first_games < 10
+    assert settled("experiment=go9").selfplay.games_in(1) == 64
 
 
 @pytest.mark.parametrize("jobs", [32, 128])
 @pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("conf/experiment/*.yaml")))
 def test_every_experiment_starts_gradually_on_many_cores_and_fits_its_window(name, jobs):
-    config = settings(f"experiment={name} selfplay.jobs={jobs}")
+    config = settled(f"experiment={name} selfplay.jobs={jobs}")
     assert jobs * config.selfplay.games_in(1) <= max(512, 256 * len(config.boards))
-    assert not overflow(config)
+    assert jobs * config.selfplay.games * config.selfplay.moves <= config.replay.capacity
 
 
 def test_no_sample_leaves_the_window_before_it_could_be_trained_on(azero):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import TINY, json_lines
-from tests.run.comparison.test_strength import KNOWN
+from tests.reports.test_strength import KNOWN
 
 RISING = (
     KNOWN

@@ -270,7 +270,7 @@ class Review:
             return spec
         for path in sorted(spec.run.rglob("*.safetensors")) if spec.run else []:
             with suppress(InputError):
-                if self._results.played(spec.text, checkpoint := Checkpoint.load(path)):
+                if results.played(spec.text, checkpoint := Checkpoint.load(path)):
                     return replace(spec, checkpoint=checkpoint, path=path)
         raise InputError(
             f"{clip(spec.text, 200)} holds another network now than the one that played."

@@ -102,11 +102,13 @@ def test_the_plain_recipe_leaves_no_aid_in_any_shipped_experiment(name):
     ],
 )
 def test_no_search_heeds_a_score_that_is_not_learned(overrides):
-    assert settled(overrides).search.score_weight == 0
+    config = settled(overrides)
+    assert "search.score_weight" in config.without_effect(config)
 
 
-def test_a_plain_network_of_go_plays_without_its_untrained_score(azero):
+def test_a_plain_network_of_go_plays_without_its_untrained_score(azero, caplog):
     plain = "game=go", "boards=[5x5]", "recipe=alphazero", "probe.every=0", "budget.iterations=1"
     azero("train", *TINY, *plain, "run_dir=r")
     assert "score weight" not in azero("analyze", "player=r:4").out
-    assert "score weight 0.3" in azero("analyze", "player=r:4:score_weight=0.3").out
+    asked = azero("analyze", "player=r:4:score_weight=0.3")
+    assert "score weight" not in asked.out and "has not learned the score" in caplog.text

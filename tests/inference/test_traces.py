@@ -1,5 +1,6 @@
 """The torch module is the only definition of a network: every runtime follows from it."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -83,9 +84,9 @@ def test_an_auxiliary_head_is_left_out_of_play():
     ("fault", "reason"),
     [
         ("rare_branch", "reads a tensor's values"),
-        ("large_batch", "another batch"),
-        ("single", "another batch"),
-        ("frozen_weight", "other weights"),
+        ("large_batch", "other batches"),
+        ("single", "other batches"),
+        ("frozen_weight", "or weights"),
         ("operation", "erfinv"),
     ],
 )
@@ -178,17 +179,18 @@ def store(tmp_path, monkeypatch):
     sizes = stored_traces.Sizes.of(checkpoint.about.network, GAME)
     network = new_network(checkpoint.about.network, GAME, 0)
     trace = live_traces.trace(network, GAME.encode_batch(states(5), True), GAME).model
+    content = trace.SerializeToString()
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
     monkeypatch.setattr(
         stored_traces,
         "_trace_in_new_process",
-        lambda _: calls.append(1) or stored_traces._pack(trace),
+        lambda _: calls.append(1) or hashlib.sha256(content).digest() + content,
     )
 
     def load(_=None):
         found = stored_traces.stored_trace.__wrapped__(sizes)
         planes = GAME.encode_batch(states(3), True)
-        logits = Session(with_weights(found, checkpoint.weights))(planes)[0]
+        logits = Session(with_weights(found, checkpoint.weights))(planes)["logits"]
         assert np.allclose(logits, due, atol=1e-5)
         return len(calls)
 

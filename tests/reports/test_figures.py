@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from azero.reports.scaling import scaling
-from tests.run.comparison.invented import invent
+from tests.reports.invented import invent
 
 RATINGS = """board,player,elo,error,games,run,iteration,simulations,parameters,training_flops,anchor
 3x3k3,random,0,0,40,,,,,,random

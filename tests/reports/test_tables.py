@@ -14,7 +14,7 @@ from azero.reports.comparison.comparison import ComparisonSettings, compare
 from azero.reports.comparison.groups import group_runs
 from azero.run.tracking.metrics import RunData, find_runs
 from tests.helpers import ROOT, TINY, json_lines, stopped_after
-from tests.run.comparison.invented import csv_rows, invent
+from tests.reports.invented import csv_rows, invent
 
 MARKUP = "<img src=x onerror=alert(1)> $x_$"
 

@@ -12,7 +12,7 @@ from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
 from azero.reports.comparison.tournament import NAME, read_records
 from tests.helpers import ROOT, TINY, json_lines
-from tests.run.comparison.invented import csv_rows, invent
+from tests.reports.invented import csv_rows, invent
 
 KNOWN = """
 import numpy as np
