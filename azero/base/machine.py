@@ -66,4 +66,4 @@ def _read(path: Path) -> str:
 
 def collect_rarely() -> None:
     """For azero's own processes. Imports and compiling make many objects, and little garbage."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 50)

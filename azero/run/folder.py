@@ -187,7 +187,8 @@ def provenance(device: str) -> dict[str, Any]:
     import torch
 
     gpus = torch.cuda.device_count() if device.startswith("cuda") else 0
-    packages = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name}
+    installed = [distribution.metadata for distribution in importlib.metadata.distributions()]
+    packages = {about["Name"]: about["Version"] for about in installed if "Name" in about}
     return {
         "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "command": sys.argv,

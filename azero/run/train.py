@@ -154,6 +154,7 @@ def _finish(folder: Path, state: State, learner: Learner, judge: Judge, page: Pa
     console.warn_all(learner.warm_up(state.latest))
     settings = config.model_dump()
     with Tracker(folder, config.wandb, progress.wandb_id, settings, spent, page) as tracker:
+        learner.setup.workers.wait_until_warm()  # only now, as W&B is slow to load too
         run_iterations(folder, state, learner, judge, tracker)
         summary = measure_best(state, judge)
         summary.save(folder)  # first, as W&B may keep us waiting

@@ -165,7 +165,7 @@ class GpuPool(Pool):
         try:
             places = zip(self._addresses, devices, strict=True)
             for server, (address, device) in zip(self._servers, places, strict=True):
-                server.on_each(partial(listen, address, device, make_runner))
+                server.submit(partial(listen, address, device, make_runner)).result()
         except BaseException:
             self.close()
             raise

@@ -38,6 +38,7 @@ class Pool(Workers):
         for worker in reversed(self._workers):
             self._free.put(worker)
         self._threads = ThreadPoolExecutor(count)
+        self._warming: list[Future[Any]] = []
 
     def first_task(self, worker: int) -> Task[None] | None:
         """Return what a worker must do before any other task."""
@@ -52,7 +53,11 @@ class Pool(Workers):
 
     def on_each(self, task: Task[object]) -> None:
         message = pack(task)
-        list(self._threads.map(lambda worker: worker.run(message), self._workers))
+        self._warming += [self._threads.submit(worker.run, message) for worker in self._workers]
+
+    def wait_until_warm(self) -> None:
+        while self._warming:
+            self._warming.pop(0).result()
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

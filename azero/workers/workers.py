@@ -29,7 +29,10 @@ class Workers(AbstractContextManager["Workers"]):
         """
 
     def on_each(self, task: Task[object]) -> None:
-        """Run a warm-up task once in every other process that runs tasks, and wait."""
+        """Start a warm-up task once in every other process that runs tasks."""
+
+    def wait_until_warm(self) -> None:
+        """Wait for the tasks of `on_each`, and raise the first of their errors."""
 
     def close(self) -> None:
         """Stop at once, with any tasks that still run."""

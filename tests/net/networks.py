@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils import parametrizations
 
-from azero import Game, ResidualNet
+from azero import Game
 from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of

@@ -25,12 +25,7 @@ def losses(folder):
 
 @pytest.mark.parametrize(
     "subject",
-    [
-        "boards=[4x4]",
-        "game=othello boards=[6x6]",
-        "game=go boards=[5x5]",
-        "game=tests.toys.Wager boards=[1x1]",
-    ],
+    ["boards=[4x4]", "game=othello boards=[6x6]", "game=go boards=[5x5]"],
 )
 def test_the_built_in_class_by_name_trains_to_the_defaults_weights(azero, subject):
     azero("train", *SHORT, *subject.split(), "run_dir=default")

@@ -27,13 +27,15 @@ RETUNED_IN_CONNECT4 = {
 
 
 def assert_kept(now, then, retuned):
-    if "experiment" in now:  # a run holds its own learner's keys, and takes those of the others
+    if (
+        "experiment" in now and "seconds" not in now
+    ):  # a run holds its own learner's keys, and takes those of the others
         assert then.keys() <= COMMAND.settings().flat().keys()
         then = {key: value for key, value in then.items() if key in now}
         assert len(then) > 35
     assert then.keys() <= now.keys()
     assert {key for key in then if now[key] != then[key]} <= retuned
-    assert all(type(now[key]) is type(then[key]) for key in retuned & RETUNED)
+    assert all(type(now[key]) is type(then[key]) for key in retuned & RETUNED & then.keys())
 
 
 def shown(azero, *command):

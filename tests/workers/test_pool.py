@@ -42,6 +42,7 @@ def test_a_dead_worker_is_reported():
 
 def test_on_each_reaches_every_process_once(pool, tmp_path):
     pool.on_each(lambda: (tmp_path / str(os.getpid())).touch(exist_ok=False))
+    pool.wait_until_warm()
     assert len(list(tmp_path.iterdir())) == 2
 
 
@@ -92,3 +93,4 @@ def test_on_windows_a_worker_gets_a_process_group_of_its_own(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", refuse)
     with Pool(1) as pool, pytest.raises(LookupError, match="512"):
         pool.on_each(int)
+        pool.wait_until_warm()
