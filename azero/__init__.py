@@ -2,6 +2,10 @@
 
 The names in `__init__.pyi`, and those of `azero.envs`, are the public Python interface. All else is
 private. They load on first use, so that importing azero stays quick.
+
+To read the algorithm, start at `learners/alphazero/learner.py`. A package imports only those before
+it here: base, games, net, inference, search, agents, workers, envs, learners or arena, config, run,
+reports, frontends, api, cli.
 """
 
 import lazy_loader

@@ -43,11 +43,11 @@ class AgentFactory:
             raise untrusted("these players hold custom network code", f'add "trust=[{names}]"')
         for source, checkpoint in stored:
             checkpoint.require(source, self.game, settings.net, settings.trusted)
+        typed = settings.game.arguments
         self.warnings = [
             f"{source} learned with other settings of the game than it plays with here."
             for source, checkpoint in stored
-            if checkpoint.about.game.changed(**settings.game.arguments).arguments
-            != self.game.arguments
+            if checkpoint.about.game.changed(**typed).arguments != self.game.arguments
         ]
         for spec in specs:
             unlearned = spec.checkpoint and not spec.checkpoint.about.learned_count

@@ -146,7 +146,8 @@ def short_labels(specs: Sequence[Spec]) -> dict[str, str]:
     stored = list({spec.text: spec for spec in specs if spec.path}.values())
     if len(stored) < 2:
         return texts
-    places = [_place(spec).absolute() for spec in stored]
+    typed = [spec.run or Path(spec.source.removesuffix(".safetensors")) for spec in stored]
+    places = [path.absolute() for path in typed]
     shared = next((up for up in places[0].parents if all(up in p.parents for p in places)), None)
     several_of_a_run = len({spec.path for spec in stored}) > len(set(places))
     counts_differ = len({spec.number for spec in stored if spec.uses_network}) > 1
@@ -162,11 +163,6 @@ def short_labels(specs: Sequence[Spec]) -> dict[str, str]:
         parts += [option for option in spec.options if any(option not in s.options for s in stored)]
         labels[spec.text] = ":".join(parts)
     return labels if len(set(labels.values())) == len(labels) else texts
-
-
-def _place(spec: Spec) -> Path:
-    """Return its run, or else its file or shipped name as it was typed."""
-    return spec.run or Path(spec.source.removesuffix(".safetensors"))
 
 
 def _stage(spec: Spec) -> str:

@@ -229,8 +229,9 @@ class NetworkTrials:
             for scores in self._play(self._duels_alone(large), 0).values():
                 flaws.append(1 - pair_scores(scores))
                 other.append(pair_scores(scores))
-            flaws += [1 - s for s in self._meet("candidate", 0, _random, large).values()]
-            other += [1 - s for s in self._meet("best", 0, _random, large).values()]
+            to_random = self._meet("candidate", 0, lambda _: ["random"], large)
+            flaws += [1 - scores for scores in to_random.values()]
+            other += [1 - s for s in self._meet("best", 0, lambda _: ["random"], large).values()]
         return Contrast(np.concatenate(flaws), np.concatenate(other), exhaustive=not large)
 
     def _duels_alone(self, games: Mapping[str, Game]) -> dict[str, Match]:
@@ -269,7 +270,3 @@ class NetworkTrials:
 def evaluations_for(moves: int, simulations: int) -> int:
     """Estimate what moves cost. As in self-play, about half the simulations need the network."""
     return moves * (1 + simulations // 2)
-
-
-def _random(game: Game) -> list[str]:
-    return ["random"]

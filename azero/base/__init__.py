@@ -1,1 +1,1 @@
-"""What every package needs: errors, settings, seeds, files and the kernel decorator."""
+"""What every package needs, and the catalogue, which names the built-in parts as text."""

@@ -47,7 +47,7 @@ def inner_kernel(function: F) -> F:
 
 def _compiled(function: F, **options: Any) -> F:
     dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)  # type: ignore[call-overload]
-    if function.__module__.startswith("azero.") and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    if str(function.__module__).startswith("azero.") and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         with contextlib.suppress(RuntimeError):  # no folder takes files, so compile at each start
             dispatcher._cache = _DiskCache(function)
     return cast(F, dispatcher)

@@ -118,8 +118,12 @@ def _rows(settings: Settings) -> Iterator[tuple[str, Any, str]]:
             yield key, values.get(key), purpose
     for head in values.get("net.extra_heads", []):
         if (name := head["_target_"]) in HEADS:
-            for key, _, purpose in pkgutil.resolve_name(HEADS[name]).settings_type.described():
-                yield f"+net.extra_heads.{name}.{key}", head[key], purpose
+            for key, about in pkgutil.resolve_name(HEADS[name]).settings_type.model_fields.items():
+                yield (
+                    f"+net.extra_heads.{name}.{key}",
+                    head.get(key, about.default),
+                    about.description,
+                )
     if isinstance(settings, RunSettings) and not settings.kind:
         _, *arguments = inspect.signature(load_target(settings.learner)).parameters.values()
         for argument in arguments:

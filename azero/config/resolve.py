@@ -15,6 +15,7 @@ from azero.games.game import Game
 from azero.inference.device import resolve_device
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint, find_checkpoint
+from azero.net.settings import head_arguments
 
 DEFAULT_MINUTES = 10
 _SUBJECT = ("game.name", "game._target_", "boards", "init_from")
@@ -125,11 +126,13 @@ def _begin(given: Given, asked: RunSettings) -> Resolved:
     doubts = training_doubts(config.game, games)
     if origin:
         origin.require_board(f"init_from={source}", games[0])
+    heads = config.net.extra_heads
     settled = {
         "game.name": None if config.game.target else config.game.label,
         "boards": [str(game.board) for game in games],
         "budget.minutes": config.budget.minutes if config.budget.limited else DEFAULT_MINUTES,
         "device": resolve_device(config.device),
+        "net.extra_heads": [head.model_dump() | head_arguments(head) for head in heads],
     }
     config = config.with_values(settled)
     config.check(games)
@@ -224,6 +227,6 @@ def _inherit(config: RunSettings, origin: Checkpoint) -> RunSettings:
     fixed = flatten({"net": network.model_dump()})
     asked = resuming.with_stored_arguments(config.flat(set_only=True), fixed)
     changes = {k: (asked[k], fixed[k]) for k in fixed if k in asked and asked[k] != fixed[k]}
-    resuming.refuse(changes, source)
+    resuming.refuse(changes, source, "leave init_from out")
     boards = config.boards or about.boards
     return config.model_copy(update={"game": game, "boards": boards, "net": network})

@@ -37,7 +37,7 @@ def for_resumed_run(asked: RunSettings, stored: RunSettings) -> tuple[RunSetting
                     f"To go on, give its new place or another player in {key}."
                 )
             warnings.append(f"{clip(gone, 200)} is gone, so {key} changes from here on.")
-    refuse(changes, f"the run in {asked.run_dir}")
+    refuse(changes, f"the run in {asked.run_dir}", "start a new run in another run_dir")
     return laid_over(asked, stored), warnings
 
 
@@ -56,13 +56,13 @@ def is_another_run(asked: RunSettings, stored: RunSettings) -> bool:
     )
 
 
-def refuse(changes: Changes, owner: str) -> None:
+def refuse(changes: Changes, owner: str, instead: str) -> None:
     """Name the first few of `changes`, if there are any."""
     if named := list(changes.items())[:3]:
         raise InputError(
             f"{', '.join(f'{key}={new}' for key, (new, _) in named)} contradicts {owner}, which "
             f"has {', '.join(f'{key}={old}' for key, (_, old) in named)}. "
-            "Drop that override, or start a new run in another run_dir."
+            f"Drop that override, or {instead}."
         )
 
 

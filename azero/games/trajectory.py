@@ -14,7 +14,9 @@ RECORD = (
     *("game", "ply", "opening", "states", "mover", "action", "outcome", "search_value"),
     *("policy_actions", "policy_weights"),
 )
-"""The columns that self-play always keeps. Any other is a target, or a plug-in's own."""
+"""The columns that self-play always keeps. Any other is a target, or a plug-in's own.
+`game` only tells games apart, and is renumbered as they are joined. `outcome` is the mover's final
+result, from which the target `value` is made."""
 UNKNOWN = -1
 """In a column of integers, where a file of version 1 did not say. One of floats has NaN."""
 _PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}

@@ -1,1 +1,1 @@
-"""Run a network quickly on batches of states. Other packages enter by `load.py`."""
+"""Run a network quickly on batches of states. `load.py` is the door to the runtimes."""

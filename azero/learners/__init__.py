@@ -1,1 +1,1 @@
-"""The learning algorithms, one folder each, with its settings and its player."""
+"""The learning algorithms with their settings: AlphaZero, MuZero, and three classic ones."""

@@ -47,9 +47,12 @@ def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:
     if not isinstance(module, nn.Module):
         raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
     answer = _try(module, config, game)
-    if isinstance(answer, Tensor) and answer.ndim == 4:
-        return TrunkNet(module, game, channels=answer.shape[1])
-    return module
+    if not (isinstance(answer, Tensor) and answer.ndim == 4):
+        return module
+    if answer.shape[2:] != planes.shape[2:]:
+        sizes = f"{list(planes.shape[2:])} into {list(answer.shape[2:])}"
+        raise InputError(f"the trunk {config.target} turns {sizes}. Pad, to keep the board's size.")
+    return TrunkNet(module, game, channels=answer.shape[1])
 
 
 def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> None:
@@ -80,6 +83,8 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]
                 f"{game.board.width}]. For B = 2, its {name} is "
                 f"{list(actual) if actual else 'missing'}."
             )
+    if config.extra_heads and outputs["value"].abs().max() > 1:
+        raise InputError(f"{config.label} gives a value beyond -1 and 1. End it with a tanh.")
     others = game.other_values
     if others and getattr(outputs.get("others"), "shape", None) != (2, others):
         raise InputError(

@@ -15,6 +15,7 @@ from azero.net.heads.value import OtherValues, Value
 
 _WIDTH_PER_CHANNEL = 4
 _HEAD_CHANNELS = 8
+_REPLACEABLE = {"logits", "value", "raw_value"}
 
 
 class Network(nn.Module):
@@ -59,6 +60,8 @@ class Network(nn.Module):
         for head in self._attached_heads:
             more = head.forward(getattr(self, head.name), features, outputs)
             require(isinstance(more, Mapping), head, "forward", "return a dict of tensors")
+            for name in (more.keys() & outputs.keys()) - _REPLACEABLE:
+                raise InputError(f"{head.name} gives a second output called {name}. Rename it.")
             outputs = {**outputs, **more}
         return outputs
 

@@ -14,19 +14,21 @@ OWNERSHIP_WEIGHT = 3.0
 SCORE_WEIGHT = 2.0
 
 
+def head_arguments(head: Pluggable) -> dict[str, Any]:
+    """Return the arguments of a head. One of the catalogue checks them, and adds its defaults."""
+    name = str(head.target)
+    if name not in HEADS:
+        return head.arguments
+    settings_type = pkgutil.resolve_name(HEADS[name]).settings_type
+    return settings_type.parse(head.arguments, "net.extra_heads.").model_dump()
+
+
 def _check_heads(heads: list[Pluggable]) -> list[Pluggable]:
-    """Let each head of the catalogue check its settings, and fill in their defaults."""
-    checked = []
     for head in heads:
-        name = str(head.target)
-        if name in HEADS:
-            settings_type = pkgutil.resolve_name(HEADS[name]).settings_type
-            settings = settings_type.parse(head.arguments, "net.extra_heads.")
-            head = head.changed(**settings.model_dump())
-        elif "." not in name:
+        if head.target not in HEADS and "." not in str(head.target):
             raise ValueError(f"each should be {', '.join(HEADS)} or your own module.Class")
-        checked.append(head)
-    return checked
+        head_arguments(head)
+    return heads
 
 
 def _can_learn_count(run: Any, games: Sequence[Game]) -> bool:
@@ -75,7 +77,8 @@ class NetConfig(Pluggable):
     @property
     def label(self) -> str:
         """What messages call this network."""
-        return self.target or "the built-in network"
+        built_in = [] if self.target else ["the built-in network"]
+        return " with ".join(built_in + self.classes)
 
 
 def _has_no_count(run: Any) -> bool:

@@ -9,6 +9,7 @@ from azero.base.errors import InputError
 
 INDEX, VERSION = "jobs.json", 1
 """In a sweep's folder. It maps the name made of all of a job's overrides to the job's folder."""
+_NAME = re.compile(r"\w[\w.=+-]*")
 
 
 def is_sweep(folder: Path) -> bool:
@@ -40,7 +41,7 @@ def read_index(parent: Path) -> dict[str, str]:
     try:
         stored = json.loads(path.read_bytes())
         jobs = dict(stored["jobs"])
-        if stored["format_version"] == VERSION and all(map(_is_name, jobs.values())):
+        if stored["format_version"] == VERSION and all(map(_NAME.fullmatch, jobs.values())):
             return jobs
     except (ValueError, KeyError, TypeError):
         pass
@@ -48,7 +49,3 @@ def read_index(parent: Path) -> dict[str, str]:
         f"{path} is damaged, or no index of a sweep that this azero can read. "
         "Use another folder, or resume each job by its own."
     )
-
-
-def _is_name(text: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.=+-]*", text))

@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from azero.agents.spec import read_spec
@@ -85,7 +86,8 @@ def _drive(
     code = source_digests(map(load_target, own_classes(config)))
     if stored:
         _name_changed_code(stored.progress, code)
-    with config.start_workers(config.device) as workers, closing(CompileWatch(_explain_wait)):
+    explain = partial(console.say, "Compiling for this machine, which can take half a minute.")
+    with config.start_workers(config.device) as workers, closing(CompileWatch(explain)):
         if config.kind and config.kind.head_start and isinstance(workers, Pool):
             pkgutil.resolve_name(config.kind.head_start)(config, workers)
         judge = Judge(config, workers)
@@ -110,10 +112,6 @@ def _drive(
             raise
     page.show_end(summary)
     return state, summary
-
-
-def _explain_wait() -> None:
-    console.say("Compiling for this machine, which can take half a minute.")
 
 
 def _name_changed_code(progress: Progress, code: dict[str, str]) -> None:

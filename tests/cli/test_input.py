@@ -61,7 +61,7 @@ from tests.helpers import ROOT, TINY, AlphaZeroRun, results
         ("train hydra.typo=1", "hydra.typo"),
         ("bench -m seed=0,1", "no flag -m"),
         ("train -m boards=[3x3],[3x3k9]", "does not fit"),
-        ("arena", "name the players"),
+        ("arena", "name some players"),
         ("arena experiment=gomoku8", "unknown key experiment"),
         ("arena players=[gone.safetensors,random]", "no checkpoint or run folder exists"),
         ("arena players=[minmax]", "Did you mean minimax?"),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from azero import load_player, load_run
-from azero.frontends.web import saved_games
+from azero.frontends.web import review
 from tests.frontends.test_web import START, post
 from tests.helpers import ROOT, fresh_checkpoint, game_of, results
 
@@ -16,7 +16,7 @@ OTHELLO = {"game": {"name": "othello"}}
 
 
 def test_a_long_match_lists_its_first_games(app_for, tmp_path, monkeypatch):
-    monkeypatch.setattr(saved_games, "MAX_GAMES", 2)
+    monkeypatch.setattr(review, "MAX_GAMES", 2)
     (tmp_path / "games.jsonl").write_text(f"{json.dumps(SAVED)}\n\n" * 3)
     client = app_for(review=tmp_path).test_client()
     assert client.get("/api/offer").json["matches"][0]["played"] == 3

@@ -53,7 +53,7 @@ def test_a_weight_says_how_often_a_sample_is_drawn(tmp_path):
     buffer = ReplayBuffer(tmp_path, settings())
     weight = np.float32([0, 1, 3])
     buffer.add(1, {"b": samples_of(np.zeros((3, 1)), np.ones((3, 1)), [0] * 3, weight=weight)})
-    assert buffer.newest == 2
+    assert buffer.newest_count == 2
     ((_, rows, _),) = buffer.draw(1, 4000, np.random.default_rng(0))
     assert np.bincount(rows) / 4000 == pytest.approx([0, 0.25, 0.75], abs=0.03)
 

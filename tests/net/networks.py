@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils import parametrizations
 
-from azero import Game
+from azero import Game, Head
 from azero.games.catalog import GameConfig
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
@@ -200,3 +200,30 @@ class Forgetful(ResidualNet):
     def forward(self, planes):
         outputs = super().forward(planes)
         return {name: outputs[name] for name in ("logits", "value")}
+
+
+class Unpadded(Trunk):
+    def forward(self, planes):
+        return super().forward(planes)[:, :, 1:]
+
+
+class Echo(Head):
+    """It gives one output, under any name."""
+
+    def __init__(self, output="echo", offset=0.0):
+        self.output, self.offset = output, offset
+
+    def module(self, game, sizes):
+        return nn.Linear(sizes.summary, 1)
+
+    def forward(self, module, features, outputs):
+        return {self.output: module(features.summary)[:, 0] + self.offset}
+
+    def loss(self, outputs, batch):
+        return {}
+
+
+class Hoarding(Echo):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(1, 1)

@@ -16,6 +16,8 @@ from tests.helpers import EXAMPLES, TINY, assert_same_run, json_lines, stopped_a
 SHORT = [*TINY, "budget.iterations=2", "gate=off", "probe.every=0"]
 OTHELLO = ["game=othello", "boards=[6x6]"]
 NETWORKS = "tests.net.networks"
+ECHO = f"{NETWORKS}.Echo"
+AS_VALUE = "+net.extra_heads.output=value"
 
 
 def losses(folder):
@@ -66,10 +68,15 @@ def test_win_draw_loss_learns_the_outcomes_and_enters_the_value(azero):
 
 def test_a_run_with_a_head_repeats_across_a_stop_and_workers(azero):
     command = ["train", *SHORT, "boards=[4x4]", "net.extra_heads=[wdl]", "budget.iterations=3"]
+    command.append("+net.extra_heads.weight=0.5")
     azero(*command, "run_dir=calm")
     with stopped_after(1):
         azero(*command, "run_dir=stopped", status=130)
-    azero("train", "run_dir=stopped", "workers=2")
+    assert (
+        "contradicts"
+        in azero(*command, "+net.extra_heads.weight=1", "run_dir=stopped", status=2).err
+    )
+    azero("train", "run_dir=stopped", "net.extra_heads=[wdl]", "workers=2")
     assert_same_run("calm", "stopped")
 
 
@@ -80,6 +87,11 @@ def test_a_run_with_a_head_repeats_across_a_stop_and_workers(azero):
         ("net.extra_heads=[wdl] +net.extra_heads.wieght=1", "unknown key"),
         ("net.extra_heads=[wdl,wdl]", "Add a head once"),
         ("net.extra_heads=[wdl] game=tests.toys.Wager boards=[1x1]", "played for points"),
+        (f"net.extra_heads=[{NETWORKS}.Hoarding]", "Hoarding holds layers"),
+        (f"net.extra_heads=[wdl,{ECHO}] +net.extra_heads.Echo.output=wdl", "a second output"),
+        (f"net.extra_heads=[{ECHO}] {AS_VALUE} +net.extra_heads.offset=5", "Echo gives a value"),
+        (f"net={NETWORKS}.Unpadded", "turns [3, 3] into [2, 3]"),
+        ("net.extra_heads=[wdl] init_from=tictactoe net.blocks=2 net.channels=32", "init_from out"),
         ("net.extra_heads=[azero.Puct]", "azero.Puct"),
     ],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import azero as api
 from azero.learners.alphazero.replay.files import read_replay_file
 from azero.net.checkpoint import Checkpoint
 from tests.helpers import ROOT, json_lines, row_count
@@ -76,3 +77,10 @@ def test_a_stored_run_knows_the_code_that_it_ran(azero, monkeypatch):
     assert "mine.py" in azero("train", "run_dir=r", *more).err
     assert json_lines("r/metrics.jsonl")[-1]["quiet"] == 1 and row_count("r") == 3
     del sys.modules["mine"]
+
+
+def test_a_stored_checkpoint_with_a_head_answers_as_it_did():
+    stored = json.loads((FORMAT3 / "wdl.json").read_text())
+    answer = api.load_player(f"{FORMAT3 / 'wdl.safetensors'}:0").evaluate("b2")
+    assert answer.value == pytest.approx(stored["value"], abs=1e-4)
+    assert answer.policy == pytest.approx(stored["policy"], abs=1e-4)

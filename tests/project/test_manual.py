@@ -77,7 +77,9 @@ def check_train(words, out):
             resized = key.startswith(("budget", "boards", "probe", "summary")) or key in typed_keys(
                 SMALL["train"]
             )
-            if key in stored and "-m" not in words and not resized:
+            if key == "net.extra_heads":
+                assert [head["_target_"] for head in stored[key]] == yaml.safe_load(text)
+            elif key in stored and "-m" not in words and not resized:
                 assert stored[key] == yaml.safe_load(text), key
 
 
@@ -197,5 +199,7 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch
             one_worker = ["workers=1"] if words[0] in ("train", "arena", "report") else []
             check(words, azero(*made_small(words), *one_worker).out)
     for example in blocks(page, "python"):
-        if not (page.name.startswith("own-") and "class " in example):  # those are the saved files
+        if not (
+            page.parent.name == "tutorials" and "class " in example
+        ):  # those are the saved files
             exec(example, {})

@@ -65,7 +65,7 @@ def test_figures_are_saved_for_a_paper_and_a_report_replaces_its_own(azero, rati
         ("arena metrics=[loss/value]", "Leave them out"),
         ("arena out=fig.JPG", "cannot be saved as .jpg"),
         ("arena games=100", "Leave them out"),
-        ("arena runs=[b]", "without it"),
+        ("arena runs=[b]", "leave runs= out"),
         ("bad.csv", "line 3: the column elo"),
         ("few.csv", "ladder=true"),
     ],
@@ -80,7 +80,7 @@ def test_what_cannot_be_drawn_is_refused_with_its_fix(azero, ratings, arguments,
 def test_a_bad_backend_breaks_nothing_and_a_good_one_stays(backend, kept):
     code = f"""if True:
         import os
-        from azero.run.tracking import plots
+        from azero.reports import plots
         import matplotlib
         assert "<svg" in plots.svg(plots.chart("x", "y")[0])
         assert matplotlib.get_backend(auto_select=False) == {kept!r}

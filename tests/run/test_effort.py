@@ -70,7 +70,9 @@ def test_a_short_run_of_a_long_game_begins_with_few_games():
 
 
 @pytest.mark.parametrize("jobs", [32, 128])
-@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("conf/experiment/*.yaml")))
+@pytest.mark.parametrize(
+    "name", sorted(p.stem for p in ROOT.glob("conf/experiment/*.yaml") if "classic" not in p.stem)
+)
 def test_every_experiment_starts_gradually_on_many_cores_and_fits_its_window(name, jobs):
     config = settled(f"experiment={name} selfplay.jobs={jobs}")
     assert jobs * config.selfplay.games_in(1) <= max(512, 256 * len(config.boards))

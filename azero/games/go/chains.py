@@ -176,6 +176,11 @@ def is_eye(stones: Array, liberties: Array, point: int, colour: int, around: Arr
         near = around[point, way]
         if near != OFF and (stones[near] != colour or liberties[near] == 1):
             return False
+    return holds_diagonals(stones, point, colour, around)
+
+
+@inline_kernel
+def holds_diagonals(stones: Array, point: int, colour: int, around: Array) -> bool:
     hostile, allowed = 0, 1
     for way in range(4, 8):
         if around[point, way] == OFF:

@@ -288,13 +288,7 @@ def _is_own_eye(table: _Table, point: int, colour: int) -> bool:
         near = around[point, way]
         if near != OFF and stones[near] != colour:
             return False
-    hostile, allowed = 0, 1
-    for way in range(4, 8):
-        if around[point, way] == OFF:
-            allowed = 0
-        elif stones[around[point, way]] == other(colour):
-            hostile += 1
-    if hostile <= allowed:
+    if chains.holds_diagonals(stones, point, colour, around):
         return True
     for way in range(4):
         near = around[point, way]

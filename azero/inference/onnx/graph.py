@@ -50,7 +50,7 @@ OUTPUTS = {
     "value": ("batch",),
     "score": ("batch",),
     "ownership": ("batch", "height", "width"),
-    "others": ("batch", "seats"),
+    "others": ("batch", "other_seats"),
 }
 """With their axes. Only some games have more than the first two."""
 OPSET = 17

@@ -79,9 +79,8 @@ class _Winograd(Rewrite):
         boards = map(self.new.last, (convolution.input[0], *skip))
         out = self._result(last)
         operands = *layer(self.old, convolution), *boards
-        self.new.channels_last[out] = self.new.add(
-            _LAYER, *operands, relu=int(out != last.output[0])
-        )
+        has_relu = out != last.output[0]
+        self.new.channels_last[out] = self.new.add(_LAYER, *operands, relu=int(has_relu))
 
     def _suits(self, node: NodeProto) -> bool:
         if not is_convolution(self.old, node) or not suits(layer(self.old, node)[0].shape):

@@ -36,9 +36,9 @@ class AlphaZero(Learner):
         require_memory(self.config, setup.games)
         self.jobs, self.targets, self.trainer = self._parts(setup)
         self.buffer = ReplayBuffer(setup.folder / "replay", self.config)
-        self.warmup = WarmUpOnRecords(setup)
-        self.network = self.trainer.average
-        self.records = self.warmup.names
+        self.pretraining = WarmUpOnRecords(setup)
+        self.network = self.trainer.average  # it plays, and `trainer.network` gets the gradients
+        self.records = self.pretraining.names
         self._lacks_count = _lacks_count(self.network, self.config, setup.games[0])
         weights = self.config.loss.ownership_weight or self.config.loss.score_weight
         counts = self.config.net.counts(setup.games[0]) and weights and not self._lacks_count
@@ -51,22 +51,23 @@ class AlphaZero(Learner):
 
     def learn(self, iteration: Iteration) -> Metrics:
         if iteration.number == 1 and self.records:
-            return self.warmup.train(self.trainer, self.targets, iteration)
-        has_samples = bool(self.buffer.newest)
+            return self.pretraining.train(self.trainer, self.targets, iteration)
+        was_empty = not self.buffer.newest_count
         playing = self.jobs.start(iteration)  # on the workers
         losses = self._train(iteration)  # meanwhile, here, on the samples so far
-        games = self.jobs.finish(playing)
-        self.buffer.add(iteration.number, make_samples(self.targets, self.trainer.heads, games))
-        if not has_samples:
+        trajectories = self.jobs.finish(playing)
+        samples = make_samples(self.targets, self.trainer.further_heads, trajectories)
+        self.buffer.add(iteration.number, samples)
+        if was_empty:  # only this once. Otherwise new samples wait for the next iteration
             losses = self._train(iteration)
-        reanalysed = reanalyse(self.buffer, self.jobs, iteration)
-        return losses | selfplay_metrics(games, self.jobs, self.buffer, reanalysed)
+        evaluations = reanalyse(self.buffer, self.jobs, iteration)
+        return losses | selfplay_metrics(trajectories, self.jobs, self.buffer, evaluations)
 
     def _train(self, iteration: Iteration) -> Metrics:
         """Take the steps that the newest samples earn."""
-        if not self.buffer.newest:
+        if not self.buffer.newest_count:
             return {}
-        draws = self.config.trainer.reuse * self.buffer.newest
+        draws = self.config.trainer.reuse * self.buffer.newest_count
         return self.trainer.fit(self.buffer, draws, iteration.progress, iteration.rng("train"))
 
     def warm_up(self, network: Checkpoint) -> list[str]:
@@ -95,7 +96,7 @@ class AlphaZero(Learner):
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         self.trainer.restore(weights, state)
         if not state:
-            return self.warmup.read()
+            return self.pretraining.read()
         self.jobs.restore(state)
         restore_attributes(self.targets, unnest("targets", state))
         return self.buffer.restore(state)
@@ -113,7 +114,7 @@ def _lacks_count(network: nn.Module, config: AlphaZeroSettings, game: Game) -> b
 
 
 def reanalyse(buffer: ReplayBuffer, jobs: SelfPlayJobs, iteration: Iteration) -> int:
-    """Offer each board's samples to `Replay.rewrite`. Return the evaluations that it cost."""
+    """Call `Replay.rewrite`, which does nothing by default. Return the evaluations that it cost."""
     searches = [_Reanalysis(jobs, game, iteration) for game in jobs.games]
     for search in searches:
         if samples := buffer.samples.get(str(search.game.board)):

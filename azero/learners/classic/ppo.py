@@ -6,7 +6,6 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from azero.base.arrays import Array
 from azero.base.settings import Auto, NoEffect, Settings, Trait
 from azero.games.game import Game
 from azero.learners.classic.perceptron import PerceptronAgent
@@ -56,11 +55,7 @@ class PpoSettings(LearnerSettings):
 
 def ppo_player(checkpoint: Checkpoint) -> PerceptronAgent:
     """Return tanh layers on the game's own encoding."""
-    return PerceptronAgent(checkpoint.weights, _planes, np.tanh)
-
-
-def _planes(game: Game, states: Array) -> Array:
-    return game.encode_batch(states, features=False)
+    return PerceptronAgent(checkpoint.weights, lambda game, s: game.encode_batch(s, False), np.tanh)
 
 
 KIND = LearnerKind(

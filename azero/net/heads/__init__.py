@@ -2,6 +2,8 @@
 
 import pkgutil
 
+from torch import nn
+
 from azero.base.catalog import HEADS
 from azero.base.errors import InputError
 from azero.base.parts import refuse_unused_methods
@@ -11,7 +13,7 @@ from azero.games.game import Game
 from azero.net.heads.count import FinalCount
 from azero.net.heads.head import Head
 from azero.net.heads.value import OtherValues
-from azero.net.settings import LossConfig, NetConfig
+from azero.net.settings import LossConfig, NetConfig, head_arguments
 
 
 def further_heads(net: NetConfig, game: Game, loss: LossConfig, td_lambda: float) -> list[Head]:
@@ -27,9 +29,11 @@ def further_heads(net: NetConfig, game: Game, loss: LossConfig, td_lambda: float
 def extra_head(config: Pluggable) -> Head:
     assert config.target
     if config.target in HEADS:
-        return pkgutil.resolve_name(HEADS[config.target])(**config.arguments)
+        return pkgutil.resolve_name(HEADS[config.target])(**head_arguments(config))
     head = instantiate(config.target, keywords=config.arguments)
     if not isinstance(head, Head):
         raise InputError(f"{config.target} is not a head. Derive it from azero.Head.")
+    if any(isinstance(part, nn.Module | nn.Parameter) for part in [head, *vars(head).values()]):
+        raise InputError(f"{config.target} holds layers. Return them from module(), to be trained.")
     refuse_unused_methods(type(head), Head)
     return head

@@ -72,7 +72,7 @@ class Head(ABC):
 
     @abstractmethod
     def forward(self, module: nn.Module, features: Features, outputs: Outputs) -> Outputs:
-        """Return its outputs. It may replace those of earlier heads, such as search's `value`."""
+        """Return its outputs. It may replace the `logits` or the `value` of earlier heads."""
 
     def targets(self, trajectory: Trajectory) -> dict[str, Array]:
         """Return named arrays with a row for each position. They reach `loss` in its batch."""

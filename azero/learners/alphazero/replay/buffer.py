@@ -18,7 +18,7 @@ from azero.search.result import SearchResult
 
 
 class Replay(Part):
-    """Each method gets the samples of one board, oldest first, and may change them in place."""
+    """Replaceable: chooses what to draw from one board's samples, which it may also change."""
 
     config: AlphaZeroSettings
 
@@ -53,7 +53,7 @@ class ReplayBuffer:
         self.replay = make_part(config.replay, Replay, config)
         self.samples: dict[str, Samples] = {}
         """By board, oldest first. `recency` is a sample's iteration plus its place within that."""
-        self.total = self.games = self.newest = 0
+        self.total = self.games = self.newest_count = 0
         """The samples and the games ever added, and the drawable samples last added."""
         self._files: list[int] = []
         self._stores = defaultdict[str, Store](Store)
@@ -94,7 +94,7 @@ class ReplayBuffer:
 
     def state(self) -> dict[str, Array]:
         """Name the window's files. A user's Replay may have changed any sample, so keep those."""
-        counts = {"samples": self.total, "games": self.games, "newest": self.newest}
+        counts = {"samples": self.total, "games": self.games, "newest": self.newest_count}
         state = {name: np.array(count) for name, count in counts.items()}
         state["window"] = np.array(self._files, np.int64)
         if self.config.replay.target:
@@ -112,7 +112,7 @@ class ReplayBuffer:
             boards = {name.partition("/")[0] for name in rewritten}
             self.samples = {board: Samples(unnest(board, rewritten)) for board in sorted(boards)}
             self._files = state["window"].tolist()
-            self.newest = int(state["newest"])
+            self.newest_count = int(state["newest"])
             return []
         files = {}
         complaints = []
@@ -136,7 +136,7 @@ class ReplayBuffer:
                 self.replay.add(samples)
                 self.require_whole(samples, "add")
                 parts.setdefault(board, []).append(samples)
-            self.newest = sum(samples.drawable for samples in boards.values())
+            self.newest_count = sum(samples.drawable for samples in boards.values())
         self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
         self._files += files
         self._trim(sum(samples.size for samples in boards.values()))

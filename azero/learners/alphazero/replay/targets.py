@@ -17,10 +17,11 @@ from azero.net.heads.value import Value
 
 
 class Targets(Part):
-    """Makes named arrays with a row for each position of a game.
+    """Replaceable: makes named arrays with a row for each position of a game.
 
-    `value` is the value target for the mover. `policy`, [T, actions], replaces the search's policy.
-    `weight` says how often a sample is drawn. Any other array reaches the loss in `batch.targets`.
+    The built-in one gives only `value`, the mover's value target, by TD(lambda). A user's may add
+    `policy`, [T, actions], in place of the search's, and `weight`, which says how often a sample
+    is drawn and does not scale its loss. Any other array reaches the loss in `batch.targets`.
     """
 
     config: AlphaZeroSettings

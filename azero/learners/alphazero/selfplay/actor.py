@@ -33,7 +33,7 @@ class Turn:
 
 
 class SelfPlay(WorkerPart):
-    """Each method decides for all of a job's games at once."""
+    """Replaceable: an Actor's choices. Each method decides for all of a job's games at once."""
 
     config: AlphaZeroSettings
 

@@ -11,7 +11,7 @@ from azero.learners.alphazero.checks import changed_rules
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.net.heads.head import Batch
 
-_NO_TARGETS = ("value", "weight", "recency", "rarity")
+_NOT_FURTHER_TARGETS = ("value", "weight", "recency", "rarity")
 
 
 class Batches:
@@ -27,7 +27,8 @@ class Batches:
         game = self.game
         states = samples["states"]
         policy = samples.policy(self.game.actions)
-        targets = {name: samples[name] for name in samples.extras if name not in _NO_TARGETS}
+        further = [name for name in samples.extras if name not in _NOT_FURTHER_TARGETS]
+        targets = {name: samples[name] for name in further}
         if self.config.trainer.symmetries and len(self._state_orders) > 1:
             picks = rng.integers(len(self._state_orders), size=len(states))
             states = np.take_along_axis(states, self._state_orders[picks, : states.shape[1]], 1)

@@ -30,7 +30,7 @@ from azero.net.heads.policy import log_policy
 from azero.net.networks import load_weights, weights_of
 from azero.net.resnet import ResidualNet
 
-_WARM_UP_STEPS = 30
+_RATE_RAMP_STEPS = 30
 
 
 class Trainer:
@@ -48,8 +48,9 @@ class Trainer:
         self.average = copy.deepcopy(network) if config.trainer.average else network
         """The network that plays."""
         speed_up_training(network, config.net, config.trainer, config.device, self._mixed)
-        self.heads = further_heads(config.net, games[0], config.loss, config.selfplay.td_lambda)
-        """Those beside the policy and the value, whose terms are in `loss`."""
+        td_lambda = config.selfplay.td_lambda
+        self.further_heads = further_heads(config.net, games[0], config.loss, td_lambda)
+        """All heads but the policy and the value. The terms of those two come from `self.loss`."""
         self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
         self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
         self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
@@ -89,7 +90,7 @@ class Trainer:
         """Take one gradient step. Return the network's outputs, and the terms to log."""
         self.steps += 1
         for group in self.optimizer.param_groups:
-            group["lr"] = rate * min(1.0, self.steps / _WARM_UP_STEPS)
+            group["lr"] = rate * min(1.0, self.steps / _RATE_RAMP_STEPS)
         outputs = self._forward(self.network, batch.planes)
         terms = self._terms(outputs, batch)
         metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
@@ -112,7 +113,7 @@ class Trainer:
     def _terms(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
         """Return the terms of all heads. A user's loss may replace one of azero's own."""
         terms: dict[str, Tensor] = {}
-        for head in self.heads:
+        for head in self.further_heads:
             more = checks.loss_terms(head.loss(outputs, batch), head, "loss")
             for name in sorted(more.keys() & {"policy", "value", *terms}):
                 raise InputError(f"{head.name} gives a second loss called {name}. Rename it.")
