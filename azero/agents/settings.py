@@ -112,7 +112,8 @@ class PlayerSettings(Settings):
     game: GameConfig = GameConfig()
     net: Annotated[NetConfig, NO_NETWORK, _NO_UNTRAINED] = NetConfig()
     learner: str | None = None
-    """Your own learner, as `module.Class`, for checkpoints that only its player can play."""
+    """Your own learner, as `module.Class`. Give it to play the checkpoints of a learner that brings
+    its own player."""
     trust: Texts = Field(default=[])
     """Your own networks, heads, learners and rules that the players may import, as in [a.Net]."""
     recipe: Annotated[Recipe, NO_NETWORK] = "default"

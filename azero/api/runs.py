@@ -62,7 +62,7 @@ class Run:
         ]
         if old := by_file.count([]):
             message = f"{old} replay files in {self.folder} hold no whole games"
-            warnings.warn(f"{message}, as release 1 kept none.", stacklevel=3)
+            warnings.warn(f"{message}, as their format is version 1.", stacklevel=3)
         return [game for games in by_file for game in games]
 
     def _rules(self, board: str) -> Game:

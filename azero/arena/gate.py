@@ -41,13 +41,14 @@ class GateConfig(Settings):
     """How a candidate becomes the best network."""
 
     enabled: bool = True
-    """false (`gate=off`): every iteration's network becomes the best, unchecked."""
+    """The gate tests each new network before it becomes the best. With `gate=off`, the latest
+    network is always the best."""
     strict: bool = False
     """Self-play uses the best network, as in AlphaGo Zero, and not the latest."""
     share: Annotated[float, NoEffect("beside gate.every", lambda run: run.gate.every)] = Field(
         default=0.1, gt=0, le=10
     )
-    """The gate meets when its cost stays within this share of the learning done."""
+    """The gate meets as often as it can while costing at most this share of what learning costs."""
     every: Auto[int] = Field(default=None, ge=1)
     """Meet every so many iterations, whatever it costs. auto: go by gate.share."""
     simulations: int = Field(default=16, ge=0, le=100_000)

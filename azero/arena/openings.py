@@ -105,7 +105,8 @@ def balanced_openings(
     judge = network_judge(game, settings, players) or read_spec(ROLLOUT_JUDGE)
     level = level_openings(game, plies, count, rng, settings, judge)
     if game.solvable:
-        return replace(level, description=f"{level.description}, as perfect play draws none")
+        reason = "as no opening is a draw under perfect play"
+        return replace(level, description=f"{level.description}, {reason}")
     return level
 
 

@@ -24,11 +24,12 @@ class TournamentConfig(PlayerSettings):
     players: PlayerSpecs = Field(default=[], max_length=64)
     """Player specs, sweeps' folders or patterns. One player alone meets the baselines."""
     against: PlayerSpecs = Field(default=[], max_length=64)
-    """Opponents for a gauntlet: each of players meets each of these."""
+    """Opponents for a gauntlet. Everyone in players meets each of them."""
     ladder: bool = False
     """Replace a run folder by all its checkpoints. Each meets the next, and the opponents."""
     simulations: Annotated[_Counts, NO_NETWORK] = Field(default=[], max_length=64)
-    """Such as [0,16,64]: each network in players without a :N of its own plays at each count."""
+    """Enter each network once for each of these counts, as in [0,16,64]. A player with a :N of its
+    own keeps that."""
     anchor: PlayerSpec = Field(default=None, min_length=1)
     """The player whose Elo is 0. It joins if it is not listed. By default the mean is 0."""
     rounds: Auto[int] = Field(default=None, ge=1, le=500)
@@ -46,5 +47,5 @@ class TournamentConfig(PlayerSettings):
     """The player whose values pick balanced openings. By default perfect play, else a network
     that knows the board, else mcts:100."""
     verdict: Literal["auto", True, False] = "auto"
-    """Examine each player against perfect play. auto: on boards that solve quickly, but for
-    engines and tournaments in rounds."""
+    """Examine each player against perfect play. auto: yes on boards that solve quickly, except for
+    outside engines and in a tournament of rounds."""

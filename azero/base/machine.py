@@ -5,7 +5,9 @@ import math
 import os
 import platform
 import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -47,6 +49,16 @@ def cpu_name() -> str:
     """Name the processor as well as the system tells it."""
     named = re.search(r"model name\s*: (.+)", _read(Path("/proc/cpuinfo")))
     return named[1] if named else platform.processor() or platform.machine()
+
+
+def cpu_seconds() -> float:
+    """Return the CPU time that this process and its living descendants have used."""
+    seconds = time.process_time()
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            times = child.cpu_times()
+            seconds += times.user + times.system
+    return seconds
 
 
 def _control_groups(controller: str) -> Iterator[Path]:

@@ -226,7 +226,9 @@ def _typed(config: AnalyzeConfig, game: Game) -> Record:
     try:
         record = read_position(text, Notation(game))
         if record.told.moves == text and is_another_form(text, game):
-            console.remark("Each number was played as a move. Only a file's lines end in a score.")
+            console.remark(
+                "Each number was played as a move. A last number is read as a score only in a file."
+            )
         return record if config.every_move else require_open(record)
     except InputError as error:
         raise InputError(f"position: {error}") from None

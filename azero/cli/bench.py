@@ -4,7 +4,7 @@ import itertools
 import json
 import time
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -12,7 +12,7 @@ from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER
 from azero.base.errors import InputError
 from azero.base.files import FileKind, out_file, write_atomically
-from azero.base.machine import core_count, cpu_name
+from azero.base.machine import core_count, cpu_name, cpu_seconds
 from azero.base.settings import Settings
 from azero.cli.command import Command, Notes
 from azero.config.composer import TRAINING_GROUPS
@@ -57,10 +57,18 @@ class BenchConfig(AlphaZeroSettings, RunSettings):
     """A file for the figures, as JSON."""
 
 
-def time_selfplay(
-    jobs: SelfPlayJobs, player: Checkpoint, least_seconds: float
-) -> tuple[Counter[str], float, float | None]:
-    """Return the counts of its work, its seconds, and the share of those that a GPU was busy."""
+class Timing(NamedTuple):
+    """The work that self-play did, and the time that it took."""
+
+    counts: Counter[str]
+    seconds: float
+    cpu_seconds: float
+    """Summed over this process, its workers and any inference server."""
+    device_busy_share: float | None
+
+
+def time_selfplay(jobs: SelfPlayJobs, player: Checkpoint, least_seconds: float) -> Timing:
+    """Warm up, and then play whole rounds for at least so long."""
     counts = Counter[str]()
     rounds = itertools.count(1 + ALL_GAMES_BY)
     pool = jobs.workers if isinstance(jobs.workers, GpuPool) else None
@@ -72,10 +80,12 @@ def time_selfplay(
     for _ in range(_WARM_UP_ROUNDS):
         play_round()
     busy_before = pool.busy_seconds() if pool else 0.0
+    cpu_before = cpu_seconds()
     began = time.perf_counter()
     while (seconds := time.perf_counter() - began) < least_seconds or not counts:
         counts.update(play_round())
-    return counts, seconds, (pool.busy_seconds() - busy_before) / seconds if pool else None
+    busy_share = (pool.busy_seconds() - busy_before) / seconds if pool else None
+    return Timing(counts, seconds, cpu_seconds() - cpu_before, busy_share)
 
 
 def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
@@ -88,7 +98,8 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
     )
     with config.start_workers(config.device) as workers:
         jobs = SelfPlayJobs(config, games, workers)
-        counts, seconds, busy = time_selfplay(jobs, player, config.seconds)
+        counts, seconds, cpu_time, busy = time_selfplay(jobs, player, config.seconds)
+    on_this_machine = config.cluster == "local" and not config.ray_address
     network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
     return {
         "moves_per_second": counts["searched"] / seconds,
@@ -98,6 +109,7 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
         "time_share": {"network": network, "tree": search - network, "rest": 1 - search},
         "device_busy_share": busy,
         "seconds": seconds,
+        "cpu_seconds": cpu_time if on_this_machine else None,
         "game": config.game.label,
         "boards": list(dict.fromkeys(str(job.game.board) for job in jobs.jobs)),
         "net": config.net.model_dump(),
@@ -133,8 +145,18 @@ def bench(config: BenchConfig, origin: Checkpoint | None) -> None:
     rows = [(name, f"{result[f'{key}_per_second']:,.0f}") for name, key in rates.items()]
     shares = ", ".join(f"{part} {share:.0%}" for part, share in result["time_share"].items())
     console.say(f"{console.table(['', 'per second'], rows)}\n\nTime in jobs: {shares}")
+    if result["cpu_seconds"] is not None:
+        console.say(_cpu_time(result))
     if result["device_busy_share"] is not None:
         console.say(f"The GPU was busy for {result['device_busy_share']:.0%} of the time.")
+
+
+def _cpu_time(result: dict[str, Any]) -> str:
+    cores = result["cpu_seconds"] / result["seconds"]
+    text = f"CPU time: {result['cpu_seconds']:.1f} s, which kept {cores:.2f} cores busy"
+    if rate := result["evaluations_per_second"]:
+        text += f". That is {1e6 * cores / rate:,.0f} microseconds for each evaluation"
+    return text + "."
 
 
 class _Bench(Command[BenchConfig]):

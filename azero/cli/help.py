@@ -83,7 +83,7 @@ def _folder(text: str) -> Path:
 
 
 _FLAGS = """
-Where a key's help offers auto, null means the same.
+A value of null means auto wherever a key's help offers that.
 
 --cfg job         print the settings and stop
 --config-dir DIR  look for config groups there too, beside . and ./conf"""

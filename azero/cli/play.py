@@ -66,7 +66,10 @@ class PlayConfig(PlayerSettings):
 def play(config: PlayConfig) -> None:
     """Play one game in the terminal, or serve the page until Ctrl-C."""
     if config.against and config.side != "first":
-        raise InputError("with against you only watch. Drop side, and swap the two players.")
+        raise InputError(
+            "with against, two programs play and you only watch, so side has no meaning. "
+            "Leave it out. To change who moves first, swap player and against."
+        )
     if config.review and config.ui != "web":
         raise InputError("review shows saved games on the web page. Add ui=web.")
     with closing(open_session(config)) as session:

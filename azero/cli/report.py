@@ -64,7 +64,10 @@ def report(config: ReportConfig) -> None:
     out = _out(config.out) if config.out else None
     picture = out if out and out.suffix[1:].lower() in PICTURES else None
     if config.figure and not picture:
-        raise InputError("figure needs a file for it, as in out=figure.pdf. save=pdf saves all.")
+        raise InputError(
+            "figure needs a file to go into, as in out=figure.pdf. "
+            "To save every figure, give save=pdf instead."
+        )
     if config.save and picture:
         raise InputError(f"out={out} is one figure, but save asks for all. Give out a folder.")
     made = _make(config)
@@ -81,8 +84,8 @@ def _make(config: ReportConfig) -> Report:
     if len(config.runs) == 1 and (ratings := _ratings(user_path(config.runs[0]))):
         if given := [key for key in _FOR_RUNS if key in config.model_fields_set]:
             raise InputError(
-                f"settings such as {given[0]} are for runs, but {ratings} is an arena's. "
-                "Leave them out."
+                f"settings such as {given[0]} are for runs, but {ratings} holds an arena's "
+                "ratings. Leave them out."
             )
         return scaling.scaling(ratings)
     folders, jobs = _folders(config.runs)
@@ -142,7 +145,10 @@ def _folders(names: list[str]) -> tuple[list[Path], list[Path]]:
         matches = [path] if path.exists() else [*map(Path, sorted(glob.glob(str(path))))]  # noqa: PTH207
         named = [run for match in matches for run in find_runs(match)]
         if not named and _ratings(path):
-            raise InputError(f"{name} is an arena's, with its own scale of Elo. Name it alone.")
+            raise InputError(
+                f"{name} holds an arena's ratings, which have their own scale of Elo and cannot "
+                "be mixed with others. Name it alone."
+            )
         if not named and (path / "results.json").exists():
             raise InputError(f"{name} has no {scaling.NAME}. Repeat its `azero arena` to get one.")
         if not named:

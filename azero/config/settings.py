@@ -37,11 +37,13 @@ class Budget(Settings):
     """When a run ends: at the first limit reached. The learning rate follows it."""
 
     minutes: Auto[float] = Field(default=None, gt=0, le=10**7)
-    """Wall time; 10 if no limit is set. The last gate and the closing table come on top."""
+    """Minutes of learning; 10 if no limit is set. Starting up and the closing matches come on
+    top."""
     iterations: Auto[int] = Field(default=None, ge=1, le=10**9)
-    """Iterations. Under this limit or the next, a run repeats exactly."""
+    """The number of iterations. A run with this budget repeats exactly."""
     evaluations: Auto[int] = Field(default=None, ge=1, le=10**18)
-    """Positions evaluated by the learner as it plays. For ppo, its steps."""
+    """The number of positions that the network evaluates in self-play, or ppo's steps. A run with
+    this budget repeats exactly."""
     until_perfect: bool = False
     """Stop early once the best player, without search, makes no mistake in any position.
     For ppo: once its evaluation reaches ppo.stop_reward."""
@@ -86,19 +88,20 @@ class ProbeConfig(Settings):
     """Matches that are the same in every run. Their defaults follow the game alone."""
 
     every: Annotated[int, Follows("the game", _probe_interval, late=True)] = Field(default=10, ge=0)
-    """The latest player is probed every so many iterations, and in the first and last. 0: never.
-    Unless you set it, it rises in games whose probe is slow."""
+    """The probe plays the latest network against fixed opponents, every so many iterations and in
+    the first and last. 0: never. By default it is rarer in slow games."""
     opponents: Annotated[PlayerSpecs, Follows("the game", _probe_opponents)] = Field(
         default=["rules", "minimax:2"], min_length=1
     )
-    """Its opponents, as player specs. Unless you set it, those that are too slow are left out."""
+    """The probe's opponents, as player specs. By default, those that are too slow in this game are
+    left out."""
     games: Annotated[int, Follows("the game", _probe_games)] = Field(
         default=48, ge=2, le=100_000, multiple_of=2
     )
     """Games per opponent and board, from fixed two-move openings.
     Unless you set it, long games get fewer."""
     simulations: int = Field(default=8, ge=0, le=100_000)
-    """Its PUCT simulations per move, whatever search it trains with. It gets no aids."""
+    """The network's simulations per move in the probe. It always searches by PUCT, without aids."""
 
 
 class CheckpointsConfig(Settings):
@@ -109,7 +112,7 @@ class CheckpointsConfig(Settings):
     ] = 10
     """At most this many checkpoints, spaced over the whole run. all: no limit."""
     every: Annotated[int, _NONE_KEPT] = Field(default=1, ge=1)
-    """Only the newest, and the multiples of this many iterations, are kept."""
+    """Keep only the checkpoints of every so many iterations, and the newest one."""
 
 
 class WandbConfig(Settings):
@@ -144,7 +147,8 @@ class RunSettings(ClusterSettings, LearnerSettings):
     experiment: str = "custom"
     """A named set of settings. It also names the run's folder."""
     recipe: str = "default"
-    """A named set of algorithmic choices, laid over the experiment. alphazero: the paper's."""
+    """A named set of settings that is laid over the experiment. `recipe=alphazero` is the algorithm
+    of the paper, without azero's aids."""
     learner: Annotated[str, AfterValidator(_known_learner)] = DEFAULT_LEARNER
     """The learning algorithm: a built-in one, or your own class as `module.Class`."""
     learner_arguments: dict[str, Any] = Field(default={})

@@ -166,7 +166,9 @@ class Checker:
             doubts.append("odds() is never asked, so players choose their rolls; set has_chance")
         for name in unused_methods(kind, Game):
             if hint := suggest(name, dir(ScoredGame)):
-                doubts.append(f"azero never calls {name}().{hint} If not, call it _{name}")
+                doubts.append(
+                    f"azero never calls {name}().{hint} If it is a helper, call it _{name}"
+                )
         return doubts
 
     def _result(self, state: Array) -> Any:

@@ -32,9 +32,9 @@ class Samples(dict[str, Array]):
         for part in parts[1:]:
             if odd := dict(part.layout.items() ^ parts[0].layout.items()):
                 raise InputError(
-                    f"the samples' column {', '.join(sorted(odd))} came, went or changed its "
-                    "shape. Your plug-ins must give the same columns throughout a run. If you "
-                    "changed them, start a new run_dir, perhaps with init_from."
+                    f"the samples' column {', '.join(sorted(odd))} is new, is missing or has "
+                    "another shape. Your plug-ins must give the same columns throughout a run. "
+                    "If you changed them, start a new run_dir, perhaps with init_from."
                 )
         joined = cls()
         for name in parts[0]:

@@ -27,7 +27,8 @@ class RuntimeSettings(Settings):
     evaluator: Annotated[
         Auto[Runtime], Trait.FREE, Follows("the machine", lambda run, games: run.runtime_for(games))
     ] = None
-    """int8, winograd or onnx on a CPU, mixed or torch. auto: the quickest that the device has."""
+    """What runs the network in self-play: int8, winograd or onnx on a CPU, and mixed or torch on
+    any device. auto: the quickest for the device."""
 
 
 _BESIDE_WINOGRAD = NoEffect(

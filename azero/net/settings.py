@@ -46,13 +46,15 @@ class NetConfig(Pluggable):
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
     final_count: Annotated[bool, Follows("the game", _can_learn_count)] = False
-    """Also foresee each cell's owner and the lead, in a game that can be counted, such as Othello.
-    Unless you set it, a new run does so where it can. In Go it always does."""
+    """Also learn who will own each cell at the end, and by how much the game is won. This needs a
+    game that can be counted, such as Othello, and is then on by default. In Go it is always on."""
     attach_count: bool = True
-    """With final_count and your own network: give that the head. false: it makes those outputs."""
+    """Whether azero adds the head for the final count to a network of your own. Set it to false if
+    your network gives ownership and score itself."""
     extra_heads: Annotated[Parts, AfterValidator(_check_heads)] = Field(default=[])
-    """More heads, as in [wdl] for win/draw/loss, or your own [module.Class].
-    +net.extra_heads.KEY=VALUE sets a key of one, or with several +net.extra_heads.NAME.KEY."""
+    """More heads, as in [wdl] for win/draw/loss, or your own [module.Class]. Give a head an
+    argument with +net.extra_heads.KEY=VALUE. With several heads, write
+    +net.extra_heads.NAME.KEY=VALUE."""
 
     def counts(self, game: Game) -> bool:
         return game.has_final_count or self.final_count
@@ -107,4 +109,4 @@ class LossConfig(Pluggable):
     score_weight: Annotated[Auto[float], NO_COUNT, if_counted(SCORE_WEIGHT)] = Field(
         default=None, ge=0
     )
-    """The same for the final lead. auto: 2."""
+    """In a game with a final count: the weight of foreseeing the final lead. auto: 2."""

@@ -105,8 +105,9 @@ def scaling(path: Path) -> Report:
             charts[name + suffix] = chart
     if not charts:
         raise InputError(
-            f"{path} rates no two checkpoints of known compute, and no network at two simulation "
-            "counts. Run the arena with ladder=true, or with simulations=[0,8,64]."
+            f"{path} gives no figure. That needs two checkpoints with known compute, or one "
+            "network at two numbers of simulations. Run the arena with ladder=true, or with "
+            "simulations=[0,8,64]."
         )
     warnings = []
     if not any(name.startswith("compute") for name in charts):

@@ -46,6 +46,6 @@ def read_index(parent: Path) -> dict[str, str]:
     except (ValueError, KeyError, TypeError):
         pass
     raise InputError(
-        f"{path} is damaged, or no index of a sweep that this azero can read. "
-        "Use another folder, or resume each job by its own."
+        f"{path} is damaged, or is not a list of a sweep's jobs that this azero can read. "
+        "Use another folder, or resume each job with its folder as run_dir."
     )

@@ -86,7 +86,7 @@ def _drive(
     code = source_digests(map(load_target, own_classes(config)))
     if stored:
         _name_changed_code(stored.progress, code)
-    explain = partial(console.say, "Compiling for this machine, which can take half a minute.")
+    explain = partial(console.say, "Compiling for this machine, which can take a minute.")
     with config.start_workers(config.device) as workers, closing(CompileWatch(explain)):
         if config.kind and config.kind.head_start and isinstance(workers, Pool):
             pkgutil.resolve_name(config.kind.head_start)(config, workers)

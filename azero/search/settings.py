@@ -52,19 +52,21 @@ class _SharedKeys(Pluggable):
     solver: bool = True
     """Back proven wins, losses and draws up the tree, and search them no further."""
     forced_moves: bool = True
-    """Use the game's forced moves, such as wins and blocks, and play an only move unevaluated."""
+    """Use the game's hints about forced moves, such as wins and blocks. If only one move is left,
+    it is played without asking the network."""
     rules_of_thumb: RulesOfThumb = True
-    """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
+    """Let forced moves also skip moves that are seldom best. In Go, those fill an eye or pass
     early. In rare positions this hides the best move, and a proof may then be wrong."""
     cache: bool = True
     """Remember evaluations in a bounded table."""
     leaves: int = Field(default=1, ge=1, le=256)
-    """Leaves per game and network call, kept apart by virtual loss. It speeds up single games."""
+    """How many leaves of one tree go to the network together. More make a single game quicker."""
     softening: float = Field(default=1.0, ge=0.1, le=100)
-    """The network's logits are divided by this, so that search also tries moves that it doubts."""
+    """Divide the network's logits by this. Above 1, search also tries moves that the network
+    doubts."""
     score_weight: Annotated[Auto[float], _NO_COUNT] = Field(default=None, ge=0, le=1)
-    """In a game with a final count, such as Go: the share of a value that is the size of the lead.
-    auto: 0.2."""
+    """In a game with a final count, such as Go, search also prefers a larger lead. This is the
+    lead's share of a value. auto: 0.2."""
 
 
 class SearchRules(_RuleKeys, _SharedKeys):  # type: ignore[misc]
@@ -95,10 +97,11 @@ class PlayRules(SearchRules):
     name: RuleName = "puct"
     """The selection rule. `search=gumbel` and `search=puct` set it."""
     rules_of_thumb: RulesOfThumb = False
-    """With forced moves, also skip those that are seldom best. In Go: filling an eye, and passing
+    """Let forced moves also skip moves that are seldom best. In Go, those fill an eye or pass
     early. In rare positions this hides the best move, and a proof may then be wrong."""
     softening: float = Field(default=2.0, ge=0.1, le=100)
-    """The network's logits are divided by this, so that search also tries moves that it doubts."""
+    """Divide the network's logits by this. Above 1, search also tries moves that the network
+    doubts."""
 
 
 class SearchConfig(_SelfPlayRuleKeys, SearchRules):  # type: ignore[misc]

@@ -1,6 +1,6 @@
 # Freestyle gomoku on 15x15, which the first player wins.
 # It learns on 11x11 first. On smaller boards, most games are soon drawn and teach little.
-# After its 60 minutes on two cores, with all aids, it scores about 0.6 against Rapfi at 10,000 nodes.
+# docs/results.md has its strength.
 game: in_a_row
 boards: [15x15k5, 11x11k5]
 budget: {minutes: 60}

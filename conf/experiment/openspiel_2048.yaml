@@ -7,7 +7,7 @@ selfplay: {max_games: 32, moves: 64}  # games are long, and teach only once they
 replay: {growth: 0.15}
 trainer: {batch_size: 256, reuse: 1.5}
 optimizer: {name: muon, lr: 2.0e-3, weight_decay: 0.01}
-loss: {value_weight: 50}  # a game gets a small share of the most that there is
+loss: {value_weight: 50}  # values are tiny here, as a game reaches little of the highest score
 gate: {enabled: false}
 probe: {every: 0}
 summary_games: 0

@@ -1,5 +1,5 @@
 # The textbook recipe: the likeliest legal move, 1% random moves, plain SGD after each game.
-# After a minute on two cores, it plays about as well as random.
+# It explores too little to learn, as docs/results.md shows.
 # `learner=reinforce` is the tuned version.
 learner: reinforce
 game: in_a_row

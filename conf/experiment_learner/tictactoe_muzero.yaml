@@ -1,2 +1,2 @@
-# No rule of the game tells the model what it has never seen, so games start anywhere.
+# The model knows only the positions that it has met, so games start from long random openings.
 selfplay: {opening_plies: 8}

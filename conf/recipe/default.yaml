@@ -1,1 +1,1 @@
-# Every aid that has earned its place. docs/results.md has their measured gains.
+# The defaults, with all aids. docs/results.md has what the main ones gain.

@@ -1,6 +1,9 @@
 """A container's limits, read from copies of the files that Linux shows."""
 
 import os
+import subprocess
+import sys
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -62,3 +65,12 @@ def test_quotas_are_heeded(limits, layout):
 def test_without_a_quota_the_whole_machine_counts(limits):
     whole = (64, psutil.virtual_memory().total)
     assert limits("", {}) == limits("2:cpu:/\n1:memory:/", UNLIMITED) == whole
+
+
+def test_cpu_time_counts_what_a_child_reports_of_itself():
+    code = "import time\nwhile time.process_time() < 0.3: pass\nprint(flush=True)\ninput()"
+    before = machine.cpu_seconds()
+    with subprocess.Popen([sys.executable, "-c", code], stdin=PIPE, stdout=PIPE) as child:
+        child.stdout.readline()
+        assert machine.cpu_seconds() - before >= 0.28
+        child.communicate(b"\n")

@@ -23,6 +23,12 @@ def test_without_shortcuts_every_move_takes_every_simulation(azero):
     assert min(shares) > 0 and sum(shares) == pytest.approx(1)
 
 
+def test_the_cpu_time_is_shown(azero):
+    shown = azero(*BENCH).out
+    assert f"CPU time: {figures()['cpu_seconds']:.1f} s" in shown
+    assert figures()["cpu_seconds"] > 0
+
+
 def test_forced_and_proven_moves_do_not_count_as_searched(azero):
     azero(*BENCH, "selfplay.games=64")
     assert figures()["moves_per_second"] < 0.95 * figures()["all_moves_per_second"]

@@ -115,7 +115,7 @@ def test_a_file_starts_no_program_and_imports_no_class(app_for, tmp_path, monkey
     Path("games.jsonl").write_text(json.dumps(SAVED | names))
     client = app_for(None, review=tmp_path).test_client()
     saved = post(client, "table", saved=[0, 0])["saved"]
-    assert "start no program" in saved["players"][0]["absent"]
+    assert "may not start programs" in saved["players"][0]["absent"]
     assert "trust=trap.Rule" in saved["players"][1]["absent"] and saved["adviser"] == "tictactoe"
     for player in ("saved:0", "saved:1"):
         post(client, "move", 400, player=player)

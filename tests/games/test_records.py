@@ -142,7 +142,7 @@ def test_any_other_column_is_named(read, tmp_path):
         (GOMOKU, "(;GM[4];B[hh];B[aa])", "game 1: move 2, 'a15': it is the second player's turn"),
         (GOMOKU, "(;GM[4];B[hh];AB[aa])", "AB changes the board after move 1"),
         (GOMOKU, "(;GM[4];B[hh];W[a", "cut short"),
-        (FOUR, "4453 4\n4453 67", "line 2: .*67 is none after 4 moves"),
+        (FOUR, "4453 4\n4453 67", "line 2: .*67 cannot be the score after 4 moves"),
         (FOUR, "-" * 20 + "X" + "-" * 21, "a stone hangs in the air"),
         (SMALL, "o,o,b,x,b,b,b,b,b", "1 X and 2 O, so the side to move cannot be told"),
         (SMALL, "x-------- X", "so O is to move"),

@@ -43,7 +43,9 @@ class EnginePlayer:
 
     def __init__(self, settings: EngineSettings) -> None:
         if settings.protocol == "gtp":
-            raise InputError("the protocol is needed before any file is read. Type protocol=gtp")
+            raise InputError(
+                "a settings file cannot choose the protocol. Type protocol=gtp on the command line."
+            )
         self._settings = settings
         self._spec = read_spec(settings.player)
         if self._spec.kind == "engine":

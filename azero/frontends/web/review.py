@@ -242,7 +242,7 @@ class Review:
         """Return who played as `name`. A file may name a checkpoint, but no command or class."""
         spec = self._as_it_played(self._read_spec(name))
         if spec.kind == "engine":
-            raise InputError(f"{clip(name)} is left out, as a file may start no program.")
+            raise InputError(f"{clip(name)} is left out, as a saved game may not start programs.")
         if spec.kind == "own" and spec.source not in setup.factory.settings.trusted:
             raise InputError(
                 f"{clip(name)} is code. If you trust it, add trust={clip(spec.source)}"

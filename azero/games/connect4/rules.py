@@ -37,8 +37,8 @@ class ScoredLine(LineFormat):
             return None
         if abs(int(match[2])) > _top_score(match[1], board):
             raise InputError(
-                f"other lines end with a score, but {match[2]} is none after {len(match[1])} "
-                f"moves on {board}. Check the line and the board."
+                f"other lines end with a score, but {match[2]} cannot be the score after "
+                f"{len(match[1])} moves on {board}. Check the line and the board."
             )
         return Transcript(match[1])
 

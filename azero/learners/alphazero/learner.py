@@ -77,7 +77,8 @@ class AlphaZero(Learner):
         if self._lacks_count and (config.loss.ownership_weight or config.loss.score_weight):
             warnings.append(
                 f"{config.net.label} gives no ownership and score, so the run does not learn the "
-                f"final count. {AS_TRUNK} loss.ownership_weight=0 loss.score_weight=0 hides this."
+                f"final count. {AS_TRUNK} To do without the count, and without this warning, add "
+                "loss.ownership_weight=0 loss.score_weight=0"
             )
         for game in self.setup.games:
             warnings += check_runtime(network, game, config.device, config.selfplay.evaluator)

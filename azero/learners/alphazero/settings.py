@@ -121,12 +121,12 @@ class SelfPlaySearch(SearchConfig):
     """Gumbel: the root moves that enter sequential halving.
     Unless you set it, it rises to half of the simulations, but not beyond 8."""
     c_scale: float = Field(default=0.3, gt=0, le=100)
-    """Gumbel: see c_visit. Values run from -1 to 1."""
+    """Gumbel: how much a move's value counts beside its prior. c_visit has the formula."""
     score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(SCORE_WEIGHT)] = (
         Field(default=None, ge=0, le=1)
     )
-    """In a game with a final count, such as Go: the share of a value that is the size of the lead.
-    auto: 0.2."""
+    """In a game with a final count, such as Go, search also prefers a larger lead. This is the
+    lead's share of a value. auto: 0.2."""
     sample_plies: Annotated[int, _GREEDY, _RULE_DRAWS] = Field(default=12, ge=0)
     """Up to this ply, self-play draws its moves from the policy. See selfplay.temperature."""
 
@@ -135,17 +135,17 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
     jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
-    """Jobs per iteration, dealt out over the boards. auto: the machine's cores, at least 2,
-    and twice as many with CUDA."""
+    """Self-play is split into so many jobs, and each plays one board. auto: one for each core but
+    at least 2, and twice as many with CUDA."""
     first_games: Annotated[_Games, Follows("the budget", _first_games, late=True)] = None
-    """A job starts with so many games, and has 5% more in each iteration, up to `games`. auto:
-    about 256 games on each board over all jobs, and fewer where they would take over an eighth of
-    budget.minutes. If `games` is given, all of them."""
+    """The games that a job starts with. It adds 5% in each iteration, up to selfplay.games. auto:
+    about 256 games a board over all jobs, or fewer in a short run of a long game. If you set
+    selfplay.games, a job starts with all of them."""
     games: Annotated[_Games, Follows("the machine", _games, late=True)] = None
-    """Games that a job plays in lockstep: the network's batch. auto: max_games, but so few that
-    the window can hold four iterations."""
+    """The games that a job plays at once, which is the size of the network's batches. auto:
+    selfplay.max_games, or fewer if the replay window could not hold four iterations."""
     max_games: _Games = None
-    """The most that games=auto chooses. auto: 128 on a CPU, else 256."""
+    """The limit for selfplay.games=auto. auto: 128 on a CPU, and 256 on a GPU."""
     moves: int = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
     opening_plies: int = Field(default=6, ge=0, le=200)
@@ -158,12 +158,13 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     temperature: Annotated[Auto[float], _beside_schedule("temperature"), _NO_SAMPLED_PLIES] = Field(
         default=None, ge=0, le=100
     )
-    """Up to search.sample_plies, draw moves from the search's policy to the power 1 / this.
-    auto: play the move that the search rule chose."""
+    """Up to ply search.sample_plies, draw the moves from the search's policy. A lower temperature
+    favours its best moves more. auto: 1 under PUCT, and the rule's own move under Gumbel."""
     resign_below: Auto[float] = Field(default=None, ge=-1, le=0)
     """A player resigns when its search's value is below this, such as -0.9. auto: never."""
     resign_check: Annotated[float, _NO_RESIGNING] = Field(default=0.1, ge=0, le=1)
-    """The share of games that are played out all the same, to count false resignations."""
+    """This share of games is played out although a player would resign, to count how often
+    resigning is wrong."""
 
     def games_in(self, iteration: int) -> int:
         """Return how many games a job plays at once in an iteration, which counts from 1."""
@@ -180,10 +181,10 @@ class ReplayConfig(Pluggable):
     """The window of samples that training draws from."""
 
     start: int = Field(default=4000, ge=1)
-    """The window holds this many samples plus a share of all samples so far, and at least those
-    of the last iteration."""
+    """Training draws from a window of the newest samples. It starts with this size, and always
+    holds the whole last iteration."""
     growth: float = Field(default=0.4, ge=0, le=1)
-    """That share."""
+    """The window grows by this share of all the samples that were played."""
     capacity: Annotated[int, Follows("the game", _capacity)] = Field(
         default=200_000, ge=1, le=10**8
     )
@@ -217,7 +218,7 @@ class OptimizerConfig(Pluggable):
         BeforeValidator(lambda name: "muon" if name in (None, "auto") else name),
         NoEffect("beside optimizer._target_", lambda run: run.optimizer.target),
     ] = "muon"
-    """adamw, or muon, whose steps cost a little more and teach a tower more."""
+    """muon or adamw. A step of Muon costs a little more, but the network learns more from it."""
     lr: Annotated[float, _SCHEDULED_RATE] = Field(default=4e-3, gt=0)
     """The learning rate, before its decay."""
     weight_decay: Annotated[float, Trait.OFFERED] = Field(default=0.05, ge=0)
@@ -228,20 +229,22 @@ class ScheduleConfig(Settings):
     """Values that are spread evenly over the budget, and joined by straight lines."""
 
     simulations: list[Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)]] = Field(default=[])
-    """Such as [8,32], in place of search.simulations."""
+    """Change search.simulations during the run. [8,32] goes from 8 at the start to 32 at the
+    end."""
     temperature: Annotated[list[Annotated[float, Field(ge=0, le=100)]], _NO_SAMPLED_PLIES] = Field(
         default=[]
     )
-    """Such as [1,1,0.25], in place of selfplay.temperature."""
+    """Change selfplay.temperature during the run, as in [1,1,0.25]."""
     lr: list[Annotated[float, Field(ge=0)]] = Field(default=[])
-    """Such as [0.004,0.0004], in place of optimizer.lr and its decay."""
+    """Set the learning rate over the run, as in [0.004,0.0004]. It replaces optimizer.lr and its
+    decay."""
 
 
 class WarmupConfig(Settings):
     """Supervised learning from game records. It takes the run's first iteration."""
 
     records: Texts = Field(default=[])
-    """Files of finished games, such as an arena's games.jsonl. Empty: self-play alone."""
+    """Files of finished games to learn from before self-play, such as an arena's games.jsonl."""
     epochs: Annotated[float, _NO_RECORDS] = Field(default=4.0, gt=0, le=1000)
     """How often each of their positions is drawn, on average."""
 

@@ -21,7 +21,8 @@ class MuZeroConfig(Settings):
     unroll: int = Field(default=3, ge=1, le=50)
     """The moves that the model follows from each sample."""
     consistency_weight: float = Field(default=2.0, ge=0)
-    """The weight of making the state after a move equal that of the real next position."""
+    """The weight of a loss that pulls the model's next hidden state towards that of the real next
+    position."""
 
 
 class MuZeroSettings(AlphaZeroSettings):

@@ -20,7 +20,7 @@ class WdlSettings(Settings):
     weight: float = Field(default=1.0, ge=0)
     """The weight of its cross-entropy in the loss."""
     value_share: float = Field(default=0.5, ge=0, le=1)
-    """The share of the value that is its chance of a win less that of a loss."""
+    """How much of the network's value comes from this head, as P(win) - P(loss)."""
 
 
 @dataclass

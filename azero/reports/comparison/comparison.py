@@ -44,13 +44,14 @@ class ComparisonSettings(RatingSettings):
     """What runs are compared on."""
 
     metrics: Texts = Field(default=[], max_length=20)
-    """strength, or keys of metrics.jsonl, to plot. The first also makes the table.
-    Empty: strength, the probe and the losses. Only strength needs games."""
+    """What to plot: strength, or keys of metrics.jsonl. The first one also makes the table. By
+    default: strength, the probe and the losses. Games are played only for strength."""
     baseline: str | None = None
     """The group that the others are sooner or later than, by its name in the table.
     By default experiment=baseline, or else the group nearest to the defaults."""
     figure: str | None = None
-    """Which figure an out that names one gets, by the name on the page. By default the first."""
+    """The figure to save when out names a picture, by its name on the page. By default the
+    first."""
 
 
 def compare(

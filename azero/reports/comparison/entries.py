@@ -38,7 +38,8 @@ class RatingSettings(ClusterSettings):
     games: Auto[int] = Field(default=None, ge=16, le=100_000)
     """Each run's last checkpoint plays at least so many. auto: 48 to 1,200, by a game's cost."""
     boards: Texts = Field(default=[])
-    """Rate all runs on these boards. Empty: each on its own, beside the runs that share them."""
+    """Rate all runs on these boards. By default a run is rated on its own boards, against the runs
+    that share them."""
     seed: int = Field(default=0, ge=0)
     """Another seed plays other openings and pairings."""
     device: Device = "auto"

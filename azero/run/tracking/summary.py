@@ -50,8 +50,8 @@ class Learning:
     def units(self) -> str:
         """Say how the pairs of the headline relate to the games of the table."""
         return (
-            f"The table counts the {2 * self.pairs} single games. A pair is two of them from one "
-            "opening, and is won by the player that does better over both."
+            "A pair is two games from one opening, and the player that does better over both "
+            f"wins it. The table counts the {2 * self.pairs} single games."
         )
 
     def __str__(self) -> str:
@@ -65,7 +65,7 @@ class Learning:
             f"{_CONTROLS.get(control, control)}"
         )
         if not self.learned:
-            either = " It had none without search either." if searched else ""
+            either = " It had no lead without search either." if searched else ""
             return f"It did not learn. {evidence}, which is no clear lead ({chance}).{either}"
         if player == "latest":
             return f"It learned, but the gate has promoted nothing yet. {evidence} ({chance})."

@@ -27,7 +27,7 @@ class GumbelSettings(Settings):
     c_visit: float = Field(default=50.0, ge=0)
     """Gumbel: a value adds (c_visit + most visits) * c_scale * value to its move's logit."""
     c_scale: float = Field(default=0.06, gt=0, le=100)
-    """Gumbel: see c_visit. Values run from -1 to 1."""
+    """Gumbel: how much a move's value counts beside its prior. c_visit has the formula."""
 
 
 @inline_kernel

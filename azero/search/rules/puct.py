@@ -23,7 +23,8 @@ class PuctSettings(Settings):
     c_puct: float = Field(default=1.5, ge=0)
     """PUCT: the weight of exploration."""
     fpu_reduction: float = Field(default=0.2, ge=0, le=2)
-    """PUCT: an untried move is worth its position less this times sqrt(the prior tried)."""
+    """PUCT: the doubt about untried moves. Their value is the position's, minus this times the
+    square root of the prior that was tried."""
 
 
 class NoiseSettings(Settings):
