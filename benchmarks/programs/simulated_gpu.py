@@ -1,10 +1,11 @@
-"""Time the server against a SIMULATED device: simulate_gpu.py [RATE [LATENCY_MS [SECONDS]]].
+"""Time the server against a SIMULATED device: `[RATE [LATENCY_MS [SECONDS]]]`.
 
 The device computes nothing. It takes its batches in turn, at RATE positions a second, padding
 included, and each answer arrives LATENCY_MS after its batch is done. All else is real: self-play of
 9x9 Go with a 6x128 network's weights, the workers, their sockets and the server.
 """
 
+import json
 import sys
 import threading
 import time
@@ -12,10 +13,8 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-import psutil
 
 from azero.base.arrays import Array
-from azero.base.machine import core_count, cpu_name
 from azero.base.settings import flatten
 from azero.cli.bench import time_selfplay
 from azero.config.given import Given
@@ -24,7 +23,6 @@ from azero.games.catalog import make_games
 from azero.inference.evaluator import Outputs, Program
 from azero.inference.gpu.runner import padded_size
 from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
-from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
 from azero.workers.inference_server import GpuPool
@@ -64,32 +62,23 @@ class SimulatedDevice:
         return {"logits": noise, "value": noise[:, 0], "score": noise[:, 1], "ownership": owners}
 
 
-def cpu_seconds() -> float:
-    """Return the CPU time of this process, the workers and the server."""
-    own = psutil.Process()
-    return sum(sum(each.cpu_times()[:2]) for each in [own, *own.children(recursive=True)])
-
-
 def main(rate: float = 20_000, latency_ms: float = 0.5, seconds: float = 10) -> None:
     """Print the device's busy share, and what each evaluation costs the CPU."""
     with mock.patch("azero.config.resolve.resolve_device", str):  # the device is simulated
         config: Any = resolve(Given.of(flatten(SETTINGS) | {"boards": ["9x9"]})).config
     games = make_games(config.game, config.boards)
-    jobs = config.selfplay.jobs
     about = Description(game=config.game, boards=["9x9"], network=config.net)
     player = Checkpoint(about, weights_of(new_network(config.net, games[0], 0)))
     device = SimulatedDevice(rate, latency_ms / 1000)
-    with GpuPool(jobs, ["simulated"], device.runner) as pool:
-        jobs = SelfPlayJobs(config, games, pool)
-        counts, seconds, busy = time_selfplay(jobs, player, seconds)
-        before = cpu_seconds()
-        jobs.finish(jobs.start(Iteration(0, 1.0, player, config.seed)))
-        cost = (cpu_seconds() - before) / jobs.counts["evaluations"]
-    fed = counts["evaluations"] / seconds
-    print(f"SIMULATED device: {rate:,.0f} positions a second, latency {latency_ms} ms")
-    print(f"{core_count()} cores of {cpu_name()}, {jobs} x {config.selfplay.games} games")
-    print(f"busy {busy:.0%} of the time, {fed:,.0f} evaluations a second")
-    print(f"each evaluation took {cost * 1e6:.0f} microseconds of CPU time, in all processes")
+    with GpuPool(config.selfplay.jobs, ["simulated"], device.runner) as pool:
+        timing = time_selfplay(SelfPlayJobs(config, games, pool), player, seconds)
+    evaluations = timing.counts["evaluations"]
+    figures = {
+        "busy_share": timing.device_busy_share,
+        "evaluations_per_second": evaluations / timing.seconds,
+        "cpu_seconds_per_evaluation": timing.cpu_seconds / evaluations,
+    }
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
-"""Draw the pictures of docs/how-it-works.md: `python scripts/draw_how_it_works.py`."""
+"""The pictures and tables of docs/how-it-works.md."""
 
 from typing import Any
 
 import numpy as np
-from commands import DOCS
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Rectangle
-from worked_search import NOTATION, POSITION, search
 
 from azero.base.arrays import Array
 from azero.search.node import Node
+from benchmarks.benchmark import Benchmark, Row
+from benchmarks.tables.worked_search import NOTATION, POSITION, search, tables
 
 BLUE, RED, GREY, PALE = "#0072b2", "#d55e00", "#58626c", "#eaf3f9"
 CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
@@ -126,6 +126,14 @@ def draw_network() -> Figure:
     return figure
 
 
-if __name__ == "__main__":
-    for title, draw in {"loop": draw_loop, "tree": draw_tree, "network": draw_network}.items():
-        draw().savefig(DOCS / "images" / f"how-{title}.png", dpi=110)
+HOW_IT_WORKS = Benchmark(
+    "how_it_works",
+    "the worked search, and the pictures that explain AlphaZero",
+    [Row("tables", lambda bench: tables())],
+    lambda figures: dict(figures["tables"]),
+    {
+        "how-loop": lambda figures: draw_loop(),
+        "how-tree": lambda figures: draw_tree(),
+        "how-network": lambda figures: draw_network(),
+    },
+)

@@ -1,8 +1,10 @@
 """Time a 5x32 tower on 9x9 Go with each kind of convolution.
 
-They take turns on one thread, so that a slow minute hits them all. The medians are printed.
+They take turns on one thread, so that a slow minute hits them all. The medians are printed
+as JSON.
 """
 
+import json
 import statistics
 import timeit
 from collections.abc import Callable
@@ -10,7 +12,6 @@ from functools import partial
 
 import torch
 
-from azero.base.machine import cpu_name
 from azero.games.catalog import GameConfig, make_games
 from azero.inference.kernels.training import use_winograd
 from azero.inference.load import load_evaluator
@@ -19,7 +20,6 @@ from azero.inference.settings import CPU_RUNTIMES
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
 from azero.net.settings import NetConfig
-from azero.run.tracking.console import table
 
 BATCH, TURNS = 64, 25
 ABOUT = Description(game=GameConfig(name="go"), boards=["9x9"], network=NetConfig(blocks=5))
@@ -39,13 +39,13 @@ def contestants() -> dict[str, Callable[[], object]]:
     checkpoint = Checkpoint(ABOUT, weights_of(new_network(ABOUT.network, game, seed=0)))
     for runtime in CPU_RUNTIMES:
         evaluator = load_evaluator(checkpoint, game, "cpu", runtime, states.copy)
-        found[f"play, {evaluator.runtime}"] = partial(evaluator.forward, planes)
+        found[f"play, `{evaluator.runtime}`"] = partial(evaluator.forward, planes)
     for kind in "torch", "winograd":
         network = new_network(ABOUT.network, game, seed=0)
         network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         if kind == "winograd":
             use_winograd(network)
-        found[f"gradient, {kind}"] = partial(gradient, network, torch.from_numpy(planes))
+        found[f"training, `{kind}`"] = partial(gradient, network, torch.from_numpy(planes))
     return found
 
 
@@ -54,8 +54,8 @@ def main() -> None:
     torch.set_num_threads(1)
     timed = contestants()
     turns = [[timeit.timeit(own, number=1) for own in timed.values()] for _ in range(TURNS)]
-    rates = [f"{BATCH / statistics.median(own):,.0f}" for own in zip(*turns, strict=True)]
-    print(table([cpu_name(), "positions per second"], list(zip(timed, rates, strict=True))))
+    rates = [BATCH / statistics.median(seconds) for seconds in zip(*turns, strict=True)]
+    print(json.dumps(dict(zip(timed, rates, strict=True))))
 
 
 if __name__ == "__main__":

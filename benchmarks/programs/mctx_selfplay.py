@@ -1,4 +1,4 @@
-"""Print the moves per second of mctx + pgx on Connect Four: `python mctx_selfplay.py SECONDS`.
+"""Print the moves per second of mctx + pgx on Connect Four, over so many `SECONDS`.
 
 The network has the tower and the heads of azero's, with random weights. The whole move is one
 compiled function, and its compilation is not timed.

@@ -1,4 +1,4 @@
-"""Print the tables of docs/how-it-works.md: `python scripts/worked_search.py`.
+"""The worked search of docs/how-it-works.md.
 
 The visits, values and policies are those of azero's own search. The scores are the page's formulas,
 applied to them.
@@ -7,7 +7,6 @@ applied to them.
 from typing import Any
 
 import numpy as np
-from commands import table
 
 from azero.base.arrays import Array
 from azero.games.catalog import GameConfig, make_games
@@ -17,6 +16,7 @@ from azero.search.node import Node
 from azero.search.result import SearchResult
 from azero.search.search import Search
 from azero.search.settings import SearchConfig
+from benchmarks.markdown import table
 
 POSITION = "b2 a1 b3 b1 c1 a3"
 SIMULATIONS = {"puct": 8, "gumbel": 12}
@@ -93,5 +93,5 @@ def _number(value: Any) -> str:
     return str(value) if isinstance(value, np.integer) else f"{value:z.2f}"
 
 
-if __name__ == "__main__":
-    print(puct_table(), result_table("puct"), result_table("gumbel"), sep="\n\n")
+def tables() -> dict[str, str]:
+    return {"steps": puct_table(), "puct": result_table("puct"), "gumbel": result_table("gumbel")}

@@ -1,13 +1,17 @@
-"""Check each of OpenSpiel's games that qualifies, and train it briefly. Names narrow the list."""
+"""Check each of OpenSpiel's games that qualifies, and train it briefly.
 
-import sys
+The last line printed is JSON: azero's reason to refuse each game, or "" for one that trained.
+"""
+
+import json
+import multiprocessing
 import tempfile
-import time
 from typing import Any
 
 import pyspiel
 
 import azero
+from azero.base.machine import core_count
 from azero.games.openspiel.rules import OpenSpiel
 
 BRIEF: dict[str, Any] = {
@@ -23,8 +27,7 @@ BRIEF: dict[str, Any] = {
 }
 
 
-def verdict(name: str) -> str:
-    """Return "ok", or why not."""
+def refusal(name: str) -> str:
     try:
         game = OpenSpiel(name)
         azero.check_game(game, games=2)
@@ -32,19 +35,19 @@ def verdict(name: str) -> str:
             azero.train(azero.TrainConfig(game=game.name, run_dir=folder, **BRIEF))
     except azero.AzeroError as error:
         return str(error)
-    return "ok"
+    return ""
 
 
 def main() -> None:
-    """Print a line for each game to stderr, as training prints to stdout."""
     qualifying = [
         kind.short_name
         for kind in pyspiel.registered_games()
         if (kind.dynamics.name, kind.information.name) == ("SEQUENTIAL", "PERFECT_INFORMATION")
     ]
-    for name in sys.argv[1:] or sorted(qualifying):
-        began = time.perf_counter()
-        print(f"{name}: {verdict(name)} ({time.perf_counter() - began:.0f} s)", file=sys.stderr)
+    qualifying.sort()
+    with multiprocessing.get_context("spawn").Pool(core_count()) as pool:
+        reasons = pool.map(refusal, qualifying, 1)
+    print(json.dumps(dict(zip(qualifying, reasons, strict=True))))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
-"""AlphaZero on mctx + pgx, for Connect Four: `mctx_alphazero.py MINUTES POSITIONS [KEY=VALUE ...]`.
+"""AlphaZero on mctx + pgx, for Connect Four: `MINUTES SHARES POSITIONS`.
 
-It trains for MINUTES on all cores, and prints the share of mistakes in POSITIONS, with 32
-simulations. The keys are those of `Recipe`. To be a fair rival it has the general methods that
-azero has: a replay window, mirrored samples, random openings, values from the search, Muon, and a
-falling learning rate. Compiling is not charged to it.
+It trains for MINUTES on all cores. It prints as JSON its mistakes in POSITIONS, with 32
+simulations, after each of the SHARES of that time and at the end. To be a fair rival it has the
+general methods that azero has: a replay window, mirrored samples, random openings, values from the
+search, Muon, and a falling learning rate. Compiling is not charged to it.
 """
 
-import ast
 import csv
+import json
 import sys
 import time
 from functools import partial
@@ -24,13 +24,13 @@ from azero.base.machine import core_count
 
 jax.config.update("jax_num_cpu_devices", 1 + core_count())  # before any array is made
 
-from mctx_selfplay import GAME, network, new_weights, play, search  # noqa: E402
+from benchmarks.programs.mctx_selfplay import GAME, network, new_weights, play, search  # noqa: E402
 
 JUDGED_WITH, VALUE_WEIGHT = 32, 2.0
 
 
 class Recipe(NamedTuple):
-    """The settings. docs/results.md says how they were chosen."""
+    """The settings. Most are those that won for azero."""
 
     blocks: int = 3
     channels: int = 32
@@ -132,9 +132,10 @@ def mirrored(samples: Samples) -> Samples:
     return Samples(observation[:, :, ::-1], legal[:, ::-1], policy[:, ::-1], value)
 
 
-def train(recipe: Recipe, minutes: float) -> Any:
-    """Return the weights. The clock starts after the second iteration, when all is compiled.
+def train(recipe: Recipe, minutes: float) -> dict[float, Any]:
+    """Return each iteration's weights, by the minutes that were spent until then.
 
+    The clock starts after the second iteration, when all is compiled.
     XLA keeps little more than one core busy with each of its devices. So each core gets a device
     for self-play, and the trainer works on one more meanwhile.
     """
@@ -147,6 +148,7 @@ def train(recipe: Recipe, minutes: float) -> Any:
     play_on, played = jax.jit(partial(self_play, recipe)), list[Samples]()
     steps = int(recipe.reuse * len(actors) * recipe.games * recipe.moves / recipe.batch)
     spent, began = 0.0, None
+    history = {}
     while spent < 1:
         key, *keys = jax.random.split(key, 1 + len(actors))
         jobs = zip(games, keys, actors, strict=True)
@@ -163,10 +165,11 @@ def train(recipe: Recipe, minutes: float) -> Any:
         games = [own for own, _ in playing]
         played += [jax.device_get(samples) for _, samples in playing]
         spent = (time.perf_counter() - began) / (60 * minutes) if began else 0.0
-    return weights
+        history[spent * minutes] = weights
+    return history
 
 
-def mistake_rate(weights: Any, positions: Path) -> float:
+def mistake_rates(networks: list[Any], positions: Path) -> list[float]:
     """Search each position of a table with `position` and `best_moves`, as digits of columns."""
     rows = list(csv.DictReader(positions.read_text().splitlines()))
     columns = np.array([list(map(int, row["position"].ljust(42, "0"))) for row in rows]) - 1
@@ -179,19 +182,22 @@ def mistake_rate(weights: Any, positions: Path) -> float:
     step = jax.jit(jax.vmap(unless_done))
     for ply in range(columns.shape[1]):
         state = step(state, columns[:, ply])
-    found = jax.jit(partial(search, simulations=JUDGED_WITH, gumbel_scale=0.0))(weights, state, key)
-    moves = zip(np.asarray(found.action) + 1, rows, strict=True)
-    return float(np.mean([str(move) not in row["best_moves"] for move, row in moves]))
+    choose = jax.jit(partial(search, simulations=JUDGED_WITH, gumbel_scale=0.0))
+    rates = []
+    for weights in networks:
+        moves = zip(np.asarray(choose(weights, state, key).action) + 1, rows, strict=True)
+        rates.append(float(np.mean([str(move) not in row["best_moves"] for move, row in moves])))
+    return rates
 
 
-def main(minutes: str, positions: str, *settings: str) -> None:
-    """Train, and print the share of mistakes."""
-    pairs = (setting.split("=") for setting in settings)
-    recipe = Recipe(**{name: ast.literal_eval(value) for name, value in pairs})
-    print(mistake_rate(train(recipe, float(minutes)), Path(positions)))
+def main(minutes: str, shares: str, positions: str) -> None:
+    history = train(Recipe(), float(minutes))
+    times = np.array(list(history))
+    wanted = times[-1] * np.array([*map(float, shares.split(",")), 1])
+    chosen = [float(times[abs(times - moment).argmin()]) for moment in wanted]
+    rates = mistake_rates([history[moment] for moment in chosen], Path(positions))
+    print(json.dumps([{"minutes": m, "mistakes": r} for m, r in zip(chosen, rates, strict=True)]))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
     main(*sys.argv[1:])

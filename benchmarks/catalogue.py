@@ -1,0 +1,39 @@
+"""All benchmarks, in the order of the results page."""
+
+from benchmarks.tables import (
+    aids,
+    connect4,
+    dead_stones,
+    error_rates,
+    how_it_works,
+    learners,
+    matches,
+    openspiel,
+    runtimes,
+    shipped,
+    speed,
+    tictactoe,
+    tutorials,
+)
+
+_LISTED = (
+    connect4.CONNECT4,
+    matches.GO,
+    matches.GOMOKU,
+    tictactoe.TICTACTOE,
+    shipped.SHIPPED,
+    aids.AIDS,
+    learners.LEARNERS,
+    learners.BASELINES,
+    speed.SELFPLAY,
+    speed.PLUGINS,
+    runtimes.RUNTIMES,
+    runtimes.SIMULATED_GPU,
+    error_rates.ERROR_RATES,
+    dead_stones.DEAD_STONES,
+    openspiel.GAMES,
+    tutorials.FIRST_EXPERIMENT,
+    tutorials.SCALING,
+    how_it_works.HOW_IT_WORKS,
+)
+BENCHMARKS = {benchmark.name: benchmark for benchmark in _LISTED}
