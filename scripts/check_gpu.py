@@ -6,18 +6,19 @@ SECONDS.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from commands import DOCS, azero, table
-
 from azero.base.errors import AzeroError
 from azero.base.machine import core_count, cpu_name
 from azero.inference.device import resolve_device
+from azero.run.tracking.console import table
 
+ROOT = Path(__file__).resolve().parent.parent
 BATCH = 128
 SETUPS = {
     "Connect Four, 3x32, 32 simulations": (
@@ -25,6 +26,13 @@ SETUPS = {
     ),
     "Go 9x9, 6x128, 16 simulations": "game=go boards=[9x9] net.blocks=6 net.channels=128",
 }
+
+
+def azero(folder: Path, *arguments: str) -> None:
+    print("azero", *arguments, flush=True)
+    environment = os.environ | {"WANDB_MODE": "disabled"}
+    command = [sys.executable, "-m", "azero", *arguments]
+    subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, check=True)
 
 
 def figures(folder: Path, keys: list[str], seconds: float) -> list[str]:
@@ -42,16 +50,19 @@ def figures(folder: Path, keys: list[str], seconds: float) -> list[str]:
 
 def mctx_row(seconds: float) -> list[str]:
     """Return the row of mctx + pgx, which keeps its trees on the device."""
-    program = "import jax, mctx_selfplay as m; print(m.moves_per_second({}), jax.default_backend())"
+    program = (
+        "import jax, benchmarks.programs.mctx_selfplay as rival\n"
+        "print(rival.moves_per_second({}), jax.default_backend())"
+    )
     command = [sys.executable, "-c", program.format(seconds)]
-    rate, place = subprocess.check_output(command, cwd=Path(__file__).parent, text=True).split()
+    rate, place = subprocess.check_output(command, cwd=ROOT, text=True).split()
     return [f"the first, by mctx + pgx on {place}, 256 games", f"{float(rate):,.0f}", "", "", ""]
 
 
 def main(name: str = "cuda", seconds: str = "30") -> int:
     """Return the status of the tests."""
     device = resolve_device(name)
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "cuda"], cwd=DOCS.parent)
+    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "-m", "cuda"], cwd=ROOT)
     rows = []
     for setup, keys in SETUPS.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -74,7 +74,8 @@ class Challenge:
         memory = f"{figures['training']['peak_gigabytes']:.1f} GB"
         row = [f"{last['minutes']:.0f}", tally(last), score(last), memory]
         header = ["minutes", "won/drawn/lost", "score", "peak memory"]
-        return {"table": table(header, [row])} | {k: str(last[k]) for k in ("wins", "losses")}
+        counts = {key: str(last[key]) for key in ("wins", "losses")}
+        return {"table": table(header, [row])} | counts
 
     def draw(self, figures: Figures) -> Figure:
         points = [*figures["on_the_way"], figures["at_the_end"]]

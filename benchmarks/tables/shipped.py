@@ -136,7 +136,6 @@ def texts(figures: Figures) -> dict[str, str]:
         rows.append([f"`{player}`", match.label, tally(result), score(result)])
     shown = {f"hex{side}": f"{figures[f'hex{side}']} of {side * side}" for side in HEX_SIDES}
     shown["connect4"] = f"{figures['connect4']:.1%}"
-    shown["grhino"] = str(figures["grhino"]["wins"])
     shown["table"] = table(["network", "opponent", "won/drawn/lost", "score"], rows)
     return shown
 

@@ -1,4 +1,4 @@
-# A W&B sweep: `wandb sweep scripts/wandb_sweep.yaml`, then the `wandb agent` line that it prints.
+# A W&B sweep: `wandb sweep wandb_sweep.yaml`, then the `wandb agent` line that it prints.
 method: bayes
 metric: {name: probe/score, goal: maximize}
 parameters:

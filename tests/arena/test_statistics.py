@@ -48,7 +48,6 @@ def test_between_equal_players_the_interval_covers_a_half_about_95_percent(board
     game = game_of(board)
     intervals = [result_of(game, (agent, agent), 100, plies, s).score_interval for s in range(400)]
     coverage = np.mean([low <= 0.5 <= high for low, high in intervals])
-    print(f"coverage on {board}: {coverage:.1%}")
     assert 0.925 <= coverage <= 0.98
 
 

@@ -145,7 +145,7 @@ def test_the_slurm_config_runs_in_submitits_local_mode(tmp_path):
 
 
 def test_the_wandb_sweep_file_names_real_keys_and_a_real_metric(azero, trained):
-    sweep = yaml.safe_load((ROOT / "scripts/wandb_sweep.yaml").read_text())
+    sweep = yaml.safe_load((ROOT / "docs/examples/wandb_sweep.yaml").read_text())
     fixed = [word for word in sweep["command"] if "=" in word]
     tried = [f"{k}={v.get('values', [v.get('min')])[0]}" for k, v in sweep["parameters"].items()]
     assert "experiment: gomoku6" in azero("train", *fixed, *tried, "--cfg", "job").out

@@ -2,9 +2,9 @@
 
 import re
 
-from tests.helpers import ROOT
+from benchmarks.pages import pages
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = pages()
 
 
 def blocks(page, language):

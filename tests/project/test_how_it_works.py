@@ -1,6 +1,5 @@
 """The numbers in docs/how-it-works.md are those of the real search and the real defaults."""
 
-import importlib
 import itertools
 import re
 
@@ -8,24 +7,19 @@ import numpy as np
 import pytest
 
 from azero.base.settings import flatten
+from benchmarks.tables import worked_search as worked
 from tests.helpers import ROOT, AlphaZeroRun
 
 PAGE = (ROOT / "docs/how-it-works.md").read_text("utf-8")
 
 
-@pytest.fixture
-def worked(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "scripts")
-    return importlib.import_module("worked_search")
-
-
-def test_the_page_shows_what_the_search_does(worked):
+def test_the_page_shows_what_the_search_does():
     board = worked.NOTATION.draw(worked.NOTATION.read(worked.POSITION).states[0])
     for shown in (board, worked.puct_table(), *map(worked.result_table, ["puct", "gumbel"])):
         assert shown in PAGE
 
 
-def test_the_pages_formulas_are_those_of_the_search(worked):
+def test_the_pages_formulas_are_those_of_the_search():
     roots = [worked.search("puct", count).roots[0] for count in range(30)]
     for before, after in itertools.pairwise(roots):
         taken = (after.moves.visits - before.moves.visits).argmax()

@@ -1,4 +1,4 @@
-"""The verdict's error rates, on simulated games. `pytest -s` prints them."""
+"""The verdict's error rates, on simulated games."""
 
 import numpy as np
 import pytest
@@ -7,45 +7,20 @@ from scipy import stats
 from azero.arena.statistics import Meeting, fit_elo
 from azero.reports.comparison.leads import Leads, Luck, sooner
 from azero.reports.comparison.tournament import Planner
+from benchmarks.simulated_games import reports
 
 NO_LUCK = Luck(0, 0)
-GAMES, SIZE = 320, 40
-"""What a report plays for each of 30 runs of Connect Four."""
-
-
-def reports(groups, seeds, spread, lead=0, count=1000):
-    """Yield each report's groups in order, and whether each but the first is behind."""
-    rng = np.random.default_rng([groups, seeds, lead])
-    members = [[f"{group}/{seed}" for seed in range(seeds)] for group in range(groups)]
-    sides = {name: str(group) for group, names in enumerate(members) for name in names}
-    pairings = Planner([], SIZE, rng).top_up(sides, GAMES, {})
-    for _ in range(count):
-        elos = rng.normal(0, np.reshape(spread, (-1, 1)), (groups, seeds))
-        elos[0] += lead
-        elo = dict(zip(sides, elos.ravel(), strict=True))
-        chances = np.array([1 / (1 + 10 ** ((elo[b] - elo[a]) / 400)) for a, b in pairings])
-        scores = rng.binomial(2, chances[:, None], (len(pairings), SIZE // 2)) / 2
-        scale = fit_elo([Meeting.of(*own, s) for own, s in zip(pairings, scores, strict=True)])
-        samples = [scale.values[[scale.place[name] for name in names]] for names in members]
-        first, *others = order = np.argsort([-own.mean() for own in samples]).tolist()
-        leads = Leads(samples)
-        lucks = {
-            o: Luck.of(scale.covariance_of(members[first] + members[o]), seeds) for o in others
-        }
-        yield order, [leads.of(first, other, luck).is_clear for other, luck in lucks.items()]
 
 
 @pytest.mark.parametrize("seeds", [2, 3, 5])
 @pytest.mark.parametrize("groups", [2, 10])
 def test_equal_groups_are_seldom_told_apart(groups, seeds):
     behind = np.array([own for _, own in reports(groups, seeds, spread=30)])
-    print(f"winner: {behind.all(axis=1).mean():.1%}, any behind: {behind.any(axis=1).mean():.1%}")
     assert behind.any(axis=1).mean() <= 0.05
 
 
 def test_three_seeds_find_a_lead_of_150_nine_times_in_ten():
     found = [order[0] == 0 and all(behind) for order, behind in reports(2, 3, 30, lead=150)]
-    print(f"found: {np.mean(found):.1%}")
     assert np.mean(found) >= 0.9
 
 
