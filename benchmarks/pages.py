@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,11 +18,8 @@ PLACE = re.compile(r"<!--(\w+\.\w+)-->(.*?)<!--/-->", re.S)
 
 def pages() -> list[Path]:
     """Return all pages that may show a figure."""
-    return [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md")), *_readmes()]
-
-
-def _readmes() -> list[Path]:
-    return [ROOT / "checkpoints" / "README.md", ROOT / "benchmarks" / "README.md"]
+    patterns = ("*.md", "docs/**/*.md", "checkpoints/*.md", "benchmarks/*.md")
+    return [page for pattern in patterns for page in sorted(ROOT.glob(pattern))]
 
 
 def unmeasured(benchmark: Benchmark) -> list[str]:
@@ -43,10 +41,12 @@ def texts_of(benchmark: Benchmark) -> dict[str, str]:
 
 
 def _source(benchmark: Benchmark) -> str:
-    rows = store.load(benchmark.name).values()
-    sources = {f"{row['cores']} cores, {_plain(row['cpu'])}, {row['commit']}" for row in rows}
+    commits = defaultdict[str, set[str]](set)
+    for row in store.load(benchmark.name).values():
+        commits[f"{row['cores']} cores of {_plain(row['cpu'])}"].add(row["commit"])
+    sources = [f"{machine}, at {', '.join(sorted(at))}" for machine, at in commits.items()]
     link = f"[`{benchmark.name}`](../benchmarks/results/{benchmark.name}.json)"
-    return f"<sub>{link}: {'; '.join(sorted(sources))}</sub>"
+    return f"<sub>{link}: {'; '.join(sources)}</sub>"
 
 
 def _plain(cpu: str) -> str:

@@ -139,7 +139,7 @@ class AgentFactory:
             raise InputError(f"the player '{clip(spec.text, 200)}': {error}") from None
         if rules.target and rules.target not in self.settings.trusted:  # a run stores its specs
             remedy = f"add trust={clip(rules.target)}"
-            raise untrusted(f"the player '{clip(spec.text, 200)}' names code", remedy)
+            raise untrusted(f"the player '{clip(spec.text, 200)}' uses your own rule", remedy)
         return rules
 
     def untrained(self, game: Game, like: Checkpoint | None) -> Checkpoint:

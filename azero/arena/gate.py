@@ -107,12 +107,13 @@ def decide(config: GateConfig, trials: Trials) -> Decision:
     pairs = np.concatenate(list(duels.values()))
     won, lost = int((pairs > 0.5).sum()), int((pairs < 0.5).sum())
     promoted = passed
-    reason = f"won {won} and lost {lost} of {len(pairs)} pairs against the best"
+    record = f"won {won} and lost {lost} of {len(pairs)} pairs"
+    reason = f"{record} against the best"
     if veto:
         promoted, reason = False, veto
     elif not passed and sign_test(won, lost) > _BEHIND:
         promoted, finding = _tiebreak(trials.tiebreak())
-        reason = f"level with the best, {won} pairs to {lost}; {finding}"
+        reason = f"level with the best, as it {record}; {finding}"
     everything = baselines | {f"{board}/best": scores for board, scores in duels.items()}
     return Decision(promoted, reason, {k: float(s.mean()) for k, s in everything.items()})
 
@@ -136,7 +137,7 @@ def _tiebreak(flaws: Contrast) -> tuple[bool, str]:
     worse = int((flaws.candidate > flaws.best).sum())
     only_one_is_perfect = flaws.exhaustive and flaws.best.any() and not flaws.candidate.any()
     promoted = bool(only_one_is_perfect) or sign_test(worse, better) <= _TIEBREAK_RATE
-    tests = "positions" if flaws.exhaustive else "tests"
+    tests = "positions" if flaws.exhaustive else "trials"
     return promoted, f"without search, better in {better} {tests} and worse in {worse}"
 
 

@@ -3,7 +3,8 @@
 import contextlib
 import math
 import re
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,8 @@ class Views:
 
 MAX_ACTIONS = 32_767
 """Histories hold actions as int16."""
+_BATCH = 8
+"""So many last moves of each game are also played as one batch."""
 
 
 class CannotGoOnError(Exception):
@@ -121,6 +124,7 @@ class Checker:
         self.expect(np.array_equal(state, self.call(game.start)), "start() must not vary")
         self.expect(self._result(state) is None, "the game is over at the start", fatal=True)
         symmetries = self._symmetries(state)
+        last_steps = deque[tuple[Array, int, Array]](maxlen=_BATCH)
         while self._result(state) is None and len(self.moves) < game.drawn_after:
             legal = self._legal(state)
             odds = self._odds(state, legal)
@@ -129,11 +133,13 @@ class Checker:
             self._result(after)
             self._check_inputs(state, legal)
             self._check_batches(state, legal, action, after)
+            last_steps.append((state, action, after))
             for index, symmetry in enumerate(symmetries):
                 self._check_symmetry(index, symmetry, state, action, after)
             self.moves.append(str(self.call(game.move_name_in, state, action)))
             state = after
-            self.played = self.played + 1
+            self.played += 1
+        self._check_rows_apart(last_steps)
         self.ended |= self._result(state) is not None
         remedy = "End it in result(), or set drawn_after"
         endless = f"the game never ends in {MAX_PLIES} moves. {remedy}"
@@ -281,6 +287,12 @@ class Checker:
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self._rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")
+
+    def _check_rows_apart(self, steps: Iterable[tuple[Array, int, Array]]) -> None:
+        """Repeat some single steps as one batch."""
+        states, actions, afters = map(np.array, zip(*steps, strict=True))
+        alike = np.array_equal(self.call(self.game.step_batch, states, actions), afters)
+        self.expect(alike, "step_batch() must step each row of a batch as it steps that row alone")
 
     def _survey(self, method: Callable[[Array], Survey], states: Array) -> Survey:
         survey = self.call(method, states)

@@ -17,13 +17,16 @@ MINUTES = 4
 SIMULATIONS = 32
 DEEP_SIMULATIONS = 600
 SHARES = (0.125, 0.25, 0.5, 0.75)
-NO_HINTS = "search.forced_moves=false"
+NO_FORCED_MOVES = "search.forced_moves=false"
+NO_HINTS = f"net.features=false {NO_FORCED_MOVES}"
+PLAIN = "recipe=alphazero"
 LABELS = {
     "default": "azero",
-    "no_hints": "azero without features and forced moves",
+    "no_hints": "azero without hints",
     "mctx": "AlphaZero on mctx + pgx",
-    "muzero": "azero, learner=muzero",
-    "plain": "azero, recipe=alphazero",
+    "muzero": "MuZero",
+    "plain_32": "plain recipe, trained with 32 simulations",
+    "plain": "plain recipe, trained with 8",
 }
 CITED = [
     ["AlphaZero.jl, on an RTX 2070", "15 to 30 hours", "600", "2.1%"],
@@ -46,6 +49,10 @@ def curve(name: str, training: str, searching: str, bench: Workbench) -> list[di
     return points
 
 
+def curve_row(name: str, training: str = "", searching: str = "") -> Row:
+    return Row(name, partial(curve, name, training, searching), [PONS])
+
+
 def deep_search(bench: Workbench) -> float:
     """Judge the default run with as many simulations as AlphaZero.jl had."""
     _, best = stages_of(bench, "default", "")[-1]
@@ -63,8 +70,9 @@ def texts(figures: Figures) -> dict[str, str]:
     time = f"{MINUTES} minutes"
     rows = [[label, time, str(SIMULATIONS), last[name]] for name, label in LABELS.items()]
     rows.append(["azero", time, str(DEEP_SIMULATIONS), f"{figures['deep_search']:.1%}"])
-    header = ["program", "training", "simulations", "mistakes"]
-    return {"table": table(header, rows + CITED), "azero": last["default"], "mctx": last["mctx"]}
+    header = ["program", "training", "simulations in the test", "mistakes"]
+    headlines = {name: last[name] for name in ("default", "no_hints", "mctx")}
+    return {"table": table(header, rows + CITED)} | headlines
 
 
 def draw(figures: Figures) -> Figure:
@@ -78,7 +86,7 @@ def draw(figures: Figures) -> Figure:
     axes.set_yticks([0.02, 0.03, 0.05, 0.1, 0.2])
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_minor_formatter(NullFormatter())
-    plots.count_from_zero(axes)
+    axes.set_xlim(left=0)
     plots.add_legend(figure, legend)
     plots.add_note(figure, [f"Connect Four, with {SIMULATIONS} simulations. Lower is better."])
     return figure
@@ -88,15 +96,12 @@ CONNECT4 = Benchmark(
     "connect4",
     "mistakes in Connect Four against training time, beside mctx + pgx",
     [
-        Row("default", partial(curve, "default", "", ""), [PONS]),
-        Row(
-            "no_hints",
-            partial(curve, "no_hints", f"net.features=false {NO_HINTS}", NO_HINTS),
-            [PONS],
-        ),
+        curve_row("default"),
+        curve_row("no_hints", NO_HINTS, NO_FORCED_MOVES),
         Row("mctx", rival_curve, [PONS, MCTX]),
-        Row("muzero", partial(curve, "muzero", "learner=muzero", ""), [PONS]),
-        Row("plain", partial(curve, "plain", "recipe=alphazero", "recipe=alphazero"), [PONS]),
+        curve_row("muzero", "learner=muzero"),
+        curve_row("plain_32", f"{PLAIN} search.simulations=32", PLAIN),
+        curve_row("plain", PLAIN, PLAIN),
         Row("deep_search", deep_search, [PONS]),
     ],
     texts,

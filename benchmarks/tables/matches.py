@@ -86,7 +86,7 @@ class Challenge:
         axes.errorbar(minutes, scores, abs(intervals.T - scores), lw=1.4, **plots.style(0))
         axes.axhline(0.5, color="#888888", linestyle="--", linewidth=0.8)
         axes.set_ylim(-0.02, 1.02)
-        plots.count_from_zero(axes)
+        axes.set_xlim(left=0)
         plots.add_note(figure, [f"{self.title}. Bars are 95% intervals."])
         return figure
 

@@ -67,6 +67,10 @@ def by_chance(self, state, action, toss=itertools.count()):  # noqa: B008
     return Hex.step(self, state, np.flatnonzero(self.legal(state))[next(toss) % 2 - 1])
 
 
+def with_the_first_action(game, states, actions):
+    return np.stack([game.step(state, actions[0]) for state in states])
+
+
 def flipped(self, states):
     survey = Hex.survey(self, states)
     return survey._replace(result=-survey.result)
@@ -95,6 +99,7 @@ BROKEN = [
     (Hex, "move_name", lambda s, action: "same", "two legal moves one name"),
     (Hex, "move_name", lambda s, action: f"to {action}", "hold a space"),
     (Hex, "step_batch", lambda s, states, actions: states.copy(), "disagrees with step"),
+    (Hex, "step_batch", with_the_first_action, "each row of a batch"),
     (Hex, "survey", flipped, "survey.. disagrees"),
     (Hex, "encode_batch", lambda s, states, _: np.zeros((2, 4, 4, 4)), "disagrees with encode"),
     (Hex, "heuristic", lambda s, state: 0.5, "must return an integer"),

@@ -95,7 +95,7 @@ def test_the_plain_recipe_is_measured_without_aids_and_on_unseen_positions(azero
 
 @pytest.mark.parametrize(
     ("stored", "headline"),
-    [("release1/runs/two_boards", "Learning was not measured"), ("format2", "It learned.")],
+    [("release1/runs/two_boards", "No closing match has tested"), ("format2", "It learned.")],
 )
 def test_a_stored_summary_opens_whole(stored, headline):
     folder = ROOT / "tests/fixtures" / stored

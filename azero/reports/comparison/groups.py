@@ -23,6 +23,8 @@ _INCIDENTAL = (
     *("wandb", "checkpoints", "summary_games", "probe.every", "ppo.tensorboard", *_NAMES),
 )
 """Keys, and groups of keys, that change nothing that a run learns or measures."""
+_CHOSEN_BY_NAME = ("search", "optimizer")
+"""A user's class replaces the built-in one that `name` chooses, and so is listed as that name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +54,10 @@ class Group:
 
     @property
     def changes(self) -> int:
-        """How many of its `settings` are not the default."""
-        return sum(value != spelled(_defaults().get(key)) for key, value in self.settings.items())
+        """How many of its `settings` are not the default. A user's class counts twice."""
+        changed = [value != spelled(_defaults().get(key)) for key, value in self.settings.items()]
+        classes = ["." in self.settings.get(f"{part}.name", "") for part in _CHOSEN_BY_NAME]
+        return sum(changed) + sum(classes)
 
 
 def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[Group]:
@@ -108,7 +112,11 @@ def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
     values["device"] = str(values["device"]).partition(":")[0]
     unused = _without_effect(values)
     bearing = {key for key in values if key not in unused and not key.startswith(_INCIDENTAL)}
-    return {key: spelled(value) for key, value in values.items() if key in bearing | swept}
+    effective = {key: spelled(value) for key, value in values.items() if key in bearing | swept}
+    for part in _CHOSEN_BY_NAME:
+        if target := values.get(f"{part}._target_"):
+            effective |= {f"{part}.name": target, f"{part}._target_": "null"}
+    return effective
 
 
 def _without_effect(values: Mapping[str, Any]) -> set[str]:

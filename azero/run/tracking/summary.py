@@ -114,7 +114,7 @@ class Summary:
         if self.learning:
             return str(self.learning)
         reason = "summary_games=0" if self.format_version > 1 else "an earlier azero ended this run"
-        return f"Learning was not measured, as {reason}."
+        return f"No closing match has tested whether it learned, as {reason}."
 
     @property
     def all_matches(self) -> list[MatchResult]:

@@ -134,14 +134,12 @@ def verdicts_table(verdicts: Sequence[PlayerVerdict], labels: Mapping[str, str])
             return f"loses: {verdict.losing_line}"
         return "no loss found" if verdict.beatable is None else "unbeatable"
 
+    def mistakes(verdict: PlayerVerdict) -> str:
+        scope = "all {:,}" if verdict.all_positions else "{:,} sampled"
+        return f"{verdict.mistake_rate:.2%} of {scope.format(verdict.positions)}"
+
     rows = [
-        (
-            v.board,
-            labels[v.player],
-            f"{v.mistake_rate:.2%} of {'all' if v.all_positions else 'sampled'} {v.positions:,}",
-            seat(v.as_first),
-            seat(v.as_second),
-        )
+        (v.board, labels[v.player], mistakes(v), seat(v.as_first), seat(v.as_second))
         for v in verdicts
     ]
     header = ["board", "player", "mistakes in positions", "as first", "as second"]
