@@ -62,14 +62,6 @@ def against_katago(visits: int) -> Match:
 
 
 MATCHES = [
-    Match(
-        "gnu_go",
-        "go9:64",
-        judges.GNU_GO_PLAYER,
-        f"{GO_MATCH} games=100",
-        "GNU Go, level 10",
-        [judges.GNU_GO],
-    ),
     against_katago(1),
     against_katago(16),
     Match(

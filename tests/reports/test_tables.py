@@ -177,6 +177,15 @@ def test_settings_that_followed_from_another_name_no_group_but_are_shown():
     assert all(f"selfplay.evaluator={own}" in comparison().text for own in ("winograd", "int8"))
 
 
+def test_a_users_rule_is_named_as_it_was_typed_and_is_not_the_baseline():
+    invent("runs/search=my.Rule", [0, 0, 2], {"search._target_": "my.Rule"})
+    invent("runs/search=puct", [0, 0, 1], {"search.name": "puct"})
+    Path("runs/multirun.yaml").touch()
+    groups = group_runs([RunData.read(run) for run in find_runs(Path("runs"))])
+    assert [group.name for group in groups] == ["search=my.Rule", "search=puct"]
+    assert groups[0].changes > groups[1].changes
+
+
 def test_learners_are_named_by_the_learner_alone():
     invent("runs/a", [0, 0, 1], {"learner": "alphazero"})
     invent("runs/b", [0, 0, 0], {"learner": "muzero", "trainer.reuse": 7, "net.features": False})
