@@ -18,9 +18,7 @@ LABELS = {
     "net.features=false": "no features",
     "search.forced_moves=false": "no forced moves",
     NO_COUNT: "no final count",
-    "search.solver=false": "no solver",
     "trainer.symmetries=false": "no symmetries",
-    "selfplay.td_lambda=1": "`selfplay.td_lambda=1`",
     "optimizer.name=adamw": "AdamW for Muon",
     DEEP_SEARCH: "32 simulations for 8",
 }
@@ -31,7 +29,7 @@ BASELINES = {
 }
 VARIANTS = {
     "connect4": [variant for variant in LABELS if variant != NO_COUNT],
-    "go": ["net.features=false", "search.forced_moves=false", NO_COUNT, DEEP_SEARCH],
+    "go": ["net.features=false", "search.forced_moves=false", NO_COUNT],
 }
 
 

@@ -14,7 +14,7 @@ from benchmarks.judges import GNU_GO
 from benchmarks.markdown import table
 from benchmarks.workbench import Workbench
 
-GAMES = {9: 100, 13: 30}
+GAMES = {9: 100, 13: 20}
 """By the side of the board."""
 COMMAND = (
     "gnugo --mode gtp --level 1 --komi 7.5 --chinese-rules --positional-superko --never-resign"

@@ -25,7 +25,7 @@ numSearchThreads = 1
 logAllGTPCommunication = false
 logSearchInfo = false
 """
-RAPFI_MATCH = "'boards=[15x15k5]' openings=balanced engine.grace_seconds=60 games=60"
+RAPFI_MATCH = "'boards=[15x15k5]' openings=balanced engine.grace_seconds=60 games=40"
 HEX_SIDES = (6, 7, 8)
 HEX_PLAYER = "hex7:3200"
 CONNECT4_PLAYER = "connect4:600"
@@ -55,7 +55,7 @@ def against_katago(visits: int) -> Match:
         f"katago_{visits}",
         "go9:64",
         f"gtp:katago gtp -model {judges.KATAGO_NETWORK.name} -config katago-{visits}.cfg",
-        f"{GO_MATCH} games=100",
+        f"{GO_MATCH} games=60",
         f"KataGo, {visits} {'visit' if visits == 1 else 'visits'}",
         [judges.KATAGO, judges.KATAGO_NETWORK],
     )
@@ -84,7 +84,7 @@ MATCHES = [
         "alphazero_gomoku",
         "gomoku8:0",
         judges.ALPHAZERO_GOMOKU_PLAYER,
-        "'boards=[8x8k5]' engine.grace_seconds=60 games=60",
+        "'boards=[8x8k5]' engine.grace_seconds=60 games=40",
         "AlphaZero_Gomoku",
         [judges.ALPHAZERO_GOMOKU],
     ),
@@ -92,7 +92,7 @@ MATCHES = [
         "grhino",
         "othello8:400",
         "gtp:gtp-rhino -l 3 -b 0",
-        f"openings={judges.XOT.name} search.leaves=8 games=100",
+        f"openings={judges.XOT.name} search.leaves=8 games=60",
         "GRhino, level 3",
         [judges.GRHINO, judges.XOT],
     ),

@@ -15,7 +15,7 @@ from benchmarks.markdown import span, table
 from benchmarks.workbench import Workbench
 
 TURNS = 3
-SECONDS = 4
+SECONDS = 3
 LIKE_MCTX = (
     "experiment=connect4 search.simulations=32 search.candidates=7 selfplay.games=256 "
     "selfplay.jobs=2 selfplay.moves=4"
