@@ -73,7 +73,7 @@ class Challenge:
         last = figures["at_the_end"]
         memory = f"{figures['training']['peak_gigabytes']:.1f} GB"
         row = [f"{last['minutes']:.0f}", tally(last), score(last), memory]
-        header = ["minutes", "won/drawn/lost", "score", "peak memory"]
+        header = ["minutes, with the last gate", "won/drawn/lost", "score", "peak memory"]
         counts = {key: str(last[key]) for key in ("wins", "losses")}
         return {"table": table(header, [row])} | counts
 

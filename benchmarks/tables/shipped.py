@@ -80,14 +80,7 @@ MATCHES = [
         "Rapfi, 200 ms a move for both",
         [judges.RAPFI],
     ),
-    Match(
-        "alphazero_gomoku",
-        "gomoku8:0",
-        judges.ALPHAZERO_GOMOKU_PLAYER,
-        "'boards=[8x8k5]' engine.grace_seconds=60 games=40",
-        "AlphaZero_Gomoku",
-        [judges.ALPHAZERO_GOMOKU],
-    ),
+    Match("gomoku8", "gomoku8:64", "untrained:64", "games=200", "`untrained:64`"),
     Match(
         "grhino",
         "othello8:400",
