@@ -113,6 +113,10 @@ def contest(name: str, bench: Workbench) -> dict[str, list[Any]]:
     return in_turns({label: partial(time_azero, bench, settings) for label, settings in entries})
 
 
+def _simulations(turns: Sequence[Mapping[str, float]]) -> float:
+    return statistics.median(turn["simulations"] for turn in turns)
+
+
 def _tree_microseconds(turns: Sequence[Mapping[str, float]]) -> float:
     return statistics.median(1e6 * turn["tree_share"] / turn["simulations"] for turn in turns)
 
@@ -121,12 +125,12 @@ def plugin_texts(figures: Figures) -> dict[str, str]:
     rows = []
     for name in CONTESTS:
         for label, turns in figures[name].items():
-            rate = statistics.median(turn["simulations"] for turn in turns)
-            rows.append([label, f"{rate:,.0f}", f"{_tree_microseconds(turns):.1f}"])
-    built_in, _, python = map(_tree_microseconds, figures["rule"].values())
+            rows.append([label, f"{_simulations(turns):,.0f}", f"{_tree_microseconds(turns):.1f}"])
+    built_in, _, python = figures["rule"].values()
     return {
         "table": table(["part", "simulations a second", "µs of each in the tree"], rows),
-        "python_rule": f"{python / built_in:.0f}",
+        "python_tree": f"{_tree_microseconds(python) / _tree_microseconds(built_in):.0f}",
+        "python_selfplay": f"{_simulations(built_in) / _simulations(python):.0f}",
     }
 
 

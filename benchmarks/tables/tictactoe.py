@@ -1,5 +1,6 @@
 """How long the first command takes: `azero train`, until it plays tic-tac-toe perfectly."""
 
+import math
 import shutil
 import time
 
@@ -30,10 +31,11 @@ def runs(bench: Workbench) -> list[dict[str, float]]:
 
 def texts(figures: Figures) -> dict[str, str]:
     timed = figures["runs"]
-    header = ["", "the first start", *(f"seed {seed}" for seed in SEEDS)]
+    header = ["run", "the first start", *(f"seed {seed}" for seed in SEEDS)]
     seconds = ["seconds", *(f"{run['seconds']:.0f}" for run in timed)]
     mistakes = ["mistakes", *(str(run["mistakes"]) for run in timed)]
-    return {"table": table(header, [seconds, mistakes])}
+    slowest = max(run["seconds"] for run in timed[1:])
+    return {"table": table(header, [seconds, mistakes]), "seconds": str(math.ceil(slowest))}
 
 
 TICTACTOE = Benchmark(
