@@ -19,8 +19,8 @@ LABELS = {
     "search.forced_moves=false": "no forced moves",
     NO_COUNT: "no final count",
     "trainer.symmetries=false": "no symmetries",
-    "optimizer.name=adamw": "AdamW for Muon",
-    DEEP_SEARCH: "32 simulations for 8",
+    "optimizer.name=adamw": "AdamW in place of Muon",
+    DEEP_SEARCH: "32 simulations in place of 8",
 }
 BASELINES = {
     "connect4": "game=connect4 selfplay.jobs=1",
