@@ -104,5 +104,6 @@ def reports(
         behind = []
         for other in order[1:]:
             luck = Luck.of(scale.covariance_of(members[order[0]] + members[other]), seeds)
-            behind.append(leads.of(order[0], other, luck).is_clear)
+            gap = leads.of(order[0], other, luck)
+            behind.append(gap is not None and gap.is_clear)
         yield order, behind

@@ -52,4 +52,4 @@ class PythonRule(Puct):
 class KernelRule(Puct):
     """The same function, compiled."""
 
-    select_kernel = kernel(_highest_bound)
+    select_kernel: Any = kernel(_highest_bound)
