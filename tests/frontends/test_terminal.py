@@ -174,7 +174,7 @@ def test_an_outside_engine_plays_and_is_ended(play, tmp_path):
         (["player=engine:true", "game=othello"], "cannot play othello"),
         (["board=2x2"], "sides run from 3 to 26"),
         (["ui=gui"], "'terminal' or 'web'"),
-        (["against=random", "side=second"], "Drop side"),
+        (["against=random", "side=second"], "side has no meaning"),
         (["review=games.jsonl"], "Add ui=web"),
     ],
 )

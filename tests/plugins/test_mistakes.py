@@ -43,7 +43,7 @@ def test_a_misspelt_method_cannot_repeat_the_baseline_in_silence(azero):
 def test_a_column_that_appears_later_is_not_dropped(azero):
     shutil.copy(SOURCE, ".")
     command = ["train", *TINY, "budget.iterations=3", "selfplay._target_=mistakes.Fickle"]
-    assert "column later came" in azero(*command, status=2).err
+    assert "column later is new" in azero(*command, status=2).err
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 """The manual's commands, as a user runs them: installed, in a new folder, on the default workers.
 
 Only their budgets are made small. Each must print or write what its kind of command promises.
-A start costs seconds, so in a guide without code of the user's, the commands after the first run in
-this process. `pytest --start-every-command` starts those too.
+A start costs seconds, so on a page without code of the user's, the commands after the first run in
+this process. The README's all start, as do the others under `pytest --start-every-command`.
 """
 
 import json
@@ -189,7 +189,7 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
     save_the_files_named_on(page)
     start_all = pytestconfig.getoption("--start-every-command")
-    start_all = start_all or page.parent.name != "guides" or any(Path().glob("*.py"))
+    start_all = start_all or page.name == "README.md" or any(Path().glob("*.py"))
     for index, words in enumerate(commands(page)):
         if "ui=web" in words:
             open_page(made_small(words))
