@@ -1,6 +1,6 @@
 """A network and a search rule as a user would write them, to be timed beside the built-in ones."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -52,4 +52,4 @@ class PythonRule(Puct):
 class KernelRule(Puct):
     """The same function, compiled."""
 
-    select_kernel: Any = kernel(_highest_bound)
+    select_kernel: ClassVar[Any] = kernel(_highest_bound)

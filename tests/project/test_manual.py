@@ -196,7 +196,8 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch
         elif start_all or index == 0 or words[0] == "play":
             check(words, start(made_small(words)))
         else:
-            one_worker = ["workers=1"] if words[0] in ("train", "arena", "report") else []
+            plays = words[0] in ("train", "arena", "report") and "runs/ratings" not in words
+            one_worker = ["workers=1"] if plays else []
             check(words, azero(*made_small(words), *one_worker).out)
     for example in blocks(page, "python"):
         if not (
