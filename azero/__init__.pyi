@@ -33,8 +33,9 @@ from .games.trajectory import Samples as Samples
 from .games.trajectory import Trajectory as Trajectory
 from .learners.alphazero.replay.buffer import Replay as Replay
 from .learners.alphazero.replay.targets import Targets as Targets
-from .learners.alphazero.selfplay.actor import SelfPlay as SelfPlay
-from .learners.alphazero.selfplay.actor import Turn as Turn
+from .learners.alphazero.selfplay.choices import SelfPlay as SelfPlay
+from .learners.alphazero.selfplay.choices import Turn as Turn
+from .learners.alphazero.selfplay.roster import Roster as Roster
 from .learners.alphazero.training.loss import PolicyValueLoss as PolicyValueLoss
 from .learners.learner import Iteration as Iteration
 from .learners.learner import Learner as Learner
@@ -48,4 +49,5 @@ from .search.node import Node as Node
 from .search.result import SearchResult as SearchResult
 from .search.rules.gumbel import Gumbel as Gumbel
 from .search.rules.puct import Puct as Puct
+from .search.rules.rule import Leaves as Leaves
 from .search.rules.rule import Rule as Rule

@@ -1,61 +1,114 @@
 """A checkpoint as a player, with search or without."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from azero.agents.agent import Agent, Analysis, History, greedy
+from azero.agents.agent import Agent, Analysis, History, greedy, one_hot
 from azero.agents.settings import describe_search
 from azero.base.arrays import Array, Rng
 from azero.games.abilities import Variants
 from azero.games.game import Game
 from azero.inference.evaluator import Evaluator, NetworkEvaluator
-from azero.inference.load import load_evaluator
+from azero.inference.load import int8_pays, load_for_play
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
 from azero.search.game_model import model_of
-from azero.search.node import Node
+from azero.search.kept import KeptTrees
+from azero.search.node import Node, Roots
 from azero.search.result import best_line
-from azero.search.search import Search
-from azero.search.settings import SearchConfig, SearchRules
-from azero.search.timed import keep_searching, search_until
+from azero.search.search import Search, make_rule
+from azero.search.settings import PlayRules, SearchConfig, SearchRules
+from azero.search.timed import keep_searching, open_ended, search_until
 
 if TYPE_CHECKING:
     from torch import nn
+
+
+QUANTISE_FROM = 400
+"""Simulations. A shorter search makes small batches, for which 8 bits gain little."""
+_ODD_BATCH = 9
+"""It needs both of a convolution's kernels: the one for whole blocks, and the one for the rest."""
 
 
 class _Loaded(NamedTuple):
     game: Game
     search: Search
     evaluator: NetworkEvaluator
+    kept: KeptTrees
 
 
 class NetworkAgent(Agent):
     """Searches with the network. With 0 simulations it plays the network's best legal move."""
 
     def __init__(
-        self, checkpoint: Checkpoint, simulations: int, rules: SearchRules, device: str = "cpu"
+        self, checkpoint: Checkpoint, simulations: int, rules: PlayRules, device: str = "cpu"
     ) -> None:
         self.checkpoint, self.simulations = checkpoint, simulations
         self.rules, self.device = rules, device
-        self._loaded: _Loaded | None = None
+        self._loaded: dict[bool, _Loaded] = {}
+        """By whether it searches by the clock."""
+        self._ahead: tuple[Node | None, int] = None, 0
+        """The node after its last move by the clock, and its own seat."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy builds its own search, so it knows nothing of this one's games."""
+        return vars(self) | {"_loaded": {}, "_ahead": (None, 0)}
 
     def act(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
-        if not self.simulations:
-            self.work += len(states) * game.board.cells
-            return self._without_search(game, states).actions
+        if not (self.simulations and self.rules.keep_tree):
+            return self._act_afresh(game, states)
         self.work += (self.simulations + 1) * len(states) * game.board.cells
-        return self._load(game).search.run(states).actions
+        _, search, _, kept = self._load(game)
+        result = search.run(states, kept=kept.recall(states))
+        kept.remember(result, result.actions)
+        return result.actions
+
+    def choices(self, game: Game, states: Array, rng: Rng, history: History = None) -> Array:
+        return one_hot(self._act_afresh(game, states), game)
 
     def act_by(
         self, deadline: float, game: Game, states: Array, rng: Rng, history: History = None
     ) -> Array:
         if not self.simulations:
             return self.act(game, states, rng)
-        return search_until(self._load(game).search, deadline, states).actions
+        _, search, _, kept = self._load(game, timed=True)
+        trees = open_ended(search, states, thorough=False, kept=kept.recall(states))
+        self._ahead = None, 0
+        if trees.forest.budgets.max() > 1:  # past a forced move, the old tree is still of use
+            kept.clear()
+        result = search_until(trees, deadline)
+        if self.rules.keep_tree:
+            kept.remember(result, result.actions)
+            self._ahead = result.roots[0].child(result.actions[0]), result.roots[0].mover
+        return result.actions
+
+    def ponder(self, game: Game, stop: threading.Event) -> None:
+        """After a move by the clock, search on from there, until `stop` or a full tree."""
+        (node, seat), self._ahead = self._ahead, (None, 0)
+        if node is None or node.proven or node.visits < 2:
+            return
+        _, search, _, kept = self._load(game, timed=True)
+        trees = open_ended(search, node.state[None], thorough=True, kept=[node])
+        del node  # with it goes the old tree
+        kept.clear()
+        while not stop.is_set() and trees.simulate():
+            pass
+        kept.remember_below([(Roots(trees.grown)[0], seat)])
+
+    def warm_up(self, game: Game, timed: bool) -> None:
+        """Load and compile all that its moves need, by the clock or else by their count."""
+        _, search, evaluator, _ = self._load(game, timed)
+        start = game.start_batch(1)
+        evaluator(game.start_batch(_ODD_BATCH))
+        if self.simulations:
+            root = search.run(start, 2, thorough=True).roots[0]
+            KeptTrees(1).remember_below([(root, root.mover)])
+            search.run(start, 3, kept=[root])
 
     def analyze(self, game: Game, states: Array, rng: Rng, history: History = None) -> Analysis:
-        _, search, evaluator = self._load(game)
+        _, search, evaluator, _ = self._load(game)
         self.work += (self.simulations + 1) * len(states) * game.board.cells
         if self.simulations:
             analysis = analysis_by_search(game, search, states)
@@ -71,7 +124,8 @@ class NetworkAgent(Agent):
 
         Its values are chances of winning, whatever the score.
         """
-        for result in keep_searching(self._search_to_win(game), state.reshape(1, -1), seconds):
+        trees = open_ended(self._search_to_win(game), state.reshape(1, -1), thorough=True)
+        for result in keep_searching(trees, seconds):
             yield result.roots[0]
 
     def line_after(self, game: Game, state: Array, root: Node, action: int) -> list[int]:
@@ -100,11 +154,30 @@ class NetworkAgent(Agent):
         return load_weights(network, self.checkpoint.weights).eval()
 
     def close(self) -> None:
-        self._loaded = None
+        self._loaded = {}
+        self._ahead = None, 0
 
-    def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
-        evaluator = load_evaluator(self.checkpoint, game, self.device)
-        return Search(model_of(game, self._adapted(game, evaluator), config), config), evaluator
+    def make_search(
+        self, game: Game, config: SearchConfig, quantise: bool
+    ) -> tuple[Search, NetworkEvaluator]:
+        rule = make_rule(config)
+        evaluator = load_for_play(
+            self.checkpoint,
+            game,
+            self.device,
+            rule.network_outputs,
+            quantise=quantise,
+            threads=self.rules.threads,
+            forced_moves=config.forces_moves_in(game),
+        )
+        model = model_of(game, self._adapted(game, evaluator), config)
+        return Search(model, config, rule), evaluator
+
+    def _act_afresh(self, game: Game, states: Array) -> Array:
+        self.work += (self.simulations + 1) * len(states) * game.board.cells
+        if not self.simulations:
+            return self._without_search(game, states).actions
+        return self._load(game).search.run(states).actions
 
     def _adapted(self, game: Game, evaluator: NetworkEvaluator) -> Evaluator:
         if not isinstance(game, Variants):
@@ -116,17 +189,23 @@ class NetworkAgent(Agent):
 
     def _search_to_win(self, game: Game) -> Search:
         """Return its search, but with values that the size of a lead does not enter."""
-        _, search, evaluator = self._load(game)
+        _, search, evaluator, _ = self._load(game)
         if not search.config.score_weight_in(game):
             return search
         config = search.config.changed(score_weight=0.0)
         return Search(model_of(game, self._adapted(game, evaluator), config), config)
 
-    def _load(self, game: Game) -> _Loaded:
-        if self._loaded is None or self._loaded.game is not game:
+    def _load(self, game: Game, timed: bool = False) -> _Loaded:
+        if timed not in self._loaded or self._loaded[timed].game is not game:
             config = SearchConfig.of(self.rules, max(1, self.simulations))
-            self._loaded = _Loaded(game, *self.make_search(game, config))
-        return self._loaded
+            quantise = self.rules.quantise
+            if quantise is None:
+                long = self.simulations >= QUANTISE_FROM or (timed and self.simulations > 0)
+                quantise = long and int8_pays(self.checkpoint.network, self.device, game)
+            search, evaluator = self.make_search(game, config, quantise)
+            # In a match of many games at once, it has its turn in each once in a round of seats.
+            self._loaded[timed] = _Loaded(game, search, evaluator, KeptTrees(game.seats))
+        return self._loaded[timed]
 
 
 def analysis_by_search(game: Game, search: Search, states: Array) -> Analysis:

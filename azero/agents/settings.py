@@ -23,12 +23,18 @@ Recipe = Literal["default", "alphazero"]
 NO_SEARCH = "no search and no aids"
 RECIPES: dict[str, dict[str, Any]] = {
     "default": PlayRules().model_dump(
-        include={"solver", "forced_moves", "softening", "score_weight"}
+        include={"solver", "forced_moves", "softening", "score_weight", "lcb"}
     ),
-    "alphazero": {"solver": False, "forced_moves": False, "softening": 1.0, "score_weight": 0.0},
+    "alphazero": {
+        "solver": False,
+        "forced_moves": False,
+        "softening": 1.0,
+        "score_weight": 0.0,
+        "lcb": 0.0,
+    },
 }
 """The aids of each recipe in play. The cache is none, as it changes no move."""
-NO_AIDS = PlayRules(**RECIPES["alphazero"])
+NO_AIDS = PlayRules(**RECIPES["alphazero"], keep_tree=False)
 """The search that judges a network. An aid would play for it, and so hide what it has learned."""
 
 
@@ -84,6 +90,8 @@ def describe_search(rules: SearchRules, simulations: int, game: Game | None = No
     *others, last = [aid for aid, used in aids.items() if used] or ["no aids"]
     listed = f"{', '.join(others)} and {last}" if others else last
     unit = "simulation" if simulations == 1 else "simulations"
+    if rules.keep_tree and not rules.count_kept:
+        listed += ", on top of a kept tree"
     return f"{simulations} {unit} of {rules.target or rules.name} with {listed}"
 
 

@@ -224,8 +224,12 @@ def _inherit(config: RunSettings, origin: Checkpoint) -> RunSettings:
             f"Add learner={about.learner}, or use another checkpoint."
         )
     network = type(config.net).parse((about.network or config.net).model_dump())
+    given = config.flat(set_only=True)
+    for key in ("blocks", "channels"):
+        if about.network and given.get(f"net.{key}", 0) > getattr(network, key):
+            network = network.changed(**{key: given[f"net.{key}"]})  # the run grows it
     fixed = flatten({"net": network.model_dump()})
-    asked = resuming.with_stored_arguments(config.flat(set_only=True), fixed)
+    asked = resuming.with_stored_arguments(given, fixed)
     changes = {k: (asked[k], fixed[k]) for k in fixed if k in asked and asked[k] != fixed[k]}
     resuming.refuse(changes, source, "leave init_from out")
     boards = config.boards or about.boards

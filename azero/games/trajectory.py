@@ -1,7 +1,7 @@
 """Played positions as named columns: Samples of any games, and the Trajectory of one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
@@ -17,6 +17,8 @@ RECORD = (
 """The columns that self-play always keeps. Any other is a target, or a plug-in's own.
 `game` only tells games apart, and is renumbered as they are joined. `outcome` is the mover's final
 result, from which the target `value` is made."""
+LEARNER = 0
+"""In a seat of self-play, in place of an opponent's number."""
 UNKNOWN = -1
 """In a column of integers, where a file of version 1 did not say. One of floats has NaN."""
 _PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}
@@ -101,7 +103,7 @@ def policy_columns(actions: Array, weights: Array) -> dict[str, Array]:
 
 @dataclass(frozen=True)
 class Trajectory:
-    """The T positions that were searched, in order of play. `trajectory[NAME]` is a column."""
+    """A game's T positions after its opening, in order. `trajectory[NAME]` is a column."""
 
     game: Game
     samples: Samples
@@ -111,6 +113,11 @@ class Trajectory:
     """float32[seats]: what each seat got."""
     iteration: int
     """The iteration in which it ended."""
+    _: KW_ONLY
+    id: int = UNKNOWN
+    """The identity that it had in self-play."""
+    seats: Array = field(default_factory=lambda: np.array(LEARNER))
+    """int64[seats]: who played each seat, which is LEARNER or an opponent's number."""
 
     def __len__(self) -> int:
         return self.samples.size
@@ -122,6 +129,13 @@ class Trajectory:
     def policy(self) -> Array:
         """float32[T, actions]: the search's policies."""
         return self.samples.policy(self.game.actions)
+
+    @property
+    def searched(self) -> Array:
+        """bool[T]: where the learner searched. Elsewhere an opponent moved, and gave no value."""
+        if not self.seats.any():
+            return np.ones(len(self["mover"]), np.bool_)
+        return (self.seats[self["mover"]] == LEARNER) | self.game.by_chance(self["states"])
 
     def final_count(self) -> Count | None:
         """Return the count of the last board, or None if the game was not played out."""

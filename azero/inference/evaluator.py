@@ -3,14 +3,15 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.errors import AzeroError
+from azero.base.errors import AzeroError, InputError
 from azero.games.game import Game
 from azero.games.hints import Count
 from azero.inference.settings import Runtime
@@ -77,8 +78,13 @@ class NetworkEvaluator(ABC):
 
     runtime: Runtime
     """What really runs."""
+    threads = 1
 
-    def __init__(self, checkpoint: Checkpoint, game: Game, device: str) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, game: Game, device: str, further: Sequence[str] = ()
+    ) -> None:
+        self.further = tuple(further)
+        """The outputs that a search rule has asked for."""
         self.checkpoint = checkpoint
         self.config = checkpoint.network
         self.game = game
@@ -98,9 +104,34 @@ class NetworkEvaluator(ABC):
     def forward(self, planes: Array) -> Outputs:
         """Return those of the network's outputs that a player uses."""
 
-    def __call__(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
+    @cached_property
+    def further_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each further output for one position."""
+        if not self.further:
+            return {}
+        outputs = self.forward(
+            self.game.encode_batch(self.game.start_batch(2), self.config.features)
+        )
+        for name in self.further:
+            if name not in outputs or outputs[name].ndim not in (1, 2):
+                raise InputError(
+                    f"the search rule needs the output {name}, as [B] or [B, N], and "
+                    f"{self.config.label} gives none. Use a network with a head that does."
+                )
+        return {name: outputs[name].shape[1:] for name in self.further}
+
+    def __call__(self, states: Array) -> tuple[Array, Array]:
+        logits, columns = self.answer(states)
+        if self.game.other_values:
+            return logits, columns[:, : 1 + self.game.other_values]
+        return logits, columns[:, 0]
+
+    def answer(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
+        """Return the logits, and [B, columns]: the values, and then the further outputs."""
+        seats = 1 + self.game.other_values
+        width = seats + sum(map(math.prod, self.further_shapes.values()))
         logits = np.empty((len(states), self.game.actions), np.float32)
-        values = np.empty((len(states), 1 + self.game.other_values), np.float32)
+        columns = np.empty((len(states), width), np.float32)
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
             planes = self.game.encode_batch(states[rows], self.config.features)
@@ -108,16 +139,19 @@ class NetworkEvaluator(ABC):
             outputs = self.forward(planes)
             self.nanoseconds += time.perf_counter_ns() - began
             logits[rows] = outputs["logits"]
-            values[rows, 0] = outputs["value"]
+            columns[rows, 0] = outputs["value"]
             if self.game.other_values:
-                values[rows, 1:] = outputs["others"]
+                columns[rows, 1:seats] = outputs["others"]
             elif score_weight and "score" in outputs:
-                values[rows, 0] = utility(values[rows, 0], outputs["score"], score_weight)
+                columns[rows, 0] = utility(columns[rows, 0], outputs["score"], score_weight)
+            if self.further:
+                columns[rows, seats:] = np.column_stack([outputs[name] for name in self.further])
         self.evaluations += len(states)
-        if not (np.isfinite(logits).all() and np.isfinite(values).all()):
-            self._require_answers(states, logits, values)
-            logits, values = np.nan_to_num(logits), np.nan_to_num(values)
-        return logits, (values if self.game.other_values else values[:, 0]).clip(-1, 1)
+        if not (np.isfinite(logits).all() and np.isfinite(columns).all()):
+            self._require_answers(states, logits, columns)
+            logits, columns = np.nan_to_num(logits), np.nan_to_num(columns)
+        columns[:, :seats] = columns[:, :seats].clip(-1, 1)
+        return logits, columns
 
     def foreseen_count(self, states: Array) -> Count | None:
         """Return the final count that the network expects, if it has learned one."""
@@ -146,3 +180,20 @@ class NetworkEvaluator(ABC):
             f"{self.config.label} gives NaN or infinite outputs on {self.game.board}, "
             f"so it cannot play. {advice}"
         )
+
+
+@dataclass(frozen=True)
+class ForSearch:
+    """A network's evaluator, with the lead in its values, and further outputs after them."""
+
+    network: NetworkEvaluator
+    score_weight: float
+
+    def __call__(self, states: Array, /) -> tuple[Array, Array]:
+        return self.network.answer(states, self.score_weight)
+
+
+def value_columns(evaluator: Evaluator, game: Game) -> int:
+    """Count the numbers that an evaluator gives for one position, beside its logits."""
+    shapes = evaluator.network.further_shapes if isinstance(evaluator, ForSearch) else {}
+    return 1 + game.other_values + sum(map(math.prod, shapes.values()))

@@ -4,14 +4,17 @@ import contextlib
 import copy
 import importlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
+from azero.inference.calibration import own_positions
 from azero.inference.evaluator import NetworkEvaluator, Program, Run
 from azero.inference.kernels.simd import cpu_has
 from azero.inference.settings import CPU_RUNTIMES, ComputeSettings, Runtime
+from azero.inference.threads import ThreadedEvaluator
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
 
@@ -58,10 +61,11 @@ def load_evaluator(
     device: str,
     runtime: Runtime | None = None,
     calibration: Calibration | None = None,
+    further: Sequence[str] = (),
 ) -> NetworkEvaluator:
     """Return an evaluator in `runtime`, or in the quickest exact one where that does not apply.
 
-    Quantisation needs a `calibration`.
+    Quantisation needs a `calibration`. `further` names outputs beyond those of every player.
     """
     runtime = runtime or exact_runtime(checkpoint.about.network, device)
     states = calibration() if calibration and runtime == "int8" else None
@@ -70,7 +74,7 @@ def load_evaluator(
         from azero.inference.onnx.graph import UntraceableError
 
         with contextlib.suppress(UntraceableError):
-            evaluator = OnnxEvaluator(checkpoint, game)
+            evaluator = OnnxEvaluator(checkpoint, game, further)
             if states is not None:
                 evaluator.quantise(states)
             stays_exact = runtime == "int8" and evaluator.exact
@@ -79,7 +83,31 @@ def load_evaluator(
             return evaluator
     from azero.inference.gpu.evaluator import TorchEvaluator
 
-    return TorchEvaluator(checkpoint, game, device, mixed=runtime == "mixed")
+    return TorchEvaluator(checkpoint, game, device, runtime == "mixed", further)
+
+
+def int8_pays(network: NetConfig, device: str, game: Game) -> bool:
+    return fastest_runtime(network, device, [game]) == "int8"
+
+
+def load_for_play(
+    checkpoint: Checkpoint,
+    game: Game,
+    device: str,
+    further: Sequence[str],
+    *,
+    quantise: bool,
+    threads: int,
+    forced_moves: bool,
+) -> NetworkEvaluator:
+    """Return a player's evaluator. With no self-play at hand, its own games calibrate 8 bits."""
+    load = partial(load_evaluator, checkpoint, game, device, further=further)
+    if device != "cpu":
+        return load()
+    if quantise:
+        states = own_positions(load("onnx"), game, forced_moves)
+        load = partial(load, "int8", lambda: states)
+    return ThreadedEvaluator([load() for _ in range(threads)]) if threads > 1 else load()
 
 
 def load_program(

@@ -41,8 +41,8 @@ class LearnerSettings(Settings):
         """Refuse games or settings that the learner cannot work with."""
 
     def judging_search(self) -> PlayRules:
-        """Return the search of the gate and the closing table. It is too short to be softened."""
-        return PlayRules(softening=1.0, rules_of_thumb=True)
+        """Return the search of the gate and the closing table: too short to soften or to keep."""
+        return PlayRules(softening=1.0, rules_of_thumb=True, keep_tree=False)
 
     def judged_boards(self) -> list[str]:
         """Return the boards that the run's players are judged on."""

@@ -18,6 +18,7 @@ from azero.base.plugins import instantiate, load_target
 from azero.games.game import Game
 from azero.learners.kind import learner_kinds
 from azero.net.checkpoint import Checkpoint
+from azero.net.settings import NetConfig
 from azero.workers.workers import Workers
 
 if TYPE_CHECKING:
@@ -95,6 +96,11 @@ class Learner(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
+    @property
+    def built_in_trainer(self) -> Any:
+        """azero's own Trainer, which callbacks may reach, or None if it has none."""
+        return None
+
     @abstractmethod
     def learn(self, iteration: Iteration) -> Metrics:
         """Play and learn. Return the metrics, with the positions evaluated as `evaluations`."""
@@ -124,6 +130,12 @@ class Learner(ABC):
 
     def adopt_edits(self, before: Mapping[str, Array]) -> None:  # noqa: B027
         """Train on from what a callback made of `network`, whose weights were `before`."""
+
+    def grow(self, net: NetConfig) -> None:
+        """Go on with a network of another size. `restore` then brings its weights."""
+        raise InputError(
+            f"the network of learner={self.setup.config.learner} cannot grow. Keep its size."
+        )
 
     def window(self) -> dict[str, Mapping[str, Array]]:
         """Return the samples that it trains on, by board, for callbacks to look at."""

@@ -129,7 +129,7 @@ class FlatNet(Network):
         width = _WIDTH_PER_CHANNEL * channels
         if cells == 1:
             stem = [nn.Flatten(), nn.Linear(planes, width), nn.ReLU()]
-            self.trunk = nn.Sequential(*stem, *(_DenseBlock(width, blocks) for _ in range(blocks)))
+            self.trunk = nn.Sequential(*stem, *(DenseBlock(width, blocks) for _ in range(blocks)))
             self._head_sizes = Sizes(width, summary=width)
         else:
             stem = [nn.Conv2d(planes, channels, 3, padding=1), nn.ReLU()]
@@ -153,7 +153,9 @@ class FlatNet(Network):
         return self._run_heads(Features(features[:, :, None, None], features, summary), outputs)
 
 
-class _DenseBlock(nn.Module):
+class DenseBlock(nn.Module):
+    """Two dense layers, with a shortcut around them."""
+
     def __init__(self, width: int, depth: int) -> None:
         super().__init__()
         self.first, self.second = nn.Linear(width, width), nn.Linear(width, width)

@@ -2,7 +2,6 @@
 
 import statistics
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +57,24 @@ def passes_by_iteration(run: RunData) -> dict[int, int]:
     }
 
 
+def flops_by_iteration(run: RunData, about: Description, costs: NetworkCosts) -> dict[int, int]:
+    """Return what those passes cost. Each counts at the size that the network then had."""
+    if not (about.network and costs.of(about)):
+        return {}
+    keys = ("blocks", "channels")
+    size = {key: run.settings.get(f"net.{key}", getattr(about.network, key)) for key in keys}
+    grown = {key: dict(zip(*run.series(f"net/{key}"), strict=True)) for key in keys}
+    flops = {}
+    total = counted = 0
+    for iteration, passes in passes_by_iteration(run).items():
+        cost = costs.of(about.model_copy(update={"network": about.network.changed(**size)}))
+        assert cost
+        total += (passes - counted) * cost.flops
+        flops[iteration], counted = total, passes
+        size = {key: int(grown[key].get(iteration, size[key])) for key in keys}
+    return flops
+
+
 @dataclass(frozen=True)
 class PlayerFacts:
     """The columns after those of a Rating. None where one does not apply, or is not known."""
@@ -80,7 +97,7 @@ class RatingRows:
         self.tournament = tournament
         self.labels = short_labels(list(tournament.specs.values()))
         self._costs = NetworkCosts(tournament.factory.game)
-        self._passes_of = cache(_passes_of)
+        self._flops: dict[Path, dict[int, int]] = {}
         self._facts = {text: self._facts_of(spec) for text, spec in tournament.specs.items()}
 
     def rows(self) -> list[dict[str, Any]]:
@@ -98,9 +115,9 @@ class RatingRows:
             iteration = spec.checkpoint.about.iteration
             parameters = sum(array.size for array in spec.checkpoint.weights.values())
             if cost := self._costs.of(spec.checkpoint.about):
-                passes = self._passes_of(spec.run).get(iteration) if spec.run else None
                 parameters = cost.parameters
-                flops = passes and passes * cost.flops
+                if spec.run:
+                    flops = self._flops_of(spec.run, spec.checkpoint.about).get(iteration)
         return PlayerFacts(
             label=self.labels[spec.text],
             run=str(spec.run) if spec.run else None,
@@ -113,9 +130,10 @@ class RatingRows:
             from_records=entrant.from_records,
         )
 
-
-def _passes_of(folder: Path) -> dict[int, int]:
-    try:
-        return passes_by_iteration(RunData.read(folder))
-    except InputError:
-        return {}
+    def _flops_of(self, folder: Path, about: Description) -> dict[int, int]:
+        if folder not in self._flops:
+            try:
+                self._flops[folder] = flops_by_iteration(RunData.read(folder), about, self._costs)
+            except InputError:
+                self._flops[folder] = {}
+        return self._flops[folder]

@@ -14,6 +14,7 @@ from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.errors import InputError
 from azero.base.parts import Part, make_part, require
 from azero.learners.learner import Learner
+from azero.run.growing import grow
 from azero.run.state import State
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _TRAINABLE = "trainable"
 """In the stored state: for each weight, whether the callbacks have left it unfrozen."""
 _KEEP_LAYERS = (
     "not add, remove or replace a layer or a weight of run.network, as the run could not be "
-    "resumed. Change weights in place, as layer.reset_parameters() does"
+    "resumed. Change weights in place, as layer.reset_parameters() does, or call run.grow"
 )
 
 
@@ -39,6 +40,7 @@ class LiveRun:
         self.progress = min(1.0, state.progress.spent(state.config))
         """The share of the budget that is spent. It is 1 after the last iteration."""
         self.rng = stream(state.config.seed, "callbacks", self.iteration)
+        self._net = state.net
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -49,6 +51,28 @@ class LiveRun:
     def network(self) -> "nn.Module":
         """The torch module that plays. A weight that is changed in place trains on from there."""
         return self._learner.network
+
+    @property
+    def trained_network(self) -> "nn.Module":
+        """The torch module that gets the gradients. `network` is a running average of it."""
+        return self._trainer("trained_network").network
+
+    @property
+    def optimizer(self) -> Any:
+        """The optimizer of `trained_network`. Its `state` is by weight, as in torch."""
+        return self._trainer("optimizer").optimizer
+
+    def grow(self, blocks: int | None = None, channels: int | None = None) -> None:
+        """Make the network larger once this callback returns. It will play as before."""
+        size = {"blocks": blocks, "channels": channels}
+        given = {key: number for key, number in size.items() if number is not None}
+        self._net = type(self._net).parse(self._net.model_dump() | given, "run.grow: ")
+
+    def _trainer(self, member: str) -> Any:
+        if self._learner.built_in_trainer is None:
+            learner = self._state.config.learner
+            raise InputError(f"learner={learner} has no run.{member}. Use run.network.")
+        return self._learner.built_in_trainer
 
     @property
     def replay(self) -> dict[str, Mapping[str, Array]]:
@@ -100,13 +124,17 @@ class Callbacks:
         state.callback_state = {}
         for index, callback in enumerate(self.callbacks):
             layers = _layers_of(learner)
+            trainable = _trainable_in_training(learner)
             callback.after_iteration(run)
             same_layers = _layers_of(learner) == layers
             require(same_layers, callback, "after_iteration", _KEEP_LAYERS)
+            _freeze_as_in_training(learner, trainable)
             learner.adopt_edits(state.latest_weights)
             state.latest_weights = learner.weights()
             finite = all(np.isfinite(array).all() for array in state.latest_weights.values())
             require(finite, callback, "after_iteration", "leave the weights finite")
+            if run._net != state.net:
+                grow(state, learner, run._net)
             state.callback_state |= nest(str(index), store_attributes(callback))
         if self.callbacks:
             state.learner_state = learner.state()
@@ -119,5 +147,25 @@ def _layers_of(learner: Learner) -> list[object]:
     """List the very layers and weights that the optimizer and the checkpoints count on."""
     if not hasattr(learner, "network"):
         return []
-    weights = [(id(weight), weight.shape) for weight in learner.network.parameters()]
-    return [*learner.network.named_modules(), *weights]
+    layers: list[object] = []
+    for network in [
+        learner.network,
+        *([learner.built_in_trainer.network] if learner.built_in_trainer else []),
+    ]:
+        layers += network.named_modules()
+        layers += [(id(weight), weight.shape) for weight in network.parameters()]
+    return layers
+
+
+def _trainable_in_training(learner: Learner) -> list[bool]:
+    weights = learner.built_in_trainer.network.parameters() if learner.built_in_trainer else []
+    return [weight.requires_grad for weight in weights]
+
+
+def _freeze_as_in_training(learner: Learner, before: list[bool]) -> None:
+    """The network that plays holds the flags, so pass on those that changed in the trained one."""
+    if learner.built_in_trainer:
+        flags = zip(before, _trainable_in_training(learner), strict=True)
+        for weight, (old, new) in zip(learner.network.parameters(), flags, strict=True):
+            if new != old:
+                weight.requires_grad_(new)

@@ -13,6 +13,7 @@ from azero.config.resolve import Resolved
 from azero.config.settings import RunSettings, stored_settings
 from azero.learners.learner import has_own_player
 from azero.net.checkpoint import LATEST, Checkpoint, Description, upgrade_network
+from azero.net.settings import NetConfig
 
 FORMAT, VERSION = "run state", 3
 COPIES = ("resume/a.safetensors", "resume/b.safetensors")
@@ -54,6 +55,8 @@ class Progress:
     """The last that won nearly every game against the one rated before it."""
     meetings: list[Any] = field(default_factory=list)
     """The matches behind that curve, each with the fields of a `Meeting`."""
+    net_size: dict[str, int] = field(default_factory=dict)
+    """The `blocks` and `channels` that the network has grown to, if it has."""
     row: dict[str, Any] = field(default_factory=dict)
     """The metrics of `iteration`."""
 
@@ -86,6 +89,11 @@ class State:
     """The earlier selves that the probe will meet, nested under their iterations."""
 
     @property
+    def net(self) -> NetConfig:
+        """The settings of all its stored weights. Those of `config` are what it began with."""
+        return self.config.net.changed(**self.progress.net_size)
+
+    @property
     def latest(self) -> Checkpoint:
         return self._checkpoint(self.latest_weights, self.progress.iteration)
 
@@ -114,7 +122,7 @@ class State:
             learner=config.learner,
             game=config.game,
             boards=config.boards,
-            network=None if has_own_player(config.learner) else config.net,
+            network=None if has_own_player(config.learner) else self.net,
             iteration=iteration,
             records=self.progress.records,
             learned_count=self.progress.learned_count,

@@ -29,6 +29,7 @@ from azero.run.evaluation.closing import measure_best, show_summary
 from azero.run.evaluation.judge import Judge
 from azero.run.evaluation.probe import start_curve
 from azero.run.folder import PAGE, damaged_files, locked, open_folder, record_start, refuse_foreign
+from azero.run.growing import first_weights
 from azero.run.loop import run_iterations
 from azero.run.state import Progress, State, holds_run
 from azero.run.tracking import console
@@ -97,6 +98,8 @@ def _drive(
         state.settings = start
         state.progress.learned_count = learner.learned_count
         start_curve(state)
+        if state.progress.net_size:
+            learner.grow(state.net)
         warnings = learner.restore(state.latest_weights, state.learner_state)
         console.warn_all([*warnings, *open_folder(folder, state)])
         state.progress.code = code  # it is stored with the next iteration
@@ -124,7 +127,7 @@ def _name_changed_code(progress: Progress, code: dict[str, str]) -> None:
 
 
 def _first_state(start: Resolved, learner: Learner) -> State:
-    weights = start.origin.weights if start.origin else learner.weights()
+    weights = first_weights(start.origin, learner) if start.origin else learner.weights()
     records = [*(start.origin.about.records if start.origin else []), *learner.records]
     progress = Progress(new_run_id(), records=records)
     return State(start.config, progress, weights, weights, {}, {})

@@ -6,7 +6,7 @@ from azero.base.arrays import Array, stream
 from azero.base.jit import bare_kernel, inner_kernel, kernel
 from azero.games.game import Game
 from azero.games.hints import count_moves
-from azero.inference.evaluator import Evaluator
+from azero.inference.evaluator import Evaluator, value_columns
 
 
 @kernel
@@ -33,7 +33,7 @@ def evaluate_moves(
     """Return the logits of listed moves, and [B, values] from the mover on. 0 in rows to `skip`."""
     logits = np.zeros(actions.shape, np.float32)
     rows = np.flatnonzero(~skip)
-    values = np.zeros((len(states), 1 + game.other_values), np.float32)
+    values = np.zeros((len(states), value_columns(evaluate, game)), np.float32)
     new_logits, new_values = evaluate(states.take(rows, 0))
     new_values = new_values.reshape(len(rows), values.shape[1])
     fill_rows(rows, actions, new_logits, new_values, logits, values)
@@ -80,7 +80,7 @@ class EvaluationCache:
         self._game = game
         self._max_bytes = max_bytes
         self._width = 0
-        self._seats = 1 + game.other_values
+        self._columns = value_columns(evaluate, game)
 
     def __call__(self, states: Array, actions: Array, skip: Array) -> tuple[Array, Array]:
         """Answer as `evaluate_moves` does."""
@@ -89,7 +89,7 @@ class EvaluationCache:
         keys = np.ascontiguousarray(states[:, : self._game.stored_length]).view(np.uint8)
         table = self._owner, self._answers
         logits = np.zeros(actions.shape, np.float32)
-        values = np.zeros((len(states), self._seats), np.float32)
+        values = np.zeros((len(states), self._columns), np.float32)
         slots, source, asked = np.empty((3, len(states)), np.int64)
         _hash(keys, self._factors, len(self._keys), slots)
         misses = _look_up(self._keys, keys, skip, table, slots, source, asked, logits, values)
@@ -100,7 +100,7 @@ class EvaluationCache:
             except BaseException:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
-            new_values = new_values.reshape(len(asked), self._seats)
+            new_values = new_values.reshape(len(asked), self._columns)
             fill_rows(asked, actions, new_logits, new_values, logits, values)
             _store(table, slots, source, logits, values)
         return logits, values
@@ -112,7 +112,7 @@ class EvaluationCache:
         self._width = width
         self._keys = np.zeros((slots, key_bytes), np.uint8)
         self._owner = np.full(slots, _EMPTY, np.int32)
-        self._answers = np.zeros((slots, self._seats + width), np.float32)
+        self._answers = np.zeros((slots, self._columns + width), np.float32)
         self._factors = stream("cache").integers(2**32, size=key_bytes, dtype=np.uint32)
 
 
@@ -145,7 +145,7 @@ def _look_up(
     """
     owner, answers = table
     count = 0
-    seats = values.shape[1]
+    columns = values.shape[1]
     # These sums are not used. Reading the slots in so short a loop fetches many of them at once.
     for row in range(len(keys)):
         source[row] = owner[slots[row]] + known[slots[row], 0] + known[slots[row], -1]
@@ -159,8 +159,8 @@ def _look_up(
             count += 1
         source[row] = owner[slot]
         if owner[slot] == _STORED:
-            _copy(answers[slot], values[row], seats)
-            _copy(answers[slot, seats:], logits[row], logits.shape[1])
+            _copy(answers[slot], values[row], columns)
+            _copy(answers[slot, columns:], logits[row], logits.shape[1])
     return count
 
 
@@ -168,15 +168,15 @@ def _look_up(
 def _store(table: _Table, slots: Array, source: Array, logits: Array, values: Array) -> None:
     """Give each twin its answer, and each slot that of its owner."""
     owner, answers = table
-    seats = values.shape[1]
+    columns = values.shape[1]
     width = logits.shape[1]
     for row in range(len(slots)):
         if 0 <= source[row] < row:
             _copy(logits[source[row]], logits[row], width)
-            _copy(values[source[row]], values[row], seats)
+            _copy(values[source[row]], values[row], columns)
         elif owner[slots[row]] == row:
-            _copy(values[row], answers[slots[row]], seats)
-            _copy(logits[row], answers[slots[row], seats:], width)
+            _copy(values[row], answers[slots[row]], columns)
+            _copy(logits[row], answers[slots[row], columns:], width)
             owner[slots[row]] = _STORED
 
 

@@ -1,6 +1,10 @@
 """The Model of AlphaZero: a game's own rules, and an evaluator for priors and values."""
 
+import copy
+import math
+from collections.abc import Callable
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -8,7 +12,7 @@ from azero.base.arrays import Array, Rng
 from azero.games.game import Game
 from azero.games.positions import roll
 from azero.games.rules import Survey, seats_from
-from azero.inference.evaluator import Evaluator, NetworkEvaluator, utility
+from azero.inference.evaluator import Evaluator, ForSearch, NetworkEvaluator, utility
 from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats, list_moves
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.settings import SearchRules
@@ -18,6 +22,8 @@ class GameModel(Model):
     """With forced moves on, it heeds the game's tactics, and plays an only move within a step."""
 
     provable = True
+    zero_sum = True
+    _with_replies: Callable[[Array], Array] | None = None
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         self.game = game
@@ -27,8 +33,12 @@ class GameModel(Model):
         self.survey = game.tactics if forced else game.survey
         self._settle = game.play_only_moves if forced else game.survey
         self._score_weight = config.score_weight_in(game)
-        if self._score_weight and isinstance(evaluator, NetworkEvaluator):
-            evaluator = partial(evaluator, score_weight=self._score_weight)
+        self._output_shapes: dict[str, tuple[int, ...]] = {}
+        if isinstance(evaluator, NetworkEvaluator):
+            self._output_shapes = evaluator.further_shapes
+            self.threads = evaluator.threads
+            evaluator = ForSearch(evaluator, self._score_weight)
+        self.outputs = tuple(self._output_shapes)
         uncached = partial(evaluate_moves, evaluator, game)
         self._evaluate = EvaluationCache(evaluator, game) if config.cache else uncached
 
@@ -37,7 +47,16 @@ class GameModel(Model):
 
     def step(self, states: Array, actions: Array) -> Expansion:
         states = self.game.step_batch(states, actions)
+        if self._with_replies:
+            return self.root(self._with_replies(states))
         return self._describe(states, self._settle(states))
+
+    def facing(self, with_replies: Callable[[Array], Array]) -> Self:
+        """Return the model in which a step includes the replies of known opponents."""
+        model = copy.copy(self)
+        model._with_replies = with_replies
+        model.provable = False
+        return model
 
     def most_moves(self, states: Array) -> int:
         return int(self.game.survey(states).moves.sum(axis=1).max())
@@ -53,7 +72,18 @@ class GameModel(Model):
             results[known] = utility(results[known], shares, self._score_weight)
         values, rewards = np.zeros((2, len(states), 2), np.float32)
         fill_seats(survey.player, results, for_mover, values)
-        return Expansion(states, survey.player, actions, logits, values, rewards, known)
+        outputs = self._outputs(for_mover)
+        return Expansion(states, survey.player, actions, logits, values, rewards, known, outputs)
+
+    def _outputs(self, columns: Array) -> dict[str, Array]:
+        """Name the columns that follow the values."""
+        outputs = {}
+        first = 1 + self.game.other_values
+        for name, shape in self._output_shapes.items():
+            last = first + math.prod(shape)
+            outputs[name] = columns[:, first:last].reshape(len(columns), *shape)
+            first = last
+        return outputs
 
 
 def model_of(game: Game, evaluator: Evaluator, config: SearchRules) -> GameModel:
@@ -70,6 +100,7 @@ class GeneralModel(GameModel):
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
         super().__init__(game, evaluator, config)
+        self.zero_sum = not game.has_returns
         self.normalised = game.seats == 1
         self.node_bytes = game.start().nbytes
 
@@ -107,7 +138,9 @@ class GeneralModel(GameModel):
     def _with_returns(self, states: Array, survey: Survey) -> Expansion:
         actions = list_moves(survey.moves)
         known = ~survey.open
-        logits, from_mover = self._evaluate(states, actions, known)
+        logits, columns = self._evaluate(states, actions, known)
+        from_mover = columns[:, : 1 + self.game.other_values]
         values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
         np.put_along_axis(values, seats_from(self.game, survey.player), from_mover, axis=1)
-        return Expansion(states, survey.player, actions, logits, values, rewards, known)
+        outputs = self._outputs(columns)
+        return Expansion(states, survey.player, actions, logits, values, rewards, known, outputs)

@@ -1,6 +1,7 @@
 """The Model contract: what a search walks."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from azero.base.arrays import Array, Rng
@@ -26,6 +27,8 @@ class Expansion(NamedTuple):
     """float32[B, seats]: what each seat got for the step that led here."""
     exact: Array
     """bool[B]: where the values are sure, as in a finished game. Search goes no deeper there."""
+    outputs: Mapping[str, Array] = {}
+    """The network's further outputs that a rule has asked for. They are 0 where it is `exact`."""
 
 
 class Model(ABC):
@@ -37,6 +40,12 @@ class Model(ABC):
     """What a return is worth one step earlier."""
     provable = False
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
+    zero_sum = False
+    """Whether there are two seats, and one's value is always the opposite of the other's."""
+    outputs: tuple[str, ...] = ()
+    """The names of the `outputs` in its Expansions."""
+    threads = 1
+    """The cores that share each call."""
     node_bytes = 0
     """The size of one of an Expansion's `states`, where that outweighs a node's moves."""
     normalised = False

@@ -9,11 +9,11 @@ from azero.base.arrays import Array, Rng, join_rows, spread
 from azero.base.parts import require, require_array
 from azero.games.game import Game
 from azero.games.positions import pick
-from azero.search.node import Node, Roots
+from azero.search.moves import normalised_rows
+from azero.search.node import Grown, Node, Roots
+from azero.search.proofs import LOSS
 from azero.search.rules.rule import Rule
 from azero.search.settings import SearchRules
-from azero.search.simulation import LOSS, normalised_rows, root_moves
-from azero.search.tree import Forest
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,14 @@ class SearchResult:
         return spread(self.policy_actions, self.policy, actions)
 
 
-def conclude(
-    rule: Rule, forest: Forest, states: Array, priors: Array, rng: Rng | None
-) -> SearchResult:
+def conclude(rule: Rule, grown: Grown, priors: Array, rng: Rng | None) -> SearchResult:
     """Ask the rule, and overrule it where a proof knows better. `priors` go by root edge."""
+    forest = grown.forest
     nodes = forest.nodes[forest.roots]
     rows = np.arange(len(forest.roots))
-    moves = root_moves(forest, int(nodes["edge_count"].max())).view(np.recarray)
+    moves = grown.moves(forest.roots, forest.solver).view(np.recarray)
     seen = normalised_rows(np.asarray(moves)).view(np.recarray) if forest.normalised else moves
-    roots = Roots(forest, states)
+    roots = Roots(grown)
     offered = moves.action >= 0
     priors = np.where(offered, priors[moves.edge], 0)
 

@@ -43,6 +43,9 @@ RulesOfThumb = Annotated[
     bool,
     NoEffect("with search.forced_moves=false", lambda command: not command.search.forced_moves),
 ]
+CountKept = Annotated[
+    bool, NoEffect("with search.keep_tree=false", lambda command: not command.search.keep_tree)
+]
 _NO_COUNT = NoEffect("in a game without a final count", lambda command: command.game.lacks_count)
 
 
@@ -59,8 +62,13 @@ class _SharedKeys(Pluggable):
     early. In rare positions this hides the best move, and a proof may then be wrong."""
     cache: bool = True
     """Remember evaluations in a bounded table."""
-    leaves: int = Field(default=1, ge=1, le=256)
-    """How many leaves of one tree go to the network together. More make a single game quicker."""
+    leaves: Auto[int] = Field(default=1, ge=1, le=256)
+    """How many leaves of one tree go to the network together. auto: up to 16, where few games are
+    searched at length."""
+    keep_tree: bool = False
+    """Start each search from what the game's last one found below the moves since then."""
+    count_kept: CountKept = False
+    """Count a kept tree's simulations towards the number asked for. If not, all are new."""
     softening: float = Field(default=1.0, ge=0.1, le=100)
     """Divide the network's logits by this. Above 1, search also tries moves that the network
     doubts."""
@@ -102,6 +110,27 @@ class PlayRules(SearchRules):
     softening: float = Field(default=2.0, ge=0.1, le=100)
     """Divide the network's logits by this. Above 1, search also tries moves that the network
     doubts."""
+    leaves: Auto[int] = Field(default=None, ge=1, le=256)
+    """How many leaves of one tree go to the network together. auto: up to 16, where few games are
+    searched at length."""
+    keep_tree: bool = True
+    """Start each search from what the game's last one found below the moves since then."""
+    count_kept: CountKept = True
+    """Count a kept tree's simulations towards the number asked for. If not, all are new."""
+    lcb: float = Field(default=4.0, ge=0)
+    """PUCT: play the move whose value is highest after so many standard errors are taken off.
+    0: play the most visited."""
+    quantise: Auto[bool] = None
+    """Run the network in 8 bits on a CPU, if its answers stay close. auto: where that is quicker,
+    by the clock and from 400 simulations on."""
+    threads: int = Field(default=1, ge=1, le=256)
+    """The CPU cores that share the network's work in one search."""
+
+    @classmethod
+    def like(cls, config: "SearchConfig") -> "PlayRules":
+        """Return the rules of self-play's search, for a player."""
+        selfplay_keys = set(type(config).model_fields) - set(cls.model_fields)
+        return cls(**config.model_dump(exclude=selfplay_keys))
 
 
 class SearchConfig(_SelfPlayRuleKeys, SearchRules):  # type: ignore[misc]
@@ -112,4 +141,5 @@ class SearchConfig(_SelfPlayRuleKeys, SearchRules):  # type: ignore[misc]
 
     @classmethod
     def of(cls, rules: SearchRules, simulations: int) -> "SearchConfig":
-        return cls(**{**rules.model_dump(), "simulations": simulations})
+        runtime_keys = set(PlayRules.model_fields) - set(cls.model_fields)
+        return cls(**{**rules.model_dump(exclude=runtime_keys), "simulations": simulations})

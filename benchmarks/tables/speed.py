@@ -46,6 +46,7 @@ CONTESTS = {
         "the built-in PUCT": f"{_DEEP} search=puct",
         "a user's rule as a kernel": f"{_DEEP} search={_OURS}.KernelRule",
         "the same, in Python": f"{_DEEP} search={_OURS}.PythonRule",
+        "`power_mean`, a backup as a kernel": f"{_DEEP} search=ideas.power_mean.PowerMean",
     },
 }
 
@@ -126,7 +127,7 @@ def plugin_texts(figures: Figures) -> dict[str, str]:
     for name in CONTESTS:
         for label, turns in figures[name].items():
             rows.append([label, f"{_simulations(turns):,.0f}", f"{_tree_microseconds(turns):.1f}"])
-    built_in, _, python = figures["rule"].values()
+    built_in, _, python, _ = figures["rule"].values()
     return {
         "table": table(["part", "simulations a second", "µs of each in the tree"], rows),
         "python_tree": f"{_tree_microseconds(python) / _tree_microseconds(built_in):.0f}",

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from azero.inference.kernels import vnni
 from azero.inference.kernels.vnni import Convolution, suits
 from azero.inference.onnx.graph import Session, with_weights
 from azero.inference.onnx.int8 import to_int8, vnni_session
@@ -62,3 +63,20 @@ def test_any_kind_of_shortcut_gives_what_the_module_gives(style, kind):
     due = network(torch.from_numpy(planes))["logits"].numpy(force=True)
     error = abs(session(planes.transpose(0, 2, 3, 1))["logits"] - due).mean() / abs(due).mean()
     assert error < 0.04 and isinstance(session, kind)
+
+
+@pytest.mark.skipif(not suits((16, 16, 3, 3)), reason="this CPU lacks AVX-512 VNNI")
+@pytest.mark.parametrize("width", [48, 64])
+def test_a_tower_answers_as_its_layers_do_one_by_one(width):
+    rng = np.random.default_rng(0)
+    layers = []
+    for number, inputs in enumerate([5, *[width] * 4]):
+        weight = rng.integers(-63, 64, (width, inputs, 3, 3)).astype(np.int8)
+        layer = Convolution(weight, np.full(width, 1e-3), np.full(width, 30), 0.5)
+        layers.append((layer, number in (2, 4)))
+    tower = vnni.Tower(layers)
+    for count in (3, 13, 1, 13, 8):
+        boards = [rng.integers(256, size=(count, 4, 5, 5), dtype=np.uint8)]
+        for layer, adds_skip in layers:
+            boards.append(layer(boards[-1], boards[-2] if adds_skip else None))
+        assert np.array_equal(tower(boards[0]), boards[-1]) and boards[-1].std() > 10

@@ -83,8 +83,8 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
     game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
 
     def noting(*arguments):
-        offered.append(arguments[-1]())
-        return load(*arguments[:-1], lambda: offered[-1])
+        offered.append(arguments[-2]())
+        return load(*arguments[:-2], lambda: offered[-1])
 
     monkeypatch.setattr(jobs, "load_evaluator", noting)
     search = {"simulations": 2, "forced_moves": forced_moves}

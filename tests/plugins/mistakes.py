@@ -62,7 +62,7 @@ class Misspelt(azero.SelfPlay):
 
 
 class Backup(azero.Puct):
-    def backup(self, node, value):
+    def back_up(self, node, value):
         return self.blend(value)
 
     def blend(self, value):

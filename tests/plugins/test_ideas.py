@@ -17,7 +17,7 @@ IDEAS = EXAMPLES / "ideas"
 NAMES = sorted(path.stem for path in IDEAS.glob("*.py"))
 SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
 MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=8"]}
-IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn"}
+IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn", "uncertainty", "league", "growing"}
 """Workers are slow to start, so only the ideas that send them state or a network get two."""
 
 
@@ -39,7 +39,7 @@ def test_an_idea_changes_the_run_and_repeats_exactly(azero, baseline, name):
     azero(*command, "run_dir=stopped", f"workers={2 if name in IN_WORKERS else 1}")
     assert_same_run("calm", "stopped")
     weights = Checkpoint.load(Path("calm/latest.safetensors")).weights
-    assert (weights["stem.weight"] != baseline["stem.weight"]).any()
+    assert not np.array_equal(weights["stem.weight"], baseline["stem.weight"])
 
 
 @pytest.mark.parametrize("name", NAMES)

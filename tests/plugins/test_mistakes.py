@@ -48,7 +48,10 @@ def test_a_column_that_appears_later_is_not_dropped(azero):
 
 @pytest.mark.parametrize(
     ("override", "method"),
-    [("search=mistakes.Backup", "Backup.backup"), ("callbacks=[mistakes.EarlyBird]", "before_run")],
+    [
+        ("search=mistakes.Backup", "Backup.back_up"),
+        ("callbacks=[mistakes.EarlyBird]", "before_run"),
+    ],
 )
 def test_a_method_that_nothing_calls_is_refused(azero, override, method):
     shutil.copy(SOURCE, ".")

@@ -87,7 +87,7 @@ def test_init_from_transfers_to_another_board_and_k(azero, trained):
     assert after.about.boards == ["6x5k4"] and after.about.network == before.about.network
     assert all(np.allclose(after.weights[name], weight) for name, weight in before.weights.items())
     assert (
-        "net.channels=9" in azero("train", f"init_from={trained}", "net.channels=9", status=2).err
+        "net.channels=7" in azero("train", f"init_from={trained}", "net.channels=7", status=2).err
     )
     assert "not othello" in azero("train", f"init_from={trained}", "game=othello", status=2).err
 

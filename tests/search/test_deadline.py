@@ -30,16 +30,17 @@ def think(monkeypatch):
         game = game_of(board)
         meter = Metered(game)
         monkeypatch.setattr(timed, "time", meter)
-        config = SearchConfig(name=name, cache=False)
+        config = SearchConfig(name=name, cache=False, leaves=None)
         searcher = search.Search(GameModel(game, meter, config), config)
-        action = timed.search_until(searcher, deadline, state_of(game, moves)).actions[0]
+        trees = timed.open_ended(searcher, state_of(game, moves), thorough=False)
+        action = timed.search_until(trees, deadline).actions[0]
         return game.move_name(action), meter
 
     return run
 
 
 @pytest.mark.parametrize("name", ["puct", "gumbel"])
-@pytest.mark.parametrize("deadline", [5, 700])
+@pytest.mark.parametrize("deadline", [5, 900])
 def test_it_uses_its_time_and_no_more(think, name, deadline):
     _, meter = think("9x9k5", "e5", deadline, name)
     assert deadline <= meter.now <= deadline + 1
@@ -60,3 +61,14 @@ def test_a_proof_or_an_only_move_ends_it_early(think):
 def test_a_full_tree_ends_it(think, monkeypatch):
     monkeypatch.setattr(timed, "MAX_EDGES", 80 * 200)
     assert think("9x9k5", "e5", 10**6)[1].now == 200
+
+
+@pytest.mark.parametrize(("room", "is_kept"), [(1000, True), (100, False)])
+def test_a_tree_is_kept_only_if_its_copy_fits_beside_it(monkeypatch, room, is_kept):
+    game, config = game_of("9x9k5"), SearchConfig(name="puct", simulations=199)
+    searcher = search.Search(GameModel(game, Metered(game), config), config)
+    result = searcher.run(game.start_batch(1))
+    node = result.roots[0].child(result.actions[0])
+    monkeypatch.setattr(timed, "MAX_EDGES", 81 * room)
+    trees = timed.open_ended(searcher, node.state[None], thorough=False, kept=[node])
+    assert trees.visits()[0] == (node.visits if is_kept else 1) and node.visits > 1

@@ -41,6 +41,14 @@ def test_puct_in_numpy_searches_as_the_kernel_does(rule):
     assert own.values == built_in.values and own.roots[0].visits > 10
 
 
+def test_a_rule_in_numpy_can_come_to_a_finished_game_again():
+    config = CONFIG.changed(solver=False, forced_moves=False)
+    game = game_of("4x4k3")
+    search = Search(GameModel(game, opinions, config), config, Delegating(config))
+    root = search.run(state_of(game, "a1 d4 a2 c4")).roots[0]
+    assert root.child(root.moves.action[root.moves.visits.argmax()]).proven
+
+
 @pytest.mark.parametrize(
     ("method", "mistake", "words"),
     [

@@ -140,7 +140,7 @@ def test_sure_results_and_only_moves_cost_no_evaluation(name):
     assert search.run(state_of(game, "b2 a1")).values == 1
     tactics = game.tactics(np.concatenate(blank.seen))
     assert tactics.open.all() and (tactics.moves.sum(axis=1) > 1).all()
-    assert search.simulations < 300
+    assert search.counts["simulations"] < 300
 
 
 def test_virtual_loss_collects_distinct_leaves_in_fewer_calls():
@@ -148,7 +148,9 @@ def test_virtual_loss_collects_distinct_leaves_in_fewer_calls():
     blank = Blank(game)
     search = search_on(game, blank, name="puct", simulations=64, leaves=8, cache=False)
     search.run(game.start_batch(1))
-    assert search.simulations == 64 and [len(batch) for batch in blank.seen] == [1] + [8] * 8
+    assert (
+        search.counts["simulations"] == 64 and [len(batch) for batch in blank.seen] == [1] + [8] * 8
+    )
     assert len(np.unique(blank.seen[1], axis=0)) == 8
 
 

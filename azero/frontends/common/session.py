@@ -1,6 +1,5 @@
 """One `azero play`: the games and players that it offers, and their moves and views."""
 
-import math
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import numpy as np
 from azero.agents.agent import Agent, Analysis
 from azero.agents.counting import agreed_count
 from azero.agents.factory import AgentFactory
+from azero.agents.network import NetworkAgent
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import Spec, read_spec
 from azero.base.arrays import Array, stream
@@ -72,8 +72,8 @@ class AgentCache:
             self.loading = player
             try:
                 agent = player.new_agent()
-                game = player.game
-                agent.act_by(-math.inf, game, game.start_batch(1), stream(0, "warm-up"))
+                if isinstance(agent, NetworkAgent):
+                    agent.warm_up(player.game, timed=False)
             finally:
                 self.loading = None
         return agent

@@ -1,6 +1,5 @@
 """The player behind `azero engine`: its settings, and its moves on whatever board is asked for."""
 
-import math
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal
 
@@ -14,6 +13,7 @@ from azero.agents.spec import read_spec
 from azero.base.arrays import stream
 from azero.base.errors import InputError
 from azero.base.settings import Auto, Trait
+from azero.frontends.common.thinking import Ponder, Pondering, warm_up
 from azero.frontends.gomocup.client import OWN, Grid
 from azero.frontends.gomocup.protocol import GOMOKU
 from azero.games.board import MAX_SIDE, Board
@@ -31,12 +31,14 @@ class EngineSettings(PlayerSettings):
     """A player spec. It searches by the clock, unless it ends in a number, as gomoku15:400 does."""
     k: Auto[int] = Field(default=None, ge=2, le=MAX_SIDE)
     """The stones in a row that win. auto: the checkpoint's for the board's size, else 5."""
+    ponder: Ponder = False
+    """Search on the opponent's time too."""
     device: Device = "cpu"
     """Where the network runs: cpu, auto, mps, cuda or cuda:N. A single game seldom fills a GPU."""
 
 
 class EnginePlayer:
-    """A player that keeps its network, and what that has evaluated, from move to move."""
+    """A player that keeps its network and its tree from move to move."""
 
     installed: ClassVar["EnginePlayer | None"] = None
     """The one of this process."""
@@ -57,6 +59,7 @@ class EnginePlayer:
                 "Use a player of that game, as in player=gomoku15, or add protocol=gtp"
             )
         self._seat: tuple[InARow, Agent] | None = None
+        self._pondering = Pondering(settings.ponder)
 
     @classmethod
     def install(cls, settings: EngineSettings) -> None:
@@ -77,12 +80,13 @@ class EnginePlayer:
     def warm_up(self, size: Board) -> None:
         """Load and compile all that a move on this board size needs."""
         board = replace(size, k=self.line_length(size))
-        cell = self.move(Grid(board, {}), -math.inf)
-        game, _ = self._seated(board)
-        game.step(game.start(), cell)
+        self._pondering.stop()
+        game, agent = self._seated(board)
+        warm_up(agent, game, timed=True)
 
     def move(self, grid: Grid, deadline: float | None) -> int:
         """Return the cell to play in an unfinished game. Whoever has fewer stones moved second."""
+        self._pondering.stop()
         game, agent = self._seated(grid.board)
         states = game.start_batch(1)
         is_mine = np.array(list(grid.stones.values())) == OWN
@@ -91,7 +95,9 @@ class EnginePlayer:
         rng = stream(self._settings.seed, states.tobytes().hex())
         if deadline is None:
             return int(agent.act(game, states, rng)[0])
-        return int(agent.act_by(deadline, game, states, rng)[0])
+        cell = int(agent.act_by(deadline, game, states, rng)[0])
+        self._pondering.start(agent, game)
+        return cell
 
     def _seated(self, board: Board) -> tuple[InARow, Agent]:
         if self._seat is None or self._seat[0].board != board:

@@ -1,6 +1,5 @@
 """The player behind the GTP engine, with its settings and its clock."""
 
-import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -16,6 +15,7 @@ from azero.agents.spec import read_spec
 from azero.base.arrays import Array, stream
 from azero.base.errors import InputError
 from azero.frontends.common.players import shipped_for
+from azero.frontends.common.thinking import Ponder, Pondering, warm_up
 from azero.games.board import Board, largest_board
 from azero.games.catalog import make_games
 from azero.games.game import Game
@@ -35,6 +35,8 @@ class GtpSettings(PlayerSettings):
     ends in a number, as runs/go:400 does."""
     board: str | None = None
     """The board until the client names one. By default the largest that the player learned."""
+    ponder: Ponder = False
+    """Search on the opponent's time too."""
     device: Device = "cpu"
     """Where the network runs: cpu, auto, mps, cuda or cuda:N. A single game seldom fills a GPU."""
 
@@ -88,11 +90,12 @@ class Clock:
 
 
 class GtpPlayer:
-    """Keeps its network, and what that has evaluated, from move to move."""
+    """Keeps its network and its tree from move to move."""
 
     def __init__(self, settings: GtpSettings) -> None:
         self._spec = read_spec(settings.player or _shipped_player(settings))
         self._rng = stream(settings.seed, "gtp")
+        self.pondering = Pondering(settings.ponder)
         self._counter = ThreadPoolExecutor(1)
         """Counts the board, so that a move need not wait for a slow count."""
         if self._spec.kind == "engine":
@@ -115,8 +118,7 @@ class GtpPlayer:
         factory = AgentFactory([self._spec], self._settings, [board])
         game = factory.games[0]
         agent = factory.agent(self._spec, game)
-        start = game.start_batch(1)
-        game.step_batch(start, agent.act_by(-math.inf, game, start, self._rng))
+        warm_up(agent, game, timed=not self._spec.names_simulations)
         self.game, self.agent = game, agent
         self._counting_seconds = _time_a_count(game.board) if isinstance(game, Go) else 0.0
 
@@ -127,8 +129,9 @@ class GtpPlayer:
         question = (game, state[None], self._rng)
         timed = not self._spec.names_simulations
         if timed:
-            kept = min(self._counting_seconds, seconds / 2)  # in case it wants to pass
-            action = int(self.agent.act_by(deadline - kept, *question)[0])
+            may_pass = isinstance(game, Go) and game.tactics(state[None]).moves[0, game.pass_action]
+            for_count = min(self._counting_seconds, seconds / 2) if may_pass else 0
+            action = int(self.agent.act_by(deadline - for_count, *question)[0])
         else:
             action = int(self.agent.act(*question)[0])
         if not (isinstance(game, Go) and action == game.pass_action):

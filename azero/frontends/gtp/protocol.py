@@ -88,6 +88,8 @@ class Engine:
             inspect.signature(self.commands[command]).bind(*words)
         except TypeError:
             raise RefusalError("syntax error") from None
+        if command != "time_left":
+            self._player.pondering.stop()
         return self.commands[command](*words)
 
     def boardsize(self, width: str, height: str | None = None) -> None:
@@ -143,6 +145,7 @@ class Engine:
         if action is not None:
             self._position.play(seat, action)
             self._clocks[seat].spend(time.monotonic() - began)
+            self._player.pondering.start(self._player.agent, self._player.game)
         return self._spell_choice(action)
 
     def _choose(self, seat: int, cleanup: bool) -> int | None:
@@ -309,7 +312,8 @@ def serve(settings: GtpSettings) -> None:
     lines = Lines()
     out = sys.stdout
     with contextlib.redirect_stdout(sys.stderr):
-        engine = Engine(GtpPlayer(settings))
+        player = GtpPlayer(settings)
+        engine = Engine(player)
         threading.Thread(target=_listen, args=(lines,), daemon=True).start()
         while (line := lines.get()) is not None:
             words = re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "", line).partition("#")[0].split()
@@ -317,7 +321,8 @@ def serve(settings: GtpSettings) -> None:
             if words or number:
                 _answer(engine, number, words or [""], lines, out)
             if words == ["quit"]:
-                return
+                break
+        player.pondering.stop()
 
 
 def _listen(lines: Lines) -> None:

@@ -1,6 +1,6 @@
 """Run any network with torch, in this process or in a GPU's inference server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -29,14 +29,21 @@ def start(program: Program, device: str) -> Run:
 class TorchEvaluator(NetworkEvaluator):
     """Evaluates in fp32, or with `mixed` under torch's autocast to 16 bits."""
 
-    def __init__(self, checkpoint: Checkpoint, game: Game, device: str, mixed: bool) -> None:
-        super().__init__(checkpoint, game, device)
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        game: Game,
+        device: str,
+        mixed: bool,
+        further: Sequence[str] = (),
+    ) -> None:
+        super().__init__(checkpoint, game, device, further)
         self.runtime = "mixed" if mixed else "torch"
         program = Program(
-            kind=f"{self.kind} in {self.runtime}",
+            kind=f"{self.kind} in {self.runtime} with {self.further}",
             build=partial(_build, self.config, game),
             weights=checkpoint.weights,
-            outputs=list(PLAYER_OUTPUTS),
+            outputs=list(dict.fromkeys([*PLAYER_OUTPUTS, *further])),
             mixed=mixed,
             built_in=self.config.is_plain,
         )

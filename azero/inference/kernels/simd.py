@@ -113,6 +113,15 @@ class Program:
         code.cbranch(code.icmp_signed("<", following, limit), body, after)
         code.position_at_end(after)
 
+    def call_row(self, table: Value, row: Value, arrays: int) -> None:
+        """Call another Program. A row of int64 holds its address, its count and its arrays."""
+        code = self._code
+        numbers = code.bitcast(table, _INTEGER.as_pointer())
+        places = [self.at(numbers, column, (row, 2 + arrays)) for column in range(2 + arrays)]
+        address, *arguments = map(code.load, places)
+        signature = ir.FunctionType(ir.VoidType(), [_INTEGER] * len(arguments))
+        code.call(code.inttoptr(address, signature.as_pointer()), arguments)
+
     def compile(self) -> Callable[..., None]:
         """Return the function, which takes the count and the arrays' addresses."""
         self._code.ret_void()
@@ -166,6 +175,11 @@ class ByteProgram(Program):
     def _call(self, name: str, *operands: Value) -> Value:
         signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
         return self._code.call(self._module.declare_intrinsic(name, fnty=signature), operands)
+
+
+def address_of(function: Any) -> int:
+    """Return where a compiled Program is, for `call_row`."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
 def _this_machine() -> Any:

@@ -1,6 +1,7 @@
 """Run any network that can be traced: with ONNX Runtime, in int8, or with azero's kernels."""
 
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,24 +24,26 @@ _HELD_OUT, _LEAST, _MOST = 32, 64, 128
 """Some calibration states check int8, and the others set its ranges. Too few miss extremes."""
 
 
-def fp32_session(checkpoint: Checkpoint, game: Game) -> Session:
+def fp32_session(checkpoint: Checkpoint, game: Game, further: Sequence[str] = ()) -> Session:
     """Return the module's trace with a checkpoint's weights in it, or raise UntraceableError."""
     config = checkpoint.network
-    loaded = "azero.net.resnet" in sys.modules
-    if not loaded and is_stored(config, game) and (trace := stored_trace(Sizes.of(config, game))):
+    may_be_stored = (
+        not further and "azero.net.resnet" not in sys.modules and is_stored(config, game)
+    )
+    if may_be_stored and (trace := stored_trace(Sizes.of(config, game))):
         return Session(with_weights(trace, checkpoint.weights))
     from azero.inference.onnx.live_traces import live_session
 
-    return live_session(checkpoint, game)
+    return live_session(checkpoint, game, further)
 
 
 class OnnxEvaluator(NetworkEvaluator):
     """Evaluates in fp32, with ONNX Runtime alone, until `quantise` or `use_winograd` succeeds."""
 
-    def __init__(self, checkpoint: Checkpoint, game: Game) -> None:
-        super().__init__(checkpoint, game, "cpu")
+    def __init__(self, checkpoint: Checkpoint, game: Game, further: Sequence[str] = ()) -> None:
+        super().__init__(checkpoint, game, "cpu", further)
         self.runtime = "onnx"
-        session = fp32_session(checkpoint, game)
+        session = fp32_session(checkpoint, game, further)
         self._model = session.model
         self._session: Session | StagedSession = session
 

@@ -12,7 +12,7 @@ import onnx
 from onnx import NodeProto
 
 from azero.base.arrays import Array
-from azero.inference.kernels.vnni import Convolution, suits
+from azero.inference.kernels.vnni import Convolution, Tower, suits
 from azero.inference.onnx.graph import (
     MICROSOFT,
     Graph,
@@ -132,7 +132,31 @@ def vnni_session(graph: Graph, outputs: Sequence[str]) -> Session | StagedSessio
                 layers[out] = _stage(graph, node, node.input[6:8])
         earlier.update(node.output)
     staged = StagedSession(graph, layers, outputs, onnx.TensorProto.UINT8)
-    return Session(graph.model(outputs)) if staged.repeats_work else staged
+    if staged.repeats_work:
+        return Session(graph.model(outputs))
+    if tower := _as_tower(layers, staged.read_by_graphs):
+        return StagedSession(graph, tower, outputs, onnx.TensorProto.UINT8)
+    return staged
+
+
+def _as_tower(layers: Mapping[str, Stage], read_by_graphs: set[str]) -> dict[str, Stage]:
+    """Return one stage for all layers if they form a Tower, and nothing else looks inside it."""
+    names = list(layers)
+    if not names or read_by_graphs.intersection(names[:-1]):
+        return {}
+    chain = [layers[names[0]].inputs[0], *names]
+    tower = []
+    for number, (convolution, inputs) in enumerate(layers.values()):
+        assert isinstance(convolution, Convolution)
+        source = chain[number]
+        if inputs != [source] and not (number and inputs == [source, chain[number - 1]]):
+            return {}
+        tower.append((convolution, len(inputs) == 2))
+    widths = {convolution.outputs for convolution, _ in tower}
+    adds_input = len(tower) > 1 and tower[1][1]
+    if len(widths) > 1 or (adds_input and tower[0][0].inputs not in widths):
+        return {}
+    return {names[-1]: Stage(Tower(tower), chain[:1])}
 
 
 def _suits(graph: Graph, node: NodeProto) -> bool:

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,16 +30,19 @@ class _Known(NamedTuple):
     """A few positions to compare it on."""
 
     def matches(self, session: Session, network: torch.nn.Module, game: Game) -> bool:
-        return agree(session(self.planes), answers(network, self.planes, game), _TOLERANCE)
+        due = answers(network, self.planes, game, session.outputs)
+        return agree(session(self.planes), due, _TOLERANCE)
 
 
-_traces: dict[Hashable, _Known] = {}
+_Key = tuple[Hashable, tuple[str, ...]]
+"""A module, and the further outputs that its trace has."""
+_traces: dict[_Key, _Known] = {}
 _program_traces: dict[str, onnx.ModelProto] = {}
-_failures: dict[Hashable, str] = {}
+_failures: dict[_Key, str] = {}
 _lock = threading.Lock()  # torch's exporter has global state
 
 
-def live_session(checkpoint: Checkpoint, game: Game) -> Session:
+def live_session(checkpoint: Checkpoint, game: Game, further: Sequence[str] = ()) -> Session:
     """Return the graph of a checkpoint's module, or raise UntraceableError.
 
     Code can change while a process lives, as in a notebook. So a kept trace serves only if it
@@ -48,12 +51,12 @@ def live_session(checkpoint: Checkpoint, game: Game) -> Session:
     config = checkpoint.network
     with tracing_alone():
         network = load_weights(new_network(config, game, seed=0), checkpoint.weights)
-        key = _key(checkpoint, game)
+        key = _key(checkpoint, game), tuple(further)
         if known := _traces.get(key):
             session = Session(with_weights(known.trace, checkpoint.weights))
             if known.matches(session, network, game):
                 return session
-        known = _trace_anew(key, config, game)
+        known = _trace_anew(key, config, game, further)
         session = Session(with_weights(known.trace, checkpoint.weights))
         # Workers play the built-in network without comparing, and all processes must play alike.
         if not config.is_plain and not known.matches(session, network, game):
@@ -75,8 +78,9 @@ def forget(checkpoint: Checkpoint, game: Game) -> None:
     """Have a checkpoint's module traced anew at its next use, even if that has failed before."""
     key = _key(checkpoint, game)
     with _lock:
-        _traces.pop(key, None)
-        _failures.pop(key, None)
+        for known in (_traces, _failures):
+            for stale in [entry for entry in known if entry[0] == key]:
+                del known[stale]
 
 
 def some_states(game: Game, count: int) -> Array:
@@ -92,12 +96,12 @@ def _key(checkpoint: Checkpoint, game: Game) -> Hashable:
     return makers, repr(config), shapes, game.name, str(game.board)
 
 
-def _trace_anew(key: Hashable, config: NetConfig, game: Game) -> _Known:
+def _trace_anew(key: _Key, config: NetConfig, game: Game, further: Sequence[str]) -> _Known:
     if key in _failures:
         raise UntraceableError(_failures[key])
     planes = game.encode_batch(some_states(game, 8), config.features)
     try:
-        traced = trace(new_network(config, game, seed=0), planes, game)
+        traced = trace(new_network(config, game, seed=0), planes, game, further=further)
         _traces[key] = _Known(traced.model, planes[-3:])
     except UntraceableError as error:
         _failures[key] = str(error)

@@ -210,6 +210,8 @@ class StagedSession:
         self._last_reader = {name: stage for stage in stages for name in stage.inputs}
         graphs = [session.model.graph for session in (*sessions, self._heads)]
         made = [node.output[0] for part in graphs for node in part.node]
+        self.read_by_graphs = {name for part in (*sessions, self._heads) for name in part.inputs}
+        """The tensors that ONNX Runtime is given."""
         self.repeats_work = len(made) > len(set(made))
         """Whether several stages compute the same tensor."""
 

@@ -136,16 +136,23 @@ class Trace(NamedTuple):
     """Whether it holds on every board, because the module's Python code never looked at a size."""
 
 
-def trace(network: nn.Module, planes: Array, game: Game, names: Sequence[str] = ()) -> Trace:
+def trace(
+    network: nn.Module,
+    planes: Array,
+    game: Game,
+    names: Sequence[str] = (),
+    further: Sequence[str] = (),
+) -> Trace:
     """Trace a module for any batch, and for any board size if its code allows that.
 
     `planes` are five positions or more. The module is left with other weights. The outputs to keep
-    are `names`, or else those that a player of `game` needs.
+    are `names`, or else those that a player of `game` needs, and any `further` ones that it has.
     """
     try:
         with torch.no_grad(), _ValueGuard():
             outputs = network.eval()(torch.from_numpy(planes.copy()))
         names = names or output_names(outputs, game)
+        names = [*names, *(name for name in further if name in outputs and name not in names)]
         for free_axes in (_ANY_SIZE, _ANY_BATCH):
             with contextlib.suppress(Exception):  # with more sizes fixed, more can be traced
                 return _checked_trace(network, planes, game, names, free_axes)

@@ -87,9 +87,9 @@ def targets(answer: Any, trajectory: Trajectory, owner: object) -> dict[str, Arr
     has_value = "value" in named and named["value"].ndim == 1
     require(has_value, owner, "__call__", f"give value, of shape [{rows}]")
     named["value"] = named["value"].astype(np.float32)
-    if "weight" in named:
-        usable = named["weight"].ndim == 1 and (named["weight"] >= 0).all()
-        require(usable, owner, "__call__", f"give weight shape [{rows}], and nothing below 0")
+    for name in sorted(named.keys() & {"weight", "policy_mask", "value_mask"}):
+        usable = named[name].ndim == 1 and (named[name] >= 0).all()
+        require(usable, owner, "__call__", f"give {name} shape [{rows}], and nothing below 0")
     if "policy" in named:
         policy = named.pop("policy")
         legal = trajectory.game.survey(trajectory["states"]).moves

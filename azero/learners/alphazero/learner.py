@@ -3,6 +3,7 @@
 import copy
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from torch import nn
@@ -11,7 +12,7 @@ from azero.base.arrays import Array, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
 from azero.base.parts import make_part
 from azero.games.game import Game
-from azero.games.trajectory import Trajectory
+from azero.games.trajectory import LEARNER, Trajectory
 from azero.inference.load import check_runtime
 from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
@@ -23,8 +24,9 @@ from azero.learners.alphazero.warmup import WarmUpOnRecords
 from azero.learners.learner import Iteration, Learner, Metrics, Setup, game_metrics
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import AS_TRUNK, check_outputs
+from azero.net.settings import NetConfig
 from azero.search.result import SearchResult
-from azero.search.search import Search
+from azero.search.search import Search, make_rule
 
 
 class AlphaZero(Learner):
@@ -45,9 +47,13 @@ class AlphaZero(Learner):
         self.learned_count = bool(counts) or not setup.games[0].can_be_counted
 
     def _parts(self, setup: Setup) -> tuple[SelfPlayJobs, Targets, Trainer]:
-        jobs = SelfPlayJobs(self.config, setup.games, setup.workers)
+        jobs = SelfPlayJobs(self.config, setup.games, setup.workers, setup.folder)
         targets = make_part(self.config.targets, Targets, self.config)
         return jobs, targets, Trainer(setup.new_network(), setup.games, self.config)
+
+    @property
+    def built_in_trainer(self) -> Trainer:
+        return self.trainer
 
     def learn(self, iteration: Iteration) -> Metrics:
         if iteration.number == 1 and self.records:
@@ -56,7 +62,8 @@ class AlphaZero(Learner):
         playing = self.jobs.start(iteration)  # on the workers
         losses = self._train(iteration)  # meanwhile, here, on the samples so far
         trajectories = self.jobs.finish(playing)
-        samples = make_samples(self.targets, self.trainer.further_heads, trajectories)
+        heads = self.trainer.further_heads
+        samples = make_samples(self.targets, heads, trajectories, self.jobs.has_opponents)
         self.buffer.add(iteration.number, samples)
         if was_empty:  # only this once. Otherwise new samples wait for the next iteration
             losses = self._train(iteration)
@@ -86,6 +93,13 @@ class AlphaZero(Learner):
 
     def adopt_edits(self, before: Mapping[str, Array]) -> None:
         self.trainer.adopt_edits(before)
+
+    def grow(self, net: NetConfig) -> None:
+        config = self.config.changed(net=net.model_dump())
+        require_memory(config, self.setup.games)
+        network = replace(self.setup, config=config).new_network()
+        self.trainer = self.trainer.with_network(network, config)
+        self.network = self.trainer.average
 
     def window(self) -> dict[str, Mapping[str, Array]]:
         return {board: samples.read_only() for board, samples in self.buffer.samples.items()}
@@ -135,8 +149,10 @@ class _Reanalysis:
         self.evaluations = 0
 
     def __call__(self, states: Array) -> SearchResult:
-        model, evaluator = self.jobs.load_model(self.network, self.game, self.jobs.config, None)
-        result = Search(model, self.jobs.config.search).run(states, rng=self.rng)
+        config = self.jobs.config
+        rule = make_rule(config.search)
+        model, evaluator = self.jobs.load_model(self.network, self.game, config, None, rule)
+        result = Search(model, config.search, rule).run(states, rng=self.rng)
         self.evaluations += evaluator.evaluations
         return result
 
@@ -162,4 +178,11 @@ def selfplay_metrics(
         metrics["selfplay/resigned"] = counts["resigned"] / len(games)
     if checked:
         metrics["selfplay/false_resignations"] = counts["false_resignations"] / checked
-    return metrics | {"evaluations": counts["evaluations"]}
+    if returns := _returns_against_opponents(games):
+        metrics["selfplay/return_against_opponents"] = float(np.mean(returns))
+    return metrics | {"evaluations": counts["evaluations"] + counts["opponents_evaluations"]}
+
+
+def _returns_against_opponents(games: Sequence[Trajectory]) -> list[float]:
+    contested = [game for game in games if (game.seats != LEARNER).any()]
+    return [float(game.returns[game.seats == LEARNER].mean()) for game in contested]

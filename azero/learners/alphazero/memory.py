@@ -16,7 +16,7 @@ _PROCESS = 150 * 2**20
 _WEIGHT_COPIES, _WEIGHT_COPIES_PER_WORKER = 22, 6
 """The trainer's weights, gradients and moments, their stored state, and the runtimes' copies."""
 _SAMPLE_COPIES = 3
-_NODE_BYTES = 56
+_NODE_BYTES = 72
 _EDGE_BYTES = 12
 _SAMPLE_BYTES = 50
 

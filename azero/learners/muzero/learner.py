@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from azero.base.arrays import Array, derive_seed, nest, unnest
 from azero.base.attributes import restore_attributes, store_attributes
+from azero.base.errors import InputError
 from azero.base.parts import make_part
 from azero.games.game import Game
 from azero.inference.load import Calibration
@@ -13,11 +14,12 @@ from azero.learners.alphazero.replay.targets import Targets
 from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
-from azero.learners.learner import Setup
+from azero.learners.learner import Learner, Setup
 from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.trainer import ModelTargets, UnrollingTrainer
 from azero.net.checkpoint import Checkpoint
+from azero.search.rules.rule import Rule
 
 
 class MuZero(AlphaZero):
@@ -28,8 +30,15 @@ class MuZero(AlphaZero):
         require_memory(config, setup.games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, setup.games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
-        jobs = SelfPlayJobs(config, setup.games, setup.workers, load_model)
+        jobs = SelfPlayJobs(config, setup.games, setup.workers, setup.folder, load_model)
+        if jobs.selfplay.foresees_opponents:
+            raise InputError(
+                "MuZero searches in a learned model, where no opponent can reply. "
+                "Set foresees_opponents to False, or use learner=alphazero."
+            )
         return jobs, ModelTargets(self.own_targets), UnrollingTrainer(network, setup.games, config)
+
+    grow = Learner.grow
 
     def warm_up(self, network: Checkpoint) -> list[str]:
         return self.jobs.warm_up(network)
@@ -43,7 +52,11 @@ class MuZero(AlphaZero):
 
 
 def load_model(
-    network: Checkpoint, game: Game, config: AlphaZeroSettings, calibration: Calibration | None
+    network: Checkpoint,
+    game: Game,
+    config: AlphaZeroSettings,
+    calibration: Calibration | None,
+    rule: Rule,
 ) -> tuple[LearnedModel, MuZeroEvaluator]:
     """Return the model that self-play searches in, and what counts its work."""
     evaluator = MuZeroEvaluator(network, game, config.device, config.selfplay.evaluator)

@@ -163,7 +163,9 @@ class MuZeroAgent(NetworkAgent):
         words = describe_search(rules.changed(**_WITHOUT_RULES), simulations, game)
         return f"{words}, in a learned model" if simulations else words
 
-    def make_search(self, game: Game, config: SearchConfig) -> tuple[Search, NetworkEvaluator]:
+    def make_search(
+        self, game: Game, config: SearchConfig, quantise: bool
+    ) -> tuple[Search, NetworkEvaluator]:
         require_playable(game)
         evaluator = MuZeroEvaluator(self.checkpoint, game, self.device)
         return Search(LearnedModel(evaluator), config.changed(**_WITHOUT_RULES)), evaluator

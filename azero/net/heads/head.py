@@ -54,6 +54,16 @@ class Batch:
     targets: dict[str, Tensor] = field(default_factory=dict)
     """The other targets, by name."""
 
+    @property
+    def policy_weights(self) -> Tensor | float:
+        """Each sample's weight in the policy's loss."""
+        return self.weights * self.targets.get("policy_mask", 1.0)
+
+    @property
+    def value_weights(self) -> Tensor | float:
+        """Each sample's weight in the losses of the values."""
+        return self.weights * self.targets.get("value_mask", 1.0)
+
 
 class Head(ABC):
     """It holds no weights itself. The network keeps its module, under the head's `name`."""

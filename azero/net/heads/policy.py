@@ -19,7 +19,7 @@ class Policy(Head):
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         cross_entropy = -(batch.policy * log_policy(outputs, batch)).sum(dim=1)
-        return {"policy": (batch.weights * cross_entropy).mean()}
+        return {"policy": (batch.policy_weights * cross_entropy).mean()}
 
 
 def log_policy(outputs: Outputs, batch: Batch) -> Tensor:

@@ -43,7 +43,7 @@ class Value(Head):
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         squared_error = (outputs["value"] - batch.value) ** 2
-        return {"value": self.weight * (batch.weights * squared_error).mean()}
+        return {"value": self.weight * (batch.value_weights * squared_error).mean()}
 
 
 @dataclass
@@ -65,16 +65,18 @@ class OtherValues(Head):
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         errors = ((outputs["others"] - batch.targets["others"]) ** 2).mean(dim=1)
-        return {"others": self.weight * (batch.weights * errors).mean()}
+        return {"others": self.weight * (batch.value_weights * errors).mean()}
 
 
 def blended_outcome(trajectory: Trajectory, td_lambda: float) -> Array:
     """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome."""
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
     values = (signs * trajectory["search_value"]).tolist()  # all for the first player
+    searched = trajectory.searched.tolist()
     later = float(trajectory.returns[0])
     for ply in reversed(range(len(values))):
-        later = td_lambda * later + (1 - td_lambda) * values[ply]
+        if searched[ply]:
+            later = td_lambda * later + (1 - td_lambda) * values[ply]
         values[ply] = later
     return signs * np.array(values, np.float32)
 
@@ -89,8 +91,10 @@ def coming_returns(trajectory: Trajectory, td_lambda: float) -> Array:
     so_far = game.returns_batch(trajectory["states"]) / game.return_scale
     totals = np.empty_like(so_far)
     later = trajectory.returns / game.return_scale
+    searched = trajectory.searched.tolist()
     for ply, mover in reversed(list(enumerate(movers.tolist()))):
-        expected = so_far[ply, mover] + trajectory["search_value"][ply]
-        later[mover] = td_lambda * later[mover] + (1 - td_lambda) * expected
+        if searched[ply]:
+            expected = so_far[ply, mover] + trajectory["search_value"][ply]
+            later[mover] = td_lambda * later[mover] + (1 - td_lambda) * expected
         totals[ply] = later
     return np.take_along_axis(totals - so_far, seats_from(game, movers), axis=1).astype(np.float32)

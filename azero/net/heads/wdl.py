@@ -53,4 +53,4 @@ class WinDrawLoss(Head):
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         truth = batch.targets["wdl"].long()
         errors = nn.functional.cross_entropy(outputs["wdl"], truth, reduction="none")
-        return {"wdl": self.weight * (batch.weights * errors).mean()}
+        return {"wdl": self.weight * (batch.value_weights * errors).mean()}

@@ -22,7 +22,7 @@ from azero.reports.comparison.entries import Entry, RatingSettings, read_entry, 
 from azero.reports.comparison.groups import Group, game_words
 from azero.reports.comparison.measures import FLOPS, STRENGTH, Measure
 from azero.reports.comparison.tournament import Tournament
-from azero.reports.compute import NetworkCosts, passes_by_iteration
+from azero.reports.compute import NetworkCosts, flops_by_iteration
 from azero.run.tracking.metrics import RunData
 from azero.workers.workers import Workers
 
@@ -169,11 +169,8 @@ class Strength(Measure):
 
 
 def _flops(entry: Entry, costs: NetworkCosts) -> dict[int, float]:
-    cost = costs.of(entry.about)
-    if not (cost and cost.flops):
-        return {}
-    passes = passes_by_iteration(entry.run)
-    return {iteration: float(count * cost.flops) for iteration, count in passes.items()}
+    flops = flops_by_iteration(entry.run, entry.about, costs)
+    return {iteration: float(count) for iteration, count in flops.items() if any(flops.values())}
 
 
 def _fault_of(entry: Entry, factory: AgentFactory) -> str:

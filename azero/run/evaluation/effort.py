@@ -39,7 +39,7 @@ def closing_effort(state: State, games: Sequence[Game]) -> Effort:
     if state.config.budget.minutes:  # only a timed run may read the clock
         learning = state.progress.seconds
     else:
-        simulation = max(cost_of(game).simulation(state.config.net.relative_size) for game in games)
+        simulation = max(cost_of(game).simulation(state.net.relative_size) for game in games)
         learning = state.progress.evaluations * simulation / _CORES
         rate = None
     allowed = max(_CLOSING_SECONDS, _CLOSING_SHARE * learning)
@@ -47,7 +47,7 @@ def closing_effort(state: State, games: Sequence[Game]) -> Effort:
         effort = _divided(state, divisor)
         seconds = 0.0
         for game in games:
-            simulation = cost_of(game).simulation(state.config.net.relative_size)
+            simulation = cost_of(game).simulation(state.net.relative_size)
             seconds += _seconds(effort, game, _CORES / rate if rate else simulation) / _CORES
         if seconds <= allowed:
             break

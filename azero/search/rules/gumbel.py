@@ -9,9 +9,10 @@ from pydantic import Field
 from azero.base.arrays import Array, Rng, softmax
 from azero.base.jit import bare_kernel, inline_kernel, inner_kernel
 from azero.base.settings import Settings
+from azero.search.moves import Visit
 from azero.search.node import Node
 from azero.search.rules.rule import Rule
-from azero.search.simulation import Visit, descend
+from azero.search.simulation import Scratch, descend
 from azero.search.tree import Forest
 
 Constants = tuple[int, float, float]
@@ -38,7 +39,8 @@ def _select(node: Visit, moves: Array, constants: Constants) -> int:
         most_visits = max(most_visits, moves[i].visits)
     scale = (c_visit + most_visits) * c_scale
     if node.is_root:
-        width = halving_width(min(candidates, node.legal), node.simulations, node.visits - 1)
+        budget = node.simulations - node.kept
+        width = halving_width(min(candidates, node.legal), budget, node.visits - 1 - node.kept)
         return _halve(moves, min(width, len(moves)), scale)
     return _most_lagging(moves, scale) if most_visits else _likeliest(moves)
 
@@ -59,7 +61,7 @@ def halving_width(width: int, budget: int, spent: int) -> int:
 
 @inner_kernel
 def _halve(moves: Array, width: int, scale: float) -> int:
-    """At the root: keep `width` contenders, and return the best of those with the fewest visits.
+    """At the root: keep `width` contenders, and return the best with the fewest new visits.
 
     A contender that is proven lost gives its place to the best move outside the contest.
     """
@@ -72,10 +74,10 @@ def _halve(moves: Array, width: int, scale: float) -> int:
         moves[_extreme(moves, _IN, scale, -1)].memo = _OUT
     fewest = 2**31
     for i in range(len(moves)):
-        fewest = min(fewest, moves[i].visits if moves[i].memo == _IN else fewest)
+        fewest = min(fewest, moves[i].visits - moves[i].kept if moves[i].memo == _IN else fewest)
     best, best_score = 0, -np.inf
     for i in range(len(moves)):
-        due = (moves[i].memo == _IN) & (moves[i].visits == fewest)
+        due = (moves[i].memo == _IN) & (moves[i].visits - moves[i].kept == fewest)
         score = moves[i].logit + scale * moves[i].value if due else -np.inf
         if score > best_score:
             best, best_score = i, score
@@ -130,7 +132,7 @@ def _most_lagging(moves: Array, scale: float) -> int:
 
 
 @bare_kernel
-def _descend(forest: Forest, leaves: Array, scratch: Array, constants: Constants) -> int:
+def _descend(forest: Forest, leaves: Array, scratch: Scratch, constants: Constants) -> int:
     return descend(forest, leaves, scratch, _select, constants)
 
 

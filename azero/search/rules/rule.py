@@ -1,16 +1,39 @@
 """The Rule contract: how a search spends its simulations, and what it concludes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from azero.base.arrays import Array, Rng
-from azero.base.parts import WorkerPart, require
+from azero.base.parts import WorkerPart
 from azero.base.settings import Settings
+from azero.search.moves import Visit
 from azero.search.node import Node
-from azero.search.simulation import NoSuchMoveError, Visit, descend
-from azero.search.tree import MOVE, Forest
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """L new nodes, just as the model has described them."""
+
+    states: Array
+    mover: Array
+    """int8[L]: the seat that moves, or -1 for chance."""
+    values: Array
+    """float32[L, seats]."""
+    exact: Array
+    """bool[L]: where the result is known, so that the network was not asked."""
+    outputs: Mapping[str, Array]
+    """Those of `Rule.network_outputs`, each with L rows. They are 0 where it is `exact`."""
+    actions: Array
+    """int32[L]: the moves that led here, or -1 at a root."""
+    parent_states: Array
+    """The states in which those moves were made. A root has its own."""
+    memory: Array
+    """[B, numbers]: the `Rule.search_memory` of each search of the batch. It may be changed."""
+    searches: Array
+    """int64[L]: each leaf's row of `memory`."""
 
 
 class Rule(WorkerPart):
@@ -22,7 +45,16 @@ class Rule(WorkerPart):
 
     select_kernel: ClassVar[Any]
     """A compiled `select`, which gets `constants` in place of `self`. Define one of the two."""
+    backup_kernel: ClassVar[Any] = None
+    """A compiled `backup`, which gets `backup_constants`. Define at most one of the two."""
     constants: tuple[Any, ...] = ()
+    backup_constants: tuple[Any, ...] = ()
+    network_outputs: tuple[str, ...] = ()
+    """The network's outputs, beyond its policy and value, that `assess` needs."""
+    node_statistics: tuple[str, ...] = ()
+    """Numbers that each node gets from `assess`. Their means over a move's visits are fields."""
+    search_memory = 0
+    """How many numbers each search gets for the rule's own notes. They start at 0."""
     draws_moves = False
     """Whether the noise of `prepare` varies the move enough. If not, self-play samples it."""
     settings_type: ClassVar[type[Settings]] = Settings
@@ -36,9 +68,25 @@ class Rule(WorkerPart):
         """Return the roots' priors and logits, [B, W]. In self-play, `rng` is there for noise."""
         return priors, np.log(priors + 1e-30)
 
+    def assess(self, leaves: Leaves) -> Mapping[str, Array]:
+        """Return each of `node_statistics`, and perhaps a `weight` and other `values`, by name.
+
+        By default, each statistic is the network's output of that name.
+        """
+        return {
+            name: leaves.outputs[name] for name in self.node_statistics if name in leaves.outputs
+        }
+
     def select(self, node: Visit, moves: Any) -> int:
         """Return the index in `moves` of the one that this simulation takes."""
         return type(self).select_kernel(node._replace(tree=0), np.asarray(moves), self.constants)
+
+    def backup(self, node: Visit, moves: Any) -> float:
+        """Return a node's value for its mover, from its tried moves. By default, the mean."""
+        if kernel := type(self).backup_kernel:
+            return float(kernel(node._replace(tree=0), np.asarray(moves), self.backup_constants))
+        own_weight = node.weight - moves.weight.sum()
+        return float((own_weight * node.value + moves.weight @ moves.value) / node.weight)
 
     def policy(self, moves: Any) -> Array:
         """Return [B, W]: the weights of the training target. By default, the visits."""
@@ -57,30 +105,3 @@ class Rule(WorkerPart):
     def __init_subclass__(cls) -> None:
         if "select_kernel" in vars(cls) and "_cached_descend" not in vars(cls):
             cls._cached_descend = None
-
-
-def find_leaves(rule: Rule, forest: Forest, states: Array, per_tree: int) -> Array:
-    """Descend each tree by `rule`, in the quickest way that the rule allows."""
-    kind = type(rule)
-    in_python = kind.select is not Rule.select
-    method = "select" if in_python else "select_kernel"
-    require(hasattr(kind, method), rule, "select", "be overridden, or select_kernel be defined")
-
-    def select_in_python(node: Visit, moves: Array, constants: Any) -> int:
-        visit = node._replace(tree=Node(forest, states, node.tree))
-        choice = rule.select(visit, moves.view(np.recarray))
-        if not isinstance(choice, int | np.integer):
-            raise NoSuchMoveError
-        return int(choice)
-
-    leaves = np.empty(len(forest.roots) * per_tree, np.int64)
-    work = forest, leaves, np.empty(forest.most_moves, MOVE)
-    try:
-        if in_python:
-            return leaves[: descend.py_func(*work, select_in_python, ())]  # type: ignore[attr-defined]
-        if kind._cached_descend:
-            return leaves[: kind._cached_descend(*work, rule.constants)]
-        return leaves[: descend(*work, kind.select_kernel, rule.constants)]
-    except NoSuchMoveError:
-        require(False, rule, method, "return an index into moves, and not an action")
-        raise

@@ -7,8 +7,9 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel
 from azero.base.settings import Settings
+from azero.search.moves import Visit
 from azero.search.rules.puct import Puct
-from azero.search.simulation import Visit, descend
+from azero.search.simulation import Scratch, descend
 from azero.search.tree import Forest
 
 _UNTRIED_FIRST = 1e3
@@ -31,7 +32,7 @@ def _select(node: Visit, moves: Array, constants: Any) -> int:
 
 
 @bare_kernel
-def _descend(forest: Forest, leaves: Array, scratch: Array, constants: Any) -> int:
+def _descend(forest: Forest, leaves: Array, scratch: Scratch, constants: Any) -> int:
     return descend(forest, leaves, scratch, _select, constants)
 
 

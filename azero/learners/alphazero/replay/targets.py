@@ -21,7 +21,8 @@ class Targets(Part):
 
     The built-in one gives only `value`, the mover's value target, by TD(lambda). A user's may add
     `policy`, [T, actions], in place of the search's, and `weight`, which says how often a sample
-    is drawn and does not scale its loss. Any other array reaches the loss in `batch.targets`.
+    is drawn and does not scale its loss. `policy_mask` and `value_mask` scale those two terms of a
+    sample's loss. Any other array reaches the loss in `batch.targets`.
     """
 
     config: AlphaZeroSettings
@@ -31,13 +32,18 @@ class Targets(Part):
 
 
 def make_samples(
-    targets: Targets, heads: Sequence[Head], trajectories: Sequence[Trajectory]
+    targets: Targets,
+    heads: Sequence[Head],
+    trajectories: Sequence[Trajectory],
+    has_opponents: bool = False,
 ) -> dict[str, Samples]:
     """Return the games' positions by board, with their targets and those of further `heads`."""
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
         _require_scale(trajectory)
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
+        if has_opponents:  # their moves are no lesson, unless the targets say so
+            samples["policy_mask"] = trajectory.searched.astype(np.float32)
         for head in heads:
             samples.update(checks.head_targets(head.targets(trajectory), samples, head))
         samples.update(checks.targets(targets(trajectory), trajectory, targets))

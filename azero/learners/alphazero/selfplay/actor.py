@@ -1,163 +1,164 @@
-"""An actor plays many games against itself in lockstep. A SelfPlay makes its choices."""
+"""An actor plays many games in lockstep. A SelfPlay makes its choices."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from azero.agents.agent import Agent
 from azero.base.arrays import Array, Rng, join_rows
-from azero.base.parts import WorkerPart, require_array
+from azero.base.parts import require, require_array
 from azero.games.game import Game
-from azero.games.positions import pick, random_positions
-from azero.games.trajectory import Samples, Trajectory, policy_columns
+from azero.games.positions import random_positions
+from azero.games.trajectory import LEARNER, Samples, Trajectory, policy_columns
 from azero.learners.alphazero import checks
-from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.schedule import scheduled
-from azero.search.result import SearchResult
+from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
+from azero.learners.alphazero.selfplay.open_games import NOBODY, OpenGames, first_id
+from azero.search.game_model import GameModel
+from azero.search.kept import KeptTrees
 from azero.search.search import Search
 
 
-@dataclass(frozen=True)
-class Turn:
-    """One move in each of B games."""
-
-    game: Game
-    states: Array
-    """[B, state length]."""
-    plies: Array
-    """int64[B]: the moves so far."""
-    progress: float
-    """The share of the run's budget that is spent."""
-    search: Search
-    rng: Rng
-
-
-class SelfPlay(WorkerPart):
-    """Replaceable: an Actor's choices. Each method decides for all of a job's games at once."""
-
-    config: AlphaZeroSettings
-
-    def start(self, game: Game, count: int, rng: Rng) -> Array:
-        """Return the states of `count` new games. Those at the start get a random opening."""
-        return game.start_batch(count)
-
-    def simulations(self, turn: Turn) -> int | Array:
-        """Return the simulations for this move: one number, or one for each game."""
-        if schedule := self.config.schedule.simulations:
-            return round(scheduled(schedule, turn.progress))
-        return self.config.search.simulations
-
-    def temperature(self, turn: Turn) -> float | Array:
-        """Return how freely to draw the move from the search's policy. 0: the rule's own move."""
-        temperature = self.config.selfplay.temperature
-        if schedule := self.config.schedule.temperature:
-            temperature = scheduled(schedule, turn.progress)
-        elif temperature is None:
-            temperature = 0.0 if turn.search.rule.draws_moves else 1.0
-        return np.where(turn.plies < self.config.search.sample_plies, temperature, 0.0)
-
-    def move(self, turn: Turn, found: SearchResult) -> Array:
-        """Return the action to play in each game. Where dice decide, `found` offers just one."""
-        temperatures = np.broadcast_to(self.temperature(turn), turn.plies.shape)
-        actions = found.actions.copy()
-        rows = np.flatnonzero(temperatures > 0)
-        odds = found.policy[rows] / found.policy[rows].max(axis=1, keepdims=True)
-        columns = pick(odds ** (1 / temperatures[rows, None]), turn.rng)
-        actions[rows] = found.policy_actions[rows, columns]
-        return actions
-
-    def resign(self, turn: Turn, found: SearchResult) -> Array:
-        """Return bool[B]: where the mover gives up."""
-        threshold = self.config.selfplay.resign_below
-        return found.values < (-np.inf if threshold is None else threshold)
-
-    def record(self, turn: Turn, found: SearchResult) -> dict[str, Array]:
-        """Return more columns for the trajectories, each with a row per game."""
-        return {}
-
-
-NOBODY = -1
-ROWS = ("states", "plies", "openings", "resigners")
-"""The fields of OpenGames that have a row for each game."""
-
-
-@dataclass
-class OpenGames:
-    """G games in progress. They carry over, as dropping them would favour short games."""
-
-    states: Array
-    plies: Array
-    openings: Array
-    """int16[G, P]: the random moves that each began with, padded with -1."""
-    resigners: Array
-    """int8[G]: the seat that would have resigned, had this game not been picked as a check."""
-    played: Samples
-    """Their searched positions so far, if any. The column `game` is a row of the others."""
-
-    def beside(self, new: "OpenGames") -> "OpenGames":
-        """Return these games, and after them some that have no searched position yet."""
-        arrays = {name: np.concatenate([getattr(self, name), getattr(new, name)]) for name in ROWS}
-        return OpenGames(**arrays, played=self.played)
+class _End(NamedTuple):
+    state: Array
+    result: float
+    id: int
+    seats: Array
 
 
 class Actor:
     """Advances one job's games."""
 
     def __init__(
-        self, game: Game, selfplay: SelfPlay, games: OpenGames | None, rng: Rng, iteration: int = 1
+        self,
+        game: Game,
+        selfplay: SelfPlay,
+        opponents: Mapping[int, Agent],
+        games: OpenGames | None,
+        rng: Rng,
+        iteration: int,
+        job: int,
     ) -> None:
         self.game = game
         self.selfplay = selfplay
+        self.opponents = opponents
         self.rng = rng
+        self.iteration = iteration
         self.config = selfplay.config
+        self._next_id = first_id(iteration, job)
         count = self.config.selfplay.games_in(iteration)
         self.games = games or self._new_games(count)
         if count > len(self.games.states):
             self.games = self.games.beside(self._new_games(count - len(self.games.states)))
         self.counts = Counter[str]()
-        self._ids = np.arange(len(self.games.states))
-        """Tells the games apart. One that replaces a finished game gets the next number."""
+        self._numbers = np.arange(len(self.games.states))
+        """Tells this job's games apart. One that replaces a finished game gets the next number."""
         self._turns = [self.games.played] if self.games.played else []
-        self._ends: dict[int, tuple[Array, float]] = {}
+        self._opponents_turns: list[Samples] = []
+        self._ends: dict[int, _End] = {}
+        self._kept = KeptTrees(2 * game.seats, every_seat=True)
 
-    def play(self, search: Search, iteration: int, progress: float) -> list[Trajectory]:
+    def play(self, search: Search, progress: float) -> list[Trajectory]:
         """Make `selfplay.moves` moves in every game, and more until one has ended."""
         moves = 0
-        while moves < self.config.selfplay.moves or not self._ends:
-            games = self.games
-            turn = Turn(self.game, games.states.copy(), games.plies, progress, search, self.rng)
-            self._move(turn)
+        while moves < self.config.selfplay.moves or not (self._ends and self._turns):
+            self._move(search, progress)
             moves += 1
-        return self._hand_over(iteration)
+        return self._hand_over()
 
-    def _move(self, turn: Turn) -> None:
+    def _move(self, search: Search, progress: float) -> None:
         games = self.games
-        selfplay = self.selfplay
-        count = len(turn.states)
         movers, legal, _ = self.game.survey(games.states)
-        simulations = checks.budgets(selfplay.simulations(turn), count, selfplay, "simulations")
-        searched = turn.search.run(games.states, simulations, self.rng)
-        actions = checks.legal_actions(selfplay.move(turn, searched), legal, selfplay, "move")
-        resigning = require_array(selfplay.resign(turn, searched), (count,), selfplay, "resign")
-        record = Samples(
-            game=self._ids.copy(),
-            ply=games.plies.astype(np.int16),
-            opening=games.openings,
-            states=games.states[:, : self.game.stored_length],
-            mover=movers,
-            action=actions.astype(np.int16),
-            search_value=searched.values,
-            **policy_columns(searched.policy_actions, searched.policy),
-        )
-        record.update(checks.columns(selfplay.record(turn, searched), count, selfplay, "record"))
-        self._turns.append(record)
-        self.counts["moves"] += count
+        players = self._players(games.states, games.seats)
+        actions = np.empty(len(players), np.int64)
+        resigning = np.zeros(len(players), np.bool_)
+        for rows, its_search in self._searches(search, np.flatnonzero(players == LEARNER)):
+            columns = games.states[rows], games.plies[rows], games.ids[rows], games.seats[rows]
+            turn = Turn(self.game, *columns, progress, its_search, self.rng)
+            actions[rows], resigning[rows] = self._learners_move(turn, rows, legal[rows])
+        for number in np.unique(players[players != LEARNER]).tolist():
+            rows = np.flatnonzero(players == number)
+            actions[rows] = self._opponents_move(self.opponents[number], rows)
+        self.counts["moves"] += len(actions)
 
         games.states = self.game.step_batch(games.states, actions)
         games.plies = games.plies + 1
-        results = self._results(movers, resigning.astype(bool))
+        results = self._results(movers, resigning)
         if len(ended := np.flatnonzero(~np.isnan(results))):
             self._replace(ended, results)
+
+    def _players(self, states: Array, seats: Array) -> Array:
+        """Return who moves in each state. The learner's search rolls all dice."""
+        if not self.opponents:
+            return np.full(len(states), LEARNER)
+        survey = self.game.survey(states)
+        players = seats[np.arange(len(states)), survey.player]
+        return np.where(survey.open & ~self.game.by_chance(states), players, LEARNER)
+
+    def _searches(self, search: Search, rows: Array) -> list[tuple[Array, Search]]:
+        """Group the games in which the learner moves by the search that they need."""
+        if not (self.selfplay.foresees_opponents and self.opponents):
+            return [(rows, search)] if len(rows) else []
+        model = search.model
+        assert isinstance(model, GameModel)
+        groups = []
+        for seats in np.unique(self.games.seats[rows], axis=0):
+            alike = rows[(self.games.seats[rows] == seats).all(axis=1)]
+            groups.append((alike, search.on(model.facing(partial(self._with_replies, seats)))))
+        return groups
+
+    def _with_replies(self, seats: Array, states: Array) -> Array:
+        """Play the opponents' moves, until the learner or the dice have the turn."""
+        all_seats = np.broadcast_to(seats, (len(states), len(seats)))
+        while (players := self._players(states, all_seats)).any():
+            for number in np.unique(players[players != LEARNER]).tolist():
+                rows = players == number
+                actions = self.opponents[number].act(self.game, states[rows], self.rng)
+                states[rows] = self.game.step_batch(states[rows], actions)
+        return states
+
+    def _learners_move(self, turn: Turn, rows: Array, legal: Array) -> tuple[Array, Array]:
+        """Search and record. Return the actions, and where the learner would resign."""
+        selfplay = self.selfplay
+        count = len(rows)
+        simulations = checks.budgets(selfplay.simulations(turn), count, selfplay, "simulations")
+        states = self.games.states[rows]
+        keeps_tree = self.config.search.keep_tree
+        kept = self._kept.recall(states) if keeps_tree else ()
+        searched = turn.search.run(states, simulations, self.rng, kept=kept)
+        actions = checks.legal_actions(selfplay.move(turn, searched), legal, selfplay, "move")
+        resigning = require_array(selfplay.resign(turn, searched), (count,), selfplay, "resign")
+        if keeps_tree:
+            self._kept.remember(searched, actions)
+        record = self._record(rows, actions)
+        record.update(policy_columns(searched.policy_actions, searched.policy))
+        record["search_value"] = searched.values
+        record.update(checks.columns(selfplay.record(turn, searched), count, selfplay, "record"))
+        self._turns.append(record)
+        return actions, resigning.astype(bool)
+
+    def _opponents_move(self, opponent: Agent, rows: Array) -> Array:
+        """Record its move as the policy. It gives no value."""
+        actions = opponent.act(self.game, self.games.states[rows], self.rng)
+        record = self._record(rows, actions)
+        record.update(policy_columns(actions[:, None], np.ones((len(rows), 1))))
+        record["search_value"] = np.zeros(len(rows), np.float32)
+        self._opponents_turns.append(record)
+        return actions
+
+    def _record(self, rows: Array, actions: Array) -> Samples:
+        games = self.games
+        states = games.states[rows]
+        return Samples(
+            game=self._numbers[rows],
+            ply=games.plies[rows].astype(np.int16),
+            opening=games.openings[rows],
+            states=states[:, : self.game.stored_length],
+            mover=self.game.survey(states).player,
+            action=actions.astype(np.int16),
+        )
 
     def _results(self, movers: Array, resigning: Array) -> Array:
         """Return each game's result for the first player, or NaN if it goes on."""
@@ -177,17 +178,15 @@ class Actor:
     def _replace(self, rows: Array, results: Array) -> None:
         """Note how the games in `rows` ended, and start new ones in their place."""
         games = self.games
-        new = self._new_games(len(rows))
         for row in rows.tolist():
-            self._ends[int(self._ids[row])] = games.states[row].copy(), float(results[row])
+            end = _End(games.states[row], float(results[row]), games.ids[row], games.seats[row])
+            self._ends[int(self._numbers[row])] = end
             self.counts["plies"] += int(games.plies[row])
             if games.resigners[row] != NOBODY:
                 resigner_lost = results[row] == (1 if games.resigners[row] else -1)
                 self.counts["true_resignations" if resigner_lost else "false_resignations"] += 1
-        self._ids[rows] = self._ids.max() + 1 + np.arange(len(rows))
-        games.openings = games.openings.copy()  # the turns so far refer to the old array
-        games.states[rows], games.plies[rows] = new.states, new.plies
-        games.openings[rows], games.resigners[rows] = new.openings, new.resigners
+        self._numbers[rows] = self._numbers.max() + 1 + np.arange(len(rows))
+        games.replace(rows, self._new_games(len(rows)))
 
     def _new_games(self, count: int) -> OpenGames:
         """Begin with short random openings, so that the network meets positions it would avoid."""
@@ -198,22 +197,45 @@ class Actor:
         opened = random_positions(game, self.rng.integers(0, most + 1, count) * fresh, self.rng)
         states[fresh] = opened.states[fresh]
         openings = join_rows([opened.history, np.empty((0, most), np.int16)], -1)
-        return OpenGames(states, opened.plies, openings, np.full(count, NOBODY, np.int8), Samples())
+        resigners = np.full(count, NOBODY, np.int8)
+        ids = self._next_id + np.arange(count)
+        self._next_id += count
+        seats = self._new_seats(count)
+        return OpenGames(states, opened.plies, openings, resigners, ids, seats, Samples())
 
-    def _hand_over(self, iteration: int) -> list[Trajectory]:
+    def _new_seats(self, count: int) -> Array:
+        selfplay = self.selfplay
+        answer = selfplay.seats(self.game, count, self.rng)
+        seats = require_array(answer, (count, self.game.seats), selfplay, "seats")
+        for number in np.setdiff1d(seats, [LEARNER, *self.opponents]).tolist():
+            promise = f"return 0, or a number that `opponents` has given, and not {number}"
+            require(False, selfplay, "seats", promise)
+        learns = (seats == LEARNER).any(axis=1).all()
+        require(learns, selfplay, "seats", "give the learner, 0, a seat in every game")
+        return seats.astype(np.int64)
+
+    def _hand_over(self) -> list[Trajectory]:
         """Cut the finished games out of the turns, and leave the others' positions in `games`."""
-        played = Samples.join(self._turns)
-        played = played.take(np.argsort(played["game"], kind="stable"))
+        for turn in self._opponents_turns:  # what a plug-in records is 0 there
+            for name, shape in self._turns[0].layout.items():
+                turn[name] = np.zeros((turn.size, *shape), self._turns[0][name].dtype)
+        played = Samples.join(self._turns + self._opponents_turns)
+        played = played.take(np.lexsort([played["ply"], played["game"]]))
         trajectories = []
-        for number, (final_state, result) in self._ends.items():
+        for number, end in self._ends.items():
             samples = played.take(slice(*np.searchsorted(played["game"], [number, number + 1])))
-            returns = np.array([result, -result], np.float32)
-            if self.game.has_returns:
-                returns = self.game.returns_batch(final_state[None])[0]
-            samples["outcome"] = returns[samples["mover"]]
-            trajectories.append(Trajectory(self.game, samples, final_state, returns, iteration))
-        row_of = np.full(self._ids.max() + 1, -1)
-        row_of[self._ids] = np.arange(len(self._ids))
+            trajectories.append(self._trajectory(samples, end))
+        row_of = np.full(self._numbers.max() + 1, -1)
+        row_of[self._numbers] = np.arange(len(self._numbers))
         played["game"] = row_of[played["game"]]
         self.games.played = played.take(played["game"] >= 0)
         return trajectories
+
+    def _trajectory(self, samples: Samples, end: _End) -> Trajectory:
+        returns = np.array([end.result, -end.result], np.float32)
+        if self.game.has_returns:
+            returns = self.game.returns_batch(end.state[None])[0]
+        samples["outcome"] = returns[samples["mover"]]
+        return Trajectory(
+            self.game, samples, end.state, returns, self.iteration, id=int(end.id), seats=end.seats
+        )

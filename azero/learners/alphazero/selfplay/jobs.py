@@ -4,23 +4,28 @@ import copy
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from azero.agents.agent import Agent
 from azero.agents.settings import fitted_rules
 from azero.base.arrays import Array, Rng, nest, stream, unnest
 from azero.base.attributes import restore_attributes, store_attributes
-from azero.base.parts import make_part
+from azero.base.parts import make_part, require
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.positions import random_positions
-from azero.games.trajectory import UNKNOWN, Samples, Trajectory, sparse_policy
+from azero.games.trajectory import LEARNER, Trajectory
 from azero.inference.evaluator import NetworkEvaluator
 from azero.inference.load import Calibration, load_evaluator, prepare_runtime
 from azero.learners.alphazero import checks
-from azero.learners.alphazero.selfplay.actor import NOBODY, ROWS, Actor, OpenGames, SelfPlay
+from azero.learners.alphazero.selfplay.actor import Actor
+from azero.learners.alphazero.selfplay.choices import SelfPlay
+from azero.learners.alphazero.selfplay.open_games import OpenGames, upgrade_version_1
+from azero.learners.alphazero.selfplay.roster import Roster, seat_opponents
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint
@@ -33,16 +38,22 @@ from azero.workers.pool import Pool
 from azero.workers.workers import Workers
 
 LoadModel = Callable[
-    [Checkpoint, Game, AlphaZeroSettings, Calibration | None], tuple[Model, NetworkEvaluator]
+    [Checkpoint, Game, AlphaZeroSettings, Calibration | None, Rule], tuple[Model, NetworkEvaluator]
 ]
 
 
 def load_model(
-    network: Checkpoint, game: Game, config: AlphaZeroSettings, calibration: Calibration | None
+    network: Checkpoint,
+    game: Game,
+    config: AlphaZeroSettings,
+    calibration: Calibration | None,
+    rule: Rule,
 ) -> tuple[Model, NetworkEvaluator]:
     """Return the game's rules with the network in a quick runtime, and what counts its work."""
     runtime = config.selfplay.evaluator
-    evaluator = load_evaluator(network, game, config.device, runtime, calibration)
+    evaluator = load_evaluator(
+        network, game, config.device, runtime, calibration, rule.network_outputs
+    )
     return model_of(game, evaluator, fitted_rules(config.search, network)), evaluator
 
 
@@ -70,11 +81,13 @@ def calibration_states(game: Game, games: OpenGames, forced_moves: bool, rng: Rn
 class Job:
     """What a job starts from. It returns another Job, as things stand after it."""
 
+    number: int
     game: Game
     load_model: LoadModel
     selfplay: SelfPlay
     rule: Rule
-    games: OpenGames | None
+    games: OpenGames | None = None
+    opponents: Mapping[int, Agent] = field(default_factory=dict)
 
 
 def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory], Counter[str]]:
@@ -83,30 +96,36 @@ def play_job(job: Job, now: Iteration, rng: Rng) -> tuple[Job, list[Trajectory],
     game = job.game
     config = job.selfplay.config
     selfplay, rule, games = copy.deepcopy((job.selfplay, job.rule, job.games))
-    actor = Actor(game, selfplay, games, rng, now.number)
+    opponents = copy.deepcopy(job.opponents)
+    actor = Actor(game, selfplay, opponents, games, rng, now.number, job.number)
     calibration = partial(calibration_states, game, actor.games, config.search.forced_moves, rng)
-    model, evaluator = job.load_model(now.network, game, config, calibration)
+    model, evaluator = job.load_model(now.network, game, config, calibration, rule)
     search = Search(model, config.search, rule)
 
-    trajectories = actor.play(search, now.number, now.progress)
+    try:
+        trajectories = actor.play(search, now.progress)
+    finally:
+        for opponent in opponents.values():
+            opponent.close()
 
+    opponents_work = sum(opponent.work for opponent in opponents.values()) // game.board.cells
     actor.counts.update(
-        simulations=search.simulations,
-        searched=search.searched,
+        search.counts,
         evaluations=evaluator.evaluations,
+        opponents_evaluations=opponents_work,
         fp32=evaluator.evaluations if evaluator.exact else 0,
         network_ns=evaluator.nanoseconds,
-        search_ns=search.nanoseconds,
         job_ns=time.perf_counter_ns() - began,
     )
-    return Job(game, job.load_model, selfplay, rule, actor.games), trajectories, actor.counts
+    after = replace(job, selfplay=selfplay, rule=rule, games=actor.games, opponents={})
+    return after, trajectories, actor.counts
 
 
 def warm_up(job: Job, network: Checkpoint) -> None:
     """Import, load and compile what the job needs, with a tiny search that changes nothing."""
     config = job.selfplay.config
     rng = stream("warm-up")
-    model, _ = job.load_model(network, job.game, config, None)
+    model, _ = job.load_model(network, job.game, config, None, job.rule)
     states = random_positions(job.game, np.arange(2), rng).states
     Search(model, config.search, copy.deepcopy(job.rule)).run(states, 4, rng)
 
@@ -122,18 +141,28 @@ class SelfPlayJobs:
         config: AlphaZeroSettings,
         games: Sequence[Game],
         workers: Workers,
+        folder: Path | None = None,
         load: LoadModel = load_model,
     ) -> None:
         self.config = config
+        self.folder = folder
         self.games = games
         self.workers = workers
         self.load_model = load
         self.selfplay = make_part(config.selfplay, SelfPlay, config)
+        seats_them = type(self.selfplay).seats is not SelfPlay.seats
+        promise = "come with a method `seats` that puts them into games"
+        require(seats_them or not self.has_opponents, self.selfplay, "opponents", promise)
         self.rule = make_rule(config.search)
         self.counts = Counter[str]()
         self.began = 0.0
         """The work of the last iteration, and when it began."""
         self._deal(stage=0)
+
+    @property
+    def has_opponents(self) -> bool:
+        """Whether some game of the run may have another player than the learner."""
+        return type(self.selfplay).opponents is not SelfPlay.opponents
 
     def start(self, iteration: Iteration) -> Playing:
         """Set the workers going. The caller may work until it calls `finish`."""
@@ -141,9 +170,13 @@ class SelfPlayJobs:
         stage = self._stage(iteration.progress)
         if stage > self.stage:  # an extended run does not go back
             self._deal(stage)
-        rngs = [iteration.rng("play", index) for index in range(len(self.jobs))]
-        pairs = zip(self.jobs, rngs, strict=True)
-        return self.workers.map([partial(play_job, job, iteration, rng) for job, rng in pairs])
+        roster = Roster(self.config, iteration, self._seated(), self.folder)
+        opponents = seat_opponents(self.selfplay, roster, self.games)
+        tasks = []
+        for job in self.jobs:
+            rng = iteration.rng("play", job.number)
+            tasks.append(partial(play_job, replace(job, opponents=opponents), iteration, rng))
+        return self.workers.map(tasks)
 
     def finish(self, playing: Playing) -> list[Trajectory]:
         """Wait for the jobs, and return the games that ended, in the order of the jobs."""
@@ -167,23 +200,27 @@ class SelfPlayJobs:
         state = {"stage": np.array(self.stage)}
         state |= nest("selfplay", store_attributes(self.selfplay))
         state |= nest("rule", store_attributes(self.rule))
-        for index, job in enumerate(self.jobs):
+        for job in self.jobs:
             if job.games:
-                arrays = {name: getattr(job.games, name) for name in ROWS}
-                state |= nest(f"job{index}", arrays | nest("played", job.games.played))
+                state |= nest(f"job{job.number}", job.games.stored())
         return state
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._deal(int(state["stage"]))
         restore_attributes(self.selfplay, unnest("selfplay", state))
         restore_attributes(self.rule, unnest("rule", state))
-        for index, job in enumerate(self.jobs):
-            if arrays := unnest(f"job{index}", state):
+        for job in self.jobs:
+            if arrays := unnest(f"job{job.number}", state):
                 checks.stored_states(arrays["states"], job.game)
-                played = Samples(unnest("played", arrays))
-                job.games = OpenGames(**{name: arrays[name] for name in ROWS}, played=played)
-            elif arrays := unnest(f"table{index}", state):
-                job.games = _open_games_of_version_1(job.game, arrays, self.config)
+            elif arrays := unnest(f"table{job.number}", state):
+                arrays = upgrade_version_1(job.game, arrays, self.config.selfplay.opening_plies)
+            if arrays:
+                job.games = OpenGames.restored(job.game, job.number, arrays)
+
+    def _seated(self) -> set[int]:
+        """Return the numbers of the opponents in the games in progress."""
+        seats = [np.unique(job.games.seats).tolist() for job in self.jobs if job.games]
+        return set().union(*seats) - {LEARNER}
 
     def _stage(self, progress: float) -> int:
         """Count the boards that a curriculum has left behind, smallest first."""
@@ -201,7 +238,8 @@ class SelfPlayJobs:
         dealt = [games[index % len(games)] for index in range(settings.jobs or len(games))]
         # The largest boards go first, so that the short jobs fill the gaps at the end.
         dealt.sort(key=lambda game: -game.board.cells)
-        self.jobs = [Job(game, self.load_model, self.selfplay, self.rule, None) for game in dealt]
+        parts = self.load_model, self.selfplay, self.rule
+        self.jobs = [Job(number, game, *parts) for number, game in enumerate(dealt)]
 
 
 def _overflow(config: AlphaZeroSettings) -> list[str]:
@@ -214,28 +252,6 @@ def _overflow(config: AlphaZeroSettings) -> list[str]:
         f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
         "trained on. Raise it, or lower selfplay.games or selfplay.moves."
     ]
-
-
-def _open_games_of_version_1(
-    game: Game, arrays: Mapping[str, Array], config: AlphaZeroSettings
-) -> OpenGames:
-    """Return a job's games in progress. Only their openings and their actions so far are lost."""
-    states = arrays["states"]
-    plies = arrays["plies"]
-    rows = arrays["trail_game"]
-    later = np.array([np.count_nonzero(rows[i:] == row) for i, row in enumerate(rows)], np.int64)
-    openings = np.full((len(states), config.selfplay.opening_plies), -1, np.int16)
-    played = Samples(
-        game=rows,
-        ply=(plies[rows] - later).astype(np.int16),
-        opening=openings[rows],
-        states=arrays["trail_states"],
-        mover=game.survey(arrays["trail_states"]).player,
-        action=np.full(len(rows), UNKNOWN, np.int16),
-        search_value=arrays["trail_value"],
-        **sparse_policy(arrays["trail_policy"]),
-    )
-    return OpenGames(states, plies, openings, np.full(len(states), NOBODY, np.int8), played)
 
 
 def head_start(config: AlphaZeroSettings, pool: Pool) -> None:

@@ -1,7 +1,7 @@
 """The trainer's optimizers, and their learning rate."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -38,6 +38,14 @@ _POLYNOMIAL = (3.4445, -4.775, 2.0315)
 """The authors' Newton-Schulz iteration, which takes every singular value to about 1."""
 
 
+class _States(dict[Tensor, dict[str, Tensor]]):
+    def __init__(self, new_state: Callable[[Tensor], dict[str, Tensor]]) -> None:
+        self._new_state = new_state
+
+    def __missing__(self, weight: Tensor) -> dict[str, Tensor]:
+        return self.setdefault(weight, self._new_state(weight))
+
+
 class Muon:
     """Muon for the wide layers, with weight decay, and Adam for all other weights.
 
@@ -55,10 +63,11 @@ class Muon:
         self._narrow = [weight for weight in weights if not _is_wide(weight)]
         self._weight_decay, self._fused = weight_decay, fused
         self.param_groups: list[dict[str, Any]] = [{"params": self._wide + self._narrow, "lr": lr}]
-        self._state = {weight: self._new_state(weight) for weight in self.param_groups[0]["params"]}
+        self.state = _States(self._new_state)
+        """What it remembers about each weight. As in torch, deleting an entry resets it."""
 
     def zero_grad(self) -> None:
-        for weight in self._state:
+        for weight in self.param_groups[0]["params"]:
             weight.grad = None
 
     @torch.no_grad()
@@ -78,13 +87,16 @@ class Muon:
 
     def state_dict(self) -> dict[str, Any]:
         """Return what it remembers about each weight, by the weight's place."""
-        return {"state": dict(enumerate(self._state.values()))}
+        return {"state": dict(enumerate(self._states_in_order()))}
 
     def load_state_dict(self, stored: Mapping[str, Any]) -> None:
-        states = list(self._state.values())
+        states = self._states_in_order()
         for index, entries in stored["state"].items():
             for name, tensor in entries.items():
                 states[index][name].copy_(tensor)
+
+    def _states_in_order(self) -> list[dict[str, Tensor]]:
+        return [self.state[weight] for weight in self.param_groups[0]["params"]]
 
     def _new_state(self, weight: Tensor) -> dict[str, Tensor]:
         means = ["exp_avg"] if _is_wide(weight) else ["exp_avg", "exp_avg_sq"]
@@ -93,11 +105,11 @@ class Muon:
 
     def _direction(self, weight: Any) -> Tensor:
         """Update a weight's momentum, and look ahead along it, as Nesterov does."""
-        momentum = self._state[weight]["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM)
+        momentum = self.state[weight]["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM)
         return weight.grad.lerp(momentum, _MOMENTUM)
 
     def _step_by_adam(self, weights: list[Any], rate: float) -> None:
-        states = [self._state[weight] for weight in weights]
+        states = [self.state[weight] for weight in weights]
         adam(
             weights,
             grads=[weight.grad for weight in weights],

@@ -40,6 +40,9 @@ class Trainer:
         self.network = network.to(config.device)
         self.config = config
         self.steps = 0
+        self.optimizer_began = 0
+        """The steps before this optimizer's first, from which its rate ramps up."""
+        self.games = games
         self.batches = {str(game.board): Batches(game, config) for game in games}
         self._kind = torch.device(config.device).type
         self._mixed = trains_in_bf16(config.trainer, config.device, config.selfplay.evaluator)
@@ -55,6 +58,13 @@ class Trainer:
         self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
         self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
         self.optimizer = make_optimizer(config.optimizer, self._trained, config.device)
+
+    def with_network(self, network: nn.Module, config: AlphaZeroSettings) -> "Trainer":
+        """Return a trainer that goes on from this one, with another network and a new optimizer."""
+        successor = Trainer(network, self.games, config)
+        successor.steps = successor.optimizer_began = self.steps
+        load_weights(successor._loss_module, weights_of(self._loss_module))
+        return successor
 
     def fit(self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng) -> Metrics:
         """Train on about `draws` samples. Return the mean losses, by name."""
@@ -90,7 +100,7 @@ class Trainer:
         """Take one gradient step. Return the network's outputs, and the terms to log."""
         self.steps += 1
         for group in self.optimizer.param_groups:
-            group["lr"] = rate * min(1.0, self.steps / _RATE_RAMP_STEPS)
+            group["lr"] = rate * min(1.0, (self.steps - self.optimizer_began) / _RATE_RAMP_STEPS)
         outputs = self._forward(self.network, batch.planes)
         terms = self._terms(outputs, batch)
         metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
@@ -140,7 +150,8 @@ class Trainer:
 
     def state(self) -> dict[str, Array]:
         """Return all but the weights that play."""
-        state = {"steps": np.array(self.steps)} | nest("loss", weights_of(self._loss_module))
+        state = {"steps": np.array(self.steps), "optimizer_began": np.array(self.optimizer_began)}
+        state |= nest("loss", weights_of(self._loss_module))
         if self.average is not self.network:
             state |= nest("trained", weights_of(self.network))
         return state | nest("optimizer", optimizer_arrays(self.optimizer))
@@ -153,6 +164,7 @@ class Trainer:
             load_weights(self._loss_module, loss_weights)
         restore_optimizer(self.optimizer, unnest("optimizer", state))
         self.steps = int(state.get("steps", 0))
+        self.optimizer_began = int(state.get("optimizer_began", 0))
 
 
 T = TypeVar("T")

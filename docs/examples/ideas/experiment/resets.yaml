@@ -1,0 +1,4 @@
+# @package _global_
+defaults: [baseline, _self_]
+experiment: resets
+callbacks: [resets.Resets]
