@@ -48,7 +48,7 @@ class GateConfig(Settings):
     share: Annotated[float, NoEffect("beside gate.every", lambda run: run.gate.every)] = Field(
         default=0.1, gt=0, le=10
     )
-    """The gate meets as often as it can while costing at most this share of what learning costs."""
+    """The gate runs as often as it can while costing at most this share of what learning costs."""
     every: Auto[int] = Field(default=None, ge=1)
     """Meet every so many iterations, whatever it costs. auto: go by gate.share."""
     simulations: int = Field(default=16, ge=0, le=100_000)

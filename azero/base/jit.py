@@ -45,6 +45,11 @@ def inner_kernel(function: F) -> F:
     return cast(F, numba.njit(**_OPTIONS, **options)(function))  # type: ignore[call-overload]
 
 
+def transient_kernel(function: F, makes_arrays: bool) -> F:
+    """Like `kernel`, for one that calls a user's kernel, and so cannot be kept on disk."""
+    return cast(F, numba.njit(**_OPTIONS, _nrt=makes_arrays)(function))  # type: ignore[call-overload]
+
+
 def _compiled(function: F, **options: Any) -> F:
     dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)  # type: ignore[call-overload]
     if str(function.__module__).startswith("azero.") and not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

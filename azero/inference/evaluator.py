@@ -120,6 +120,11 @@ class NetworkEvaluator(ABC):
                 )
         return {name: outputs[name].shape[1:] for name in self.further}
 
+    @cached_property
+    def columns(self) -> int:
+        """The numbers that `answer` gives for one position, beside its logits."""
+        return 1 + self.game.other_values + sum(map(math.prod, self.further_shapes.values()))
+
     def __call__(self, states: Array) -> tuple[Array, Array]:
         logits, columns = self.answer(states)
         if self.game.other_values:
@@ -129,9 +134,8 @@ class NetworkEvaluator(ABC):
     def answer(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
         """Return the logits, and [B, columns]: the values, and then the further outputs."""
         seats = 1 + self.game.other_values
-        width = seats + sum(map(math.prod, self.further_shapes.values()))
         logits = np.empty((len(states), self.game.actions), np.float32)
-        columns = np.empty((len(states), width), np.float32)
+        columns = np.empty((len(states), self.columns), np.float32)
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
             planes = self.game.encode_batch(states[rows], self.config.features)
@@ -195,5 +199,4 @@ class ForSearch:
 
 def value_columns(evaluator: Evaluator, game: Game) -> int:
     """Count the numbers that an evaluator gives for one position, beside its logits."""
-    shapes = evaluator.network.further_shapes if isinstance(evaluator, ForSearch) else {}
-    return 1 + game.other_values + sum(map(math.prod, shapes.values()))
+    return evaluator.network.columns if isinstance(evaluator, ForSearch) else 1 + game.other_values

@@ -45,7 +45,6 @@ class Recipe(NamedTuple):
     window: float = 0.25
     batch: int = 128
     reuse: float = 2.0
-    muon: bool = True
     lr: float = 4e-3
     weight_decay: float = 0.05
     seed: int = 0
@@ -103,9 +102,7 @@ def loss(weights: Any, batch: Samples) -> Any:
 
 
 def optimizer_of(recipe: Recipe) -> Any:
-    """Return Muon for the tower and Adam for the rest, or else AdamW. `learn` lowers the rate."""
-    if not recipe.muon:
-        return optax.adamw(recipe.lr, weight_decay=recipe.weight_decay)
+    """Return Muon for the tower and Adam for the rest. `learn` lowers the rate."""
 
     def as_matrix(weight: Any) -> Any:
         in_tower = weight.ndim == 4 and weight.shape[2] > 2

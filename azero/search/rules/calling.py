@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 from numba.core.errors import TypingError
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.base.jit import transient_kernel
 from azero.base.parts import require, require_array
 from azero.search.model import Expansion
 from azero.search.moves import Visit
@@ -121,15 +121,15 @@ def _compiled_with(walk: Any, hook: Any) -> Callable[..., int]:
     needs that, as it may make arrays.
     """
 
-    @numba.njit(nogil=True, error_model="numpy", _nrt=True)  # type: ignore[call-overload, untyped-decorator]
     def call(node: Visit, moves: Array, constants: Any) -> Any:
         return hook(node, moves, constants)
 
-    @numba.njit(nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload, untyped-decorator]
-    def run(forest: Forest, leaves: Array, scratch: Scratch, constants: Any) -> Any:
-        return walk(forest, leaves, scratch, call, constants)
+    compiled_call = transient_kernel(call, makes_arrays=True)
 
-    return run
+    def run(forest: Forest, leaves: Array, scratch: Scratch, constants: Any) -> Any:
+        return walk(forest, leaves, scratch, compiled_call, constants)
+
+    return transient_kernel(run, makes_arrays=False)
 
 
 def _uncompilable(rule: Rule, method: str, error: Exception) -> InputError:
