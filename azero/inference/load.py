@@ -102,8 +102,11 @@ def load_for_play(
 ) -> NetworkEvaluator:
     """Return a player's evaluator. With no self-play at hand, its own games calibrate 8 bits."""
     load = partial(load_evaluator, checkpoint, game, device, further=further)
-    if device != "cpu":
-        return load()
+    if device != "cpu" and (quantise or threads > 1):
+        raise InputError(
+            f"search.quantise and search.threads need a CPU, and the network runs on {device}. "
+            "Add device=cpu, or leave them out."
+        )
     if quantise:
         states = own_positions(load("onnx"), game, forced_moves)
         load = partial(load, "int8", lambda: states)

@@ -130,6 +130,7 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
     assert results("o")["matches"][0]["searches"][0] == search
     assert "best line" in azero("analyze", "player=whole", "board=4x4k3").out
     assert api.load_player("whole").search("b2").outline()
+    assert "cannot use" in azero("analyze", "player=whole", "search.threads=2", status=2).err
     assert "no AlphaZero network" in azero("export", "player=whole", status=2).err
     question = {"game": "in_a_row", "board": "3x3", "player": "player"}
     client = app_for(player="whole").test_client()
@@ -142,6 +143,7 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
         ("game=openspiel:pig", "openspiel:pig has chance"),
         ("game=tests.toys.DiceRace", "DiceRace has 3 players"),
         ("search.solver=true", "cannot use search.solver=true"),
+        ("search.keep_tree=true", "cannot use search.keep_tree=true"),
     ],
 )
 def test_anything_else_is_refused_by_name(azero, override, message):

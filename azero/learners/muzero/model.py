@@ -11,6 +11,7 @@ from torch import nn
 from azero.agents.network import NetworkAgent
 from azero.agents.settings import describe_search
 from azero.base.arrays import Array, Rng, softmax
+from azero.base.errors import InputError
 from azero.games.game import Game
 from azero.games.positions import pick
 from azero.inference.evaluator import NetworkEvaluator, Outputs, Program, Run
@@ -167,5 +168,10 @@ class MuZeroAgent(NetworkAgent):
         self, game: Game, config: SearchConfig, quantise: bool
     ) -> tuple[Search, NetworkEvaluator]:
         require_playable(game)
+        if self.rules.quantise or self.rules.threads > 1:
+            raise InputError(
+                "a MuZero player cannot use search.quantise or search.threads. Leave them out, or "
+                "give them to the other players alone, as in go9:800:threads=2"
+            )
         evaluator = MuZeroEvaluator(self.checkpoint, game, self.device)
         return Search(LearnedModel(evaluator), config.changed(**_WITHOUT_RULES)), evaluator

@@ -12,7 +12,13 @@ from azero.inference.settings import QUANTISED_RUNTIMES, Runtime
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.kind import LearnerKind
 
-_NEED_RULES = ("search.solver", "search.forced_moves", "search.cache", "net.final_count")
+_NEED_RULES = (
+    "search.solver",
+    "search.forced_moves",
+    "search.cache",
+    "search.keep_tree",
+    "net.final_count",
+)
 
 
 class MuZeroConfig(Settings):
