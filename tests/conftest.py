@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from azero.base.machine import collect_rarely
 from azero.cli.main import run
 from azero.inference.device import resolve_device
 from tests.helpers import TINY, Result
@@ -26,6 +27,7 @@ SLOW = (
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for tests that load ONNX Runtime themselves
 # A test run in the background ignores Ctrl-C, and its commands would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+collect_rarely()  # as the command does
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,7 @@
 """The run folder: its lock, and the files that users read."""
 
 import contextlib
+import functools
 import importlib.metadata
 import itertools
 import json
@@ -187,8 +188,6 @@ def provenance(device: str) -> dict[str, Any]:
     import torch
 
     gpus = torch.cuda.device_count() if device.startswith("cuda") else 0
-    installed = [distribution.metadata for distribution in importlib.metadata.distributions()]
-    packages = {about["Name"]: about["Version"] for about in installed if "Name" in about}
     return {
         "time": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "command": sys.argv,
@@ -201,8 +200,16 @@ def provenance(device: str) -> dict[str, Any]:
         },
         "platform": platform.platform(),
         "python": platform.python_version(),
-        "packages": dict(sorted(packages.items())),
+        "packages": dict(_installed_packages()),
     }
+
+
+@functools.cache
+def _installed_packages() -> list[tuple[str, str]]:
+    """Return their names and versions. Reading them is slow, so a sweep's runs share the list."""
+    installed = [distribution.metadata for distribution in importlib.metadata.distributions()]
+    versions = {about["Name"]: about["Version"] for about in installed if "Name" in about}
+    return sorted(versions.items())
 
 
 def _commit(path: Path) -> str | None:

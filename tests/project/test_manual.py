@@ -1,8 +1,8 @@
 """The manual's commands, as a user runs them: installed, in a new folder, on the default workers.
 
 Only their budgets are made small. Each must print or write what its kind of command promises.
-A start costs seconds, so on a page without code of the user's, the commands after the first run in
-this process. The README's all start, as do the others under `pytest --start-every-command`.
+A start costs seconds, so most run in this process. The README's commands all start, and so does the
+first on each page with code of the user's. Under `pytest --start-every-command`, all of them do.
 """
 
 import json
@@ -188,12 +188,12 @@ def save_the_files_named_on(page):
 def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch, pytestconfig):
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
     save_the_files_named_on(page)
-    start_all = pytestconfig.getoption("--start-every-command")
-    start_all = start_all or page.name == "README.md" or any(Path().glob("*.py"))
+    start_all = pytestconfig.getoption("--start-every-command") or page.name == "README.md"
+    has_own_code = any(Path().glob("*.py"))
     for index, words in enumerate(commands(page)):
         if "ui=web" in words:
             open_page(made_small(words))
-        elif start_all or index == 0 or words[0] == "play":
+        elif start_all or (has_own_code and index == 0) or words[0] == "play":
             check(words, start(made_small(words)))
         else:
             plays = words[0] in ("train", "arena", "report") and "runs/ratings" not in words
