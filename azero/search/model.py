@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from azero.base.arrays import Array, Rng
+from azero.games.game import Game
 
 CHANCE = -1
 """In place of a mover: the next move is drawn, with the probabilities that the logits give."""
@@ -34,6 +35,7 @@ class Expansion(NamedTuple):
 class Model(ABC):
     """A game as search sees it: the real rules with an evaluator, or a learned stand-in."""
 
+    game: Game
     actions: int
     """The most moves that any position can have."""
     discount = 1.0

@@ -23,7 +23,7 @@ class Visit(NamedTuple):
     weight: float
     """The sum of their weights."""
     value: float
-    """The model's value for the mover."""
+    """The model's value for the mover, or the one that `Rule.assess` gave in its place."""
     variance: float
     """Of the values of its visits."""
     mover: int

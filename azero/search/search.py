@@ -192,7 +192,7 @@ class Trees:
     def _expand(self, leaves: Array, expansion: Expansion) -> None:
         self.states[leaves] = expansion.states
         self.forest = expand(self.forest, leaves, expansion, self.config.softening)
-        apply_assessment(self.rule, self.grown, leaves, expansion)
+        apply_assessment(self.rule, self.model, self.grown, leaves, expansion)
 
     def _prepare(self, legal: Array, rng: Rng | None) -> None:
         """Let the rule change the roots' priors, and give their moves logits."""

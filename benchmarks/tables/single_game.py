@@ -58,7 +58,7 @@ def several_leaves(bench: Workbench) -> dict[str, Any]:
 
 def two_cores(bench: Workbench) -> dict[str, Any]:
     clock = "engine.turn_ms=200 engine.grace_seconds=60"
-    settings = f"'boards=[15x15k5]' openings=balanced {clock} games=12 workers=1"
+    settings = f"'boards=[15x15k5]' openings=balanced {clock} games=60 workers=1"
     return bench.match("engine:azero engine search.threads=2", "engine:azero engine", settings)
 
 

@@ -39,6 +39,7 @@ class Weighing(azero.Puct):
     def assess(self, leaves):
         rows = np.flatnonzero(leaves.actions >= 0)
         cells = rows, leaves.actions[rows]
+        assert leaves.game is GAME
         assert leaves.states[cells].all() and not leaves.parent_states[cells].any()
         return {"stones": stones(leaves.states), "weight": 1 / (1 + stones(leaves.states))}
 
@@ -76,13 +77,31 @@ def _best(node, moves, constants):
     return moves.value.max()
 
 
-class CompiledMinimax(azero.Puct):
-    backup_kernel = _best
-
-
 class Mean(azero.Puct):
     def backup(self, node, moves):
         return super().backup(node, moves)
+
+
+class CompiledMinimax(Mean):
+    """Its kernel replaces the method that it inherits."""
+
+    backup_kernel = _best
+
+
+class FirstMove(azero.Puct):
+    def select(self, node, moves):
+        return 0
+
+
+class PuctAgain(FirstMove):
+    select_kernel = staticmethod(azero.Puct.select_kernel)
+
+
+def test_a_select_kernel_replaces_an_inherited_select():
+    def visits(rule):
+        return [root.moves.visits.tolist() for root in grow(rule)]
+
+    assert visits(PuctAgain) == visits(azero.Puct) != visits(FirstMove)
 
 
 def expectimax(node):

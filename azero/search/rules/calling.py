@@ -12,7 +12,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.jit import transient_kernel
 from azero.base.parts import require, require_array
-from azero.search.model import Expansion
+from azero.search.model import Expansion, Model
 from azero.search.moves import Visit
 from azero.search.node import Grown, Node
 from azero.search.rules.rule import Leaves, Rule
@@ -77,13 +77,16 @@ def apply_backup(rule: Rule, grown: Grown, scratch: Scratch, leaves: Array) -> N
         raise _uncompilable(rule, "backup_kernel", error) from error
 
 
-def apply_assessment(rule: Rule, grown: Grown, leaves: Array, expansion: Expansion) -> None:
+def apply_assessment(
+    rule: Rule, model: Model, grown: Grown, leaves: Array, expansion: Expansion
+) -> None:
     """Give expanded leaves the statistics, weights and values that the rule finds for them."""
     if type(rule).assess is Rule.assess and not rule.node_statistics:
         return
     forest = grown.forest
     parents = forest.nodes["parent"][leaves]
     described = Leaves(
+        game=model.game,
         states=expansion.states,
         mover=expansion.mover,
         values=expansion.values,

@@ -9,6 +9,7 @@ import numpy as np
 from azero.base.arrays import Array, Rng
 from azero.base.parts import WorkerPart
 from azero.base.settings import Settings
+from azero.games.game import Game
 from azero.search.moves import Visit
 from azero.search.node import Node
 
@@ -17,7 +18,9 @@ from azero.search.node import Node
 class Leaves:
     """L new nodes, just as the model has described them."""
 
+    game: Game
     states: Array
+    """The game's own, or under MuZero those of its learned model."""
     mover: Array
     """int8[L]: the seat that moves, or -1 for chance."""
     values: Array
@@ -105,3 +108,7 @@ class Rule(WorkerPart):
     def __init_subclass__(cls) -> None:
         if "select_kernel" in vars(cls) and "_cached_descend" not in vars(cls):
             cls._cached_descend = None
+        for hook in ("select", "backup"):  # a class's own kernel replaces a method that it inherits
+            inherited = hook not in vars(cls) and getattr(cls, hook) is not getattr(Rule, hook)
+            if inherited and vars(cls).get(f"{hook}_kernel"):
+                setattr(cls, hook, getattr(Rule, hook))
