@@ -39,7 +39,7 @@ class Weighing(azero.Puct):
     def assess(self, leaves):
         rows = np.flatnonzero(leaves.actions >= 0)
         cells = rows, leaves.actions[rows]
-        assert leaves.game is GAME
+        assert (leaves.game.stones(leaves.states[0]) != 0).sum() == stones(leaves.states)[0]
         assert leaves.states[cells].all() and not leaves.parent_states[cells].any()
         return {"stones": stones(leaves.states), "weight": 1 / (1 + stones(leaves.states))}
 
