@@ -71,7 +71,7 @@ def texts(figures: Figures) -> dict[str, str]:
     matches = [[label, tally(figures[row]), score(figures[row])] for row, label in MATCHES.items()]
     return {
         "times": table(["search", "ms a move", "speed-up"], times),
-        "matches": table(["match", "won/drawn/lost", "score"], matches),
+        "table": table(["match", "won/drawn/lost", "score"], matches),
     }
 
 
