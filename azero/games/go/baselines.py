@@ -6,8 +6,9 @@ from azero.base.arrays import Array
 from azero.base.jit import kernel
 from azero.games.compiled_minimax import Workspace, alpha_beta
 from azero.games.go import chains, kernels
+from azero.games.go.bitboards import Grid
 from azero.games.go.chains import BLACK, EMPTY, OFF, other
-from azero.games.go.kernels import PLAYER, step
+from azero.games.go.kernels import PLAYER
 
 _NEVER, _PASS, _QUIET, _RESCUE, _CAPTURE = range(5)
 _SACRIFICE = 3
@@ -15,17 +16,16 @@ _SACRIFICE = 3
 
 
 @kernel
-def ranks(states: Array, around: Array) -> Array:
-    """Return int8[B, actions]. A capture beats a rescue from atari, a quiet move, and a pass."""
+def ranks(states: Array, moves: Array, around: Array) -> Array:
+    """Rank the `moves` on offer. A capture beats a rescue from atari, a quiet move, and a pass."""
     points = len(around)
     ranked = np.full((len(states), points + 1), _NEVER, np.int8)
     for b in range(len(states)):
         stones = states[b, :points]
         colour = BLACK + states[b, kernels.PLAYER]
         liberties = chains.liberty_counts(stones, around)
-        legal = kernels.legal_points(states[b], liberties, around)
         for point in range(points):
-            if legal[point] and not chains.is_eye(stones, liberties, point, colour, around):
+            if moves[b, point]:
                 ranked[b, point] = _rank(stones, liberties, point, colour, around)
         ranked[b, points] = _PASS
     return ranked
@@ -62,19 +62,33 @@ def heuristic(states: Array, around: Array) -> Array:
     return scores
 
 
+_Tables = tuple[Array, Grid]
+
+
 @kernel
-def _status(state: Array, around: Array) -> tuple[int, float]:
+def _step(states: Array, actions: Array, tables: _Tables) -> Array:
+    return kernels.step(states, actions, tables[0])
+
+
+@kernel
+def _status(state: Array, tables: _Tables) -> tuple[int, float]:
+    around = tables[0]
     if not kernels.is_over(state, len(around)):
         return state[PLAYER], np.nan
     return state[PLAYER], np.sign(kernels.lead(state, chains.area(state[: len(around)], around)))
 
 
 @kernel
-def _survey(states: Array, around: Array) -> tuple[Array, Array, Array]:
-    return kernels.survey(states, around, False)
+def _survey(states: Array, tables: _Tables) -> tuple[Array, Array, Array]:
+    return kernels.survey(states, tables[0], tables[1], np.bool_(False))
 
 
 @kernel
-def search(workspace: Workspace, depth: int, alpha: int, beta: int, tables: Array) -> int:
+def _heuristic(states: Array, tables: _Tables) -> Array:
+    return heuristic(states, tables[0])
+
+
+@kernel
+def search(workspace: Workspace, depth: int, alpha: int, beta: int, tables: _Tables) -> int:
     """Do `alpha_beta` by these rules."""
-    return alpha_beta(workspace, depth, alpha, beta, tables, step, _status, _survey, heuristic)
+    return alpha_beta(workspace, depth, alpha, beta, tables, _step, _status, _survey, _heuristic)

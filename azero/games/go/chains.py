@@ -72,11 +72,6 @@ def on_border(colour: int, stones: Array, walk: Array, border: int) -> int:
     return count
 
 
-@bare_kernel
-def liberties_of(stones: Array, point: int, around: Array, walk: Array) -> int:
-    return on_border(EMPTY, stones, walk, trace(stones, point, around, walk)[1])
-
-
 @kernel
 def liberty_counts(stones: Array, around: Array) -> Array:
     """Return the liberties of each stone's chain, and 0 on empty points."""
@@ -89,22 +84,6 @@ def liberty_counts(stones: Array, around: Array) -> Array:
             for index in range(members):
                 liberties[walk[LISTED, index]] = count
     return liberties
-
-
-@bare_kernel
-def is_suicide(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> bool:
-    """Tell whether a stone on the empty `point` would capture nothing, and have no liberty."""
-    for way in range(4):
-        near = around[point, way]
-        if near == OFF:
-            continue
-        if stones[near] == EMPTY:
-            return False
-        if stones[near] == colour and liberties[near] > 1:
-            return False
-        if stones[near] == other(colour) and liberties[near] == 1:
-            return False
-    return True
 
 
 @bare_kernel
@@ -132,51 +111,9 @@ def room_at(stones: Array, point: int, around: Array) -> int:
 
 
 @bare_kernel
-def outcome_of_move(
-    stones: Array,
-    liberties: Array,
-    point: int,
-    colour: int,
-    around: Array,
-    board: Array,
-    walk: Array,
-) -> tuple[int, int]:
-    """Return the liberties that a stone on `point` would have, up to 3, and what it would capture.
-
-    `board` is a copy of `stones` to try it on, and is one again afterwards.
-    """
-    at_least = room_at(stones, point, around)
-    joins = False
-    captures = False
-    for way in range(4):
-        near = around[point, way]
-        if near != OFF and stones[near] == colour:
-            at_least = max(at_least, liberties[near] - 1)
-            joins = True
-        elif near != OFF and liberties[near] == 1:
-            captures = True
-    if not captures and (at_least >= 3 or not joins):
-        return min(at_least, 3), 0
-    captured = place(board, point, colour, around, walk)
-    left = liberties_of(board, point, around, walk)
-    copy_board(stones, board)
-    return min(left, 3), captured
-
-
-@bare_kernel
 def copy_board(stones: Array, board: Array) -> None:
     for point in range(len(stones)):
         board[point] = stones[point]
-
-
-@bare_kernel
-def is_eye(stones: Array, liberties: Array, point: int, colour: int, around: Array) -> bool:
-    """Tell whether `colour` surrounds the empty `point`, and need not fill it to connect."""
-    for way in range(4):
-        near = around[point, way]
-        if near != OFF and (stones[near] != colour or liberties[near] == 1):
-            return False
-    return holds_diagonals(stones, point, colour, around)
 
 
 @inline_kernel

@@ -12,8 +12,18 @@ A state is an int16 row of four parts:
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel, inline_kernel, kernel
+from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.games.go import chains
+from azero.games.go.bitboards import (
+    Grid,
+    beside,
+    captured_by,
+    empty_points,
+    flood,
+    holding,
+    in_atari,
+)
+from azero.games.go.bits import Bits, count, from_words, load, lowest, position, store
 from azero.games.go.chains import BLACK, EMPTY
 
 PLAYER, PASSES, PLIES, HALF_KOMI, LOGGED = -1, -2, -3, -4, -5
@@ -91,56 +101,79 @@ def step(states: Array, actions: Array, around: Array) -> Array:
     return after
 
 
-@kernel
-def legal_points(state: Array, liberties: Array, around: Array) -> Array:
-    """Return bool[points]: where the mover's stone is no suicide, and repeats no board."""
-    points = len(around)
+@inline_kernel
+def new_labels(grid: Grid) -> Array:
+    """Return room for `find_labels`."""
+    return np.empty((grid.points, len(grid.nowhere)), np.int64)
+
+
+@inner_kernel
+def find_labels(state: Array, grid: Grid, by_label: Array) -> None:
+    """Store each label's point in its row."""
+    point = lowest(from_words(grid.everywhere))
+    for index in range(grid.points, 2 * grid.points):
+        store(point, by_label, np.int64(state[index]))
+        point = point << 1
+
+
+@inner_kernel
+def labelled(entry: int, grid: Grid, by_label: Array) -> Bits:
+    """Return the point that an entry of the log names."""
+    return load(from_words(grid.nowhere), by_label, entry // KINDS)
+
+
+@inner_kernel
+def sides(state: Array, grid: Grid) -> tuple[Bits, Bits]:
+    """Return the mover's stones, and the opponent's."""
     colour = BLACK + state[PLAYER]
-    stones = state[:points]
-    legal = np.zeros(points, np.bool_)
-    for point in range(points):
-        if stones[point] == EMPTY:
-            legal[point] = not chains.is_suicide(stones, liberties, point, colour, around)
-    _forbid_repeats(state, legal, around)
-    return legal
+    return holding(state, colour, grid), holding(state, chains.other(colour), grid)
 
 
-@kernel
-def _forbid_repeats(state: Array, legal: Array, around: Array) -> None:
+@inner_kernel
+def enclosed(own: Bits, other: Bits, grid: Grid) -> tuple[Bits, Bits]:
+    """Return the empty regions that only one side borders, and those of the other side."""
+    empty = empty_points(own, other, grid)
+    own_reach = flood(beside(own, grid) & empty, empty, grid)
+    other_reach = flood(beside(other, grid) & empty, empty, grid)
+    return own_reach & ~other_reach, other_reach & ~own_reach
+
+
+@inner_kernel
+def legal_points(
+    state: Array, own: Bits, other: Bits, grid: Grid, by_label: Array
+) -> tuple[Bits, Bits]:
+    """Return where the mover's stone is no suicide, and repeats no board.
+
+    Also return the empty points that the mover surrounds, and need not fill to connect.
+    """
+    empty = empty_points(own, other, grid)
+    safe = own ^ in_atari(own, empty, grid)
+    legal = empty & beside(empty | safe | in_atari(other, empty, grid), grid)
+    surrounded = empty & ~beside(from_words(grid.everywhere) ^ safe, grid)
+    return legal & ~_repeats(state, own, other, grid, by_label), surrounded
+
+
+@inner_kernel
+def _repeats(state: Array, own: Bits, other: Bits, grid: Grid, by_label: Array) -> Bits:
     """Go back through the log. A move can restore only a board of which one stone is gone."""
-    points = len(around)
     colour = BLACK + state[PLAYER]
-    stones = state[:points]
-    earlier = state[:points].copy()
-    where = points_by_label(state, points)
-    gone = sum_of_gone = 0  # the stones of the earlier board that are not there now
-    after = stones.copy()
-    tried = -1
-    for entry in log_of(state, points)[::-1]:
-        point = where[entry // KINDS]
-        kind = entry % KINDS
-        if kind == PASSED:
-            continue
-        if earlier[point] != EMPTY and earlier[point] != stones[point]:
-            gone, sum_of_gone = gone - 1, sum_of_gone - point
-        earlier[point] = kind
-        if earlier[point] != EMPTY and earlier[point] != stones[point]:
-            gone, sum_of_gone = gone + 1, sum_of_gone + point
-        move = sum_of_gone
-        if kind == PLAYED and gone == 1 and legal[move] and earlier[move] == colour:
-            if move != tried:
-                after = stones.copy()
-                tried = move
-                chains.place(after, move, colour, around, chains.new_walk(points))
-            legal[move] = not _same(after, earlier)
-
-
-@bare_kernel
-def _same(one: Array, another: Array) -> bool:
-    for point in range(len(one)):  # noqa: SIM110  # Numba has no generator expressions
-        if one[point] != another[point]:
-            return False
-    return True
+    earlier_own, earlier_other = own, other
+    repeats = from_words(grid.nowhere)
+    for index in range(state[LOGGED] - 1, -1, -1):
+        entry = state[2 * grid.points + index]
+        point = labelled(entry, grid, by_label)
+        if entry % KINDS == colour:
+            earlier_own |= point
+        elif entry % KINDS == chains.other(colour):
+            earlier_other |= point
+        elif entry % KINDS == PLAYED:
+            earlier_own &= ~point
+            earlier_other &= ~point
+            move = earlier_own ^ own
+            if count(move) == 1 and not move & (own | other):  # noqa: SIM102
+                if earlier_other == other ^ captured_by(move, own, other, grid):
+                    repeats |= move
+    return repeats
 
 
 @bare_kernel
@@ -153,7 +186,7 @@ def lead(state: Array, owners: Array) -> float:
 
 
 @kernel
-def count(states: Array, around: Array) -> tuple[Array, Array]:
+def count_boards(states: Array, around: Array) -> tuple[Array, Array]:
     """Return each point's owner and Black's lead, as the boards stand."""
     owners = np.empty((len(states), len(around)), np.float32)
     leads = np.empty(len(states), np.float32)
@@ -166,28 +199,36 @@ def count(states: Array, around: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def survey(states: Array, around: Array, narrow: bool) -> tuple[Array, Array, Array]:
+def survey(states: Array, around: Array, grid: Grid, narrow: bool) -> tuple[Array, Array, Array]:
     """Return the fields of a Survey. With `narrow`, only the moves that are worth a search."""
-    points = len(around)
     players, results = np.empty(len(states), np.int8), np.empty(len(states), np.float32)
-    moves = np.zeros((len(states), points + 1), np.bool_)
+    moves = np.zeros((len(states), grid.points + 1), np.bool_)
+    by_label = new_labels(grid)
     for b in range(len(states)):
-        state = states[b]
-        stones = states[b, :points]
-        players[b] = state[PLAYER]
-        results[b] = np.nan
-        if is_over(state, points):
-            results[b] = np.sign(lead(state, chains.area(stones, around)))
-            continue
-        liberties = chains.liberty_counts(stones, around)
-        legal = legal_points(state, liberties, around)
-        offered = 0
-        for point in range(points):
-            if not legal[point]:
-                continue
-            if narrow and chains.is_eye(stones, liberties, point, BLACK + state[PLAYER], around):
-                continue
-            moves[b, point] = True
-            offered += 1
-        moves[b, points] = not narrow or state[PASSES] > 0 or offered < _LATE * points
+        players[b] = states[b, PLAYER]
+        results[b] = _survey(states[b], moves[b], around, grid, narrow, by_label)
     return players, moves, results
+
+
+@inner_kernel
+def _survey(
+    state: Array, moves: Array, around: Array, grid: Grid, narrow: bool, by_label: Array
+) -> float:
+    """Mark the moves, and return the result."""
+    own, other = sides(state, grid)
+    if is_over(state, grid.points):
+        own_area, other_area = enclosed(own, other, grid)
+        own_lead = count(own | own_area) - count(other | other_area)
+        return float(np.sign((1 - 2 * state[PLAYER]) * own_lead - state[HALF_KOMI] / 2))
+    find_labels(state, grid, by_label)
+    offered, surrounded = legal_points(state, own, other, grid, by_label)
+    while narrow and surrounded:
+        point = lowest(surrounded)
+        surrounded ^= point
+        if chains.holds_diagonals(state, position(point), BLACK + state[PLAYER], around):
+            offered &= ~point
+    moves[grid.points] = not narrow or state[PASSES] > 0 or count(offered) < _LATE * grid.points
+    while offered:
+        moves[np.uint64(position(offered))] = True
+        offered ^= lowest(offered)
+    return np.nan

@@ -14,6 +14,7 @@ from azero.games.board import Board
 from azero.games.compiled_minimax import CompiledSolver
 from azero.games.game import BatchGame, shared_game
 from azero.games.go import baselines, formats, kernels, planes
+from azero.games.go.bitboards import grid_of
 from azero.games.go.chains import EMPTY, LISTED, area, liberty_counts, new_walk, surroundings, trace
 from azero.games.go.dead_stones import PlayoutReferee
 from azero.games.go.kernels import HALF_KOMI, KINDS, PASSED, PASSES, PLAYER, PLIES
@@ -89,6 +90,7 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         self.handicap = handicap
         self.pass_action = board.cells
         self.around = surroundings(board.width, board.height)
+        self._grid = grid_of(board.width, board.height)
 
     def rule_settings(self) -> dict[str, float]:
         return {"komi": self.komi} | ({"handicap": self.handicap} if self.handicap else {})
@@ -151,10 +153,10 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return kernels.step(states, np.ascontiguousarray(actions, np.int64), self.around)
 
     def survey(self, states: Array) -> Survey:
-        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, False))
+        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, self._grid, False))
 
     def encode_batch(self, states: Array, features: bool) -> Array:
-        return self._as_planes(planes.encode(np.ascontiguousarray(states), self.around, features))
+        return self._as_planes(planes.encode(np.ascontiguousarray(states), self._grid, features))
 
     def symmetries(self) -> list[Symmetry]:
         symmetries = grid_symmetries(self)
@@ -168,11 +170,11 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
 
         These are rules of thumb: in rare positions the best move is among those left out.
         """
-        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, True))
+        return Survey(*kernels.survey(np.ascontiguousarray(states), self.around, self._grid, True))
 
     def rule_moves(self, states: Array) -> Array:
         """Capture, else run from atari, else play anywhere but in an eye, else pass."""
-        ranks = baselines.ranks(np.ascontiguousarray(states), self.around)
+        ranks = baselines.ranks(np.ascontiguousarray(states), self.tactics(states).moves, self.around)
         return ranks == ranks.max(axis=1, keepdims=True)
 
     def heuristic(self, state: Array) -> int:
@@ -182,10 +184,10 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
         return baselines.heuristic(np.ascontiguousarray(states), self.around)
 
     def solver(self, depth: int) -> CompiledSolver:
-        return CompiledSolver(self, depth, baselines.search, self.around)
+        return CompiledSolver(self, depth, baselines.search, (self.around, self._grid))
 
     def final_count(self, states: Array) -> Count:
-        owners, leads = kernels.count(np.ascontiguousarray(states), self.around)
+        owners, leads = kernels.count_boards(np.ascontiguousarray(states), self.around)
         return Count(owners.reshape(-1, self.board.height, self.board.width), leads)
 
     def tolerates_move(self, state: Array, action: int) -> bool:
