@@ -28,6 +28,7 @@ from .games.game import Game as Game
 from .games.game import ScoredGame as ScoredGame
 from .games.hints import Count as Count
 from .games.hints import Symmetry as Symmetry
+from .games.listing import Listing as Listing
 from .games.rules import Survey as Survey
 from .games.trajectory import Samples as Samples
 from .games.trajectory import Trajectory as Trajectory

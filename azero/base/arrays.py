@@ -6,13 +6,14 @@ depends on the order of work.
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Rng = np.random.Generator
+T = TypeVar("T")
 
 
 def softmax(logits: Array, allowed: Array) -> Array:
@@ -41,12 +42,12 @@ def spread(columns: Array, weights: Array, width: int) -> Array:
     return dense
 
 
-def nest(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+def nest(prefix: str, arrays: Mapping[str, T]) -> dict[str, T]:
     """File `arrays` under `prefix/`, so that several owners can share one flat file."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 
-def unnest(prefix: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
+def unnest(prefix: str, arrays: Mapping[str, T]) -> dict[str, T]:
     """Take back what `nest` filed under `prefix/`."""
     start = f"{prefix}/"
     return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

@@ -54,6 +54,8 @@ class Follows:
     """From the run's settings and its games to the value."""
     late: bool = False
     """Whether it needs values that are declared further down, and so is worked out last."""
+    unless: str = ""
+    """Another key. If the user has set that, this one keeps its plain default."""
 
 
 class Trait(Enum):

@@ -22,13 +22,12 @@ from azero.config.settings import RunSettings
 from azero.games.catalog import make_games
 from azero.inference.device import default_workers
 from azero.learners.alphazero.memory import require_memory
-from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
-from azero.learners.alphazero.settings import ALL_GAMES_BY, AlphaZeroSettings
+from azero.learners.alphazero.selfplay.source import GameSource
+from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
 from azero.run.tracking import console
-from azero.workers.inference_server import GpuPool
 
 USAGE = """
     usage: azero bench [key=value ...]
@@ -42,8 +41,10 @@ FIGURES = FileKind("the figures of a bench", rb'\A\{\s*"moves_per_second"')
 _FOR_LEARNING = (
     *("run_dir", "budget.", "targets.", "replay.", "trainer.", "optimizer.", "loss.", "warmup."),
     *("schedule.lr", "selfplay.td_lambda", "callback", "gate.", "probe.", "checkpoints."),
-    *("summary_games", "wandb."),
+    *("summary_games", "wandb.", "selfplay.first_", "selfplay.growth"),
 )
+_PROGRESS = 0.999999
+"""Schedules and a curriculum stand at their ends."""
 _WARM_UP_ROUNDS = 2
 """They compile the kernels, start the workers, and spread the games over all stages."""
 
@@ -52,7 +53,7 @@ class BenchConfig(AlphaZeroSettings, RunSettings):
     """A run's settings, and how long to time its self-play."""
 
     seconds: float = Field(default=10.0, gt=0, le=86_400)
-    """How long to measure, after the warm-up. The round under way is finished."""
+    """How long to measure, after the warm-up. The rounds under way are finished."""
     out: str | None = Field(default=None, min_length=1)
     """A file for the figures, as JSON."""
 
@@ -67,24 +68,36 @@ class Timing(NamedTuple):
     device_busy_share: float | None
 
 
-def time_selfplay(jobs: SelfPlayJobs, player: Checkpoint, least_seconds: float) -> Timing:
-    """Warm up, and then play whole rounds for at least so long."""
-    counts = Counter[str]()
-    rounds = itertools.count(1 + ALL_GAMES_BY)
-    pool = jobs.workers if isinstance(jobs.workers, GpuPool) else None
+def time_selfplay(source: GameSource, player: Checkpoint, least_seconds: float) -> Timing:
+    """Warm up, and then play whole rounds for at least so long.
 
-    def play_round() -> Counter[str]:
-        jobs.finish(jobs.start(Iteration(next(rounds), 1.0, player, jobs.config.seed)))
-        return jobs.counts
+    No game is under way at either end, so that the counts and the times are of the same work.
+    """
+    rounds = itertools.count(1)
+    lag = source.config.selfplay.lag
 
-    for _ in range(_WARM_UP_ROUNDS):
-        play_round()
-    busy_before = pool.busy_seconds() if pool else 0.0
+    def play(seconds: float, least_rounds: int) -> Counter[str]:
+        counts = Counter[str]()
+        deadline = time.perf_counter() + seconds
+        last_rounds = 0
+        while last_rounds < least_rounds:
+            last_rounds += time.perf_counter() >= deadline
+            pace = 1.0 if last_rounds else 0.0  # no round that would end the budget starts early
+            iteration = Iteration(next(rounds), _PROGRESS, player, source.config.seed, pace)
+            source.publish(iteration)
+            source.collect(iteration)
+            counts.update(source.counts)
+        return counts
+
+    play(0, _WARM_UP_ROUNDS)
+    source.discard()
+    busy_before = source.workers.device_seconds()
     cpu_before = cpu_seconds()
     began = time.perf_counter()
-    while (seconds := time.perf_counter() - began) < least_seconds or not counts:
-        counts.update(play_round())
-    busy_share = (pool.busy_seconds() - busy_before) / seconds if pool else None
+    counts = play(least_seconds, max(1, lag - 1))
+    seconds = time.perf_counter() - began
+    busy = source.workers.device_seconds()
+    busy_share = None if busy is None or busy_before is None else (busy - busy_before) / seconds
     return Timing(counts, seconds, cpu_seconds() - cpu_before, busy_share)
 
 
@@ -97,8 +110,9 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
         weights_of(new_network(config.net, games[0], derive_seed(config.seed, "network"))),
     )
     with config.start_workers(config.device) as workers:
-        jobs = SelfPlayJobs(config, games, workers)
-        counts, seconds, cpu_time, busy = time_selfplay(jobs, player, config.seconds)
+        at_full_size = config.selfplay.changed(first_jobs=None, first_games=None)
+        source = GameSource(config.model_copy(update={"selfplay": at_full_size}), games, workers)
+        counts, seconds, cpu_time, busy = time_selfplay(source, player, config.seconds)
     on_this_machine = config.cluster == "local" and not config.ray_address
     network, search = (counts[f"{key}_ns"] / counts["job_ns"] for key in ("network", "search"))
     return {
@@ -111,7 +125,7 @@ def measure(config: BenchConfig, origin: Checkpoint | None) -> dict[str, Any]:
         "seconds": seconds,
         "cpu_seconds": cpu_time if on_this_machine else None,
         "game": config.game.label,
-        "boards": list(dict.fromkeys(str(job.game.board) for job in jobs.jobs)),
+        "boards": list(dict.fromkeys(str(game.board) for game in source.boards(source.stage))),
         "net": config.net.model_dump(),
         "search": config.search.model_dump(),
         "evaluator": config.selfplay.evaluator,

@@ -121,7 +121,8 @@ def _begin(given: Given, asked: RunSettings) -> Resolved:
     origin = Checkpoint.load(find_checkpoint(source) or user_path(source)) if source else None
     config = _inherit(asked, origin) if origin else asked
     already_set = {key for key, value in config.flat(set_only=True).items() if _is_set(value)}
-    open_keys = [key for key in config.following() if key not in already_set]
+    marks = config.following()
+    open_keys = [key for key in marks if already_set.isdisjoint({key, marks[key].unless})]
     games = make_games(config.game, config.boards)
     doubts = training_doubts(config.game, games)
     if origin:

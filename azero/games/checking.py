@@ -15,6 +15,7 @@ from azero.base.plugins import blame
 from azero.base.user_code import unused_methods
 from azero.games.game import Game, ScoredGame
 from azero.games.hints import Count, Symmetry
+from azero.games.listing import Listing
 from azero.games.rules import FAR_BEYOND, MAX_PLIES, MAX_SEATS, RESULTS_PROMISE, Survey
 
 MISMATCH = (
@@ -266,6 +267,8 @@ class Checker:
         fields = zip(survey, self.call(Game.survey, game, pair), strict=True)
         agrees = all(np.array_equal(batched, plain, equal_nan=True) for batched, plain in fields)
         self.expect(agrees, "survey() disagrees with to_move(), legal() or result()")
+        if type(game).listing is not Game.listing:
+            self._check_listing(pair, survey)
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
             floats = isinstance(planes, np.ndarray) and planes.dtype == np.float32
@@ -287,6 +290,23 @@ class Checker:
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self._rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")
+
+    def _check_listing(self, states: Array, survey: Survey) -> None:
+        listing = self.call(self.game.listing, states)
+        wanted = (
+            "listing() must return azero.Listing(player, actions, result), "
+            "with actions as int32[B, W], where W is at least 1"
+        )
+        arrays = isinstance(listing, Listing) and all(isinstance(a, np.ndarray) for a in listing)
+        self.expect(arrays, wanted, fatal=True)
+        actions = listing.actions
+        self.expect(actions.dtype == np.int32 and actions.ndim == 2 and actions.size, wanted, True)
+        agrees = np.array_equal(listing.player, survey.player) and len(actions) == len(states)
+        agrees &= np.array_equal(listing.result, survey.result, equal_nan=True)
+        for row, legal in zip(actions.tolist(), survey.moves, strict=False):
+            due = np.flatnonzero(legal).tolist()
+            agrees &= sorted(row[: len(due)]) == due and set(row[len(due) :]) <= {-1}
+        self.expect(agrees, "listing() disagrees with survey(), or has its -1 before a move")
 
     def _check_rows_apart(self, steps: Iterable[tuple[Array, int, Array]]) -> None:
         """Repeat some single steps as one batch."""

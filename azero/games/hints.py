@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from azero.base.arrays import Array, Rng, stream
+from azero.base.arrays import Array, Rng, join_rows, stream
 from azero.base.jit import inner_kernel, kernel
+from azero.games.listing import Listing, count_moves
 from azero.games.rules import GameRules, Survey
 
 
@@ -150,6 +151,34 @@ class Hints(GameRules):
             rows, waiting, only = only_moves(rows, (after, *self.tactics(after)), whole)
         return survey
 
+    def listed_tactics(self, states: Array) -> Listing:
+        """Return the `tactics`, with the moves as lists."""
+        return self.listing(states) if self._only_lists else self.tactics(states).listed()
+
+    def play_only_listed_moves(self, states: Array) -> Listing:
+        """Do as `play_only_moves`, and give the moves as lists."""
+        if not self._only_lists:
+            return self.play_only_moves(states).listed()
+        listing = self.listing(states)
+        for _ in range(self.drawn_after):
+            rows = np.flatnonzero(listing.open & (listing.counts == 1))
+            if not len(rows):
+                break
+            states[rows] = self.step_batch(states[rows], listing.actions[rows, 0].astype(np.int64))
+            after = self.listing(states[rows])
+            actions = join_rows([listing.actions, after.actions], -1)
+            actions[rows] = actions[len(states) :]
+            listing.player[rows], listing.result[rows] = after.player, after.result
+            listing = listing._replace(actions=actions[: len(states)])
+        return listing
+
+    @property
+    def _only_lists(self) -> bool:
+        """Whether it lists its own moves, and has no tactics that would need a mask."""
+        kind = type(self)
+        has_tactics = (kind.tactics, kind.play_only_moves) != (Hints.tactics, Hints.play_only_moves)
+        return kind.listing is not GameRules.listing and not has_tactics
+
     def rule_moves(self, states: Array) -> Array:
         """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""
         if self.has_returns or self.steps_slowly:
@@ -233,12 +262,3 @@ def _put_rows(rows: Array, new: tuple[Array, ...], old: tuple[Array, ...]) -> No
             states[row, i] = new_states[index, i]
         for i in range(moves.shape[1]):
             moves[row, i] = new_moves[index, i]
-
-
-@inner_kernel
-def count_moves(moves: Array, row: int) -> int:
-    """Count a row's moves. This loop is vectorised, and `np.count_nonzero` here is not."""
-    count = np.int32(0)
-    for i in range(moves.shape[1]):
-        count = np.int32(count + np.int32(moves[row, i]))
-    return int(count)

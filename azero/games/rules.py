@@ -9,6 +9,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.board import Board
+from azero.games.listing import Listing, list_moves
 
 MAX_PLIES = 5000
 MAX_SEATS = 4
@@ -36,6 +37,10 @@ class Survey(NamedTuple):
     def sign(self) -> Array:
         """float32[B]: of two players, turns the first one's value into the mover's, and back."""
         return 1 - 2 * self.player.astype(np.float32)
+
+    def listed(self) -> Listing:
+        """Return the same, with the moves as lists."""
+        return Listing(self.player, list_moves(self.moves), self.result)
 
 
 class GameRules(ABC):
@@ -145,6 +150,10 @@ class GameRules(ABC):
             elif result not in (1, 0, -1):  # the check's games may have missed a rare ending
                 raise InputError(f"{self.name}: {RESULTS_PROMISE}, not {result:g}.")
         return Survey(players, moves, results)
+
+    def listing(self, states: Array) -> Listing:
+        """Return the survey, with the moves as lists. Self-play and training ask for this."""
+        return self.survey(states).listed()
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         """Return float32[B, planes, height, width]. With `features`, a game may add hints."""

@@ -21,7 +21,7 @@ LEARNER = 0
 """In a seat of self-play, in place of an opponent's number."""
 UNKNOWN = -1
 """In a column of integers, where a file of version 1 did not say. One of floats has NaN."""
-_PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}
+PADDING = {"opening": -1, "policy_actions": -1, "policy_weights": 0}
 """The columns whose width varies. A policy lists only its legal moves."""
 
 
@@ -41,8 +41,8 @@ class Samples(dict[str, Array]):
         joined = cls()
         for name in parts[0]:
             columns = [part[name] for part in parts]
-            padded = name in _PADDING
-            joined[name] = join_rows(columns, _PADDING[name]) if padded else np.concatenate(columns)
+            padded = name in PADDING
+            joined[name] = join_rows(columns, PADDING[name]) if padded else np.concatenate(columns)
         return joined
 
     @property
@@ -81,8 +81,8 @@ class Samples(dict[str, Array]):
         """Replace the policies of `rows` by `policy`, [rows, actions]."""
         for name, new in sparse_policy(policy).items():
             if new.shape[1] > self[name].shape[1]:
-                self[name] = join_rows([self[name], new[:0]], _PADDING[name])
-            self[name][rows] = join_rows([new, self[name][:0]], _PADDING[name])
+                self[name] = join_rows([self[name], new[:0]], PADDING[name])
+            self[name][rows] = join_rows([new, self[name][:0]], PADDING[name])
 
 
 def sparse_policy(policy: Array) -> dict[str, Array]:

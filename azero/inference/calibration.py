@@ -1,16 +1,33 @@
-"""Positions like those that a search asks about, for a network that has no self-play at hand."""
+"""Positions like those that a search asks about, on which fewer bits are held against fp32."""
 
 import numpy as np
 
 from azero.base.arrays import Array, softmax, stream
 from azero.games.game import Game
 from azero.games.positions import pick, random_positions
-from azero.inference.evaluator import Evaluator
+from azero.inference.evaluator import Evaluator, Outputs
+
+MAX_VALUE_ERROR = 0.03
+"""The mean distance from fp32 that fewer bits may have in the value, which runs from -1 to 1."""
+MAX_POLICY_ERROR = 0.05
+"""The same for the policy: the mean share of probability that goes to other moves."""
+HELD_OUT = 32
+"""The states on which that is checked."""
+MOST_STATES = 128
+"""With the others, int8 sets its ranges."""
 
 _GAMES = 4
 _OPENING_PLIES = 4
 _LEAST_PLIES, _MOST_PLIES = 64, 256
 _SOFTENING = 2.0
+
+
+def are_close(rough: Outputs, exact: Outputs, legal: Array) -> bool:
+    with np.errstate(invalid="ignore"):  # NaN fails the comparison
+        moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
+    policy_error = moved.sum(axis=1).mean() / 2
+    value_error = abs(rough["value"] - exact["value"]).mean()
+    return bool(policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR)
 
 
 def own_positions(evaluate: Evaluator, game: Game, forced_moves: bool) -> Array:

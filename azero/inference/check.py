@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from azero.base.arrays import Array
 from azero.games.game import Game
+from azero.inference.calibration import HELD_OUT
 from azero.inference.evaluator import Outputs
 from azero.inference.gpu.evaluator import TorchEvaluator
 from azero.inference.onnx.evaluator import OnnxEvaluator
@@ -30,14 +31,20 @@ def check(checkpoint: Checkpoint, game: Game, device: str, runtime: Runtime) -> 
     warnings = []
     if runtime in CPU_RUNTIMES:
         warnings.append(f"selfplay.evaluator={runtime} needs a CPU, so {device} uses torch.")
-    evaluator = TorchEvaluator(trial, game, device, mixed=runtime == "mixed")
-    tolerance = _MIXED_TOLERANCE if runtime == "mixed" else _GPU_TOLERANCE
+    evaluator = TorchEvaluator(trial, game, device, runtime == "mixed" and not config.classes)
+    tolerance = _GPU_TOLERANCE if evaluator.exact else _MIXED_TOLERANCE
     if not agree(evaluator.forward(planes), due, tolerance):
         warnings.append(
             f"{config.label} answers differently with selfplay.evaluator={evaluator.runtime} on "
             f"{device} than in fp32 on the CPU. Unless it is random in eval mode, "
             "try selfplay.evaluator=torch or device=cpu."
         )
+    if runtime == "mixed" and evaluator.exact:  # noqa: SIM102
+        if reason := evaluator.halve(some_states(game, HELD_OUT)):
+            warnings.append(
+                f"{config.label} stayed in fp32 in a trial on {game.board}: {reason}. "
+                "selfplay.evaluator=torch hides this warning."
+            )
     return warnings
 
 

@@ -3,7 +3,6 @@
 import importlib.metadata
 import logging
 import os
-import socket
 import sys
 
 from azero.base.errors import InputError, clip
@@ -40,14 +39,14 @@ def switch_off_tf32() -> None:
 
 
 def served_devices(device: str) -> list[str]:
-    """Name the GPUs that get an inference server. Windows lacks the sockets that it listens on."""
-    if not device.startswith("cuda") or not hasattr(socket, "AF_UNIX"):
+    """Name the GPUs that get an inference server. Only Linux has the memory that it shares."""
+    if not device.startswith("cuda") or not hasattr(os, "memfd_create"):
         return []
     return _gpus() if device == "cuda" else [device]
 
 
 def jobs_at_once(device: str) -> int:
-    """Return the jobs that fill all cores. With CUDA, half of them wait for their batches."""
+    """Return the jobs that run together. With CUDA, half of them wait for their batches."""
     return core_count() * (2 if device.startswith("cuda") else 1)
 
 
@@ -57,7 +56,20 @@ def default_workers(device: str) -> int:
         return core_count()
     if served_devices(device):
         return min(jobs_at_once(device), max(1, memory_bytes() // _BYTES_PER_WORKER))
-    return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
+    return min(core_count(), WORKERS_PER_GPU * gpu_count(device))
+
+
+def trainer_devices(device: str, processes: int) -> list[str]:
+    """Return the device of each of the trainer's processes. No two share a GPU."""
+    if processes == 1 or device == "cpu":
+        return [device] * processes
+    gpus = _gpus() if device == "cuda" else [device]
+    if len(gpus) < processes:
+        raise InputError(
+            f"trainer.processes={processes} needs as many GPUs, and device={device} has "
+            f"{len(gpus)}. Lower it."
+        )
+    return gpus[:processes]
 
 
 def own_device(device: str) -> str:
@@ -65,10 +77,10 @@ def own_device(device: str) -> str:
     if os.environ.get(RAY_TASK) and device.startswith("cuda"):
         return "cuda:0"  # a Ray task sees only the GPU that it was given
     worker = int(os.environ.get(WORKER_INDEX, 0))
-    return f"cuda:{worker % _gpu_count(device)}" if device == "cuda" else device
+    return f"cuda:{worker % gpu_count(device)}" if device == "cuda" else device
 
 
-def _gpu_count(device: str) -> int:
+def gpu_count(device: str) -> int:
     import torch
 
     return torch.cuda.device_count() if device == "cuda" else 1
@@ -84,12 +96,14 @@ def _gpus() -> list[str]:
 def _best_device() -> str:
     if "torch" not in sys.modules and importlib.metadata.version("torch").endswith("+cpu"):
         return "cpu"  # so the workers can start before torch is loaded
-    faults = {gpu: _fault(gpu) for gpu in _gpus()}
-    working = [gpu for gpu, fault in faults.items() if not fault]
-    if working and len(working) == len(faults):
-        return "cuda"
-    device = working[0] if working else "cpu"
-    for fault in filter(None, faults.values()):
+    faults = []
+    device = "cpu"
+    for gpu in _gpus():  # a try opens a context, so each other GPU is left to its own server
+        if not (fault := fault_of(gpu)):
+            device = gpu if faults else "cuda"
+            break
+        faults.append(fault)
+    for fault in faults:
         logging.getLogger(__name__).warning("warning: %s Using device=%s.", fault, device)
     return device
 
@@ -98,17 +112,18 @@ def _required_gpu(name: str) -> str:
     wanted = [gpu for gpu in _gpus() if name in ("cuda", gpu)]
     if not wanted:
         raise _absent(name)
-    for gpu in wanted:
-        if fault := _fault(gpu):
-            raise InputError(f"{fault} Or use device=auto.")
+    if fault := fault_of(wanted[0]):
+        raise InputError(f"{fault} Or use device=auto.")
     return name
 
 
-def _fault(gpu: str) -> str | None:
+def fault_of(gpu: str) -> str | None:
     """Try one operation. torch lists a GPU even if it has no kernels for it."""
     import torch
 
     try:
+        if gpu.startswith("cuda"):
+            torch.cuda.set_device(gpu)  # or pinned memory would open a context on the first
         torch.ones(1, device=gpu).add(1).item()
     except RuntimeError as error:
         reason = clip(str(error).strip().partition("\n")[0], 100)

@@ -14,6 +14,7 @@ from azero.base.arrays import Array
 from azero.base.errors import AzeroError, InputError
 from azero.games.game import Game
 from azero.games.hints import Count
+from azero.games.listing import of_moves
 from azero.inference.settings import Runtime
 from azero.net.checkpoint import Checkpoint
 
@@ -131,10 +132,16 @@ class NetworkEvaluator(ABC):
             return logits, columns[:, : 1 + self.game.other_values]
         return logits, columns[:, 0]
 
-    def answer(self, states: Array, score_weight: float = 0.0) -> tuple[Array, Array]:
-        """Return the logits, and [B, columns]: the values, and then the further outputs."""
+    def answer(
+        self, states: Array, score_weight: float = 0.0, actions: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Return the logits, and [B, columns]: the values, and then the further outputs.
+
+        With listed `actions`, the logits are theirs alone.
+        """
         seats = 1 + self.game.other_values
-        logits = np.empty((len(states), self.game.actions), np.float32)
+        width = self.game.actions if actions is None else actions.shape[1]
+        logits = np.empty((len(states), width), np.float32)
         columns = np.empty((len(states), self.columns), np.float32)
         for start in range(0, len(states), self._chunk):
             rows = slice(start, start + self._chunk)
@@ -142,7 +149,8 @@ class NetworkEvaluator(ABC):
             began = time.perf_counter_ns()
             outputs = self.forward(planes)
             self.nanoseconds += time.perf_counter_ns() - began
-            logits[rows] = outputs["logits"]
+            all_logits = np.ascontiguousarray(outputs["logits"], np.float32)
+            logits[rows] = all_logits if actions is None else of_moves(all_logits, actions[rows])
             columns[rows, 0] = outputs["value"]
             if self.game.other_values:
                 columns[rows, 1:seats] = outputs["others"]
@@ -152,7 +160,7 @@ class NetworkEvaluator(ABC):
                 columns[rows, seats:] = np.column_stack([outputs[name] for name in self.further])
         self.evaluations += len(states)
         if not (np.isfinite(logits).all() and np.isfinite(columns).all()):
-            self._require_answers(states, logits, columns)
+            self._require_answers(states, logits, columns, listed=actions is not None)
             logits, columns = np.nan_to_num(logits), np.nan_to_num(columns)
         columns[:, :seats] = columns[:, :seats].clip(-1, 1)
         return logits, columns
@@ -171,10 +179,10 @@ class NetworkEvaluator(ABC):
         signs = self.game.survey(states).sign
         return Count(ownership * signs[:, None, None], scores * signs * self.game.board.cells)
 
-    def _require_answers(self, states: Array, logits: Array, values: Array) -> None:
+    def _require_answers(self, states: Array, logits: Array, values: Array, listed: bool) -> None:
         """Refuse outputs that give no policy or no value. A network may mask moves with -inf."""
         survey = self.game.survey(states)
-        best = np.where(survey.moves, logits, -np.inf).max(axis=1)
+        best = np.where(listed or survey.moves, logits, -np.inf).max(axis=1)
         if (np.isfinite(best) & np.isfinite(values).all(axis=1))[survey.open].all():
             return
         advice = "Look for a division by zero or a log of zero in it, or use an earlier checkpoint."
@@ -195,6 +203,9 @@ class ForSearch:
 
     def __call__(self, states: Array, /) -> tuple[Array, Array]:
         return self.network.answer(states, self.score_weight)
+
+    def of_moves(self, states: Array, actions: Array) -> tuple[Array, Array]:
+        return self.network.answer(states, self.score_weight, actions)
 
 
 def value_columns(evaluator: Evaluator, game: Game) -> int:

@@ -4,6 +4,8 @@ import contextlib
 import copy
 import importlib
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,7 +22,11 @@ from azero.net.settings import NetConfig
 
 if TYPE_CHECKING:
     import onnx
+    import torch
     from torch import nn
+
+    from azero.inference.gpu.graphs import Graphed, Tensors
+    from azero.inference.gpu.runner import BatchRunner
 
 Calibration = Callable[[], Array | None]
 """Gives open states like those that the network will be asked about, if any are known."""
@@ -35,8 +41,8 @@ _TINY_BOARD = 9
 
 def fastest_runtime(network: NetConfig, device: str, games: Sequence[Game]) -> Runtime:
     """Choose by what the machine offers. Timing the choices would make runs unrepeatable."""
-    if device != "cpu":  # no job checks 16 bits on a user's code, as each checks int8
-        return "torch" if device == "mps" or network.classes else "mixed"
+    if device != "cpu":
+        return "torch" if device == "mps" else "mixed"
     cells = max(game.board.cells for game in games)
     if cells == 1 and games[0].flat_head:  # it has no convolution
         return "onnx"
@@ -65,10 +71,11 @@ def load_evaluator(
 ) -> NetworkEvaluator:
     """Return an evaluator in `runtime`, or in the quickest exact one where that does not apply.
 
-    Quantisation needs a `calibration`. `further` names outputs beyond those of every player.
+    One that `is_checked` needs a `calibration`. `further` names outputs beyond every player's.
     """
     runtime = runtime or exact_runtime(checkpoint.about.network, device)
-    states = calibration() if calibration and runtime == "int8" else None
+    checked = is_checked(runtime, checkpoint.network)
+    states = calibration() if calibration and checked else None
     if device == "cpu" and runtime in CPU_RUNTIMES:
         from azero.inference.onnx.evaluator import OnnxEvaluator
         from azero.inference.onnx.graph import UntraceableError
@@ -83,7 +90,15 @@ def load_evaluator(
             return evaluator
     from azero.inference.gpu.evaluator import TorchEvaluator
 
-    return TorchEvaluator(checkpoint, game, device, runtime == "mixed", further)
+    in_torch = TorchEvaluator(checkpoint, game, device, runtime == "mixed" and not checked, further)
+    if runtime == "mixed" and states is not None:
+        in_torch.halve(states)
+    return in_torch
+
+
+def is_checked(runtime: Runtime | None, network: NetConfig) -> bool:
+    """Tell whether a runtime is used only once it has agreed with fp32 on these very weights."""
+    return runtime == "int8" or (runtime == "mixed" and bool(network.classes))
 
 
 def int8_pays(network: NetConfig, device: str, game: Game) -> bool:
@@ -116,11 +131,11 @@ def load_for_play(
 def load_program(
     program: Program, shape: tuple[int, ...], game: Game, device: str, runtime: Runtime
 ) -> Run:
-    """Return what runs another of azero's modules, in fp32, on planes of this `shape`."""
+    """Return what runs another of azero's modules on planes of this `shape`."""
     if device != "cpu" or runtime not in CPU_RUNTIMES:
         from azero.inference.gpu.evaluator import start
 
-        return start(program, device)
+        return start(replace(program, mixed=runtime == "mixed"), device)
     from azero.inference.onnx.graph import Session
     from azero.inference.onnx.live_traces import program_model
     from azero.inference.onnx.winograd import WinogradSession
@@ -131,6 +146,27 @@ def load_program(
             session = WinogradSession(model)
             return lambda planes: session(planes.transpose(0, 2, 3, 1))
     return Session(model)
+
+
+def use_server(device: str, start: Callable[[Program], Run]) -> None:
+    """In a worker: from now on, leave a device's programs to its inference server."""
+    from azero.inference.gpu.evaluator import servers
+
+    servers[device] = start
+
+
+def batch_runner(program: Program, device: str) -> "BatchRunner":
+    """In an inference server: return what runs a program's merged batches."""
+    from azero.inference.gpu.runner import BatchRunner
+
+    return BatchRunner(program, device)
+
+
+def as_cuda_graphs(function: "Callable[[Tensors], Tensors]", device: "torch.device") -> "Graphed":
+    """Return what replays a function's kernels. `Graphed` says what the function must promise."""
+    from azero.inference.gpu.graphs import Graphed
+
+    return Graphed(function, device)
 
 
 def prepare_runtime(network: NetConfig, game: Game, device: str) -> None:
@@ -167,16 +203,24 @@ def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
 
 
 def speed_up_training(
-    module: "nn.Module", network: NetConfig, settings: ComputeSettings, device: str, bf16: bool
-) -> None:
-    """Have a module train with azero's own convolutions, where they pay or were asked for."""
-    wanted = settings.winograd
-    if wanted is None:  # with more threads, torch is quicker
-        wanted = _winograd_pays(network) and (settings.threads or 1) <= 2 and not bf16
-    if wanted and device == "cpu":
-        from azero.inference.kernels.training import use_winograd
+    module: "nn.Module",
+    network: NetConfig,
+    wanted: bool | None,
+    threads: int,
+    bf16: bool,
+    spare_core: bool,
+) -> AbstractContextManager[None]:
+    """Have a module on a CPU train with azero's own convolutions, if they pay or are `wanted`.
 
-        use_winograd(module)
+    Return what to enter around each backward pass.
+    """
+    if wanted is None:  # with more threads, torch is quicker
+        wanted = _winograd_pays(network) and threads <= 2 and not bf16
+    if not wanted:
+        return contextlib.nullcontext()
+    from azero.inference.kernels.training import use_winograd
+
+    return use_winograd(module, spare_core)
 
 
 def trains_in_bf16(settings: ComputeSettings, device: str, runtime: Runtime | None) -> bool:

@@ -2,9 +2,8 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
-from azero.base.machine import core_count
 from azero.base.settings import Auto, Follows, NoEffect, Settings, Trait
 
 
@@ -45,7 +44,3 @@ class ComputeSettings(Settings):
     winograd: Annotated[Auto[bool], NoEffect("on a GPU", lambda run: run.device != "cpu")] = None
     """On a CPU, use azero's own 3x3 convolutions, in fp32 and on one thread.
     auto: on x86, for 24 to 128 channels, with at most two threads, and unless bf16 is used."""
-    threads: Annotated[
-        Auto[int], Trait.FREE, Follows("the machine", lambda run, games: max(1, core_count() // 3))
-    ] = Field(default=None, ge=1, le=1024)
-    """The trainer's CPU threads, beside the self-play workers. auto: a third of the cores."""

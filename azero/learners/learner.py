@@ -3,7 +3,8 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -49,6 +50,8 @@ class Setup:
     folder: Path
     factory: AgentFactory
     """Makes the opponents that player specs name."""
+    closing: ExitStack = field(default_factory=ExitStack)
+    """What is entered here is closed when the run ends or stops."""
 
     def new_network(self) -> "nn.Module":
         """Return the network that `net` describes, with first weights that the seed decides."""
@@ -70,9 +73,15 @@ class Iteration:
     progress: float
     """The share of the budget that is spent."""
     network: Checkpoint
-    """What self-play should use: the latest player, or under `gate=strict` the best."""
+    """What self-play should use next: the latest player, or under `gate=strict` the best."""
     seed: int
     """The run's."""
+    pace: float = 0.0
+    """The share of the budget that an iteration is expected to take."""
+
+    def progress_in(self, iterations: int) -> float:
+        """Foresee the `progress` of a later iteration."""
+        return round(self.progress + iterations * self.pace, 12)
 
     def rng(self, *purpose: int | str) -> Rng:
         """Return a random stream that depends only on the run, this iteration and `purpose`."""

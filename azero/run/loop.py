@@ -27,6 +27,7 @@ def run_iterations(
         progress.row = _learn(state, learner)
         progress.seconds = clock()
         progress.row |= judge.assess(state)
+        progress.row["time/judging_seconds"] = clock() - progress.seconds
         progress.row |= {"time/seconds": clock(), "time/gate_seconds": progress.gate_seconds}
         callbacks.call(state, learner)
         commit(folder, state)
@@ -40,7 +41,10 @@ def run_iterations(
 def _learn(state: State, learner: Learner) -> Row:
     config, progress = state.config, state.progress
     network = state.best if config.gate.strict else state.latest
-    iteration = Iteration(progress.iteration + 1, progress.spent(config), network, config.seed)
+    spent = progress.spent(config)
+    iteration = Iteration(
+        progress.iteration + 1, spent, network, config.seed, progress.pace(config)
+    )
     metrics = checked_metrics(learner.learn(iteration), learner)
     state.latest_weights, state.learner_state = learner.weights(), learner.state()
     numbers = [*state.latest_weights.values(), np.array(list(metrics.values()))]

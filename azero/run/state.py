@@ -71,6 +71,12 @@ class Progress:
             self.evaluations / budget.evaluations if budget.evaluations else 0,
         )
 
+    def pace(self, config: RunSettings) -> float:
+        """Return the share of the budget that an iteration takes, on average."""
+        if self.iteration:
+            return self.spent(config) / self.iteration
+        return 1 / config.budget.iterations if config.budget.iterations else 0.0
+
 
 @dataclass
 class State:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import pkgutil
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -88,11 +87,13 @@ def _drive(
     if stored:
         _name_changed_code(stored.progress, code)
     explain = partial(console.say, "Compiling for this machine, which can take a minute.")
-    with config.start_workers(config.device) as workers, closing(CompileWatch(explain)):
+    with contextlib.ExitStack() as stack:
+        workers = stack.enter_context(config.start_workers(config.device))
+        stack.callback(CompileWatch(explain).close)
         if config.kind and config.kind.head_start and isinstance(workers, Pool):
             pkgutil.resolve_name(config.kind.head_start)(config, workers)
         judge = Judge(config, workers)
-        setup = Setup(config, judge.factory.games, workers, folder, judge.factory)
+        setup = Setup(config, judge.factory.games, workers, folder, judge.factory, stack)
         learner = make_learner(config.learner, config.learner_arguments, setup)
         state = stored or _first_state(start, learner)
         state.settings = start

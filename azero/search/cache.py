@@ -3,28 +3,10 @@
 import numpy as np
 
 from azero.base.arrays import Array, stream
-from azero.base.jit import bare_kernel, inner_kernel, kernel
+from azero.base.jit import bare_kernel, inner_kernel
 from azero.games.game import Game
-from azero.games.hints import count_moves
-from azero.inference.evaluator import Evaluator, value_columns
-
-
-@kernel
-def list_moves(moves: Array) -> Array:
-    """Turn a mask, bool[B, actions], into int32[B, W]: each row's actions, padded with -1."""
-    width = 1
-    for row in range(len(moves)):
-        width = max(width, count_moves(moves, row))
-    actions = np.full((len(moves), width), -1, np.int32)
-    listed = np.empty(width + 1, np.int32)
-    for row in range(len(moves)):
-        count = np.uint32(0)
-        for action in range(moves.shape[1]):  # a branch here would mostly be guessed wrong
-            listed[count] = action
-            count += np.uint32(moves[row, action])
-        for i in range(count):
-            actions[row, i] = listed[i]
-    return actions
+from azero.games.listing import of_moves
+from azero.inference.evaluator import Evaluator, ForSearch, value_columns
 
 
 def evaluate_moves(
@@ -32,24 +14,22 @@ def evaluate_moves(
 ) -> tuple[Array, Array]:
     """Return the logits of listed moves, and [B, values] from the mover on. 0 in rows to `skip`."""
     logits = np.zeros(actions.shape, np.float32)
-    rows = np.flatnonzero(~skip)
     values = np.zeros((len(states), value_columns(evaluate, game)), np.float32)
-    new_logits, new_values = evaluate(states.take(rows, 0))
-    new_values = new_values.reshape(len(rows), values.shape[1])
-    fill_rows(rows, actions, new_logits, new_values, logits, values)
+    _ask(evaluate, states, actions, np.flatnonzero(~skip), logits, values)
     return logits, values
 
 
-@bare_kernel
-def fill_rows(
-    rows: Array, actions: Array, new_logits: Array, new_values: Array, logits: Array, values: Array
+def _ask(
+    evaluate: Evaluator, states: Array, actions: Array, rows: Array, logits: Array, values: Array
 ) -> None:
-    """Put an evaluator's answers into `rows`. Of its logits, keep those of the listed moves."""
-    for index, row in enumerate(rows):
-        for i in range(actions.shape[1]):
-            logits[row, i] = new_logits[index, actions[row, i]]
-        for i in range(values.shape[1]):
-            values[row, i] = new_values[index, i]
+    """Put an evaluator's answers into some `rows` of `logits` and `values`."""
+    states, actions = states.take(rows, 0), actions.take(rows, 0)
+    if isinstance(evaluate, ForSearch):
+        logits[rows], values[rows] = evaluate.of_moves(states, actions)
+        return
+    all_logits, new_values = evaluate(states)
+    logits[rows] = of_moves(np.ascontiguousarray(all_logits, np.float32), actions)
+    values[rows] = new_values.reshape(len(rows), values.shape[1])
 
 
 @bare_kernel
@@ -96,12 +76,10 @@ class EvaluationCache:
         asked = asked[:misses]
         if len(asked):
             try:
-                new_logits, new_values = self._evaluate(states.take(asked, 0))
+                _ask(self._evaluate, states, actions, asked, logits, values)
             except BaseException:
                 self._owner[slots[asked]] = _EMPTY  # no answer will come for the claimed slots
                 raise
-            new_values = new_values.reshape(len(asked), self._columns)
-            fill_rows(asked, actions, new_logits, new_values, logits, values)
             _store(table, slots, source, logits, values)
         return logits, values
 

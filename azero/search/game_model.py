@@ -10,10 +10,11 @@ import numpy as np
 
 from azero.base.arrays import Array, Rng
 from azero.games.game import Game
+from azero.games.listing import Listing
 from azero.games.positions import roll
-from azero.games.rules import Survey, seats_from
+from azero.games.rules import seats_from
 from azero.inference.evaluator import Evaluator, ForSearch, NetworkEvaluator, utility
-from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats, list_moves
+from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.settings import SearchRules
 
@@ -30,8 +31,8 @@ class GameModel(Model):
         self.evaluator = evaluator
         self.actions = game.actions
         forced = config.forces_moves_in(game)
-        self.survey = game.tactics if forced else game.survey
-        self._settle = game.play_only_moves if forced else game.survey
+        self._listing = game.listed_tactics if forced else game.listing
+        self._settle = game.play_only_listed_moves if forced else game.listing
         self._score_weight = config.score_weight_in(game)
         self._output_shapes: dict[str, tuple[int, ...]] = {}
         if isinstance(evaluator, NetworkEvaluator):
@@ -43,7 +44,7 @@ class GameModel(Model):
         self._evaluate = EvaluationCache(evaluator, game) if config.cache else uncached
 
     def root(self, states: Array) -> Expansion:
-        return self._describe(states, self.survey(states))
+        return self._describe(states, self._listing(states))
 
     def step(self, states: Array, actions: Array) -> Expansion:
         states = self.game.step_batch(states, actions)
@@ -59,21 +60,21 @@ class GameModel(Model):
         return model
 
     def most_moves(self, states: Array) -> int:
-        return int(self.game.survey(states).moves.sum(axis=1).max())
+        return int(self.game.listing(states).counts.max())
 
-    def _describe(self, states: Array, survey: Survey) -> Expansion:
-        actions = list_moves(survey.moves)
-        known = ~survey.open
+    def _describe(self, states: Array, listing: Listing) -> Expansion:
+        actions = listing.actions
+        known = ~listing.open
         logits, for_mover = self._evaluate(states, actions, known)
-        results = survey.result
+        results = listing.result
         if self._score_weight and known.any():
             shares = self.game.final_count(states[known]).score / self.game.board.cells
             results = results.astype(np.float32)
             results[known] = utility(results[known], shares, self._score_weight)
         values, rewards = np.zeros((2, len(states), 2), np.float32)
-        fill_seats(survey.player, results, for_mover, values)
+        fill_seats(listing.player, results, for_mover, values)
         outputs = self._outputs(for_mover)
-        return Expansion(states, survey.player, actions, logits, values, rewards, known, outputs)
+        return Expansion(states, listing.player, actions, logits, values, rewards, known, outputs)
 
     def _outputs(self, columns: Array) -> dict[str, Array]:
         """Name the columns that follow the values."""
@@ -123,24 +124,24 @@ class GeneralModel(GameModel):
         actions[rows, 0] = roll(self.game, states, rng.random(len(rows)))
         return roots._replace(mover=mover, actions=actions)
 
-    def _describe(self, states: Array, survey: Survey) -> Expansion:
+    def _describe(self, states: Array, listing: Listing) -> Expansion:
         game = self.game
         if game.has_returns:
-            expansion = self._with_returns(states, survey)
+            expansion = self._with_returns(states, listing)
         else:
-            expansion = super()._describe(states, survey)
+            expansion = super()._describe(states, listing)
         rows = np.flatnonzero(game.by_chance(states))
         odds = np.take_along_axis(game.odds_batch(states[rows]), expansion.actions[rows], axis=1)
         expansion.logits[rows] = np.log(odds + 1e-30)
         expansion.mover[rows] = CHANCE
         return expansion
 
-    def _with_returns(self, states: Array, survey: Survey) -> Expansion:
-        actions = list_moves(survey.moves)
-        known = ~survey.open
+    def _with_returns(self, states: Array, listing: Listing) -> Expansion:
+        actions = listing.actions
+        known = ~listing.open
         logits, columns = self._evaluate(states, actions, known)
         from_mover = columns[:, : 1 + self.game.other_values]
         values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
-        np.put_along_axis(values, seats_from(self.game, survey.player), from_mover, axis=1)
+        np.put_along_axis(values, seats_from(self.game, listing.player), from_mover, axis=1)
         outputs = self._outputs(columns)
-        return Expansion(states, survey.player, actions, logits, values, rewards, known, outputs)
+        return Expansion(states, listing.player, actions, logits, values, rewards, known, outputs)

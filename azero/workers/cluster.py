@@ -6,7 +6,7 @@ from pydantic import Field
 
 from azero.base.settings import Auto, NoEffect, Settings, Trait
 from azero.inference.device import default_workers, served_devices
-from azero.workers.inference_server import GpuPool
+from azero.workers.gpu_pool import GpuPool
 from azero.workers.pool import Pool
 from azero.workers.workers import InProcess, Workers
 

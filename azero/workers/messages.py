@@ -32,6 +32,8 @@ class Message:
     """The classes that the task names by a `_target_` that the worker cannot import."""
     classes: bytes
     """All classes that travel by value, by their ids in the sending process."""
+    arguments: tuple[Any, ...] = ()
+    """For a task that takes some. They hold nothing of the user's, and so need no such care."""
 
 
 def pack(task: object) -> Message:
@@ -47,14 +49,19 @@ def pack(task: object) -> Message:
     return Message(pickled, arrays, targets, _Outward({}).dumps(classes))
 
 
+def opened(message: Message) -> Any:
+    """Undo `pack`, in the other process."""
+    adopt_targets(pickle.loads(message.targets))
+    return pickle.loads(message.task, buffers=message.arrays)
+
+
 def answer(message: Message) -> bytes:
     """Run a task, in the worker. Return its result or its error, pickled."""
     try:
         classes = pickle.loads(message.classes)
-        adopt_targets(pickle.loads(message.targets))
-        result = pickle.loads(message.task, buffers=message.arrays)()
+        result = opened(message)(*message.arguments)
     except (Exception, SystemExit) as error:
-        return cloudpickle.dumps((None, _worded(error)))
+        return cloudpickle.dumps((None, worded(error)))
     try:
         return _Homeward(classes).dumps((result, None))
     except Exception as error:
@@ -69,7 +76,8 @@ def unpack(answered: bytes) -> Any:
     return result
 
 
-def _worded(error: BaseException) -> Exception:
+def worded(error: BaseException) -> Exception:
+    """Return what another process should raise in place of an error here."""
     if isinstance(error, AzeroError):
         return error
     if is_out_of_memory(error):

@@ -6,6 +6,7 @@ through an answer, and leaves no orphan when the parent is killed.
 """
 
 import contextlib
+import math
 import os
 import pickle
 import queue
@@ -13,15 +14,17 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from azero.base.errors import AzeroError
 from azero.base.machine import WORKER_INDEX
 from azero.workers.messages import Message, pack, unpack
-from azero.workers.workers import T, Task, Workers, map_ahead
+from azero.workers.workers import Launch, T, Task, Workers, map_ahead
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 _KILLED = -9
@@ -31,12 +34,18 @@ _KILLED = -9
 class Pool(Workers):
     """Hands each task to the next free process. A process starts when it is first needed."""
 
-    def __init__(self, count: int, niceness: int = 10) -> None:
-        """Tasks can move to any free core, so by default they give way to the single trainer."""
-        self._workers = [_Worker(index, niceness, self.first_task(index)) for index in range(count)]
-        self._free: queue.LifoQueue[_Worker] = queue.LifoQueue()
-        for worker in reversed(self._workers):
-            self._free.put(worker)
+    def __init__(self, count: int, niceness: int = 10, files: Sequence[int] = ()) -> None:
+        """Tasks can move to any free core, so by default they give way to the trainer.
+
+        Each process inherits the `files`, under the same descriptors.
+        """
+        self._workers = [
+            _Worker(index, niceness, files, self.first_task(index)) for index in range(count)
+        ]
+        self._free: queue.PriorityQueue[tuple[float, int]] = queue.PriorityQueue()
+        """By the time since which each is free. So a chain of tasks is not tied to a slow one."""
+        for index in range(count):
+            self._free.put((math.inf, index))
         self._threads = ThreadPoolExecutor(count)
         self._warming: list[Future[Any]] = []
 
@@ -50,6 +59,10 @@ class Pool(Workers):
     def submit(self, task: Task[T]) -> Future[T]:
         """Start one task, for a caller that can wait only so long."""
         return self._threads.submit(self._run, pack(task))
+
+    def launcher(self, function: Callable[..., T]) -> Launch[T]:
+        message = pack(function)
+        return lambda *args: self._threads.submit(self._run, replace(message, arguments=args))
 
     def on_each(self, task: Task[object]) -> None:
         message = pack(task)
@@ -66,15 +79,18 @@ class Pool(Workers):
         self._threads.shutdown()
 
     def _run(self, message: Message) -> Any:
-        worker = self._free.get()
+        _, index = self._free.get()
         try:
-            return worker.run(message)
+            return self._workers[index].run(message)
         finally:
-            self._free.put(worker)
+            self._free.put((time.monotonic(), index))
 
 
 class _Worker:
-    def __init__(self, index: int, niceness: int, first_task: Task[None] | None) -> None:
+    def __init__(
+        self, index: int, niceness: int, files: Sequence[int], first_task: Task[None] | None
+    ) -> None:
+        self._files = files
         self._index = index
         self._niceness = niceness
         self._stopped = False
@@ -125,6 +141,7 @@ class _Worker:
                     [sys.executable, "-P", "-m", "azero.workers.serve", str(self._niceness)],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    pass_fds=self._files,
                     env=os.environ | _ONE_THREAD | variables,
                     # In a group of its own, Ctrl-C reaches only the parent, which then stops it.
                     process_group=0,

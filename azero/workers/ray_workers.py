@@ -9,8 +9,9 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from azero.base.errors import AzeroError, InputError
 from azero.base.machine import RAY_TASK, core_count
 from azero.inference.device import WORKERS_PER_GPU
 from azero.workers.messages import Message, answer, pack, unpack
-from azero.workers.workers import T, Task, Workers, map_ahead
+from azero.workers.workers import Launch, T, Task, Workers, map_ahead
 
 Sources = tuple[tuple[str, bytes], ...]
 """Python files, each with its path from the folder that it is imported from."""
@@ -112,13 +113,13 @@ class RayWorkers(Workers):
         self._remote = self._ray.remote(**options)(_run)
 
     def map(self, tasks: Iterable[Task[T]]) -> Iterator[T]:
-        if (sources := own_sources(self._sources)) != self._sources:
-            self._sources = sources
-            self._stored_sources = self._ray.put(sources)
-        if (places := self._count_places()) > self._places:  # nodes may join at any time
-            self._threads = ThreadPoolExecutor(2 * places)
-            self._places = places
+        self._catch_up()
         return map_ahead(self._submit, tasks, self._places)
+
+    def launcher(self, function: Callable[..., T]) -> Launch[T]:
+        self._catch_up()
+        message = pack(function)
+        return lambda *args: self._threads.submit(self._call, replace(message, arguments=args))
 
     def on_each(self, task: Task[object]) -> None:
         """Ray chooses the processes, so one may get the task twice and another not at all."""
@@ -143,6 +144,15 @@ class RayWorkers(Workers):
             ) from None
         if signal.getsignal(signal.SIGTERM) is not on_terminate:  # Ray's own would just exit
             signal.signal(signal.SIGTERM, on_terminate)
+
+    def _catch_up(self) -> None:
+        """Heed any modules that were imported, and any nodes that have joined."""
+        if (sources := own_sources(self._sources)) != self._sources:
+            self._sources = sources
+            self._stored_sources = self._ray.put(sources)
+        if (places := self._count_places()) > self._places:
+            self._threads = ThreadPoolExecutor(2 * places)
+            self._places = places
 
     def _count_places(self) -> int:
         """Count the tasks that the cluster can run at once."""

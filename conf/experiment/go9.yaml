@@ -8,7 +8,7 @@ net: {blocks: 4, channels: 48}
 search: {simulations: 8, candidates: 4, c_scale: 2.0, score_weight: 0.5}
 selfplay: {curriculum: 0.15, max_games: 64, moves: 16, opening_plies: 4, td_lambda: 0.95}
 replay: {start: 2000, growth: 0.25, capacity: 120000}
-trainer: {reuse: 2, batch_size: 128, average: 64}
+trainer: {reuse: 2, average: 64}
 optimizer: {name: muon, lr: 4.0e-3, weight_decay: 0.05}
 gate: {share: 0.02}
 probe: {every: 100, opponents: [rules]}

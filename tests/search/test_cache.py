@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from azero.games.listing import list_moves
 from azero.games.positions import random_positions
-from azero.search.cache import EvaluationCache, list_moves
+from azero.search.cache import EvaluationCache
 from tests.helpers import game_of
 
 

@@ -45,7 +45,9 @@ def is_laddered(prey: Bits, friends: Bits, hunters: Bits, grid: Grid, stack: Arr
             move = lowest(ataris)
             ataris ^= move
             survivors = friends ^ captured_by(move, hunters, friends, grid)
-            liberties, longer, its_friends, its_hunters = _run(prey, survivors, hunters | move, grid)
+            liberties, longer, its_friends, its_hunters = _run(
+                prey, survivors, hunters | move, grid
+            )
             if liberties < 2:
                 return True
             if liberties == 2:

@@ -174,7 +174,9 @@ class Go(BatchGame, TerritoryGame, Variants, OwnSolver):
 
     def rule_moves(self, states: Array) -> Array:
         """Capture, else run from atari, else play anywhere but in an eye, else pass."""
-        ranks = baselines.ranks(np.ascontiguousarray(states), self.tactics(states).moves, self.around)
+        ranks = baselines.ranks(
+            np.ascontiguousarray(states), self.tactics(states).moves, self.around
+        )
         return ranks == ranks.max(axis=1, keepdims=True)
 
     def heuristic(self, state: Array) -> int:

@@ -12,6 +12,7 @@ from azero.base.errors import InputError
 from azero.games.board import MAX_SIDE, Board
 from azero.games.cost import cost_of
 from azero.games.game import BatchGame, Game, first_place
+from azero.games.listing import Listing, list_bits
 from azero.games.openspiel.bridge import Bridge, blaming_parameters
 from azero.games.positions import random_positions
 from azero.games.rules import Survey
@@ -68,8 +69,11 @@ class OpenSpiel(BatchGame):
     def survey(self, states: Array) -> Survey:
         heads = self._bridge.heads(states)
         moves = np.unpackbits(heads["legal"], axis=1, count=self.actions).view(np.bool_)
-        results = np.where(heads["legal"].any(axis=1), np.nan, first_place(heads["returns"]))
-        return Survey(heads["mover"].copy(), moves, results.astype(np.float32))
+        return Survey(heads["mover"].copy(), moves, _results(heads))
+
+    def listing(self, states: Array) -> Listing:
+        heads = self._bridge.heads(states)
+        return Listing(heads["mover"].copy(), list_bits(heads["legal"]), _results(heads))
 
     def returns_batch(self, states: Array) -> Array:
         returns = self._bridge.heads(states)["returns"]
@@ -198,3 +202,8 @@ def _unseen_shares(game: Game) -> tuple[float, float]:
             first = replies.setdefault(view.tobytes(), legal.tobytes())
             unseen[dice].append(first != legal.tobytes())
     return float(np.mean(unseen[False] or 0)), float(np.mean(unseen[True] or 0))
+
+
+def _results(heads: Array) -> Array:
+    going = heads["legal"].any(axis=1)
+    return np.where(going, np.nan, first_place(heads["returns"])).astype(np.float32)

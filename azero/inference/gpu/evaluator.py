@@ -5,7 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError, clip
 from azero.games.game import Game
+from azero.inference.calibration import HELD_OUT, are_close
 from azero.inference.evaluator import PLAYER_OUTPUTS, NetworkEvaluator, Outputs, Program, Run
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
@@ -38,19 +40,40 @@ class TorchEvaluator(NetworkEvaluator):
         further: Sequence[str] = (),
     ) -> None:
         super().__init__(checkpoint, game, device, further)
+        self._device = device
         self.runtime = "mixed" if mixed else "torch"
-        program = Program(
-            kind=f"{self.kind} in {self.runtime} with {self.further}",
-            build=partial(_build, self.config, game),
-            weights=checkpoint.weights,
-            outputs=list(dict.fromkeys([*PLAYER_OUTPUTS, *further])),
-            mixed=mixed,
-            built_in=self.config.is_plain,
-        )
-        self._run = start(program, device)
+        self._run = self._start(mixed)
 
     def forward(self, planes: Array) -> Outputs:
         return self._run(planes)
+
+    def halve(self, calibration: Array) -> str | None:
+        """Go over to 16 bits if they are close to fp32 on these open states, or say why not."""
+        if len(calibration) < HELD_OUT:
+            return "too few positions are known"
+        states = calibration[:HELD_OUT]
+        planes = self.game.encode_batch(states, self.config.features)
+        exact = self.forward(planes)
+        try:
+            run = self._start(mixed=True)
+            rough = run(planes)
+        except (RuntimeError, InputError) as error:  # the same code has just run in fp32
+            return clip(str(error).strip().splitlines()[-1], 160)
+        if not are_close(rough, exact, self.game.survey(states).moves):
+            return "its answers in 16 bits are too far off"
+        self._run, self.runtime = run, "mixed"
+        return None
+
+    def _start(self, mixed: bool) -> Run:
+        program = Program(
+            kind=f"{self.kind} {mixed=} with {self.further}",
+            build=partial(_build, self.config, self.game),
+            weights=self.checkpoint.weights,
+            outputs=list(dict.fromkeys([*PLAYER_OUTPUTS, *self.further])),
+            mixed=mixed,
+            built_in=self.config.is_plain,
+        )
+        return start(program, self._device)
 
 
 def _build(config: NetConfig, game: Game) -> "nn.Module":

@@ -1,16 +1,20 @@
-"""Run a Program with torch: each batch as it comes, or for many threads at once."""
+"""Run a Program with torch: each batch as it comes, or merged ones for an inference server."""
 
-import threading
 import time
-from typing import ClassVar
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from azero.base.arrays import Array
 from azero.inference.device import own_device, switch_off_tf32
 from azero.inference.evaluator import Outputs, Program
+from azero.inference.gpu.graphs import Graphed, Tensors
 from azero.net.networks import load_weights
+
+SIXTEEN_BITS = {"cpu": torch.bfloat16, "cuda": torch.float16, "mps": torch.float16}
+"""What `mixed` computes in. fp16 is finer, but few CPUs have instructions for it."""
 
 
 class TorchRunner:
@@ -32,120 +36,90 @@ class TorchRunner:
         return {name: output.cpu().numpy() for name, output in outputs.items()}
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        """Return the program's outputs in fp32, on the device."""
-        with torch.autocast(self.device.type, enabled=self.program.mixed, cache_enabled=False):
-            outputs = self.module(planes)
-        return {name: outputs[name].float() for name in self.program.outputs if name in outputs}
+        """Return the program's outputs, on the device. With `mixed`, whole planes stay in fp16."""
+        kind = self.device.type
+        mixed = self.program.mixed
+        with torch.autocast(kind, SIXTEEN_BITS[kind], enabled=mixed, cache_enabled=False):
+            outputs = self.module(planes.float())
+        wanted = {name: outputs[name] for name in self.program.outputs if name in outputs}
+        return {
+            name: output.half() if mixed and output.ndim == 4 else output.float()
+            for name, output in wanted.items()
+        }
 
 
 _SMALLEST_BATCH = 16
-_WARM_UP_CALLS = 3
-_DEVICE = threading.Lock()
-"""Held while work is handed to the device, and not while that is awaited."""
+_SIZES_PER_DOUBLING = 4
 
 
 def padded_size(count: int) -> int:
-    """Round a batch up to one of an inference server's sizes: 16, 24, 32, 48, 64, 96 and so on."""
-    power = max(_SMALLEST_BATCH, 1 << (count - 1).bit_length())
-    between = 3 * power // 4
-    return between if count <= between and between > _SMALLEST_BATCH else power
+    """Round a batch up to one of a server's sizes: 16, 32, 48, 64, 80, 96, 112, 128, 160, ..."""
+    step = max(_SMALLEST_BATCH, (1 << count.bit_length()) // (2 * _SIZES_PER_DOUBLING))
+    return -(-count // step) * step
 
 
-class SharedRunner(TorchRunner):
-    """Pads each batch to a fixed size. On CUDA, a built-in network has a graph for each size.
-
-    Batches are never merged. A GPU's last digits depend on a batch's size, so they would then
-    depend on which threads happened to meet.
-    """
-
-    busy_seconds: ClassVar[float] = 0.0
-    """How long the device has worked for all of this process's runners."""
+class BatchRunner(TorchRunner):
+    """Pads each batch to one of a few sizes. On CUDA, the network has a graph for each."""
 
     def __init__(self, program: Program, device: str) -> None:
-        _turn_to(torch.device(device))
-        with _DEVICE:
-            super().__init__(program, device)
-        self._graphs: dict[torch.Size, _Graph] = {}
+        super().__init__(program, device)
+        self._on_cuda = self.device.type == "cuda"
+        self._run: Callable[[Tensors], Tensors] | None = None
 
     def load(self, program: Program) -> None:
         """Take other weights in place, so that the graphs stay valid."""
-        _turn_to(self.device)
-        with _DEVICE:
-            load_weights(self.module, program.weights)
+        load_weights(self.module, program.weights)
 
-    def close(self) -> None:
-        """Free the graphs, while no other is being recorded."""
-        with _DEVICE:
-            self._graphs.clear()
-
-    @torch.inference_mode()
-    def __call__(self, planes: Array) -> Outputs:
-        count, channels, *grid = planes.shape
-        on_cuda = self.device.type == "cuda"
-        _turn_to(self.device)
-        batch = torch.empty(padded_size(count), *grid, channels, pin_memory=on_cuda)
-        batch = batch.permute(0, 3, 1, 2)
-        batch[:count] = torch.from_numpy(planes)
-        batch[count:] = batch[0]  # a real position, as a user's network may fail on zeros
-        outputs, seconds = self._on_cuda(batch) if on_cuda else self._at_once(batch)
-        with _DEVICE:
-            SharedRunner.busy_seconds += seconds
-        return {name: output[:count].numpy() for name, output in outputs.items()}
-
-    def forward(self, planes: Tensor) -> dict[str, Tensor]:
-        return super().forward(planes if self.program.built_in else planes.contiguous())
-
-    def _at_once(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
-        with _DEVICE:
+    @torch.no_grad()
+    def launch(self, parts: Sequence[Array]) -> Callable[[], tuple[Outputs, float]]:
+        """Queue the copies and the network. Return what waits for the outputs and their time."""
+        batch = self.merge(parts)
+        if not self._on_cuda:
             began = time.perf_counter()
-            outputs = self.forward(batch.to(self.device))
-            on_cpu = {name: output.cpu() for name, output in outputs.items()}
-            return on_cpu, time.perf_counter() - began
+            answer = _arrays(self._eagerly({"planes": batch})), time.perf_counter() - began
+            return lambda: answer
+        torch.cuda.set_device(self.device)
+        self._run = self._run or self._quickest_way(batch)
+        start, end = (torch.cuda.Event(enable_timing=True, blocking=True) for _ in range(2))
+        start.record()
+        outputs = self._run({"planes": batch})
+        on_cpu = {name: output.to("cpu", non_blocking=True) for name, output in outputs.items()}
+        end.record()
 
-    def _on_cuda(self, batch: Tensor) -> tuple[dict[str, Tensor], float]:
-        """Queue the copies and the network. The one stream keeps all threads' work in order."""
-        began, ended = (torch.cuda.Event(enable_timing=True, blocking=True) for _ in range(2))
-        with _DEVICE:
-            if self.program.built_in and batch.shape not in self._graphs:
-                self._graphs[batch.shape] = _Graph(self, batch)
-            began.record()
-            if self.program.built_in:
-                outputs = self._graphs[batch.shape].replay(batch)
-            else:
-                outputs = self.forward(batch.to(self.device, non_blocking=True))
-            outputs = {name: outputs[name].to("cpu", non_blocking=True) for name in outputs}
-            ended.record()
-        ended.synchronize()
-        return outputs, began.elapsed_time(ended) / 1000
+        def wait() -> tuple[Outputs, float]:
+            end.synchronize()
+            return _arrays(on_cpu), start.elapsed_time(end) / 1000
+
+        return wait
+
+    def merge(self, parts: Sequence[Array]) -> Tensor:
+        """Copy the parts into one batch, which has their order in memory."""
+        first = torch.from_numpy(parts[0])
+        count = sum(map(len, parts))
+        batch = torch.empty(
+            (padded_size(count), *first.shape[1:]),
+            dtype=first.dtype,
+            memory_format=torch.contiguous_format if first.is_contiguous() else torch.channels_last,
+            pin_memory=self._on_cuda,
+        )
+        rows = batch.numpy()
+        np.concatenate(parts, out=rows[:count])
+        rows[count:] = rows[0]  # a real position, as a user's network may fail on zeros
+        return batch
+
+    def _quickest_way(self, batch: Tensor) -> Callable[[Tensors], Tensors]:
+        if not self.program.built_in:
+            from azero.inference.gpu.watch import stays_on_the_device  # it loads slowly
+
+            planes = batch.to(self.device)
+            if not stays_on_the_device(lambda planes: self._eagerly({"planes": planes}), planes):
+                return self._eagerly
+        return Graphed(self._eagerly, self.device)
+
+    def _eagerly(self, inputs: Tensors) -> Tensors:
+        planes = inputs["planes"].to(self.device, non_blocking=True)
+        return self.forward(planes if self.program.built_in else planes.contiguous())
 
 
-def _turn_to(device: torch.device) -> None:
-    """A new thread starts on the first GPU, and would open a context there."""
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-
-
-class _Graph:
-    """All of a network's kernels for one size of batch, which one call then launches."""
-
-    def __init__(self, runner: TorchRunner, batch: Tensor) -> None:
-        self._planes = batch.to(runner.device)
-        self._graph = torch.cuda.CUDAGraph()
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            for _ in range(_WARM_UP_CALLS):
-                runner.forward(self._planes)
-        # Streams are reused, and so are cuBLAS's workspaces for them. A graph must own its own, or
-        # it would be freed with another graph.
-        torch.cuda.synchronize()
-        torch._C._cuda_clearCublasWorkspaces()
-        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="thread_local"):
-            self._outputs = runner.forward(self._planes)
-        torch._C._cuda_clearCublasWorkspaces()
-
-    def replay(self, batch: Tensor) -> dict[str, Tensor]:
-        """Queue the work. The next call overwrites the outputs."""
-        self._planes.copy_(batch, non_blocking=True)
-        self._graph.replay()
-        return self._outputs
+def _arrays(tensors: Tensors) -> Outputs:
+    return {name: tensor.numpy() for name, tensor in tensors.items()}

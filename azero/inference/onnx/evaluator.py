@@ -3,11 +3,10 @@
 import sys
 from collections.abc import Sequence
 
-import numpy as np
-
-from azero.base.arrays import Array, softmax
+from azero.base.arrays import Array
 from azero.base.errors import clip
 from azero.games.game import Game
+from azero.inference.calibration import HELD_OUT, MOST_STATES, are_close
 from azero.inference.evaluator import NetworkEvaluator, Outputs
 from azero.inference.onnx.graph import Session, with_weights
 from azero.inference.onnx.int8 import to_int8, vnni_session
@@ -16,12 +15,8 @@ from azero.inference.onnx.stored_traces import Sizes, is_stored, stored_trace
 from azero.inference.onnx.winograd import WinogradSession
 from azero.net.checkpoint import Checkpoint
 
-MAX_VALUE_ERROR = 0.03
-"""The mean distance from fp32 that int8 may have in the value, which runs from -1 to 1."""
-MAX_POLICY_ERROR = 0.05
-"""The same for the policy: the mean share of probability that goes to other moves."""
-_HELD_OUT, _LEAST, _MOST = 32, 64, 128
-"""Some calibration states check int8, and the others set its ranges. Too few miss extremes."""
+_LEAST_STATES = 64
+"""Too few miss the extremes."""
 
 
 def fp32_session(checkpoint: Checkpoint, game: Game, further: Sequence[str] = ()) -> Session:
@@ -64,23 +59,17 @@ class OnnxEvaluator(NetworkEvaluator):
 
     def quantise(self, calibration: Array) -> str | None:
         """Go over to int8 if it is close to fp32 on these open states, or say why not."""
-        if len(calibration) < _LEAST:
+        if len(calibration) < _LEAST_STATES:
             return "too few positions are known"
-        planes = self.game.encode_batch(calibration[:_MOST], self.config.features)
-        unseen, seen = planes[:_HELD_OUT], planes[_HELD_OUT:]
+        planes = self.game.encode_batch(calibration[:MOST_STATES], self.config.features)
+        unseen, seen = planes[:HELD_OUT], planes[HELD_OUT:]
         try:
             outputs = [port.name for port in self._model.graph.output]
             session = vnni_session(to_int8(self._model, seen), outputs)
             rough = session(_channels_last(unseen))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)
-        exact = self.forward(unseen)
-        legal = self.game.survey(calibration[:_HELD_OUT]).moves
-        with np.errstate(invalid="ignore"):  # NaN fails the comparison
-            moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
-        policy_error = moved.sum(axis=1).mean() / 2
-        value_error = abs(rough["value"] - exact["value"]).mean()
-        if policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR:
+        if are_close(rough, self.forward(unseen), self.game.survey(calibration[:HELD_OUT]).moves):
             self._session, self.runtime = session, "int8"
             return None
         return "its answers in 8 bits are too far off"

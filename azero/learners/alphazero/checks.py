@@ -46,10 +46,10 @@ def budgets(answer: Any, count: int, owner: object, method: str) -> Array:
 
 
 def legal_actions(answer: Any, legal: Array, owner: object, method: str) -> Array:
+    """`legal` lists each game's moves."""
     actions = require_array(answer, legal.shape[:1], owner, method)
     require(actions.dtype.kind in "iu", owner, method, "return integers")
-    known = (actions >= 0) & (actions < legal.shape[1])
-    illegal = actions[~(known & legal[np.arange(len(legal)), actions * known])]
+    illegal = actions[(actions < 0) | ~(legal == actions[:, None]).any(axis=1)]
     require(not len(illegal), owner, method, f"return legal actions, and {illegal[:1]} is illegal")
     return actions.astype(np.int64)
 

@@ -49,6 +49,18 @@ def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int
         )
 
 
+def overflow(config: AlphaZeroSettings) -> list[str]:
+    """Warn if an iteration plays more moves than the window can ever hold."""
+    selfplay, capacity = config.selfplay, config.replay.capacity
+    moves = (selfplay.jobs or 1) * (selfplay.games or 1) * selfplay.moves
+    if moves <= capacity:
+        return []
+    return [
+        f"an iteration plays {moves:,} moves, but replay.capacity={capacity}, so some are never "
+        "trained on. Raise it, or lower selfplay.games or selfplay.moves."
+    ]
+
+
 def _parameters(config: AlphaZeroSettings, game: Game) -> int:
     net = config.net
     if net.target:
@@ -62,7 +74,8 @@ def _activations(config: AlphaZeroSettings, game: Game) -> int:
         return 0
     layers = 2 * config.net.blocks + 4
     tower = 0 if config.net.target else layers * config.net.channels * game.board.cells
-    return 4 * config.trainer.batch_size * (tower + 6 * game.actions)
+    size = config.trainer.max_batch_size or config.trainer.batch_size
+    return 4 * size * (tower + 6 * game.actions)
 
 
 def _samples(config: AlphaZeroSettings, game: Game) -> int:

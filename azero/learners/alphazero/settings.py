@@ -1,11 +1,13 @@
 """The settings of the AlphaZero learner, and the defaults that follow the game or the machine."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from azero.base.errors import InputError
+from azero.base.machine import core_count
 from azero.base.settings import Auto, Follows, NoEffect, Pluggable, Settings, Texts, Trait
 from azero.games.board import largest_board
 from azero.games.cost import cost_of
@@ -18,44 +20,106 @@ from azero.learners.schedule import DecaySettings
 from azero.net.settings import NO_COUNT, LossConfig, if_counted
 from azero.search.settings import MAX_SIMULATIONS, SCORE_WEIGHT, PlayRules, SearchConfig, rule_class
 
-ALL_GAMES_BY = 200
-"""After so many iterations, any `first_games` has grown to any `games`."""
 _ITERATIONS_IN_WINDOW = 4
 _SMALLEST_BATCH = 16
-_FIRST_GAMES = 256
-"""With thousands of games from the start, an untrained network would play them all."""
 _FEWEST_GAMES = 4
 _FIRST_GAMES_SHARE = 0.125
 """Of the budget."""
 _WINDOW_BYTES = 320_000_000
+_CPU_GAMES, _GPU_GAMES = 128, 256
+_FEW_CORES = 4
+"""With more, some jobs should wait their turn, or a slow one would leave other workers idle."""
+_FIRST_GAMES_IN_A_JOB = 32
+"""With fewer, a job's time goes into loading its network."""
+_QUICK_GROWTH = 0.05
+_UNDER_WAY = 0.05
+"""The share of a run's positions so far that may be played, but not yet learned from."""
+_GAMES_PER_BATCH_SIZE = 2 * _CPU_GAMES
+_MOST_BATCH_GROWTH = 4
+_MOST_TRAINERS = 8
+_CELLS_PER_TRAINER = 5000
+"""A process should get so many of a batch's cells, for the default network. Each step costs it
+about as much again, whatever its share."""
 
 
 def _jobs(run: Any, games: Sequence[Game]) -> int:
     """Fill the cores, with the same number of jobs for each board."""
-    boards = run.boards_at_once
-    return -(-max(2, jobs_at_once(run.device)) // boards) * boards
+    cores = core_count()
+    wanted = 2 * cores if cores > _FEW_CORES else jobs_at_once(run.device)
+    return _for_each_board(max(2, wanted), run)
+
+
+def _for_each_board(jobs: int, run: Any) -> int:
+    return math.ceil(jobs / run.boards_at_once) * run.boards_at_once
+
+
+def _fitting_games(run: Any, jobs: int, most: int) -> int:
+    fitting = run.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * run.selfplay.moves)
+    return min(run.selfplay.max_games or most, max(_SMALLEST_BATCH, fitting))
 
 
 def _games(run: Any, games: Sequence[Game]) -> int:
-    selfplay = run.selfplay
-    fitting = run.replay.capacity // (_ITERATIONS_IN_WINDOW * selfplay.jobs * selfplay.moves)
-    most = selfplay.max_games or (128 if run.device == "cpu" else 256)
-    return min(most, max(_SMALLEST_BATCH, fitting))
+    return _fitting_games(run, run.selfplay.jobs, _CPU_GAMES if run.device == "cpu" else _GPU_GAMES)
+
+
+def _games_on_two_cores(run: Any) -> int:
+    """Count them over all jobs. Every machine begins with these, and so learns as early."""
+    jobs = _for_each_board(2, run)
+    return jobs * _fitting_games(run, jobs, _CPU_GAMES)
+
+
+def _first_jobs(run: Any, games: Sequence[Game]) -> int | None:
+    if run.selfplay.games:
+        return None
+    first = _for_each_board(max(2, _games_on_two_cores(run) // _FIRST_GAMES_IN_A_JOB), run)
+    return first if first < run.selfplay.jobs else None
 
 
 def _first_games(run: Any, games: Sequence[Game]) -> int | None:
     """No game teaches before its end. So a timed run begins with those that it can finish early."""
     if run.selfplay.games:
         return None
-    first = _FIRST_GAMES * run.boards_at_once // run.selfplay.jobs
-    in_time = _FIRST_GAMES
+    first = _games_on_two_cores(run) // min(run.selfplay.jobs, run.selfplay.first_jobs or math.inf)
     if run.budget.minutes:
         size = run.net.relative_size
         slowest = max(cost.plies * cost.simulation(size) for cost in map(cost_of, games))
         seconds = 60 * run.budget.minutes * _FIRST_GAMES_SHARE
-        in_time = int(seconds / (slowest * (1 + run.search.simulations)))
-    first = max(_FEWEST_GAMES, min(first, in_time))
+        first = min(first, int(seconds / (slowest * (1 + run.search.simulations))))
+    first = max(_FEWEST_GAMES, first)
     return first if first < _games(run, games) else None
+
+
+def _growth(run: Any, games: Sequence[Game]) -> float:
+    """Beyond two cores' games, let what is under way stay a small share of what was played."""
+    selfplay = run.selfplay
+    if selfplay.jobs * selfplay.games <= _games_on_two_cores(run):
+        return _QUICK_GROWTH
+    iterations_under_way = (
+        max(cost_of(game).plies for game in games) / selfplay.moves + selfplay.lag
+    )
+    return max(0.001, round(_UNDER_WAY / iterations_under_way, 4))
+
+
+def _max_batch_size(run: Any, games: Sequence[Game]) -> int | None:
+    """Larger batches let a GPU, or several processes, keep up with many games."""
+    if run.device == "cpu" and core_count() <= _FEW_CORES:
+        return None
+    return int(_MOST_BATCH_GROWTH * run.trainer.batch_size)
+
+
+def _trainers(run: Any, games: Sequence[Game]) -> int:
+    """A user's code may count on seeing whole batches, as a batch norm does."""
+    if run.device != "cpu" or run.net.classes or run.loss.target:
+        return 1
+    trainer = run.trainer
+    cells = max(game.board.cells for game in games) * (trainer.max_batch_size or trainer.batch_size)
+    worth_it = int(cells * run.net.relative_size / _CELLS_PER_TRAINER)
+    shares = trainer.batch_size // _SMALLEST_BATCH
+    return max(1, min(core_count() // 3, worth_it, shares, _MOST_TRAINERS))
+
+
+def _trainer_threads(run: Any, games: Sequence[Game]) -> int:
+    return max(1, core_count() // 3 // int(run.trainer.processes or 1))
 
 
 def _capacity(run: Any, games: Sequence[Game]) -> int:
@@ -94,6 +158,10 @@ _NO_SAMPLED_PLIES = _in_selfplay(
 )
 _NO_RESIGNING = _in_selfplay(
     "without selfplay.resign_below", lambda run: run.selfplay.resign_below is None
+)
+_NOTHING_GROWS = NoEffect(
+    "in a run that starts with all its jobs and games",
+    lambda run: not (run.selfplay.first_jobs or run.selfplay.first_games),
 )
 _ONE_BOARD = NoEffect("on one board", lambda run: len(run.boards) == 1)
 _SCHEDULED_RATE = NoEffect("beside schedule.lr", lambda run: run.schedule.lr)
@@ -136,14 +204,26 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
 
     jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
     """Self-play is split into so many jobs, and each plays one board. auto: one for each core but
-    at least 2, and twice as many with CUDA."""
+    at least 2, and twice as many with CUDA or over 4 cores."""
+    lag: int = Field(default=2, ge=1, le=16)
+    """The games of iteration n use the weights of iteration n - lag. With 1, the workers wait for
+    each other, the gate and the disk in every iteration."""
+    first_jobs: Annotated[Auto[int], Follows("the machine", _first_jobs, late=True)] = Field(
+        default=None, ge=1, le=4096
+    )
+    """The jobs that a run starts with. auto: enough for the games that two cores would play. If you
+    set selfplay.games, a run starts with all jobs."""
     first_games: Annotated[_Games, Follows("the budget", _first_games, late=True)] = None
-    """The games that a job starts with. It adds 5% in each iteration, up to selfplay.games. auto:
-    about 256 games a board over all jobs, or fewer in a short run of a long game. If you set
-    selfplay.games, a job starts with all of them."""
+    """The games that a job starts with. auto: its share of the games that two cores would play, or
+    fewer in a short run of a long game. If you set selfplay.games, it starts with all of them."""
     games: Annotated[_Games, Follows("the machine", _games, late=True)] = None
     """The games that a job plays at once, which is the size of the network's batches. auto:
     selfplay.max_games, or fewer if the replay window could not hold four iterations."""
+    growth: Annotated[float, _NOTHING_GROWS, Follows("the machine", _growth, late=True)] = Field(
+        default=_QUICK_GROWTH, gt=0, le=10
+    )
+    """Each iteration adds this share to the games in progress: first as more jobs, and then as more
+    games in each. Unless you set it, it is lower where there are more games than on two cores."""
     max_games: _Games = None
     """The limit for selfplay.games=auto. auto: 128 on a CPU, and 256 on a GPU."""
     moves: int = Field(default=8, ge=1, le=1000)
@@ -166,11 +246,19 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     """This share of games is played out although a player would resign, to count how often
     resigning is wrong."""
 
+    def jobs_in(self, iteration: int) -> int:
+        """Return how many jobs play in an iteration, which counts from 1."""
+        jobs = self.jobs or 1
+        return min(jobs, int((self.first_jobs or jobs) * self._grown(iteration)))
+
     def games_in(self, iteration: int) -> int:
-        """Return how many games a job plays at once in an iteration, which counts from 1."""
-        games = self.games or 1
-        grown = (self.first_games or games) * 1.05 ** min(iteration - 1, ALL_GAMES_BY)
-        return min(games, int(grown))
+        """Return how many games each of them plays at once."""
+        jobs, games = self.jobs or 1, self.games or 1
+        grown = self._grown(iteration) * min(1, (self.first_jobs or jobs) / jobs)
+        return min(games, int((self.first_games or games) * max(1, grown)))
+
+    def _grown(self, iteration: int) -> float:
+        return math.exp(min(30, (iteration - 1) * math.log1p(self.growth)))
 
 
 class TargetsConfig(Pluggable):
@@ -200,6 +288,20 @@ class TrainerConfig(ComputeSettings, DecaySettings):
 
     batch_size: int = Field(default=128, ge=1, le=65_536)
     """Samples per step, all from one board."""
+    max_batch_size: Annotated[
+        Auto[int], Follows("the machine", _max_batch_size, unless="trainer.batch_size")
+    ] = Field(default=None, ge=1, le=65_536)
+    """The batch doubles when 512 games are in progress, again at 1024, and so on up to this size.
+    auto: 512 with a GPU or over 4 cores. It does not grow on others, or if you set its size."""
+    processes: Annotated[Auto[int], Trait.FREE, Follows("the machine", _trainers)] = Field(
+        default=None, ge=1, le=64
+    )
+    """So many processes share each batch, and with CUDA each takes a GPU. auto: up to a third of
+    the cores on a CPU, if the network is built in and large enough, and otherwise 1."""
+    threads: Annotated[
+        Auto[int], Trait.FREE, Follows("the machine", _trainer_threads, late=True)
+    ] = Field(default=None, ge=1, le=1024)
+    """The CPU threads of each of those. auto: a third of the cores, shared among them."""
     reuse: float = Field(default=2.0, gt=0, le=1000)
     """How often a sample is drawn, on average."""
     symmetries: bool = True
@@ -267,6 +369,12 @@ class AlphaZeroSettings(LearnerSettings):
         """The boards that one iteration plays on."""
         return 1 if self.selfplay.curriculum else len(self.boards)
 
+    def batch_size_in(self, iteration: int) -> int:
+        games = self.selfplay.jobs_in(iteration) * self.selfplay.games_in(iteration)
+        doublings = max(1, games // _GAMES_PER_BATCH_SIZE).bit_length() - 1
+        size = self.trainer.batch_size
+        return min(size << doublings, self.trainer.max_batch_size or size)
+
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
         """Return the default of `selfplay.evaluator`."""
         return fastest_runtime(self.net, self.device, games)
@@ -277,6 +385,12 @@ class AlphaZeroSettings(LearnerSettings):
             raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
         if self.net.final_count and not game.can_be_counted:
             raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
+        trainer = self.trainer
+        if (trainer.max_batch_size or math.inf) < trainer.batch_size:
+            raise InputError(
+                f"trainer.max_batch_size={trainer.max_batch_size} is below "
+                f"trainer.batch_size={trainer.batch_size}. Raise it, or leave it out."
+            )
         if self.selfplay.jobs and self.selfplay.jobs < self.boards_at_once:
             raise InputError(
                 f"selfplay.jobs={self.selfplay.jobs} is too few: each of {len(games)} boards "

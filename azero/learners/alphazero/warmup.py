@@ -56,7 +56,7 @@ class WarmUpOnRecords:
         """Draw each position `warmup.epochs` times, on average."""
         buffer = ReplayBuffer(self.setup.folder, self.setup.config.changed(replay={}))
         trajectories = [_trajectory(record) for record in self._records]
-        buffer.samples = make_samples(targets, trainer.further_heads, trajectories)
+        buffer.window.samples = make_samples(targets, trainer.gradients.further_heads, trajectories)
         counts = {"warmup/games": len(self._records), "warmup/positions": len(buffer)}
         self._records = []
         draws = self.setup.config.warmup.epochs * len(buffer)

@@ -11,13 +11,13 @@ from azero.inference.load import Calibration
 from azero.learners.alphazero.learner import AlphaZero
 from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.replay.targets import Targets
-from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
+from azero.learners.alphazero.selfplay.source import GameSource
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.learner import Learner, Setup
 from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
 from azero.learners.muzero.network import new_network
-from azero.learners.muzero.trainer import ModelTargets, UnrollingTrainer
+from azero.learners.muzero.trainer import ModelTargets, UnrolledGradients
 from azero.net.checkpoint import Checkpoint
 from azero.search.rules.rule import Rule
 
@@ -25,23 +25,24 @@ from azero.search.rules.rule import Rule
 class MuZero(AlphaZero):
     """Self-play searches in the learned model, and the trainer unrolls that along real games."""
 
-    def _parts(self, setup: Setup) -> tuple[SelfPlayJobs, Targets, Trainer]:
+    def _parts(self, setup: Setup) -> tuple[GameSource, Targets, Trainer]:
         config = setup.config
         require_memory(config, setup.games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, setup.games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
-        jobs = SelfPlayJobs(config, setup.games, setup.workers, setup.folder, load_model)
-        if jobs.selfplay.foresees_opponents:
+        source = GameSource(config, setup.games, setup.workers, setup.folder, load_model)
+        if source.selfplay.foresees_opponents:
             raise InputError(
                 "MuZero searches in a learned model, where no opponent can reply. "
                 "Set foresees_opponents to False, or use learner=alphazero."
             )
-        return jobs, ModelTargets(self.own_targets), UnrollingTrainer(network, setup.games, config)
+        trainer = Trainer(network, setup.games, config, UnrolledGradients)
+        return source, ModelTargets(self.own_targets), trainer
 
     grow = Learner.grow
 
-    def warm_up(self, network: Checkpoint) -> list[str]:
-        return self.jobs.warm_up(network)
+    def _check_network(self, network: Checkpoint) -> list[str]:
+        return []
 
     def state(self) -> dict[str, Array]:
         return super().state() | nest("own_targets", store_attributes(self.own_targets))

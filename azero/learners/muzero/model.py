@@ -22,7 +22,6 @@ from azero.learners.muzero.settings import require_playable
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import load_weights, weights_of
 from azero.net.settings import NetConfig
-from azero.search.cache import list_moves
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.search import Search
 from azero.search.settings import SearchConfig, SearchRules
@@ -39,7 +38,7 @@ class MuZeroEvaluator(NetworkEvaluator):
         super().__init__(checkpoint, game, device)
         self.device = device
         runtime = runtime or exact_runtime(self.config, device)
-        self.runtime = runtime if device == "cpu" and runtime in CPU_RUNTIMES else "torch"
+        self.runtime = "torch" if device != "cpu" and runtime in CPU_RUNTIMES else runtime
         network = _representing(self.config, game).eval()
         load_weights(network, checkpoint.weights)
         planes = game.encode_batch(game.start_batch(1), self.config.features)
@@ -65,7 +64,9 @@ class MuZeroEvaluator(NetworkEvaluator):
         return None
 
     def _with_moves(self, hidden: Array, actions: Array) -> Array:
-        return np.concatenate([hidden, action_planes(self.game, [*self.shape[1:]], actions)], 1)
+        """In 16 bits, a hidden state is never converted on its way through the tree."""
+        moves = action_planes(self.game, [*self.shape[1:]], actions)
+        return np.concatenate([hidden, moves], 1, dtype=np.float32 if self.exact else np.float16)
 
     def _timed(self, run: Run, planes: Array) -> Outputs:
         began = time.perf_counter_ns()
@@ -79,7 +80,8 @@ class MuZeroEvaluator(NetworkEvaluator):
     ) -> Run:
         """`build` makes another such module, as a runtime may need its own."""
         built = partial(build, self.config, self.game)
-        program = Program(f"{build.__name__} {self.kind}", built, weights_of(module), names)
+        kind = f"{build.__name__} {self.kind} in {self.runtime}"
+        program = Program(kind, built, weights_of(module), names)
         return load_program(program, shape, self.game, self.device, self.runtime)
 
 
@@ -105,16 +107,16 @@ class LearnedModel(Model):
         self.node_bytes = 2 * math.prod(evaluator.shape)
 
     def root(self, states: Array) -> Expansion:
-        survey = self.game.survey(states)
-        roots = self._describe(self.evaluator.represent(states), survey.player)
-        actions, dice = list_moves(survey.moves), self.game.by_chance(states)
+        movers, actions, _ = self.game.listing(states)
+        roots = self._describe(self.evaluator.represent(states), movers)
+        dice = self.game.by_chance(states)
         roots.logits[dice] = np.log(self.game.odds_batch(states[dice]) + 1e-30)
         roots.mover[dice] = CHANCE
         logits = np.take_along_axis(roots.logits, actions, axis=1)
         return roots._replace(actions=actions, logits=logits, exact=dice)
 
     def step(self, states: Array, actions: Array) -> Expansion:
-        hidden = states[:, :-1].astype(np.float32).reshape(len(states), *self.evaluator.shape)
+        hidden = states[:, :-1].reshape(len(states), *self.evaluator.shape)
         outputs = self.evaluator.imagine(hidden, actions)
         movers = states[:, -1].astype(np.int8)
         expansion = self._describe(outputs, (movers + (outputs["again"] < 0)) % self.seats)
@@ -137,7 +139,7 @@ class LearnedModel(Model):
         from_mover = np.hstack([value, outputs.get("others", -value)])[:, : self.seats]
         hidden = outputs["hidden"].reshape(count, -1)
         return Expansion(
-            states=np.column_stack([hidden, movers]).astype(np.float16),
+            states=np.concatenate([hidden, movers[:, None]], axis=1, dtype=np.float16),
             mover=movers.astype(np.int8),
             actions=np.tile(np.arange(self.actions, dtype=np.int32), (count, 1)),
             logits=outputs["logits"],

@@ -64,6 +64,8 @@ class _Tower(nn.Module):
 
     def forward(self, planes: Tensor) -> Tensor:
         x = self.tower(self.stem(planes).relu_())
+        if x.dtype == torch.float16:  # its squares would overflow
+            x = x.float()
         return x / ((x * x).mean((1, 2, 3), keepdim=True) + 1e-6).sqrt()
 
 

@@ -8,17 +8,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from azero.base.arrays import Array, Rng, spread, stream
+from azero.base.arrays import Array, Rng, nest, unnest
 from azero.games.game import Game
 from azero.games.rules import seats_from
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.replay.targets import Targets
-from azero.learners.alphazero.training.batch import Batches
+from azero.learners.alphazero.training.batch import Arrays, Batches, Drawn, Tensors
+from azero.learners.alphazero.training.gradients import Gradients
 from azero.learners.alphazero.training.loss import METRIC
-from azero.learners.alphazero.training.trainer import Trainer
-from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes
+from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes, new_network
 from azero.learners.muzero.settings import MuZeroSettings
 from azero.net.heads.head import Batch
+
+_STEP = "step"
 
 
 class ModelTargets(Targets):
@@ -75,40 +77,47 @@ class UnrolledBatches(Batches):
 
     config: MuZeroSettings
 
-    def make(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Unrolled:
-        turn = int(rng.integers(2**63))  # the same stream turns all of a game's positions alike
-        first = now = self._positions(window, rows, weights, turn)
+    def draw(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Drawn:
+        """Each later position has the fields of the Step that leads to it as further columns."""
+        drawn = super().draw(window, rows, weights, rng)
         going = np.ones(len(rows), np.bool_)
-        steps = []
         signs = np.ones(len(rows), np.float32)
         for _ in range(self.config.muzero.unroll):
-            made = now.targets["made"].argmax(dim=1).cpu().numpy()
-            actions = np.where(going, made, rng.integers(self.game.actions, size=len(rows)))
-            rewards = window["rewards"][rows] * going[:, None]
+            any_move = rng.integers(self.game.actions, size=len(rows))
+            step = {
+                "move": np.where(going, window["action"][rows], any_move),
+                "rewards": window["rewards"][rows] * going[:, None],
+            }
             later = rows + window["ahead"][rows]
             going = going & (later > rows)
             again = going & (window["mover"][later] == window["mover"][rows])
             rows = later
             signs = np.where(going, signs, -signs)
-            now = self._positions(window, rows, weights, turn)
             final = signs * window["outcome"][rows] * (not self.game.has_returns)
-            step = Step(
-                move=self._tensor(action_planes(self.game, [*now.planes.shape[2:]], actions)),
-                rewards=self._tensor(rewards),
-                again=self._tensor(again.astype(np.float32)),
-                going=self._tensor(going),
-                after=_with_ends(now, self._tensor(going), self._tensor(final)),
-            )
-            steps.append(step)
-        return Unrolled(**vars(first), steps=steps)
+            step |= {"again": again.astype(np.float32), "going": going, "final": final}
+            drawn.samples.append(Samples(window.take(rows) | nest(_STEP, step)))
+        return drawn
 
-    def _positions(self, window: Samples, rows: Array, weights: Array, turn: int) -> Batch:
-        """The move `made` goes along as a target, so that it is turned with its position."""
-        samples = window.take(rows)
-        actions = samples["action"][:, None]
-        samples["made"] = spread(actions, np.ones(actions.shape), self.game.actions)
-        del samples["rewards"], samples["ahead"]
-        return super().make(samples, np.arange(len(rows)), weights, stream(turn))
+    def encode(self, drawn: Drawn) -> Arrays:
+        arrays: Arrays = {}
+        for depth, samples in enumerate(drawn.samples):
+            own = {name: column for name, column in samples.items() if "/" not in name}
+            del own["rewards"], own["ahead"]
+            encoded = self._encode(Samples(own), drawn)
+            if step := unnest(_STEP, samples):
+                actions = self.turned_actions(step["move"][:, None], drawn.symmetries)[:, 0]
+                step["move"] = action_planes(self.game, [*encoded["planes"].shape[2:]], actions)
+            arrays |= nest(str(depth), encoded | nest(_STEP, step))
+        return arrays | {"weights": drawn.weights}
+
+    def on_device(self, tensors: Tensors) -> Unrolled:
+        steps = []
+        for depth in range(1, 1 + self.config.muzero.unroll):
+            own = unnest(str(depth), tensors)
+            step = unnest(_STEP, own)
+            after = _with_ends(super().on_device(own), step["going"], step.pop("final"))
+            steps.append(Step(**step, after=after))
+        return Unrolled(**vars(super().on_device(unnest("0", tensors))), steps=steps)
 
 
 def _with_ends(batch: Batch, going: Tensor, final: Tensor) -> Batch:
@@ -120,21 +129,21 @@ def _with_ends(batch: Batch, going: Tensor, final: Tensor) -> Batch:
     return replace(batch, policy=batch.policy * going[:, None], value=value, targets=targets)
 
 
-Tensors = dict[str, Tensor]
-
-
-class UnrollingTrainer(Trainer):
+class UnrolledGradients(Gradients):
     """The real position weighs as much as all the imagined ones together."""
 
     network: MuZeroNet
     config: MuZeroSettings
+    new_network = staticmethod(new_network)
+    batches_type = UnrolledBatches
+    takes_one_path = False
 
     def __init__(self, network: MuZeroNet, games: list[Game], config: MuZeroSettings) -> None:
-        if config.device != "mps":  # there it is far slower
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         super().__init__(network, games, config)
-        self.batches = {str(game.board): UnrolledBatches(game, config) for game in games}
         self.imagination = Imagination(self.network)
+
+    def _likes_channels_last(self) -> bool:
+        return True
 
     def _terms(self, outputs: Tensors, batch: Batch) -> Tensors:
         assert isinstance(batch, Unrolled)

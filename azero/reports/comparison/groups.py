@@ -19,7 +19,8 @@ from azero.search.settings import PlayRules
 _NAMES = ("experiment", "recipe")
 """These only name a set of other settings."""
 _INCIDENTAL = (
-    *("seed", "run_dir", "workers", "cluster", "ray_address", "trainer.threads", "trust"),
+    *("seed", "run_dir", "workers", "cluster", "ray_address", "trust"),
+    *("trainer.processes", "trainer.threads"),
     *("wandb", "checkpoints", "summary_games", "probe.every", "ppo.tensorboard", *_NAMES),
 )
 """Keys, and groups of keys, that change nothing that a run learns or measures."""

@@ -7,9 +7,11 @@ from typing import Any, Protocol
 
 from azero.arena.results import flat_result
 from azero.base.arrays import Array
+from azero.base.settings import flatten
 from azero.config.settings import WandbConfig
 from azero.net.checkpoint import BEST
 from azero.run.tracking import console, wording
+from azero.run.tracking.bottleneck import Bottleneck
 from azero.run.tracking.metrics import Row
 from azero.run.tracking.summary import Summary
 from azero.run.tracking.wandb_run import WandbRun
@@ -40,6 +42,7 @@ class Tracker(AbstractContextManager["Tracker"]):
         self.folder = folder
         self._spent = spent
         self._page = page
+        self._bottleneck = Bottleneck(flatten(settings))
         self._uploads_checkpoint = config.upload_checkpoint
         self._wandb = WandbRun(config, folder, "train", run_id, settings)
         console.say(f"W&B: {self._wandb.status}")
@@ -51,6 +54,8 @@ class Tracker(AbstractContextManager["Tracker"]):
         self._spent = spent
         self._bar.doing = "measuring" if spent >= 1 else f"in iteration {row['iteration'] + 1}"
         console.say(wording.iteration_line(row))
+        if advice := self._bottleneck.after(row, last=spent >= 1):
+            console.say(advice)
         self._wandb.log(row, last=spent >= 1)
         self._page.show_iteration(row, spent)
 

@@ -1,7 +1,6 @@
 """The replay buffer is a window of the newest samples. A Replay chooses which to draw."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,14 @@ from azero.base.parts import Part, make_part, require, require_array
 from azero.base.tensorfile import DamagedFileError
 from azero.games.game import Game
 from azero.games.trajectory import Samples
+from azero.learners.alphazero.replay.changes import changed, changes, needs_files
 from azero.learners.alphazero.replay.files import read_replay_file, write_replay_file
+from azero.learners.alphazero.replay.window import Window
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.search.result import SearchResult
+
+_Files = Mapping[int, Mapping[str, Samples]]
+"""Samples by iteration and board."""
 
 
 class Replay(Part):
@@ -51,12 +55,18 @@ class ReplayBuffer:
     def __init__(self, folder: Path, config: AlphaZeroSettings) -> None:
         self.folder, self.config = folder, config
         self.replay = make_part(config.replay, Replay, config)
-        self.samples: dict[str, Samples] = {}
-        """By board, oldest first. `recency` is a sample's iteration plus its place within that."""
         self.total = self.games = self.newest_count = 0
         """The samples and the games ever added, and the drawable samples last added."""
+        self.window = Window()
+        self._filed = Window()
+        """With a user's Replay: the same samples, as they are in the files."""
+        self._oldest = 0.0
         self._files: list[int] = []
-        self._stores = defaultdict[str, Store](Store)
+
+    @property
+    def samples(self) -> dict[str, Samples]:
+        """By board, oldest first."""
+        return self.window.samples
 
     def __len__(self) -> int:
         return sum(samples.size for samples in self.samples.values())
@@ -93,27 +103,21 @@ class ReplayBuffer:
                 path.unlink()
 
     def state(self) -> dict[str, Array]:
-        """Name the window's files. A user's Replay may have changed any sample, so keep those."""
+        """Name the window's files. A user's Replay may have changed samples, so add the changes."""
         counts = {"samples": self.total, "games": self.games, "newest": self.newest_count}
         state = {name: np.array(count) for name, count in counts.items()}
         state["window"] = np.array(self._files, np.int64)
         if self.config.replay.target:
             state |= nest("replay", store_attributes(self.replay))
-            for board, samples in self.samples.items():
-                state |= nest(f"rewritten/{board}", samples)
+            state["oldest"] = np.array(self._oldest)
+            state |= changes(self._filed.samples, self.samples)
         return state
 
     def restore(self, state: Mapping[str, Array]) -> list[str]:
         """Undo `state`. Return a complaint for each file that is unusable."""
         self.total = int(state["samples"])
         self.games = int(state.get("games", 0))
-        if rewritten := unnest("rewritten", state):
-            restore_attributes(self.replay, unnest("replay", state))
-            boards = {name.partition("/")[0] for name in rewritten}
-            self.samples = {board: Samples(unnest(board, rewritten)) for board in sorted(boards)}
-            self._files = state["window"].tolist()
-            self.newest_count = int(state["newest"])
-            return []
+        restore_attributes(self.replay, unnest("replay", state))
         files = {}
         complaints = []
         for iteration in state["window"].tolist():
@@ -122,40 +126,54 @@ class ReplayBuffer:
             except DamagedFileError:
                 path = self._path(iteration)
                 complaints.append(f"{path} is missing or damaged; training goes on without it.")
+        if self.config.replay.target and not (complaints and needs_files(state)):
+            self._label(files)
+            self._filed.extend(files.values())
+            self._oldest = float(state.get("oldest", 0))
+            self._filed.trim(self._oldest)
+            self.window.samples = changed(self._filed.samples, state)
+            self.newest_count = int(state.get("newest", 0))
+        if self.samples:
+            self._files = list(files)
+            return []
         if files:
+            self._filed = Window()
             self._extend(files)
         return complaints
 
-    def _extend(self, files: Mapping[int, Mapping[str, Samples]]) -> None:
-        parts = {board: [samples] for board, samples in self.samples.items()}
-        for iteration, boards in files.items():
-            for board, samples in boards.items():
-                samples["recency"] = iteration + np.arange(samples.size) / samples.size
-                if self.config.replay.by_position:
-                    samples["rarity"] = np.ones(samples.size)
+    def _extend(self, files: _Files) -> None:
+        self._label(files)
+        if self.config.replay.target:
+            self._filed.extend(files.values())
+        for boards in files.values():
+            for samples in boards.values():
                 self.replay.add(samples)
                 self.require_whole(samples, "add")
-                parts.setdefault(board, []).append(samples)
             self.newest_count = sum(samples.drawable for samples in boards.values())
-        self.samples = {board: self._stores[board].join(parts[board]) for board in sorted(parts)}
+        self.window.extend(files.values())
         self._files += files
         self._trim(sum(samples.size for samples in boards.values()))
         for samples in self.samples.values() if self.config.replay.by_position else ():
             samples["rarity"][:] = 1 / _repeats(samples["states"])
 
+    def _label(self, files: _Files) -> None:
+        """Add the columns that only the window has."""
+        for iteration, boards in files.items():
+            for samples in boards.values():
+                samples["recency"] = iteration + np.arange(samples.size) / samples.size
+                if self.config.replay.by_position:
+                    samples["rarity"] = np.ones(samples.size)
+
     def _trim(self, untrained: int) -> None:
         """Keep the newest samples. Within an iteration, all boards lose the same share."""
-        window = self.config.replay
-        wanted = max(untrained, window.start + int(window.growth * self.total))
-        size = min(window.capacity, wanted, len(self))
+        settings = self.config.replay
+        wanted = max(untrained, settings.start + int(settings.growth * self.total))
+        size = min(settings.capacity, wanted, len(self))
         recency = np.concatenate([samples["recency"] for samples in self.samples.values()])
-        oldest = np.partition(recency, -size)[-size]
-        for board, samples in list(self.samples.items()):
-            first = int(np.searchsorted(samples["recency"], oldest))
-            self.samples[board] = samples.take(slice(first, None))
-            if first == samples.size:
-                del self.samples[board], self._stores[board]
-        self._files = [iteration for iteration in self._files if iteration >= int(oldest)]
+        self._oldest = float(np.partition(recency, -size)[-size])
+        self.window.trim(self._oldest)
+        self._filed.trim(self._oldest)
+        self._files = [iteration for iteration in self._files if iteration >= int(self._oldest)]
 
     def _path(self, iteration: int) -> Path:
         return self.folder / f"{iteration:06d}.npz"
@@ -166,41 +184,3 @@ def _repeats(states: Array) -> Array:
     rows = np.ascontiguousarray(states).view(f"V{states[0].nbytes}").ravel()
     _, kinds, counts = np.unique(rows, return_inverse=True, return_counts=True)
     return counts[kinds]
-
-
-_SPARE = 0.25
-"""The room after a window that has just been copied, as a share of its size."""
-
-
-class Store:
-    """Columns with spare rows. A window is a stretch of them that moves towards their end."""
-
-    def __init__(self) -> None:
-        self._columns = Samples()
-        self._used = 0
-
-    def join(self, parts: Sequence[Samples]) -> Samples:
-        """Do as `Samples.join`. It is quick if the first part is the tail of its last answer."""
-        window = parts[0]
-        if self._holds(window):
-            new = Samples.join([window.take(slice(0)), *parts[1:]])
-            if self._has_room_for(new):
-                for name, column in new.items():
-                    self._columns[name][self._used : self._used + new.size] = column
-                self._used += new.size
-                return self._columns.take(slice(self._used - new.size - window.size, self._used))
-        self._columns = Samples.join([*parts, window.take(slice(int(_SPARE * window.size)))])
-        self._used = sum(part.size for part in parts)
-        return self._columns.take(slice(self._used))
-
-    def _holds(self, window: Samples) -> bool:
-        """A user's Replay may have added or replaced a column."""
-        tail = self._columns.take(slice(self._used - window.size, self._used))
-        same = (window[name].__array_interface__ == tail[name].__array_interface__ for name in tail)
-        return window.keys() == tail.keys() and all(same)
-
-    def _has_room_for(self, new: Samples) -> bool:
-        return self._used + new.size <= self._columns.size and all(
-            (new[name].dtype, new[name].shape[1:]) == (column.dtype, column.shape[1:])
-            for name, column in self._columns.items()
-        )

@@ -12,7 +12,7 @@ from azero.base.arrays import Array, Rng, join_rows
 from azero.base.parts import require, require_array
 from azero.games.game import Game
 from azero.games.positions import random_positions
-from azero.games.trajectory import LEARNER, Samples, Trajectory, policy_columns
+from azero.games.trajectory import LEARNER, Samples, policy_columns
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
 from azero.learners.alphazero.selfplay.open_games import NOBODY, OpenGames, first_id
@@ -21,7 +21,9 @@ from azero.search.kept import KeptTrees
 from azero.search.search import Search
 
 
-class _End(NamedTuple):
+class End(NamedTuple):
+    """How a game has ended. The `result` is the first player's."""
+
     state: Array
     result: float
     id: int
@@ -45,7 +47,6 @@ class Actor:
         self.selfplay = selfplay
         self.opponents = opponents
         self.rng = rng
-        self.iteration = iteration
         self.config = selfplay.config
         self._next_id = first_id(iteration, job)
         count = self.config.selfplay.games_in(iteration)
@@ -53,34 +54,38 @@ class Actor:
         if count > len(self.games.states):
             self.games = self.games.beside(self._new_games(count - len(self.games.states)))
         self.counts = Counter[str]()
-        self._numbers = np.arange(len(self.games.states))
-        """Tells this job's games apart. One that replaces a finished game gets the next number."""
-        self._turns = [self.games.played] if self.games.played else []
+        self._turns: list[Samples] = []
         self._opponents_turns: list[Samples] = []
-        self._ends: dict[int, _End] = {}
+        self._ends: list[End] = []
         self._kept = KeptTrees(2 * game.seats, every_seat=True)
 
-    def play(self, search: Search, progress: float) -> list[Trajectory]:
-        """Make `selfplay.moves` moves in every game, and more until one has ended."""
+    def play(self, search: Search, progress: float) -> tuple[Samples, list[End]]:
+        """Make `selfplay.moves` moves in every game, and more until one has ended.
+
+        Return the positions in which they were made, and the games that ended.
+        """
         moves = 0
         while moves < self.config.selfplay.moves or not (self._ends and self._turns):
             self._move(search, progress)
             moves += 1
-        return self._hand_over()
+        for turn in self._opponents_turns:  # what a plug-in records is 0 there
+            for name, shape in self._turns[0].layout.items():
+                turn[name] = np.zeros((turn.size, *shape), self._turns[0][name].dtype)
+        return Samples.join(self._turns + self._opponents_turns), self._ends
 
     def _move(self, search: Search, progress: float) -> None:
         games = self.games
-        movers, legal, _ = self.game.survey(games.states)
+        movers, legal, _ = self.game.listing(games.states)
         players = self._players(games.states, games.seats)
         actions = np.empty(len(players), np.int64)
         resigning = np.zeros(len(players), np.bool_)
         for rows, its_search in self._searches(search, np.flatnonzero(players == LEARNER)):
             columns = games.states[rows], games.plies[rows], games.ids[rows], games.seats[rows]
             turn = Turn(self.game, *columns, progress, its_search, self.rng)
-            actions[rows], resigning[rows] = self._learners_move(turn, rows, legal[rows])
+            actions[rows], resigning[rows] = self._learners_move(turn, rows, legal[rows], movers)
         for number in np.unique(players[players != LEARNER]).tolist():
             rows = np.flatnonzero(players == number)
-            actions[rows] = self._opponents_move(self.opponents[number], rows)
+            actions[rows] = self._opponents_move(self.opponents[number], rows, movers)
         self.counts["moves"] += len(actions)
 
         games.states = self.game.step_batch(games.states, actions)
@@ -119,7 +124,9 @@ class Actor:
                 states[rows] = self.game.step_batch(states[rows], actions)
         return states
 
-    def _learners_move(self, turn: Turn, rows: Array, legal: Array) -> tuple[Array, Array]:
+    def _learners_move(
+        self, turn: Turn, rows: Array, legal: Array, movers: Array
+    ) -> tuple[Array, Array]:
         """Search and record. Return the actions, and where the learner would resign."""
         selfplay = self.selfplay
         count = len(rows)
@@ -132,41 +139,40 @@ class Actor:
         resigning = require_array(selfplay.resign(turn, searched), (count,), selfplay, "resign")
         if keeps_tree:
             self._kept.remember(searched, actions)
-        record = self._record(rows, actions)
+        record = self._record(rows, actions, movers)
         record.update(policy_columns(searched.policy_actions, searched.policy))
         record["search_value"] = searched.values
         record.update(checks.columns(selfplay.record(turn, searched), count, selfplay, "record"))
         self._turns.append(record)
         return actions, resigning.astype(bool)
 
-    def _opponents_move(self, opponent: Agent, rows: Array) -> Array:
+    def _opponents_move(self, opponent: Agent, rows: Array, movers: Array) -> Array:
         """Record its move as the policy. It gives no value."""
         actions = opponent.act(self.game, self.games.states[rows], self.rng)
-        record = self._record(rows, actions)
+        record = self._record(rows, actions, movers)
         record.update(policy_columns(actions[:, None], np.ones((len(rows), 1))))
         record["search_value"] = np.zeros(len(rows), np.float32)
         self._opponents_turns.append(record)
         return actions
 
-    def _record(self, rows: Array, actions: Array) -> Samples:
+    def _record(self, rows: Array, actions: Array, movers: Array) -> Samples:
         games = self.games
-        states = games.states[rows]
         return Samples(
-            game=self._numbers[rows],
+            game=games.ids[rows],
             ply=games.plies[rows].astype(np.int16),
             opening=games.openings[rows],
-            states=states[:, : self.game.stored_length],
-            mover=self.game.survey(states).player,
+            states=games.states[rows, : self.game.stored_length],
+            mover=movers[rows],
             action=actions.astype(np.int16),
         )
 
     def _results(self, movers: Array, resigning: Array) -> Array:
         """Return each game's result for the first player, or NaN if it goes on."""
         games = self.games
-        results = self.game.survey(games.states).result
+        results = self.game.listing(games.states).result
         results[np.isnan(results) & (games.plies >= self.game.drawn_after)] = 0
         if self.config.search.forced_moves:  # a board that nobody can win has nothing to teach
-            results[self.game.tactics(games.states).result == 0] = 0
+            results[self.game.listed_tactics(games.states).result == 0] = 0
         for row in np.flatnonzero(resigning & np.isnan(results) & (games.resigners == NOBODY)):
             if self.rng.random() < self.config.selfplay.resign_check:
                 games.resigners[row] = movers[row]
@@ -179,13 +185,12 @@ class Actor:
         """Note how the games in `rows` ended, and start new ones in their place."""
         games = self.games
         for row in rows.tolist():
-            end = _End(games.states[row], float(results[row]), games.ids[row], games.seats[row])
-            self._ends[int(self._numbers[row])] = end
+            state, seats = games.states[row], games.seats[row]
+            self._ends.append(End(state, float(results[row]), int(games.ids[row]), seats))
             self.counts["plies"] += int(games.plies[row])
             if games.resigners[row] != NOBODY:
                 resigner_lost = results[row] == (1 if games.resigners[row] else -1)
                 self.counts["true_resignations" if resigner_lost else "false_resignations"] += 1
-        self._numbers[rows] = self._numbers.max() + 1 + np.arange(len(rows))
         games.replace(rows, self._new_games(len(rows)))
 
     def _new_games(self, count: int) -> OpenGames:
@@ -201,7 +206,8 @@ class Actor:
         ids = self._next_id + np.arange(count)
         self._next_id += count
         seats = self._new_seats(count)
-        return OpenGames(states, opened.plies, openings, resigners, ids, seats, Samples())
+        unknown = states[:0, : game.stored_length]
+        return OpenGames(states, opened.plies, openings, resigners, ids, seats, unknown)
 
     def _new_seats(self, count: int) -> Array:
         selfplay = self.selfplay
@@ -213,29 +219,3 @@ class Actor:
         learns = (seats == LEARNER).any(axis=1).all()
         require(learns, selfplay, "seats", "give the learner, 0, a seat in every game")
         return seats.astype(np.int64)
-
-    def _hand_over(self) -> list[Trajectory]:
-        """Cut the finished games out of the turns, and leave the others' positions in `games`."""
-        for turn in self._opponents_turns:  # what a plug-in records is 0 there
-            for name, shape in self._turns[0].layout.items():
-                turn[name] = np.zeros((turn.size, *shape), self._turns[0][name].dtype)
-        played = Samples.join(self._turns + self._opponents_turns)
-        played = played.take(np.lexsort([played["ply"], played["game"]]))
-        trajectories = []
-        for number, end in self._ends.items():
-            samples = played.take(slice(*np.searchsorted(played["game"], [number, number + 1])))
-            trajectories.append(self._trajectory(samples, end))
-        row_of = np.full(self._numbers.max() + 1, -1)
-        row_of[self._numbers] = np.arange(len(self._numbers))
-        played["game"] = row_of[played["game"]]
-        self.games.played = played.take(played["game"] >= 0)
-        return trajectories
-
-    def _trajectory(self, samples: Samples, end: _End) -> Trajectory:
-        returns = np.array([end.result, -end.result], np.float32)
-        if self.game.has_returns:
-            returns = self.game.returns_batch(end.state[None])[0]
-        samples["outcome"] = returns[samples["mover"]]
-        return Trajectory(
-            self.game, samples, end.state, returns, self.iteration, id=int(end.id), seats=end.seats
-        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from azero.base.arrays import Array, nest, unnest
+from azero.base.arrays import Array, nest
 from azero.games.game import Game
 from azero.games.trajectory import LEARNER, UNKNOWN, Samples, sparse_policy
 
@@ -32,13 +32,13 @@ class OpenGames:
     ids: Array
     seats: Array
     """int64[G, seats]: LEARNER, or an opponent's number."""
-    played: Samples
-    """Their positions so far, if any. The column `game` is a row of the others."""
+    calibration: Array
+    """Some recent states, on which the next weights are tried in fewer bits. It may be empty."""
 
     def beside(self, new: "OpenGames") -> "OpenGames":
-        """Return these games, and after them some that have no position yet."""
+        """Return these games, and after them some new ones."""
         arrays = {name: np.concatenate([getattr(self, name), getattr(new, name)]) for name in _ROWS}
-        return OpenGames(**arrays, played=self.played)
+        return OpenGames(**arrays, calibration=self.calibration)
 
     def replace(self, rows: Array, new: "OpenGames") -> None:
         """Put new games in the place of some. The old arrays stay as they are."""
@@ -48,7 +48,7 @@ class OpenGames:
             setattr(self, name, column)
 
     def stored(self) -> dict[str, Array]:
-        return {name: getattr(self, name) for name in _ROWS} | nest("played", self.played)
+        return dict(vars(self))
 
     @classmethod
     def restored(cls, game: Game, job: int, arrays: Mapping[str, Array]) -> "OpenGames":
@@ -57,9 +57,10 @@ class OpenGames:
         missing = {
             "ids": first_id(0, job) + np.arange(count),
             "seats": np.full((count, game.seats), LEARNER),
+            "calibration": arrays["states"][:0, : game.stored_length],
         }
         known = {**missing, **arrays}
-        return cls(**{name: known[name] for name in _ROWS}, played=Samples(unnest("played", known)))
+        return cls(**{name: known[name] for name in (*_ROWS, "calibration")})
 
 
 def upgrade_version_1(

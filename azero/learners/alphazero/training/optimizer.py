@@ -72,17 +72,17 @@ class Muon:
 
     @torch.no_grad()
     def step(self) -> None:
+        """The rate may be a tensor, so that a CUDA graph can vary it."""
         rate = self.param_groups[0]["lr"]
         by_shape = defaultdict(list)
         for weight in self._wide:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
         for weights in by_shape.values():
-            directions = torch.stack([self._direction(weight).flatten(1) for weight in weights])
-            size = rate * _ADAMS_STEP * max(directions.shape[1:]) ** 0.5
-            for weight, step in zip(weights, orthogonalized(directions), strict=True):
-                weight.mul_(1 - rate * self._weight_decay)
-                weight.sub_(step.reshape(weight.shape), alpha=size)
+            steps = orthogonalized(self._directions(weights))
+            steps *= rate * (_ADAMS_STEP * max(steps.shape[1:]) ** 0.5)
+            torch._foreach_mul_(weights, 1 - rate * self._weight_decay)
+            torch._foreach_sub_(weights, steps.reshape(-1, *weights[0].shape).unbind())
         self._step_by_adam([weight for weight in self._narrow if weight.grad is not None], rate)
 
     def state_dict(self) -> dict[str, Any]:
@@ -103,12 +103,14 @@ class Muon:
         steps = torch.zeros((), device=weight.device if self._fused else "cpu")
         return {"step": steps} | {name: torch.zeros_like(weight) for name in means}
 
-    def _direction(self, weight: Any) -> Tensor:
-        """Update a weight's momentum, and look ahead along it, as Nesterov does."""
-        momentum = self.state[weight]["exp_avg"].lerp_(weight.grad, 1 - _MOMENTUM)
-        return weight.grad.lerp(momentum, _MOMENTUM)
+    def _directions(self, weights: list[Any]) -> Tensor:
+        """Update the momenta of weights of one shape, and look ahead, as Nesterov does."""
+        gradients = [weight.grad for weight in weights]
+        momenta = [self.state[weight]["exp_avg"] for weight in weights]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        return torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM)).flatten(2)
 
-    def _step_by_adam(self, weights: list[Any], rate: float) -> None:
+    def _step_by_adam(self, weights: list[Any], rate: float | Tensor) -> None:
         states = [self.state[weight] for weight in weights]
         adam(
             weights,
@@ -128,8 +130,10 @@ def make_optimizer(
 ) -> torch.optim.Optimizer | Muon:
     offered: dict[str, Any] = {"lr": config.lr, "weight_decay": config.weight_decay}
     if config.target is None:
-        built_in = Muon if config.name == "muon" else torch.optim.AdamW
-        return built_in(weights, **offered, fused=device != "mps")
+        if config.name == "muon":
+            return Muon(weights, **offered, fused=device != "mps")
+        on_cuda = device.startswith("cuda")
+        return torch.optim.AdamW(weights, **offered, fused=device != "mps", capturable=on_cuda)
     optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")

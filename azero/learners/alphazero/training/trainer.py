@@ -4,144 +4,174 @@ import copy
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from azero.base.arrays import Array, Rng, derive_seed, nest, unnest
-from azero.base.errors import InputError
+from azero.base.arrays import Array, Rng, nest, unnest
 from azero.games.game import Game
-from azero.inference.load import speed_up_training, trains_in_bf16
-from azero.learners.alphazero import checks
+from azero.inference.load import as_cuda_graphs
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.training.batch import Batches
-from azero.learners.alphazero.training.loss import METRIC, make_loss, sample_errors
+from azero.learners.alphazero.training.batch import Arrays, Drawn, Tensors
+from azero.learners.alphazero.training.gradients import ERRORS, Gradients
 from azero.learners.alphazero.training.optimizer import learning_rate, make_optimizer
+from azero.learners.alphazero.training.team import Team
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
-from azero.net.heads import further_heads
-from azero.net.heads.head import Batch
-from azero.net.heads.policy import log_policy
 from azero.net.networks import load_weights, weights_of
-from azero.net.resnet import ResidualNet
 
 _RATE_RAMP_STEPS = 30
+
+
+class _Work(NamedTuple):
+    """What one step learns from."""
+
+    board: str
+    rows: Array
+    own: Arrays
+    """This process's share of the batch, encoded."""
+    others: list[Drawn]
 
 
 class Trainer:
     """Owns the network that is being trained, and its optimizer."""
 
-    def __init__(self, network: nn.Module, games: list[Game], config: AlphaZeroSettings) -> None:
-        self.network = network.to(config.device)
+    def __init__(
+        self,
+        network: nn.Module,
+        games: list[Game],
+        config: AlphaZeroSettings,
+        kind: type[Gradients] = Gradients,
+        team: Team | None = None,
+    ) -> None:
+        self.gradients = kind(network, games, config)
+        self.network = self.gradients.network
+        self.average = copy.deepcopy(network) if config.trainer.average else network
+        """The network that plays."""
+        self.gradients.speed_up()
         self.config = config
+        self.games = games
+        self.team = team or Team(config)
         self.steps = 0
         self.optimizer_began = 0
         """The steps before this optimizer's first, from which its rate ramps up."""
-        self.games = games
-        self.batches = {str(game.board): Batches(game, config) for game in games}
-        self._kind = torch.device(config.device).type
-        self._mixed = trains_in_bf16(config.trainer, config.device, config.selfplay.evaluator)
-        if isinstance(network, ResidualNet) and self._kind != "mps":  # there it is far slower
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(network) if config.trainer.average else network
-        """The network that plays."""
-        speed_up_training(network, config.net, config.trainer, config.device, self._mixed)
-        td_lambda = config.selfplay.td_lambda
-        self.further_heads = further_heads(config.net, games[0], config.loss, td_lambda)
-        """All heads but the policy and the value. The terms of those two come from `self.loss`."""
-        self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
-        self._loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
-        self._trained = [*network.parameters(), *self._loss_module.to(config.device).parameters()]
-        self.optimizer = make_optimizer(config.optimizer, self._trained, config.device)
+        self.optimizer = make_optimizer(config.optimizer, self.gradients.weights, config.device)
+        self._pairs = list(zip(self.average.parameters(), network.parameters(), strict=True))
+        self._graphs: dict[str, Callable[[Tensors], Mapping[str, Tensor]]] = {}
 
     def with_network(self, network: nn.Module, config: AlphaZeroSettings) -> "Trainer":
         """Return a trainer that goes on from this one, with another network and a new optimizer."""
-        successor = Trainer(network, self.games, config)
+        successor = Trainer(network, self.games, config, type(self.gradients), self.team)
         successor.steps = successor.optimizer_began = self.steps
-        load_weights(successor._loss_module, weights_of(self._loss_module))
+        load_weights(successor.gradients.loss_module, weights_of(self.gradients.loss_module))
         return successor
 
-    def fit(self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng) -> Metrics:
-        """Train on about `draws` samples. Return the mean losses, by name."""
+    def fit(
+        self, buffer: ReplayBuffer, draws: float, progress: float, rng: Rng, size: int | None = None
+    ) -> Metrics:
+        """Train on about `draws` samples, in batches of a `size`. Return the mean losses."""
         began = time.perf_counter()
-        settings = self.config.trainer
-        torch.set_num_threads(settings.threads or 1)
-        torch.manual_seed(int(rng.integers(2**63)))  # for networks with dropout
-        self.network.train()
-        count = math.ceil(draws / settings.batch_size)
+        size = size or self.config.trainer.batch_size
+        count = math.ceil(draws / size)
         rate = learning_rate(self.config, progress)
+        seed = int(rng.integers(2**62))
+        torch.set_num_threads(self.config.trainer.threads or 1)
+        torch.manual_seed(seed)  # for networks with dropout
+        self.network.train()
+        self.team.prepare(self.gradients, self.games, seed)
+        step = self._recorded_step if self._can_record() else self._step
+
         logged = defaultdict[str, list[Tensor]](list)
-        batches = (
-            (board, rows, self.batches[board].make(buffer.samples[board], rows, weights, rng))
-            for board, rows, weights in buffer.draw(count, settings.batch_size, rng)
-        )
-        heeds_errors = buffer.config.replay.target  # then a draw must wait for the step before it
-        ahead = self._kind == "cuda" and not heeds_errors
-        for board, rows, batch in prefetched(batches) if ahead else batches:
-            outputs, terms = self._step(batch, rate)
-            with torch.no_grad():
-                logs = log_policy(outputs, batch)
-                terms["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
-                for name, term in terms.items():
-                    logged[name].append(term.detach())
-                if heeds_errors:
-                    errors = sample_errors(outputs, batch).cpu().numpy()
-                    buffer.replay.update(buffer.samples[board], rows, errors)
-        means = {name: float(sum(values)) / len(values) for name, values in logged.items()}
+        works = (self._prepare(buffer, *drawn, rng) for drawn in buffer.draw(count, size, rng))
+        for work in prefetched(works) if self._prepares_ahead(buffer) else works:
+            self.steps += 1
+            ramp = min(1.0, (self.steps - self.optimizer_began) / _RATE_RAMP_STEPS)
+            terms = dict(step(work, rate * ramp))
+            errors = terms.pop(ERRORS, None)
+            if buffer.config.replay.target:
+                assert errors is not None
+                buffer.replay.update(buffer.samples[work.board], work.rows, errors.cpu().numpy())
+            for name, term in terms.items():
+                logged[name].append(term)
+
+        means = {name: float(torch.stack(terms).float().mean()) for name, terms in logged.items()}
         means["time/train_seconds"] = time.perf_counter() - began
-        return means | {"train/learning_rate": rate, "train/steps": self.steps}
+        state = {"learning_rate": rate, "steps": self.steps, "batch_size": size}
+        return means | nest("train", state)
 
-    def _step(self, batch: Batch, rate: float) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-        """Take one gradient step. Return the network's outputs, and the terms to log."""
-        self.steps += 1
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate * min(1.0, (self.steps - self.optimizer_began) / _RATE_RAMP_STEPS)
-        outputs = self._forward(self.network, batch.planes)
-        terms = self._terms(outputs, batch)
-        metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
-        losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
-        total = torch.stack(list(losses.values())).sum()
-        self.optimizer.zero_grad()
-        total.backward()
-        nn.utils.clip_grad_norm_(self._trained, self.config.trainer.max_grad_norm)
-        self.optimizer.step()
-        if self.average is not self.network:
-            self._follow()
-        return outputs, losses | {"loss/total": total} | metrics
+    def _prepare(
+        self, buffer: ReplayBuffer, board: str, rows: Array, weights: Array, rng: Rng
+    ) -> _Work:
+        batches = self.gradients.batches[board]
+        own, *others = self.team.split(batches.draw(buffer.samples[board], rows, weights, rng))
+        return _Work(board, rows, batches.encode(own), others)
 
-    def _forward(self, network: nn.Module, planes: Tensor) -> dict[str, Tensor]:
-        if not self._mixed:
-            return network(planes)
-        with torch.autocast(self._kind, torch.bfloat16):
-            return {name: output.float() for name, output in network(planes).items()}
+    def _prepares_ahead(self, buffer: ReplayBuffer) -> bool:
+        """Not if a draw waits for the step before it, or if two threads would run a user's game."""
+        config = self.config
+        users_step = config.loss.target or config.net.classes
+        if buffer.config.replay.target or (config.game.target and users_step):
+            return False
+        return config.device != "cpu" or self.team.size > 1 or (config.trainer.threads or 1) > 1
 
-    def _terms(self, outputs: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-        """Return the terms of all heads. A user's loss may replace one of azero's own."""
-        terms: dict[str, Tensor] = {}
-        for head in self.further_heads:
-            more = checks.loss_terms(head.loss(outputs, batch), head, "loss")
-            for name in sorted(more.keys() & {"policy", "value", *terms}):
-                raise InputError(f"{head.name} gives a second loss called {name}. Rename it.")
-            terms |= more
-        return terms | {str(name): term for name, term in self.loss(outputs, batch).items()}
+    def _step(self, work: _Work, rate: float) -> Tensors:
+        """Take one gradient step, and return the terms to log."""
+        terms = self.team.compute(self.gradients, work.board, work.own, work.others)
+        self._update(rate, self._average_share())
+        return terms
 
     @torch.no_grad()
-    def _follow(self) -> None:
-        """Move the average towards the network. Early on it spans a tenth of the steps so far."""
-        share = 1 / min(self.config.trainer.average, 1 + self.steps / 10)
-        for mean, weight in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            mean.lerp_(weight, share)
-        for averaged, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
-            averaged.copy_(buffer)
+    def _update(self, rate: Any, average_share: Any) -> None:
+        """Move the weights, and the average towards them. Both numbers may be tensors."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        nn.utils.clip_grad_norm_(self.gradients.weights, self.config.trainer.max_grad_norm)
+        self.optimizer.step()
+        if self.average is self.network:
+            return
+        for mean, weight in self._pairs:
+            mean.lerp_(weight, average_share)
+        if self.config.net.classes:  # azero's own networks have no buffers
+            for averaged, buffer in zip(
+                self.average.buffers(), self.network.buffers(), strict=True
+            ):
+                averaged.copy_(buffer)
+
+    def _average_share(self) -> float:
+        """Early on, the average spans a tenth of the steps so far."""
+        return 1 / min(max(1, self.config.trainer.average), 1 + self.steps / 10)
+
+    def _can_record(self) -> bool:
+        """A graph repeats no Python, so any code of the user's in a step rules it out."""
+        config = self.config
+        users = config.net.classes or config.loss.target or config.optimizer.target
+        alone = self.gradients.device.type == "cuda" and self.team.size == 1
+        return alone and self.gradients.takes_one_path and not (users or _has_hooks(self.network))
+
+    def _recorded_step(self, work: _Work, rate: float) -> Tensors:
+        """Do as `_step`, with a CUDA graph."""
+        if work.board not in self._graphs:
+            whole_step = partial(self._whole_step, work.board)
+            self._graphs[work.board] = as_cuda_graphs(whole_step, self.gradients.device)
+        arrays = work.own | {"rates": np.float32([rate, self._average_share()])}
+        pinned = {name: torch.from_numpy(array).pin_memory() for name, array in arrays.items()}
+        return {name: term.clone() for name, term in self._graphs[work.board](pinned).items()}
+
+    def _whole_step(self, board: str, tensors: Mapping[str, Tensor]) -> Tensors:
+        terms = self.gradients.compute(board, dict(tensors))
+        self._update(*tensors["rates"])
+        return terms
 
     @torch.no_grad()
     def adopt_edits(self, before: Mapping[str, Array]) -> None:
         """Copy into the trained network what the average has frozen, or changed since `before`."""
+        self._graphs = {}  # they would not see a frozen weight, or a new state of the optimizer
         trained = self.network.state_dict(keep_vars=True)
         for name, edited in self.average.state_dict(keep_vars=True).items():
             changed = edited != torch.tensor(before[name], device=edited.device)
@@ -151,20 +181,30 @@ class Trainer:
     def state(self) -> dict[str, Array]:
         """Return all but the weights that play."""
         state = {"steps": np.array(self.steps), "optimizer_began": np.array(self.optimizer_began)}
-        state |= nest("loss", weights_of(self._loss_module))
+        state |= nest("loss", weights_of(self.gradients.loss_module))
         if self.average is not self.network:
             state |= nest("trained", weights_of(self.network))
         return state | nest("optimizer", optimizer_arrays(self.optimizer))
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> None:
         """Undo `state`, which may be empty."""
+        self._graphs = {}
         load_weights(self.average, weights)
         load_weights(self.network, unnest("trained", state) or weights)
         if loss_weights := unnest("loss", state):
-            load_weights(self._loss_module, loss_weights)
+            load_weights(self.gradients.loss_module, loss_weights)
         restore_optimizer(self.optimizer, unnest("optimizer", state))
         self.steps = int(state.get("steps", 0))
         self.optimizer_began = int(state.get("optimizer_began", 0))
+
+
+def _has_hooks(network: nn.Module) -> bool:
+    """Tell whether a callback has hooked into a layer or a weight."""
+    for part in (*network.modules(), *network.parameters()):
+        kinds = ("forward_pre", "forward", "backward_pre", "backward", "post_accumulate_grad")
+        if any(getattr(part, f"_{kind}_hooks", None) for kind in kinds):
+            return True
+    return False
 
 
 T = TypeVar("T")

@@ -1,0 +1,127 @@
+"""The positions of the games in progress, which wait for their results.
+
+They outweigh all else that a job has. So each crosses over from its worker once, and is stored
+once, in a file with the others of its iteration.
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from azero.base.arrays import Array, nest, unnest
+from azero.base.files import make_folder
+from azero.base.tensorfile import DamagedFileError, read_tensors, write_tensors
+from azero.games.game import Game
+from azero.games.trajectory import Samples, Trajectory
+from azero.learners.alphazero.selfplay.actor import End
+from azero.learners.alphazero.selfplay.jobs import Played
+
+FORMAT, VERSION = "open positions", 1
+FOLDER = "resume/positions"
+_WORTH_A_COPY = 0.5
+_ADOPTED = 0
+"""In place of an iteration, for the positions that a run's state of version 1 or 2 holds."""
+
+
+class OpenPositions:
+    """By iteration and board. An iteration's are kept until the last of their games has ended."""
+
+    def __init__(self, run_folder: Path | None) -> None:
+        self._folder = run_folder / FOLDER if run_folder else None
+        self.kept: dict[int, dict[str, Samples]] = {}
+        self._filed = set[int]()
+
+    def add(self, iteration: int, jobs: Sequence[tuple[Game, Played]]) -> list[Trajectory]:
+        """Take an iteration's positions, and return the games that have ended, as whole ones."""
+        trajectories = []
+        going = np.concatenate([played.games.ids for _, played in jobs])
+        new = self.kept[iteration] = {}
+        for game in dict.fromkeys(game for game, _ in jobs):
+            on_board = [played for its_game, played in jobs if its_game is game]
+            new[str(game.board)] = Samples.join([played.turns for played in on_board])
+            ends = [end for played in on_board for end in played.ends]
+            trajectories += self._whole_games(game, ends, iteration)
+        for number in list(self.kept):
+            self._forget_ended_games(number, going)
+        self._write_new_files()
+        return trajectories
+
+    def _forget_ended_games(self, iteration: int, going: Array) -> None:
+        boards = self.kept[iteration]
+        for board, samples in list(boards.items()):
+            needed = np.isin(samples["game"], going)
+            if not needed.any():
+                del boards[board]
+            elif needed.mean() < _WORTH_A_COPY:
+                boards[board] = samples.take(needed)
+        if not boards:
+            del self.kept[iteration]
+
+    def _whole_games(self, game: Game, ends: Sequence[End], iteration: int) -> list[Trajectory]:
+        board = str(game.board)
+        ids = np.array([end.id for end in ends])
+        parts = [boards[board] for boards in self.kept.values() if board in boards]
+        ended = Samples.join([part.take(np.isin(part["game"], ids)) for part in parts])
+        order = np.lexsort([ended["ply"], ended["game"]])
+        firsts, lasts = np.searchsorted(ended["game"][order], [ids, ids + 1])
+        return [
+            _trajectory(game, ended.take(order[first:last]), end, iteration)
+            for end, first, last in zip(ends, firsts, lasts, strict=True)
+        ]
+
+    def _write_new_files(self) -> None:
+        if self._folder is None:
+            return
+        for number in sorted(self.kept.keys() - self._filed):
+            arrays: dict[str, Array] = {}
+            for board, samples in self.kept[number].items():
+                arrays |= nest(board, samples)
+            make_folder(self._folder, "run_dir")
+            write_tensors(self._path(number), FORMAT, VERSION, {}, arrays)
+        self._filed = set(self.kept)
+
+    def prune(self) -> None:
+        """Delete the files whose games have all ended, and any that a crash has left."""
+        needed = {self._path(number) for number in self.kept}
+        for path in self._folder.glob("*") if self._folder else ():
+            if path not in needed:
+                path.unlink()
+
+    def state(self) -> Array:
+        """Name its files."""
+        return np.array(list(self.kept), np.int64)
+
+    def restore(self, iterations: Array) -> list[str]:
+        """Read the files. If one is unusable, keep none, and return a complaint."""
+        for number in iterations.tolist():
+            try:
+                _, arrays = read_tensors(self._path(number), FORMAT, VERSION)
+            except DamagedFileError:
+                self.kept = {}
+                return [f"{self._path(number)} is missing or damaged; self-play begins new games."]
+            boards = {name.partition("/")[0] for name in arrays}
+            self.kept[number] = {board: Samples(unnest(board, arrays)) for board in sorted(boards)}
+        self._filed = set(self.kept)
+        return []
+
+    def adopt(self, game: Game, ids: Array, played: Mapping[str, Array]) -> None:
+        """Take a job's positions from an older state. There, `game` is a row of the job's `ids`."""
+        if not played:
+            return
+        boards = self.kept.setdefault(_ADOPTED, {})
+        board = str(game.board)
+        others = [boards[board]] if board in boards else []
+        boards[board] = Samples.join([*others, Samples(played, game=ids[played["game"]])])
+
+    def _path(self, iteration: int) -> Path:
+        assert self._folder
+        return self._folder / f"{iteration:06d}.safetensors"
+
+
+def _trajectory(game: Game, samples: Samples, end: End, iteration: int) -> Trajectory:
+    returns = np.array([end.result, -end.result], np.float32)
+    if game.has_returns:
+        returns = game.returns_batch(end.state[None])[0]
+    samples["outcome"] = returns[samples["mover"]]
+    return Trajectory(game, samples, end.state, returns, iteration, id=end.id, seats=end.seats)

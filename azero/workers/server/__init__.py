@@ -1,0 +1,1 @@
+"""A GPU's inference server, and the workers' link to it."""
