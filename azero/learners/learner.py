@@ -18,6 +18,7 @@ from azero.base.parts import refuse_unused_methods, require
 from azero.base.plugins import instantiate, load_target
 from azero.games.game import Game
 from azero.learners.kind import learner_kinds
+from azero.learners.writer import Writer
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
 from azero.workers.workers import Workers
@@ -52,6 +53,7 @@ class Setup:
     """Makes the opponents that player specs name."""
     closing: ExitStack = field(default_factory=ExitStack)
     """What is entered here is closed when the run ends or stops."""
+    writer: Writer = field(default_factory=Writer)
 
     def new_network(self) -> "nn.Module":
         """Return the network that `net` describes, with first weights that the seed decides."""
@@ -101,6 +103,9 @@ class Learner(ABC):
     """The files of game records that it learns from. Its checkpoints name them."""
     learned_count = True
     """False if the game can be counted, but its network does not learn to foresee that."""
+    stores_beside = False
+    """Whether it may learn on while an iteration is judged and stored. Its `state` must then be a
+    copy, and it must write and delete its own files through `setup.writer`."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

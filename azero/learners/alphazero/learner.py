@@ -37,8 +37,9 @@ class AlphaZero(Learner):
         require_memory(self.config, setup.games)
         self.source, self.targets, self.trainer = self._parts(setup)
         setup.closing.callback(self.trainer.team.close)
+        self.stores_beside = self.source.plays_ahead
         self.meter = Meter(self.source)
-        self.buffer = ReplayBuffer(setup.folder / "replay", self.config)
+        self.buffer = ReplayBuffer(setup.folder / "replay", self.config, setup.writer)
         self.pretraining = WarmUpOnRecords(setup)
         self.network = self.trainer.average  # it plays, and `trainer.network` gets the gradients
         self.records = self.pretraining.names
@@ -48,7 +49,7 @@ class AlphaZero(Learner):
         self.learned_count = bool(counts) or not setup.games[0].can_be_counted
 
     def _parts(self, setup: Setup) -> tuple[GameSource, Targets, Trainer]:
-        source = GameSource(self.config, setup.games, setup.workers, setup.folder)
+        source = GameSource(self.config, setup.games, setup.workers, setup.folder, setup.writer)
         targets = make_part(self.config.targets, Targets, self.config)
         return source, targets, Trainer(setup.new_network(), setup.games, self.config)
 
@@ -120,7 +121,8 @@ class AlphaZero(Learner):
 
     def state(self) -> dict[str, Array]:
         targets = nest("targets", store_attributes(self.targets))
-        return self.source.state() | targets | self.buffer.state() | self.trainer.state()
+        state = self.source.state() | targets | self.buffer.state() | self.trainer.state()
+        return copy.deepcopy(state) if self.stores_beside else state
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         self.trainer.restore(weights, state)

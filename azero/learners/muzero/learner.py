@@ -1,5 +1,6 @@
 """MuZero learns as AlphaZero does, with three parts exchanged."""
 
+import copy
 from collections.abc import Mapping
 
 from azero.base.arrays import Array, derive_seed, nest, unnest
@@ -30,7 +31,9 @@ class MuZero(AlphaZero):
         require_memory(config, setup.games, passes=1 + config.muzero.unroll)
         network = new_network(config.net, setup.games[0], derive_seed(config.seed, "network"))
         self.own_targets = make_part(config.targets, Targets, config)
-        source = GameSource(config, setup.games, setup.workers, setup.folder, load_model)
+        source = GameSource(
+            config, setup.games, setup.workers, setup.folder, setup.writer, load_model
+        )
         if source.selfplay.foresees_opponents:
             raise InputError(
                 "MuZero searches in a learned model, where no opponent can reply. "
@@ -45,7 +48,9 @@ class MuZero(AlphaZero):
         return []
 
     def state(self) -> dict[str, Array]:
-        return super().state() | nest("own_targets", store_attributes(self.own_targets))
+        return super().state() | nest(
+            "own_targets", copy.deepcopy(store_attributes(self.own_targets))
+        )
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         restore_attributes(self.own_targets, unnest("own_targets", state))

@@ -1,6 +1,8 @@
 """The replay buffer is a window of the newest samples. A Replay chooses which to draw."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from azero.learners.alphazero.replay.changes import changed, changes, needs_file
 from azero.learners.alphazero.replay.files import read_replay_file, write_replay_file
 from azero.learners.alphazero.replay.window import Window
 from azero.learners.alphazero.settings import AlphaZeroSettings
+from azero.learners.writer import Writer
 from azero.search.result import SearchResult
 
 _Files = Mapping[int, Mapping[str, Samples]]
@@ -52,7 +55,10 @@ class Replay(Part):
 class ReplayBuffer:
     """The window grows with the run, so early play is soon forgotten."""
 
-    def __init__(self, folder: Path, config: AlphaZeroSettings) -> None:
+    def __init__(
+        self, folder: Path, config: AlphaZeroSettings, writer: Writer | None = None
+    ) -> None:
+        self._writer = writer or Writer()
         self.folder, self.config = folder, config
         self.replay = make_part(config.replay, Replay, config)
         self.total = self.games = self.newest_count = 0
@@ -75,7 +81,9 @@ class ReplayBuffer:
         """Store an iteration's samples, and forget those that leave the window."""
         for samples in boards.values():
             samples["game"] += self.games
-        write_replay_file(self._path(iteration), self.config.game.label, boards)
+        as_played = copy.deepcopy(boards)  # the Replay may change them
+        path = self._path(iteration)
+        self._writer.write(partial(write_replay_file, path, self.config.game.label, as_played))
         self.games = 1 + max(int(samples["game"].max()) for samples in boards.values())
         self.total += sum(samples.size for samples in boards.values())
         self._extend({iteration: boards})
@@ -98,9 +106,7 @@ class ReplayBuffer:
 
     def prune(self) -> None:
         """Delete the files that have left the window."""
-        for path in self.folder.glob("*.npz"):
-            if path.stem.isdecimal() and int(path.stem) not in self._files:
-                path.unlink()
+        self._writer.write(partial(_delete_others, self.folder, set(self._files)))
 
     def state(self) -> dict[str, Array]:
         """Name the window's files. A user's Replay may have changed samples, so add the changes."""
@@ -177,6 +183,12 @@ class ReplayBuffer:
 
     def _path(self, iteration: int) -> Path:
         return self.folder / f"{iteration:06d}.npz"
+
+
+def _delete_others(folder: Path, iterations: set[int]) -> None:
+    for path in folder.glob("*.npz"):
+        if path.stem.isdecimal() and int(path.stem) not in iterations:
+            path.unlink()
 
 
 def _repeats(states: Array) -> Array:

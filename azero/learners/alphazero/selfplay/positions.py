@@ -5,6 +5,7 @@ once, in a file with the others of its iteration.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from azero.games.game import Game
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.selfplay.actor import End
 from azero.learners.alphazero.selfplay.jobs import Played
+from azero.learners.writer import Writer
 
 FORMAT, VERSION = "open positions", 1
 FOLDER = "resume/positions"
@@ -27,7 +29,8 @@ _ADOPTED = 0
 class OpenPositions:
     """By iteration and board. An iteration's are kept until the last of their games has ended."""
 
-    def __init__(self, run_folder: Path | None) -> None:
+    def __init__(self, run_folder: Path | None, writer: Writer) -> None:
+        self._writer = writer
         self._folder = run_folder / FOLDER if run_folder else None
         self.kept: dict[int, dict[str, Samples]] = {}
         self._filed = set[int]()
@@ -78,15 +81,15 @@ class OpenPositions:
             for board, samples in self.kept[number].items():
                 arrays |= nest(board, samples)
             make_folder(self._folder, "run_dir")
-            write_tensors(self._path(number), FORMAT, VERSION, {}, arrays)
+            path = self._path(number)
+            self._writer.write(partial(write_tensors, path, FORMAT, VERSION, {}, arrays))
         self._filed = set(self.kept)
 
     def prune(self) -> None:
         """Delete the files whose games have all ended, and any that a crash has left."""
-        needed = {self._path(number) for number in self.kept}
-        for path in self._folder.glob("*") if self._folder else ():
-            if path not in needed:
-                path.unlink()
+        if self._folder:
+            needed = {self._path(number) for number in self.kept}
+            self._writer.write(partial(_delete_others, self._folder, needed))
 
     def state(self) -> Array:
         """Name its files."""
@@ -117,6 +120,11 @@ class OpenPositions:
     def _path(self, iteration: int) -> Path:
         assert self._folder
         return self._folder / f"{iteration:06d}.safetensors"
+
+
+def _delete_others(folder: Path, needed: set[Path]) -> None:
+    for path in set(folder.glob("*.safetensors*")) - needed:
+        path.unlink()
 
 
 def _trajectory(game: Game, samples: Samples, end: End, iteration: int) -> Trajectory:

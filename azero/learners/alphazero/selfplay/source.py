@@ -35,6 +35,7 @@ from azero.learners.alphazero.selfplay.positions import OpenPositions
 from azero.learners.alphazero.selfplay.roster import Roster, seat_opponents
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
+from azero.learners.writer import Writer
 from azero.net.checkpoint import Checkpoint
 from azero.search.search import make_rule
 from azero.workers.workers import Launch, Workers, after
@@ -61,6 +62,7 @@ class GameSource:
         games: Sequence[Game],
         workers: Workers,
         folder: Path | None = None,
+        writer: Writer | None = None,
         load: LoadModel = load_model,
     ) -> None:
         self.config = config
@@ -76,7 +78,7 @@ class GameSource:
         self.stage = 0
         self.open_games: dict[int, OpenGames] = {}
         """By job, after the last iteration that was collected."""
-        self.positions = OpenPositions(folder)
+        self.positions = OpenPositions(folder, writer or Writer())
         self.counts = Counter[str]()
         """The work of that iteration."""
         self.waited = 0.0
@@ -92,7 +94,8 @@ class GameSource:
     def plays_ahead(self) -> bool:
         """Not if a plug-in must hear of one iteration's games before the next one's begin."""
         gathers = {type(self.selfplay).gather, type(self.rule).gather} != {WorkerPart.gather}
-        return self.workers.work_beside and not (gathers or self.has_opponents)
+        could = self.workers.work_beside and self.config.selfplay.lag > 1
+        return could and not (gathers or self.has_opponents)
 
     def publish(self, iteration: Iteration) -> None:
         """Take the weights with which an iteration begins, and start all games that can start."""
