@@ -4,7 +4,6 @@ import contextlib
 import copy
 import importlib
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -202,25 +201,23 @@ def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
     return model
 
 
-def speed_up_training(
-    module: "nn.Module",
-    network: NetConfig,
-    wanted: bool | None,
-    threads: int,
-    bf16: bool,
-    spare_core: bool,
-) -> AbstractContextManager[None]:
-    """Have a module on a CPU train with azero's own convolutions, if they pay or are `wanted`.
-
-    Return what to enter around each backward pass.
-    """
+def trains_with_winograd(network: NetConfig, wanted: bool | None, threads: int, bf16: bool) -> bool:
+    """Tell whether a CPU should train with azero's own convolutions."""
     if wanted is None:  # with more threads, torch is quicker
-        wanted = _winograd_pays(network) and threads <= 2 and not bf16
-    if not wanted:
-        return contextlib.nullcontext()
-    from azero.inference.kernels.training import use_winograd
+        return _winograd_pays(network) and threads <= 2 and not bf16
+    return wanted
 
-    return use_winograd(module, spare_core)
+
+def speed_up_training(module: "nn.Module", plain_loss: bool, spare_core: bool) -> None:
+    """Have a module train with those. The built-in tower then needs no torch between its layers."""
+    from azero.inference.kernels.tower import fuse
+    from azero.inference.kernels.training import use_winograd
+    from azero.inference.kernels.winograd import suits
+    from azero.net.resnet import ResidualNet
+
+    use_winograd(module)
+    if plain_loss and type(module) is ResidualNet and suits(tuple(module.stem.weight.shape)):
+        fuse(module, spare_core)
 
 
 def trains_in_bf16(settings: ComputeSettings, device: str, runtime: Runtime | None) -> bool:

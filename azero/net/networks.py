@@ -129,6 +129,15 @@ def weights_of(network: nn.Module) -> dict[str, Array]:
     return {name: t.cpu().numpy().copy() for name, t in network.state_dict().items()}
 
 
+_HOOKS = [f"_{kind}_hooks" for kind in ("forward_pre", "forward", "backward_pre", "backward")]
+
+
+def has_hooks(*modules: nn.Module) -> bool:
+    """Tell whether somebody, such as a callback, has hooked into a layer of these modules."""
+    layers = [layer for module in modules for layer in module.modules()]
+    return any(getattr(layer, hooks) for layer in layers for hooks in _HOOKS)
+
+
 class Cost(NamedTuple):
     """The size of a network, and the work of one forward pass on one position."""
 

@@ -42,9 +42,12 @@ class Network(nn.Module):
 
     def heads(self, features: Tensor) -> dict[str, Tensor]:
         """Map the trunk's features to the outputs of all heads, by name."""
-        means = features.mean((2, 3))
-        summary = self.summary(torch.cat([means, features.amax((2, 3))], dim=1)).relu_()
+        means, maxima = self._pooled(features)
+        summary = self.summary(torch.cat([means, maxima], dim=1)).relu_()
         return self._run_heads(Features(features, means, summary), {})
+
+    def _pooled(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return features.mean((2, 3)), features.amax((2, 3))
 
     def _attach_usual_heads(self, game: Game, channels: int) -> None:
         self._head_sizes = Sizes(channels, summary=2 * channels)

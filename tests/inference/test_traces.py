@@ -67,7 +67,7 @@ def test_a_relu_tower_stays_in_8_bits_from_its_input_to_its_heads(style):
     checkpoint = checkpoint_of("Tower", GAME, style=style) if style else checkpoint_of(None, GAME)
     model = to_int8(
         fp32_session(checkpoint, GAME).model, GAME.encode_batch(states(64), True)
-    ).model(["logits", "value"])
+    )[0].model(["logits", "value"])
     operations = [node.op_type for node in model.graph.node]
     assert operations.count("QuantizeLinear") == operations.count("DequantizeLinear") == 1
     assert operations.count("QLinearAdd") == 2 and "Conv" not in operations

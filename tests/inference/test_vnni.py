@@ -59,7 +59,7 @@ def test_any_kind_of_shortcut_gives_what_the_module_gives(style, kind):
     torch.manual_seed(0)
     network, planes = Tower(style), np.random.default_rng(0).random((20, 16, 4, 4), np.float32)
     model = with_weights(trace(network, planes, game_of("4x4")).model, weights_of(network))
-    session = vnni_session(to_int8(model, planes), ["logits", "value"])
+    session = vnni_session(to_int8(model, planes)[0], ["logits", "value"])
     due = network(torch.from_numpy(planes))["logits"].numpy(force=True)
     error = abs(session(planes.transpose(0, 2, 3, 1))["logits"] - due).mean() / abs(due).mean()
     assert error < 0.04 and isinstance(session, kind)

@@ -87,6 +87,11 @@ class Program:
         zero = self.filled(0)
         return self._code.select(self._code.fcmp_ordered("<", vector, zero), zero, vector)
 
+    def where_positive(self, gate: Value, vector: Value) -> Value:
+        """Return the vector where `gate` is positive, and 0 elsewhere."""
+        zero = self.filled(0)
+        return self._code.select(self._code.fcmp_ordered(">", gate, zero), vector, zero)
+
     @contextlib.contextmanager
     def loop(
         self, stop: Value | int, step: int = 1, carried: list[Value] | None = None

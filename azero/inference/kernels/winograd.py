@@ -22,7 +22,9 @@ from azero.inference.kernels.tiling import Tiling, weight_transform
 
 _TILES_AT_ONCE = 36
 _TILES_IN_REGISTERS, _CHANNELS_IN_REGISTERS = 6, 4
-"""The rows of a block of sums. With two vectors to a row, it fits into sixteen registers."""
+"""The rows of a block of sums."""
+_SUMS_IN_REGISTERS = {8: 12, 16: 24}
+"""By the lanes of a vector. CPUs with the wider ones also have twice the registers."""
 _GAP = 16
 """Floats between one term's matrix and the next, so that they fall on different cache lines."""
 
@@ -61,13 +63,13 @@ class Shape(NamedTuple):
 
 
 @functools.cache
-def convolution(shape: Shape, adds_skip: bool, relu: bool) -> Callable[..., None]:
-    """Compile `run(B, scratch, boards, weights, bias, skip, out)`.
+def convolution(shape: Shape, adds_skip: bool, relu: bool, gated: bool) -> Callable[..., None]:
+    """Compile `run(B, scratch, boards, weights, bias, skip, gate, out)`.
 
-    The weights are terms, [terms, inputs, outputs]. `skip` is shaped like `out`.
+    The weights are terms, [terms, inputs, outputs]. `skip` and `gate` are shaped like `out`.
     """
-    code = _Kernel(shape, arrays=6)
-    _, boards, weights, bias, skip, out = code.arrays
+    code = _Kernel(shape, arrays=7)
+    _, boards, weights, bias, skip, gate, out = code.arrays
     with code.few_boards() as (first, tiles):
         code.spread(boards, first, tiles, shape.inputs, code.of_inputs, code.left)
         with code.loop(shape.tiling.terms) as term:
@@ -77,7 +79,8 @@ def convolution(shape: Shape, adds_skip: bool, relu: bool) -> Callable[..., None
                 code.at(code.right, 0, (term, shape.term_size)),
                 _Sizes(tiles, _TILES_IN_REGISTERS, shape.inputs),
             )
-        code.gather(out, first, tiles, bias, skip if adds_skip else None, relu)
+        finish = _Finish(bias, skip if adds_skip else None, relu, gate if gated else None)
+        code.gather(out, first, tiles, finish)
     return code.compile()
 
 
@@ -115,6 +118,15 @@ class _Sizes(NamedTuple):
     rows_at_once: int
     depth: Value | int
     """The products in each sum."""
+
+
+class _Finish(NamedTuple):
+    """What is done to the outputs, in this order."""
+
+    bias: Value
+    skip: Value | None
+    relu: bool
+    gate: Value | None
 
 
 class _Kernel(Program):
@@ -158,15 +170,15 @@ class _Kernel(Program):
                 for term, vector in enumerate(self._transformed(matrices, patch)):
                     self.store(self.at(its_terms, term * self.shape.term_size), vector)
 
-    def gather(
-        self, out: Value, first: Value, tiles: Value, bias: Value, skip: Value | None, relu: bool
-    ) -> None:
+    def gather(self, out: Value, first: Value, tiles: Value, finish: _Finish) -> None:
         """Transform the products back into tiles, and finish those."""
+        bias, skip, relu, gate = finish
         columns = self.tiling.columns
         channels, size = self.shape.outputs, self.shape.term_size
         with self.loop(tiles) as tile:
             cells = self._cells(out, first, tile, channels, 0, self.waste)
             skips = skip and self._cells(skip, first, tile, channels, 0, self.zeros)
+            gates = gate and self._cells(gate, first, tile, channels, 0, self.zeros)
             with self.loop(channels, self.lanes) as channel:
                 products = self.at(self.right, 0, (tile, channels), (channel, 1))
                 span = range(columns + 2)
@@ -182,6 +194,9 @@ class _Kernel(Program):
                     if skips:
                         vector = self.add(vector, self.load(self.at(skips[i][j], 0, (channel, 1))))
                     finished = self.relu(vector) if relu else vector
+                    if gates:
+                        opening = self.load(self.at(gates[i][j], 0, (channel, 1)))
+                        finished = self.where_positive(opening, finished)
                     self.store(self.at(cells[i][j], 0, (channel, 1)), finished)
 
     def product(
@@ -189,7 +204,9 @@ class _Kernel(Program):
     ) -> None:
         """Write or add `left @ right` to `out`. Those two have a column for each output channel."""
         columns = self.shape.outputs
-        width = math.gcd(columns, 2 * self.lanes)
+        most = _SUMS_IN_REGISTERS[self.lanes] // sizes.rows_at_once
+        vectors = max(count for count in range(1, most + 1) if columns // self.lanes % count == 0)
+        width = vectors * self.lanes
         block = list(product(range(sizes.rows_at_once), range(0, width, self.lanes)))
         with self.loop(columns, width) as column, self.loop(sizes.rows, sizes.rows_at_once) as row:
             corner = self.at(out, 0, (row, columns), (column, 1))
@@ -267,17 +284,28 @@ class Convolution:
         np.matmul(weight_transform(tiling), by_input, out=self._terms[:, :inputs].swapaxes(0, 1))
         self._bias = np.ascontiguousarray(bias, np.float32)
 
-    def __call__(self, boards: Array, skip: Array | None = None, relu: bool = False) -> Array:
-        """Return the convolution of `boards`, plus `skip`, and perhaps through a ReLU."""
+    def __call__(
+        self,
+        boards: Array,
+        skip: Array | None = None,
+        relu: bool = False,
+        gate: Array | None = None,
+    ) -> Array:
+        """Return the convolution of `boards`, plus `skip`, and perhaps through a ReLU.
+
+        It is 0 wherever a `gate` is not positive, as the gradient behind a ReLU is.
+        """
         shape = self._shape
         boards = _widened(boards)
         assert boards.shape[1:] == (shape.tiling.height, shape.tiling.width, shape.inputs)
         out = aligned(*boards.shape[:3], shape.outputs)
         if skip is not None and skip.shape != out.shape:
             skip = np.broadcast_to(skip, out.shape)
-        kernel = convolution(shape, skip is not None, relu)
+        kernel = convolution(shape, skip is not None, relu, gate is not None)
         added = out if skip is None else _widened(skip)
-        _run(kernel, shape, boards, self._terms, self._bias, added, out)
+        opening = out if gate is None else _widened(gate)
+        assert opening.shape == out.shape
+        _run(kernel, shape, boards, self._terms, self._bias, added, opening, out)
         return out
 
 

@@ -16,6 +16,7 @@ from azero.inference.onnx.winograd import WinogradSession
 from azero.net.checkpoint import Checkpoint
 
 _LEAST_STATES = 64
+_CELLS_FOR_RANGES = 3500
 """Too few miss the extremes."""
 
 
@@ -61,15 +62,17 @@ class OnnxEvaluator(NetworkEvaluator):
         """Go over to int8 if it is close to fp32 on these open states, or say why not."""
         if len(calibration) < _LEAST_STATES:
             return "too few positions are known"
-        planes = self.game.encode_batch(calibration[:MOST_STATES], self.config.features)
-        unseen, seen = planes[:HELD_OUT], planes[HELD_OUT:]
+        count = max(_LEAST_STATES, HELD_OUT + _CELLS_FOR_RANGES // self.game.board.cells)
+        planes = self.game.encode_batch(
+            calibration[: min(count, MOST_STATES)], self.config.features
+        )
         try:
-            outputs = [port.name for port in self._model.graph.output]
-            session = vnni_session(to_int8(self._model, seen), outputs)
-            rough = session(_channels_last(unseen))
+            graph, exact = to_int8(self._model, planes, HELD_OUT)
+            session = vnni_session(graph, list(exact))
+            rough = session(_channels_last(planes[:HELD_OUT]))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)
-        if are_close(rough, self.forward(unseen), self.game.survey(calibration[:HELD_OUT]).moves):
+        if are_close(rough, exact, self.game.survey(calibration[:HELD_OUT]).moves):
             self._session, self.runtime = session, "int8"
             return None
         return "its answers in 8 bits are too far off"

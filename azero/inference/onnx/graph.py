@@ -7,6 +7,7 @@ A *trace* is a graph without weights. Its inputs are `planes`, and each entry of
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,21 +28,25 @@ class Session:
     """A graph with its weights, ready to run."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # processes share the cores, and results ignore them
-        options.log_severity_level = 4  # errors are raised, so they need no log
-        # Else it converts the tower's 8 bits anew for each head.
-        options.add_session_config_entry("session.disable_quant_qdq", "1")
         self.model = model
         self.inputs = [port.name for port in model.graph.input]
         self.outputs = [port.name for port in model.graph.output]
-        content = model.SerializeToString()
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
     def __call__(self, *inputs: Array) -> Outputs:
         arrays = map(np.ascontiguousarray, inputs)
         results = self._session.run(None, dict(zip(self.inputs, arrays, strict=True)))
         return dict(zip(self.outputs, results, strict=True))
+
+    @cached_property
+    def _session(self) -> Any:
+        """Many a graph is only a step towards another, and never runs."""
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # processes share the cores, and results ignore them
+        options.log_severity_level = 4  # errors are raised, so they need no log
+        # Else it converts the tower's 8 bits anew for each head.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
+        content = self.model.SerializeToString()
+        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
 
 WEIGHT = "network."

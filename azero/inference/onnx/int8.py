@@ -12,6 +12,7 @@ import onnx
 from onnx import NodeProto
 
 from azero.base.arrays import Array
+from azero.inference.evaluator import Outputs
 from azero.inference.kernels.vnni import Convolution, Tower, suits
 from azero.inference.onnx.graph import (
     MICROSOFT,
@@ -34,16 +35,27 @@ from azero.inference.onnx.rewrite import (
 )
 
 
-def to_int8(model: onnx.ModelProto, planes: Array) -> Graph:
-    """Return the graph in int8, with ranges that suit `planes`. It takes them channels last."""
+def to_int8(model: onnx.ModelProto, planes: Array, held_out: int = 0) -> tuple[Graph, Outputs]:
+    """Return the graph in int8, with ranges that suit `planes`. It takes them channels last.
+
+    The first `held_out` positions set no range. Also return their outputs in fp32.
+    """
     rewrite = _Int8(folded(model))
     if not rewrite.tower:
         raise ValueError("int8 speeds up convolutions, and it has none")
     names = rewrite.to_sample()
-    sample = Session(rewrite.old.model(names))(planes)
+    outputs = [port.name for port in model.graph.output]
+    tensors = Session(rewrite.old.model(dict.fromkeys(names + outputs)))(planes)
+    tensors["planes"] = planes
+    sample = {name: _last_rows(tensors[name], len(planes), held_out) for name in [*names, "planes"]}
     if not all(np.isfinite(sample[name]).all() for name in names if name in rewrite.tower):
         raise ValueError("its activations are not finite")
-    return rewrite.run(sample | {"planes": planes})
+    return rewrite.run(sample), {name: tensors[name][:held_out] for name in outputs}
+
+
+def _last_rows(tensor: Array, positions: int, held_out: int) -> Array:
+    """Within a network, the first axis need not go by position."""
+    return tensor[held_out:] if tensor.shape[:1] == (positions,) else tensor
 
 
 class _Int8(Rewrite):

@@ -1,7 +1,5 @@
 """From an encoded batch to the gradients of its loss."""
 
-import contextlib
-
 import torch
 from torch import Tensor, nn
 
@@ -9,7 +7,7 @@ from azero.base.arrays import derive_seed
 from azero.base.errors import InputError
 from azero.base.machine import core_count
 from azero.games.game import Game
-from azero.inference.load import speed_up_training, trains_in_bf16
+from azero.inference.load import speed_up_training, trains_in_bf16, trains_with_winograd
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches, Tensors
@@ -47,17 +45,16 @@ class Gradients:
         self.loss = make_loss(config.loss, derive_seed(config.seed, "loss"))
         self.loss_module = self.loss if isinstance(self.loss, nn.Module) else nn.Module()
         self.weights = [*network.parameters(), *self.loss_module.to(self.device).parameters()]
-        self._aside: contextlib.AbstractContextManager[None] = contextlib.nullcontext()
 
     def speed_up(self) -> None:
-        """Use azero's own convolutions where they pay."""
+        """On a CPU, use azero's own convolutions where they pay."""
         config = self.config
-        if self.device.type == "cpu":
-            settings = config.trainer
-            spare_core = core_count() > (settings.processes or 1) * (settings.threads or 1)
-            spare_core &= not (config.net.classes or config.loss.target)  # they may nest passes
-            how = settings.winograd, settings.threads or 1, self._mixed
-            self._aside = speed_up_training(self.network, config.net, *how, spare_core)
+        threads = config.trainer.threads or 1
+        winograd = trains_with_winograd(config.net, config.trainer.winograd, threads, self._mixed)
+        if winograd and self.device.type == "cpu":
+            plain_loss = not (config.loss.target or config.net.classes)
+            spare_core = core_count() > (config.trainer.processes or 1) * threads
+            speed_up_training(self.network, plain_loss, spare_core)
 
     def compute(self, board: str, tensors: Tensors, share: float = 1.0) -> Tensors:
         """Give the weights new gradients, times the `share` of its batch that these samples are.
@@ -72,8 +69,7 @@ class Gradients:
         total = torch.stack(list(losses.values())).sum()
         for weight in self.weights:
             weight.grad = None
-        with self._aside:
-            (total if share == 1 else share * total).backward()
+        (total if share == 1 else share * total).backward()
         with torch.no_grad():
             logs = log_policy(outputs, batch)
             logged = losses | {"loss/total": total} | metrics

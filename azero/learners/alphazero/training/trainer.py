@@ -24,7 +24,7 @@ from azero.learners.alphazero.training.optimizer import learning_rate, make_opti
 from azero.learners.alphazero.training.team import Team
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
-from azero.net.networks import load_weights, weights_of
+from azero.net.networks import has_hooks, load_weights, weights_of
 
 _RATE_RAMP_STEPS = 30
 
@@ -152,7 +152,10 @@ class Trainer:
         config = self.config
         users = config.net.classes or config.loss.target or config.optimizer.target
         alone = self.gradients.device.type == "cuda" and self.team.size == 1
-        return alone and self.gradients.takes_one_path and not (users or _has_hooks(self.network))
+        weights = self.gradients.weights
+        hooked = any(w._backward_hooks or w._post_accumulate_grad_hooks for w in weights)
+        hooked |= has_hooks(self.network)
+        return alone and self.gradients.takes_one_path and not (users or hooked)
 
     def _recorded_step(self, work: _Work, rate: float) -> Tensors:
         """Do as `_step`, with a CUDA graph."""
@@ -196,15 +199,6 @@ class Trainer:
         restore_optimizer(self.optimizer, unnest("optimizer", state))
         self.steps = int(state.get("steps", 0))
         self.optimizer_began = int(state.get("optimizer_began", 0))
-
-
-def _has_hooks(network: nn.Module) -> bool:
-    """Tell whether a callback has hooked into a layer or a weight."""
-    for part in (*network.modules(), *network.parameters()):
-        kinds = ("forward_pre", "forward", "backward_pre", "backward", "post_accumulate_grad")
-        if any(getattr(part, f"_{kind}_hooks", None) for kind in kinds):
-            return True
-    return False
 
 
 T = TypeVar("T")
