@@ -11,6 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+import torch
 
 from azero.cli.train import COMMAND
 from azero.config.resolve import resolve
@@ -55,6 +56,11 @@ def fresh_checkpoint(game, seed=0):
     net = NetConfig(blocks=1, channels=8)
     about = Description(game=GameConfig(name=game.name), boards=[str(game.board)], network=net)
     return Checkpoint(about, weights_of(new_network(net, game, seed)))
+
+
+def batch_of(batches, window, rows):
+    drawn = batches.draw(window, rows, np.ones(len(rows), np.float32), np.random.default_rng(0))
+    return batches.on_device({k: torch.from_numpy(a) for k, a in batches.encode(drawn).items()})
 
 
 def json_lines(path):

@@ -103,9 +103,9 @@ class Learner(ABC):
     """The files of game records that it learns from. Its checkpoints name them."""
     learned_count = True
     """False if the game can be counted, but its network does not learn to foresee that."""
-    stores_beside = False
-    """Whether it may learn on while an iteration is judged and stored. Its `state` must then be a
-    copy, and it must write and delete its own files through `setup.writer`."""
+    may_lead = 0
+    """The iterations that it may learn while an earlier one is judged and stored. With any, its
+    `state` must be a copy, and it must write and delete its own files through `setup.writer`."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

@@ -13,6 +13,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
+from azero.workers.inference_server import GpuPool
 
 from azero.base.arrays import Array
 from azero.base.settings import flatten
@@ -25,7 +26,6 @@ from azero.inference.gpu.runner import padded_size
 from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
 from azero.net.checkpoint import Checkpoint, Description
 from azero.net.networks import new_network, weights_of
-from azero.workers.inference_server import GpuPool
 
 SETTINGS = {"game": {"name": "go"}, "device": "cuda", "net": {"blocks": 6, "channels": 128}}
 SETTINGS["selfplay"] = {"opening_plies": 100}  # so that games are at all stages from the start

@@ -65,9 +65,9 @@ def test_a_users_tower_runs_in_every_runtime_of_a_cpu(style, monkeypatch):
 @pytest.mark.parametrize("style", [None, *STYLES])
 def test_a_relu_tower_stays_in_8_bits_from_its_input_to_its_heads(style):
     checkpoint = checkpoint_of("Tower", GAME, style=style) if style else checkpoint_of(None, GAME)
-    model = to_int8(
-        fp32_session(checkpoint, GAME).model, GAME.encode_batch(states(64), True)
-    )[0].model(["logits", "value"])
+    model = to_int8(fp32_session(checkpoint, GAME).model, GAME.encode_batch(states(64), True))[
+        0
+    ].model(["logits", "value"])
     operations = [node.op_type for node in model.graph.node]
     assert operations.count("QuantizeLinear") == operations.count("DequantizeLinear") == 1
     assert operations.count("QLinearAdd") == 2 and "Conv" not in operations

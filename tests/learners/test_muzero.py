@@ -18,7 +18,7 @@ from azero.net.settings import NetConfig
 from azero.search.search import Search
 from azero.search.settings import SearchConfig
 from tests.frontends.conftest import app_for  # noqa: F401
-from tests.helpers import (
+from tests.helpers import batch_of, (
     TINY,
     assert_same_run,
     fresh_checkpoint,
@@ -55,8 +55,7 @@ def unrolled(game, actions, unroll):
     config = MuZeroSettings.parse(given)
     played = [Trajectory(game, samples, states[-1], returns, 1)]
     window = make_samples(ModelTargets(Targets(config)), [], played)[str(game.board)]
-    rows, weights = np.zeros(16, int), np.ones(16, np.float32)
-    return UnrolledBatches(game, config).make(window, rows, weights, np.random.default_rng(0))
+    return batch_of(UnrolledBatches(game, config), window, np.zeros(16, int))
 
 
 def test_a_search_calls_the_game_only_at_its_root(monkeypatch):

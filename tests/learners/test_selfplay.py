@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from azero.games.trajectory import Samples, Trajectory
-from azero.learners.alphazero.learner import selfplay_metrics
+from azero.learners.alphazero.metrics import Meter
 from azero.learners.alphazero.selfplay import jobs
-from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
+from azero.learners.alphazero.selfplay.source import GameSource
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.learner import Iteration
 from azero.net.heads.value import blended_outcome
@@ -15,20 +15,28 @@ from tests.helpers import fresh_checkpoint, game_of, settled
 
 
 def play(game, rounds, progress=0.0, **settings):
-    """Return the jobs, the games that ended, and the moves that were made."""
-    jobs = SelfPlayJobs(AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess())
+    """Return the source, the games that ended, and the moves that were made."""
+    source = GameSource(AlphaZeroSettings.parse({"device": "cpu"} | settings), [game], InProcess())
     network, games, moves = fresh_checkpoint(game), [], 0
     for number in range(1, rounds + 1):
-        games += jobs.finish(jobs.start(Iteration(number, progress, network, 0)))
-        moves += jobs.counts["moves"]
-    return jobs, games, moves
+        iteration = Iteration(number, progress, network, 0)
+        source.publish(iteration)
+        games += source.collect(iteration)
+        moves += source.counts["moves"]
+    return source, games, moves
+
+
+def open_positions(source):
+    going = np.concatenate([games.ids for games in source.open_games.values()])
+    parts = [part for boards in source.positions.kept.values() for part in boards.values()]
+    return sum(np.isin(part["game"], going).sum() for part in parts)
 
 
 @pytest.mark.parametrize("name", ["gumbel", "puct"])
 def test_each_trajectory_is_a_whole_game_and_no_move_is_dropped(name):
     game, search = game_of("4x4k3"), {"name": name, "simulations": 4, "forced_moves": False}
     jobs, games, moves = play(game, 6, search=search, selfplay={"games": 5, "moves": 3})
-    assert len(games) > 10 and moves == sum(map(len, games)) + jobs.jobs[0].games.played.size
+    assert len(games) > 10 and moves == sum(map(len, games)) + open_positions(jobs)
     for played in games:
         state, opening = game.start(), [action for action in played["opening"][0] if action >= 0]
         for action in opening:
@@ -73,7 +81,7 @@ def test_a_resigned_game_is_lost_and_checks_count_false_resignations():
     jobs, games, _ = play(game, 1, selfplay=selfplay | {"resign_check": 1.0}, **settings)
     doubts = [played["outcome"][:-1][played["search_value"][:-1] < 0] for played in games]
     false = np.mean([outcomes[0] != -1 for outcomes in doubts if len(outcomes)])
-    metrics = selfplay_metrics(games, jobs, type("Empty", (list,), {"total": 0})(), 0)
+    metrics = Meter(jobs).read(games, type("Empty", (list,), {"total": 0})(), 0)
     assert 0 < false < 1 and metrics["selfplay/false_resignations"] == pytest.approx(false)
     assert metrics["selfplay/resigned"] == 0
 
@@ -83,7 +91,7 @@ def test_int8_is_fitted_to_the_states_that_search_asks_about(monkeypatch, forced
     game, load, offered = game_of("5x5k4"), jobs.load_evaluator, []
 
     def noting(*arguments):
-        offered.append(arguments[-2]())
+        offered.append(arguments[-2] and arguments[-2]())
         return load(*arguments[:-2], lambda: offered[-1])
 
     monkeypatch.setattr(jobs, "load_evaluator", noting)
@@ -101,38 +109,13 @@ def test_td_lambda_by_hand():
     assert blended_outcome(trajectory, 1.0).tolist() == [1, -1]
 
 
-@pytest.fixture
-def with_a_gpu(monkeypatch):
-    monkeypatch.setattr("azero.config.resolve.resolve_device", lambda name: "cuda")
-
-
-def test_an_iteration_on_a_gpu_fits_the_window(with_a_gpu):
-    keys = "boards=[15x15k5] selfplay.jobs=16 replay.capacity=100000"
-    assert 128 < settled(keys).selfplay.games <= 100_000 / 4 / (16 * 8)
-    assert "131,072 moves" in jobs._overflow(settled(f"{keys} selfplay.games=1024"))[0]
-
-
-@pytest.mark.parametrize(
-    ("selfplay", "first"),
-    [
-        ({"jobs": 32}, 8),
-        ({"jobs": 1024}, 4),
-        ({"jobs": 1}, None),
-        ({"jobs": 32, "games": 64}, None),
-    ],
-)
-def test_many_jobs_begin_with_few_games_unless_those_are_given(with_a_gpu, selfplay, first):
-    keys = " ".join(f"selfplay.{key}={value}" for key, value in selfplay.items())
-    assert settled(f"boards=[8x8k5] budget.iterations=9 {keys}").selfplay.first_games == first
-
-
-def test_games_are_added_up_to_their_number_and_no_move_is_dropped():
-    game, selfplay = game_of("4x4k3"), {"first_games": 20, "games": 24, "moves": 2}
-    for rounds, due in (1, 20), (3, 22), (6, 24):
-        jobs, games, moves = play(game, rounds, search={"simulations": 2}, selfplay=selfplay)
-        going = jobs.jobs[0].games
-        assert len(going.states) == len(going.openings) == due
-        assert moves == sum(map(len, games)) + going.played.size
+def test_jobs_and_then_games_are_added_up_to_their_number_and_no_move_is_dropped():
+    game = game_of("4x4k3")
+    selfplay = {"first_jobs": 1, "jobs": 2, "first_games": 4, "games": 7, "moves": 2, "growth": 0.5}
+    for rounds, due in (2, [4]), (3, [4, 4]), (4, [6, 6]), (6, [7, 7]):
+        source, games, moves = play(game, rounds, search={"simulations": 2}, selfplay=selfplay)
+        assert [len(going.states) for going in source.open_games.values()] == due
+        assert moves == sum(map(len, games)) + open_positions(source)
         assert all((np.diff(played["ply"]) == 1).all() for played in games)
 
 

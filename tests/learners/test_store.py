@@ -3,7 +3,7 @@
 import numpy as np
 
 from azero.games.trajectory import Samples
-from azero.learners.alphazero.replay.buffer import Store
+from azero.learners.alphazero.replay.window import Store
 
 
 def test_a_moving_window_equals_plain_joins_and_is_seldom_copied():

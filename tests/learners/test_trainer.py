@@ -15,7 +15,7 @@ from azero.learners.alphazero.training.batch import Batches
 from azero.learners.alphazero.training.optimizer import learning_rate
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.net.networks import new_network, weights_of
-from tests.helpers import game_of, state_of
+from tests.helpers import batch_of, game_of, state_of
 
 
 def settings(**groups):
@@ -76,9 +76,7 @@ def test_a_symmetry_moves_the_policy_and_spatial_targets_with_the_state(board, c
     stones, legal = np.array([game.stones(s) for s in states]), game.survey(states).moves
     targets = {"stones": stones, "planes": np.stack([stones, -stones], 1), "legal": legal}
     samples = samples_of(states, game.tactics(states).moves, np.zeros(200), **targets)
-    batch = Batches(game, settings()).make(
-        samples, np.arange(200), np.ones(200), np.random.default_rng(0)
-    )
+    batch = batch_of(Batches(game, settings()), samples, np.arange(200))
     turned = batch.states.numpy()
     assert len(np.unique(turned, axis=0)) == count
     assert np.array_equal(batch.policy, game.tactics(turned).moves)
@@ -119,7 +117,7 @@ def test_a_loss_trains_its_own_weights_and_a_metric_is_only_logged(tmp_path):
     assert logged["metric/large"] == 100 and logged["loss/total"] == pytest.approx(terms)
     resumed = trainer_on(tmp_path, game, samples, loss=loss)[0]
     resumed.restore(weights_of(trainer.average), trainer.state())
-    assert resumed.loss.loss.scale == trainer.loss.loss.scale > 0
+    assert resumed.gradients.loss.loss.scale == trainer.gradients.loss.loss.scale > 0
 
 
 def test_winograd_learns_what_torch_learns(tmp_path):

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from azero.workers.inference_server import GpuPool, InferenceServer
 
 from azero.base.arrays import stream
 from azero.base.errors import AzeroError
@@ -23,7 +24,6 @@ from azero.learners.alphazero.training.trainer import prefetched
 from azero.learners.learner import Iteration
 from azero.net.networks import load_weights, new_network
 from azero.workers import inference_server
-from azero.workers.inference_server import GpuPool, InferenceServer
 from tests.helpers import TINY, fresh_checkpoint, game_of
 
 GAME = game_of("5x5k4")

@@ -37,7 +37,7 @@ class AlphaZero(Learner):
         require_memory(self.config, setup.games)
         self.source, self.targets, self.trainer = self._parts(setup)
         setup.closing.callback(self.trainer.team.close)
-        self.stores_beside = self.source.plays_ahead
+        self.may_lead = self.config.selfplay.lag - 1 if self.source.plays_ahead else 0
         self.meter = Meter(self.source)
         self.buffer = ReplayBuffer(setup.folder / "replay", self.config, setup.writer)
         self.pretraining = WarmUpOnRecords(setup)
@@ -122,7 +122,7 @@ class AlphaZero(Learner):
     def state(self) -> dict[str, Array]:
         targets = nest("targets", store_attributes(self.targets))
         state = self.source.state() | targets | self.buffer.state() | self.trainer.state()
-        return copy.deepcopy(state) if self.stores_beside else state
+        return copy.deepcopy(state) if self.may_lead else state
 
     def restore(self, weights: Mapping[str, Array], state: Mapping[str, Array]) -> list[str]:
         self.trainer.restore(weights, state)

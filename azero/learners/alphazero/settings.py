@@ -31,13 +31,16 @@ _FEW_CORES = 4
 """With more, some jobs should wait their turn, or a slow one would leave other workers idle."""
 _FIRST_GAMES_IN_A_JOB = 32
 """With fewer, a job's time goes into loading its network."""
+_LONG_RUN = {"minutes": 1, "iterations": 100, "evaluations": 1_000_000}
+_LONG_LAG = 4
+"""Enough to bridge most probes and gates."""
 _QUICK_GROWTH = 0.05
 _UNDER_WAY = 0.05
 """The share of a run's positions so far that may be played, but not yet learned from."""
 _GAMES_PER_BATCH_SIZE = 2 * _CPU_GAMES
 _MOST_BATCH_GROWTH = 4
 _MOST_TRAINERS = 8
-_CELLS_PER_TRAINER = 5000
+_CELLS_PER_TRAINER = 10_000
 """A process should get so many of a batch's cells, for the default network. Each step costs it
 about as much again, whatever its share."""
 
@@ -47,6 +50,15 @@ def _jobs(run: Any, games: Sequence[Game]) -> int:
     cores = core_count()
     wanted = 2 * cores if cores > _FEW_CORES else jobs_at_once(run.device)
     return _for_each_board(max(2, wanted), run)
+
+
+def _lag(run: Any, games: Sequence[Game]) -> int:
+    """In a short run, fresh weights are worth more than the waits that they cost."""
+    budget = run.budget
+    limits = [(getattr(budget, key), least) for key, least in _LONG_RUN.items()]
+    is_short = any(limit and limit < least for limit, least in limits)
+    ends_early = budget.until_perfect and all(game.solvable for game in games)
+    return run.selfplay.lag if is_short or ends_early else _LONG_LAG
 
 
 def _for_each_board(jobs: int, run: Any) -> int:
@@ -205,9 +217,10 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
     """Self-play is split into so many jobs, and each plays one board. auto: one for each core but
     at least 2, and twice as many with CUDA or over 4 cores."""
-    lag: int = Field(default=2, ge=1, le=16)
-    """The games of iteration n use the weights of iteration n - lag. With 1, the workers wait for
-    each other, the gate and the disk in every iteration."""
+    lag: Annotated[int, Follows("the budget", _lag)] = Field(default=2, ge=1, le=16)
+    """The games of iteration n use the weights of iteration n - lag, so that self-play, training and
+    judging need not wait for each other. Unless you set it, it is 4 if the budget is at least a
+    minute, 100 iterations or a million evaluations."""
     first_jobs: Annotated[Auto[int], Follows("the machine", _first_jobs, late=True)] = Field(
         default=None, ge=1, le=4096
     )
