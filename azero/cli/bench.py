@@ -4,6 +4,7 @@ import itertools
 import json
 import time
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pydantic import Field
@@ -68,7 +69,12 @@ class Timing(NamedTuple):
     device_busy_share: float | None
 
 
-def time_selfplay(source: GameSource, player: Checkpoint, least_seconds: float) -> Timing:
+def time_selfplay(
+    source: GameSource,
+    player: Checkpoint,
+    least_seconds: float,
+    when_warm: Callable[[], None] = lambda: None,
+) -> Timing:
     """Warm up, and then play whole rounds for at least so long.
 
     No game is under way at either end, so that the counts and the times are of the same work.
@@ -91,6 +97,7 @@ def time_selfplay(source: GameSource, player: Checkpoint, least_seconds: float) 
 
     play(0, _WARM_UP_ROUNDS)
     source.discard()
+    when_warm()
     busy_before = source.workers.device_seconds()
     cpu_before = cpu_seconds()
     began = time.perf_counter()

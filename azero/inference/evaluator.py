@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 Outputs = dict[str, Array]
 Run = Callable[[Array], Outputs]
 """From planes to the network's outputs, by name."""
+Pending = Callable[[], tuple[Outputs, float]]
+"""Waits for a batch. It returns the outputs, and the seconds that the device has spent on them."""
 
 CELLS_PER_CALL = {"cpu": 2**13, "cuda": 2**20, "mps": 2**18}
 """Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""

@@ -1,6 +1,7 @@
 """A pool whose workers leave their networks to an inference server on each GPU."""
 
 import logging
+import os
 import socket
 import threading
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from azero.base.errors import AzeroError
 from azero.inference.device import fault_of
 from azero.inference.load import batch_runner, use_server
 from azero.workers.pool import Pool
+from azero.workers.server.channel import socket_pair
 from azero.workers.server.link import Link, death
 from azero.workers.server.loop import InferenceServer
 from azero.workers.server.networks import MakeRunner, Networks
@@ -46,6 +48,11 @@ class GpuPool(Pool):
         server = self._usable[worker % len(self._usable)]
         return partial(_link_to, server.door.fileno(), ["cuda", server.device])
 
+    def server_ids(self) -> list[int]:
+        """Return the ids of the servers' processes."""
+        own = [server for server in self._usable if isinstance(server, _ServerProcess)]
+        return [server.process.submit(os.getpid).result() for server in own]
+
     def device_seconds(self) -> float:
         return sum(server.busy_seconds() for server in self._usable) / len(self._usable)
 
@@ -64,14 +71,10 @@ def _link_to(door: int, devices: Sequence[str]) -> None:
         use_server(device, link.start)
 
 
-def _new_door() -> tuple[socket.socket, socket.socket]:
-    return socket.socketpair(type=socket.SOCK_SEQPACKET)
-
-
 class _ServerProcess:
     def __init__(self, device: str, make_runner: MakeRunner) -> None:
         self.device = device
-        self.door, self._inside = _new_door()
+        self.door, self._inside = socket_pair()
         self.process = Pool(1, niceness=0, files=[self._inside.fileno()])
         self._started = self.process.submit(
             partial(_start, self._inside.fileno(), device, make_runner)
@@ -114,7 +117,7 @@ class _ServerThread:
 
     def __init__(self, device: str, make_runner: MakeRunner) -> None:
         self.device = device
-        self.door, inside = _new_door()
+        self.door, inside = socket_pair()
         self._server = InferenceServer(inside, Networks(device, make_runner))
         threading.Thread(target=self._server.serve, daemon=True).start()
 

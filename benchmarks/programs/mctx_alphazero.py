@@ -1,6 +1,6 @@
 """AlphaZero on mctx + pgx, for Connect Four: `MINUTES SHARES POSITIONS`.
 
-It trains for MINUTES on all cores. It prints as JSON its mistakes in POSITIONS, with 32
+It trains for MINUTES on a GPU or all cores. It prints as JSON its mistakes in POSITIONS, with 32
 simulations, after each of the SHARES of that time and at the end. To be a fair rival it has the
 general methods that azero has: a replay window, mirrored samples, random openings, values from the
 search, Muon, and a falling learning rate. Compiling is not charged to it.
@@ -134,9 +134,10 @@ def train(recipe: Recipe, minutes: float) -> dict[float, Any]:
 
     The clock starts after the second iteration, when all is compiled.
     XLA keeps little more than one core busy with each of its devices. So each core gets a device
-    for self-play, and the trainer works on one more meanwhile.
+    for self-play, and the trainer works on one more meanwhile. A GPU does both.
     """
-    _, *actors = jax.devices("cpu")
+    on_gpu = jax.default_backend() == "gpu"
+    actors = jax.devices()[:1] if on_gpu else jax.devices("cpu")[1:]
     weights = new_weights(recipe.blocks, recipe.channels, recipe.seed)
     key, rng = jax.random.key(recipe.seed), np.random.default_rng(recipe.seed)
     start = jax.vmap(GAME.init)(jax.random.split(key, recipe.games)), np.zeros(recipe.games, "i4")
@@ -188,7 +189,8 @@ def mistake_rates(networks: list[Any], positions: Path) -> list[float]:
 
 
 def main(minutes: str, shares: str, positions: str) -> None:
-    history = train(Recipe(), float(minutes))
+    recipe = Recipe(games=1024, batch=512) if jax.default_backend() == "gpu" else Recipe()
+    history = train(recipe, float(minutes))
     times = np.array(list(history))
     wanted = times[-1] * np.array([*map(float, shares.split(",")), 1])
     chosen = [float(times[abs(times - moment).argmin()]) for moment in wanted]

@@ -1,6 +1,7 @@
 """What runs the network: the runtimes of a CPU, and the server of a simulated GPU."""
 
 import json
+from functools import partial
 from typing import Any
 
 from benchmarks.benchmark import Benchmark, Figures, Row
@@ -11,6 +12,8 @@ H100_FLOPS = 989e12
 """NVIDIA's figure for an H100 SXM, in 16 bits."""
 POSITION_FLOPS = 2 * 12 * 81 * 9 * 128 * 128
 """Twelve 3x3 layers of 128 channels on 9x9, with a multiply and an add as two."""
+SHARE_OF_PEAK = 0.4
+"""What convolutions of this size may reach. It is a guess."""
 CORES = 16
 
 
@@ -23,20 +26,31 @@ def runtime_texts(figures: Figures) -> dict[str, str]:
     return {"table": table(["work and runtime", "positions a second"], rows)}
 
 
-def simulated_device(bench: Workbench) -> dict[str, Any]:
-    return json.loads(bench.run("python -m benchmarks.programs.simulated_gpu"))
+def simulated_device(work: str, bench: Workbench) -> dict[str, Any]:
+    printed = bench.run(f"python -m benchmarks.programs.simulated_gpu {work}")
+    return json.loads(printed.splitlines()[-1])
 
 
 def gpu_texts(figures: Figures) -> dict[str, str]:
-    served = figures["server"]
-    cost = served["cpu_seconds_per_evaluation"]
-    row = [f"{served['busy_share']:.0%}", f"{served['evaluations_per_second']:,.0f}"]
-    header = ["device busy", "evaluations a second", "µs of CPU time for each"]
-    fed = CORES / cost
+    rows = []
+    for work, label in ("selfplay", "self-play alone"), ("run", "a whole run"):
+        measured = figures[work]
+        costs = [f"{measured[part]:.1f}" for part in ("workers_us", "server_us", "main_us")]
+        rate, busy = measured["evaluations_per_second"], measured["busy_share"]
+        rows.append([label, f"{rate:,.0f}", f"{busy:.0%}", *costs])
+    header = ["work", "evaluations a second", "device busy"]
+    header += ["µs in the workers", "in the server", "in the main process"]
+    alone, run = figures["selfplay"], figures["run"]
+    cost = (alone["workers_us"] + alone["server_us"]) / 1e6
+    h100 = SHARE_OF_PEAK * H100_FLOPS / POSITION_FLOPS
     return {
-        "table": table(header, [[*row, f"{1e6 * cost:.0f}"]]),
-        "fed": f"{round(fed, -3):,.0f}",
-        "share": f"{fed * POSITION_FLOPS / H100_FLOPS:.0%}",
+        "table": table(header, rows),
+        "h100": f"{round(h100, -5):,.0f}",
+        "share_of_peak": f"{SHARE_OF_PEAK:.0%}",
+        "cores": f"{h100 * cost:.0f}",
+        "fed": f"{round(CORES / cost, -4):,.0f}",
+        "server": f"{round(1e6 / alone['server_us'], -4):,.0f}",
+        "main": f"{round(1e6 / run['main_us'], -4):,.0f}",
     }
 
 
@@ -49,6 +63,6 @@ RUNTIMES = Benchmark(
 SIMULATED_GPU = Benchmark(
     "simulated_gpu",
     "the CPU time that feeds a simulated GPU",
-    [Row("server", simulated_device)],
+    [Row(work, partial(simulated_device, work)) for work in ("selfplay", "run")],
     gpu_texts,
 )

@@ -18,9 +18,10 @@ from azero.net.settings import NetConfig
 from azero.search.search import Search
 from azero.search.settings import SearchConfig
 from tests.frontends.conftest import app_for  # noqa: F401
-from tests.helpers import batch_of, (
+from tests.helpers import (
     TINY,
     assert_same_run,
+    batch_of,
     fresh_checkpoint,
     game_of,
     json_lines,

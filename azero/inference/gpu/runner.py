@@ -1,7 +1,8 @@
 """Run a Program with torch: each batch as it comes, or merged ones for an inference server."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 
 from azero.base.arrays import Array
 from azero.inference.device import own_device, switch_off_tf32
-from azero.inference.evaluator import Outputs, Program
+from azero.inference.evaluator import Outputs, Pending, Program
 from azero.inference.gpu.graphs import Graphed, Tensors
 from azero.net.networks import load_weights
 
@@ -62,23 +63,50 @@ class BatchRunner(TorchRunner):
     """Pads each batch to one of a few sizes. On CUDA, the network has a graph for each."""
 
     def __init__(self, program: Program, device: str) -> None:
+        """All its calls must come from the thread that makes it."""
+        self._on_cuda = device.startswith("cuda")
+        if self._on_cuda:  # a new thread starts on the first GPU, and would open a context there
+            torch.cuda.set_device(device)
         super().__init__(program, device)
-        self._on_cuda = self.device.type == "cuda"
+        self._spare_batches = defaultdict[Hashable, list[tuple[Tensor, Array]]](list)
         self._run: Callable[[Tensors], Tensors] | None = None
 
     def load(self, program: Program) -> None:
         """Take other weights in place, so that the graphs stay valid."""
         load_weights(self.module, program.weights)
 
+    def launch(self, parts: Sequence[Array]) -> Pending:
+        """Queue several arrays of planes as one batch. They may be overwritten afterwards."""
+        first = parts[0]
+        count = sum(map(len, parts))
+        layout = (padded_size(count), *first.shape[1:]), first.dtype, first.flags.c_contiguous
+        spares = self._spare_batches[layout]
+        batch, rows = spares.pop() if spares else self._new_batch(layout[0], first)
+        np.concatenate(parts, out=rows[:count])
+        rows[count:] = rows[0]  # a real position, as a user's network may fail on zeros
+        pending = self._queue(batch)
+
+        def wait() -> tuple[Outputs, float]:
+            answer = pending()
+            spares.append((batch, rows))
+            return answer
+
+        return wait
+
+    def _new_batch(self, shape: tuple[int, ...], like: Array) -> tuple[Tensor, Array]:
+        """Return memory from which the device can copy while this thread goes on."""
+        model = torch.from_numpy(like)
+        order = torch.contiguous_format if like.flags.c_contiguous else torch.channels_last
+        batch = torch.empty(shape, dtype=model.dtype, memory_format=order, pin_memory=self._on_cuda)
+        return batch, batch.numpy()
+
     @torch.no_grad()
-    def launch(self, parts: Sequence[Array]) -> Callable[[], tuple[Outputs, float]]:
-        """Queue the copies and the network. Return what waits for the outputs and their time."""
-        batch = self.merge(parts)
+    def _queue(self, batch: Tensor) -> Pending:
+        """Queue the copies and the network."""
         if not self._on_cuda:
             began = time.perf_counter()
             answer = _arrays(self._eagerly({"planes": batch})), time.perf_counter() - began
             return lambda: answer
-        torch.cuda.set_device(self.device)
         self._run = self._run or self._quickest_way(batch)
         start, end = (torch.cuda.Event(enable_timing=True, blocking=True) for _ in range(2))
         start.record()
@@ -91,21 +119,6 @@ class BatchRunner(TorchRunner):
             return _arrays(on_cpu), start.elapsed_time(end) / 1000
 
         return wait
-
-    def merge(self, parts: Sequence[Array]) -> Tensor:
-        """Copy the parts into one batch, which has their order in memory."""
-        first = torch.from_numpy(parts[0])
-        count = sum(map(len, parts))
-        batch = torch.empty(
-            (padded_size(count), *first.shape[1:]),
-            dtype=first.dtype,
-            memory_format=torch.contiguous_format if first.is_contiguous() else torch.channels_last,
-            pin_memory=self._on_cuda,
-        )
-        rows = batch.numpy()
-        np.concatenate(parts, out=rows[:count])
-        rows[count:] = rows[0]  # a real position, as a user's network may fail on zeros
-        return batch
 
     def _quickest_way(self, batch: Tensor) -> Callable[[Tensors], Tensors]:
         if not self.program.built_in:

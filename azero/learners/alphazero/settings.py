@@ -31,13 +31,12 @@ _FEW_CORES = 4
 """With more, some jobs should wait their turn, or a slow one would leave other workers idle."""
 _FIRST_GAMES_IN_A_JOB = 32
 """With fewer, a job's time goes into loading its network."""
-_LONG_RUN = {"minutes": 1, "iterations": 100, "evaluations": 1_000_000}
-_LONG_LAG = 4
+_BUDGET_PER_LAG = {"minutes": 0.25, "iterations": 25, "evaluations": 250_000}
+_LONGEST_LAG = 4
 """Enough to bridge most probes and gates."""
 _QUICK_GROWTH = 0.05
 _UNDER_WAY = 0.05
 """The share of a run's positions so far that may be played, but not yet learned from."""
-_GAMES_PER_BATCH_SIZE = 2 * _CPU_GAMES
 _MOST_BATCH_GROWTH = 4
 _MOST_TRAINERS = 8
 _CELLS_PER_TRAINER = 10_000
@@ -55,10 +54,11 @@ def _jobs(run: Any, games: Sequence[Game]) -> int:
 def _lag(run: Any, games: Sequence[Game]) -> int:
     """In a short run, fresh weights are worth more than the waits that they cost."""
     budget = run.budget
-    limits = [(getattr(budget, key), least) for key, least in _LONG_RUN.items()]
-    is_short = any(limit and limit < least for limit, least in limits)
+    limits = [(getattr(budget, key), unit) for key, unit in _BUDGET_PER_LAG.items()]
+    lag = min(int(limit / unit) for limit, unit in limits if limit)
+    least = 2 if run.selfplay.jobs > _FEW_CORES else 1
     ends_early = budget.until_perfect and all(game.solvable for game in games)
-    return run.selfplay.lag if is_short or ends_early else _LONG_LAG
+    return least if ends_early else max(least, min(lag, _LONGEST_LAG))
 
 
 def _for_each_board(jobs: int, run: Any) -> int:
@@ -131,7 +131,8 @@ def _trainers(run: Any, games: Sequence[Game]) -> int:
 
 
 def _trainer_threads(run: Any, games: Sequence[Game]) -> int:
-    return max(1, core_count() // 3 // int(run.trainer.processes or 1))
+    cores = core_count() // 3 if run.device == "cpu" else 1
+    return max(1, cores // int(run.trainer.processes or 1))
 
 
 def _capacity(run: Any, games: Sequence[Game]) -> int:
@@ -217,10 +218,10 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
     """Self-play is split into so many jobs, and each plays one board. auto: one for each core but
     at least 2, and twice as many with CUDA or over 4 cores."""
-    lag: Annotated[int, Follows("the budget", _lag)] = Field(default=2, ge=1, le=16)
-    """The games of iteration n use the weights of iteration n - lag, so that self-play, training and
-    judging need not wait for each other. Unless you set it, it is 4 if the budget is at least a
-    minute, 100 iterations or a million evaluations."""
+    lag: Annotated[int, Follows("the budget", _lag)] = Field(default=1, ge=1, le=16)
+    """The games of iteration n use the weights of iteration n - lag, so that self-play, training
+    and judging need not wait for each other. Unless you set it, it is 4, or less if the budget is
+    under a minute, 100 iterations or a million evaluations."""
     first_jobs: Annotated[Auto[int], Follows("the machine", _first_jobs, late=True)] = Field(
         default=None, ge=1, le=4096
     )
@@ -304,8 +305,8 @@ class TrainerConfig(ComputeSettings, DecaySettings):
     max_batch_size: Annotated[
         Auto[int], Follows("the machine", _max_batch_size, unless="trainer.batch_size")
     ] = Field(default=None, ge=1, le=65_536)
-    """The batch doubles when 512 games are in progress, again at 1024, and so on up to this size.
-    auto: 512 with a GPU or over 4 cores. It does not grow on others, or if you set its size."""
+    """The batch doubles, up to this size, whenever the games in progress have doubled beyond those
+    of two cores. auto: 512 with a GPU or over 4 cores, unless you set trainer.batch_size."""
     processes: Annotated[Auto[int], Trait.FREE, Follows("the machine", _trainers)] = Field(
         default=None, ge=1, le=64
     )
@@ -314,7 +315,7 @@ class TrainerConfig(ComputeSettings, DecaySettings):
     threads: Annotated[
         Auto[int], Trait.FREE, Follows("the machine", _trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)
-    """The CPU threads of each of those. auto: a third of the cores, shared among them."""
+    """The CPU threads of each of those. auto: on a CPU they share a third of the cores."""
     reuse: float = Field(default=2.0, gt=0, le=1000)
     """How often a sample is drawn, on average."""
     symmetries: bool = True
@@ -384,7 +385,8 @@ class AlphaZeroSettings(LearnerSettings):
 
     def batch_size_in(self, iteration: int) -> int:
         games = self.selfplay.jobs_in(iteration) * self.selfplay.games_in(iteration)
-        doublings = max(1, games // _GAMES_PER_BATCH_SIZE).bit_length() - 1
+        on_two_cores = _for_each_board(2, self) * _CPU_GAMES
+        doublings = max(1, games // on_two_cores).bit_length() - 1
         size = self.trainer.batch_size
         return min(size << doublings, self.trainer.max_batch_size or size)
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import pickle
 import socket
 import weakref
 from functools import cached_property
@@ -15,7 +14,7 @@ from azero.base.errors import AzeroError
 from azero.base.jit import bare_kernel
 from azero.inference.evaluator import Outputs, Program, Run
 from azero.workers.messages import pack
-from azero.workers.server.channel import Channel, Place
+from azero.workers.server.channel import Channel, place_like
 from azero.workers.server.loop import OPEN, RUN
 
 
@@ -52,21 +51,21 @@ class Link:
             raise death() from None
 
     def _run(self, number: int, planes: Array, dtype: str) -> Outputs:
-        place = Place.like(planes, dtype)
+        *_, channels_last = place = place_like(planes, dtype)
         shared = self._channel.view(place)
         if planes.dtype == np.float32 and dtype == "f2":
-            order = (0, 2, 3, 1) if place.channels_last else (0, 1, 2, 3)
+            order = (0, 2, 3, 1) if channels_last else (0, 1, 2, 3)
             singles, halves = planes.transpose(order).ravel(), shared.transpose(order).ravel()
             to_half(singles.view(np.uint32), halves.view(np.uint16))
         else:
             shared[...] = planes
-        places = self._ask(RUN, number, *place)
+        places = self._ask(RUN, number, place)
         return {name: self._channel.view(place).copy("K") for name, place in places.items()}
 
     def _ask(self, *request: Any) -> Any:
         try:
-            self._channel.messages.send_bytes(pickle.dumps(request, pickle.HIGHEST_PROTOCOL))
-            result, error = self._channel.messages.recv()
+            self._channel.send(request)
+            result, error = self._channel.receive()
         except (OSError, EOFError):
             raise death() from None
         if error:

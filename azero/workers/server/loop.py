@@ -11,10 +11,10 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from azero.base.arrays import Array
-from azero.inference.evaluator import CELLS_PER_CALL
+from azero.inference.evaluator import CELLS_PER_CALL, Pending
 from azero.workers.messages import Message, opened, worded
-from azero.workers.server.channel import Channel, Place
-from azero.workers.server.networks import Network, Networks, Pending
+from azero.workers.server.channel import Channel
+from azero.workers.server.networks import Network, Networks
 
 OPEN, RUN = range(2)
 """The kinds of request."""
@@ -29,7 +29,7 @@ class _Worker:
 
     def reply(self, result: Any = None, error: Exception | None = None) -> None:
         with contextlib.suppress(OSError):  # the next read finds that it has gone
-            self.channel.messages.send((result, error))
+            self.channel.send((result, error))
 
 
 class _Request(NamedTuple):
@@ -78,12 +78,12 @@ class InferenceServer:
                 self._admit()
                 continue
             try:
-                kind, number, *details = worker.channel.messages.recv()
+                kind, number, *details = worker.channel.receive()
             except (EOFError, OSError):
                 self._dismiss(worker)
                 continue
             if kind == RUN:
-                planes = worker.channel.view(Place(*details))
+                planes = worker.channel.view(*details)
                 requests.append(_Request(worker, worker.networks[number], planes))
             else:
                 self._open(worker, number, *details)
@@ -91,12 +91,12 @@ class InferenceServer:
 
     def _admit(self) -> None:
         if channel := Channel.accept(self._door):
-            self._selector.register(channel.messages, selectors.EVENT_READ, _Worker(channel))
+            self._selector.register(channel.socket, selectors.EVENT_READ, _Worker(channel))
         else:
             self._door.close()
 
     def _dismiss(self, worker: _Worker) -> None:
-        self._selector.unregister(worker.channel.messages)
+        self._selector.unregister(worker.channel.socket)
         worker.channel.close()
         for network in worker.networks.values():
             self.networks.release(network)
@@ -144,7 +144,7 @@ class InferenceServer:
         for request in batch:
             rows = slice(first, first + len(request.planes))
             first = rows.stop
-            if not request.worker.channel.messages.closed:
+            if request.worker.channel.socket.fileno() >= 0:  # else its worker has gone
                 own = {name: output[rows] for name, output in outputs.items()}
                 request.worker.reply(request.worker.channel.write(own))
 

@@ -5,13 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from azero.base.arrays import Array
-from azero.inference.evaluator import Outputs, Program
+from azero.inference.evaluator import Pending, Program
 
 _SPARE_NETWORKS = 4
 """So many of each kind stay on the device when no worker uses them, to take the next weights."""
-
-Pending = Callable[[], tuple[Outputs, float]]
-"""Waits for a batch. It returns the outputs, and the seconds that the device has spent on them."""
 
 
 class Runner(Protocol):

@@ -81,7 +81,9 @@ class ReplayBuffer:
         """Store an iteration's samples, and forget those that leave the window."""
         for samples in boards.values():
             samples["game"] += self.games
-        as_played = copy.deepcopy(boards)  # the Replay may change them
+        as_played = {board: Samples(samples) for board, samples in boards.items()}
+        if self.config.replay.target:  # it may change them before they are written
+            as_played = copy.deepcopy(as_played)
         path = self._path(iteration)
         self._writer.write(partial(write_replay_file, path, self.config.game.label, as_played))
         self.games = 1 + max(int(samples["game"].max()) for samples in boards.values())
