@@ -44,7 +44,7 @@ class Result(NamedTuple):
 
 
 def game_of(board, name="in_a_row"):
-    return make_games(GameConfig(name=name), [board])[0]
+    return make_games(GameConfig(name=name), [board] if board else [])[0]
 
 
 def state_of(game, moves):

@@ -33,16 +33,16 @@ class Exam:
     @classmethod
     def solve(cls, game: Game, seed: int) -> "Exam":
         """Solve every position of a small board, or a seeded sample from random games."""
-        return cls.of_everything(game) or cls._of(game, _sample(game, stream(seed, "exam")), False)
+        return cls.of_everything(game) or cls.of(game, _sample(game, stream(seed, "exam")), False)
 
     @classmethod
     def of_everything(cls, game: Game) -> "Exam | None":
         """Solve every position, or return None if there are over SMALL_GAME."""
         positions = all_positions(game, SMALL_GAME)
-        return cls._of(game, positions, True) if positions else None
+        return cls.of(game, positions, True) if positions else None
 
     @classmethod
-    def _of(cls, game: Game, positions: Positions, complete: bool) -> "Exam":
+    def of(cls, game: Game, positions: Positions, complete: bool = False) -> "Exam":
         moves = game.survey(positions.states).moves
         return cls(game, positions, _mistakes(game, positions.states, moves), complete)
 

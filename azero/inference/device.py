@@ -96,7 +96,7 @@ def _gpus() -> list[str]:
 def _best_device() -> str:
     if "torch" not in sys.modules and importlib.metadata.version("torch").endswith("+cpu"):
         return "cpu"  # so the workers can start before torch is loaded
-    faults = []
+    faults: list[str] = []
     device = "cpu"
     for gpu in _gpus():  # a try opens a context, so each other GPU is left to its own server
         if not (fault := fault_of(gpu)):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from azero.base.plugins import naming_own_code
 
@@ -50,6 +50,9 @@ class Workers(AbstractContextManager["Workers"]):
 
     def close(self) -> None:
         """Stop at once, with any tasks that still run."""
+
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

@@ -1,6 +1,6 @@
 """The trainer's samples a second, with one process on one core and with two: `OVERRIDE ...`.
 
-They take turns on the same batches of random positions. It also prints how far their weights part.
+They take turns on the same batches of random positions.
 """
 
 import json
@@ -19,7 +19,7 @@ from azero.games.positions import random_positions
 from azero.games.trajectory import Samples, sparse_policy
 from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.training.trainer import Trainer
-from azero.net.networks import new_network, weights_of
+from azero.net.networks import new_network
 from benchmarks.programs.large_machine import settings_on
 
 POSITIONS = 2000
@@ -38,7 +38,6 @@ def main(*overrides: str) -> None:
     samples = Samples(states=states, value=values, game=np.arange(POSITIONS))
     samples |= sparse_policy(policy / policy.sum(axis=1, keepdims=True))
     one, two = (Trainer(new_network(config.net, game, 0), [game], its) for its in configs)
-    first = weights_of(one.network)
     draws = STEPS * config.trainer.batch_size
     rates: dict[int, list[float]] = {1: [], 2: []}
     with tempfile.TemporaryDirectory() as folder, closing(two.team):
@@ -49,12 +48,7 @@ def main(*overrides: str) -> None:
                 began = time.perf_counter()
                 trainer.fit(buffer, draws, 0.0, stream(turn))
                 rates[trainer.team.size] += [draws / (time.perf_counter() - began)] * (turn > 0)
-    start, alone, shared = (
-        np.concatenate([array.ravel() for array in weights.values()])
-        for weights in (first, weights_of(one.network), weights_of(two.network))
-    )
-    apart = float(np.linalg.norm(shared - alone) / np.linalg.norm(alone - start))
-    print(json.dumps({"one": rates[1], "two": rates[2], "apart": apart}))
+    print(json.dumps({"one": rates[1], "two": rates[2]}))
 
 
 if __name__ == "__main__":

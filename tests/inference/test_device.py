@@ -15,30 +15,36 @@ def gpus(monkeypatch):
     """Install GPUs: True for one that works, False for one that torch has no kernels for."""
 
     def install(*working):
+        tried = []
+
         def ones(*shape, device):
+            tried.append(device)
             if not working[torch.device(device).index]:
                 raise RuntimeError("CUDA error: no kernel image is available\nCUDA kernel errors")
             return torch.zeros(*shape) + 1
 
         monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(working))
         monkeypatch.setattr(torch.cuda, "device_count", lambda: len(working))
+        monkeypatch.setattr(torch.cuda, "set_device", str)
         monkeypatch.setattr(torch, "ones", ones)
+        return tried
 
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
     return install
 
 
 def test_workers_share_the_gpus(gpus, monkeypatch):
-    gpus(True, True)
+    tried = gpus(True, True)
     monkeypatch.setattr(device, "core_count", lambda: 64)
     monkeypatch.setattr(device, "memory_bytes", lambda: 2**40)
     monkeypatch.setenv(WORKER_INDEX, "3")
-    assert device.resolve_device("auto") == "cuda"
+    assert device.resolve_device("auto") == device.resolve_device("cuda") == "cuda"
+    assert set(tried) == {"cuda:0"}  # a context on the other would keep its server out
     assert [device.default_workers(name) for name in ("cuda", "mps", "cpu")] == [128, 4, 64]
     assert device.served_devices("cuda") == ["cuda:0", "cuda:1"] and not device.served_devices(
         "cpu"
     )
-    monkeypatch.delattr("socket.AF_UNIX")
+    monkeypatch.delattr("os.memfd_create")
     assert [device.default_workers(name) for name in ("cuda", "cuda:1")] == [8, 4]
     assert [device.own_device(name) for name in ("cuda", "cuda:0")] == ["cuda:1", "cuda:0"]
     monkeypatch.setenv(RAY_TASK, "1")

@@ -9,12 +9,14 @@ import torch
 from torch import nn
 
 from azero.inference import load
-from azero.inference.kernels import winograd
+from azero.inference.kernels import tower, winograd
 from azero.inference.kernels.tiling import Tiling
 from azero.inference.kernels.training import use_winograd
 from azero.inference.kernels.winograd import Convolution
+from azero.net.networks import load_weights, new_network
 from azero.net.settings import NetConfig
 from tests.helpers import game_of
+from tests.net.networks import checkpoint_of
 
 
 def layers(inputs, outputs, **how):
@@ -106,3 +108,21 @@ def test_the_runtime_suits_the_cpu(features, channels, in_selfplay, in_play, mon
     network = NetConfig(channels=channels)
     assert load.fastest_runtime(network, "cpu", [game_of("6x6k4")]) == in_selfplay
     assert load.exact_runtime(network, "cpu") == in_play
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_the_fused_tower_gives_torchs_gradients_and_gives_way_to_a_hook(beside, monkeypatch):
+    monkeypatch.setattr(tower, "_WORTH_A_THREAD", 0)
+    game = game_of("5x6", "go")
+    checkpoint = checkpoint_of(None, game)
+    own = load_weights(new_network(checkpoint.network, game, 0), checkpoint.weights)
+    true = copy.deepcopy(own).double()
+    load.speed_up_training(own.to(memory_format=torch.channels_last), True, beside)
+    planes = torch.randn(9, own.stem.in_channels, 6, 5)
+    for network, given in (own, planes), (true, planes.double()):
+        sum(output.sin().sum() for output in network(given).values()).backward()
+    for mine, due in zip(own.parameters(), true.parameters(), strict=True):
+        assert_close(mine.grad, due.grad)
+    assert "Tower" in own.trunk(planes).grad_fn.name()
+    own.tower[1].first.register_forward_hook(lambda layer, given, out: 0 * out)
+    assert not torch.allclose(own.trunk(planes).double(), true.trunk(planes.double()), atol=1e-3)

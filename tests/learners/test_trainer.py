@@ -1,10 +1,12 @@
 """The replay buffer, its batches and the trainer."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
 
-from azero import PolicyValueLoss
+from azero import PolicyValueLoss, Replay
 from azero.games.positions import random_positions
 from azero.games.trajectory import Samples, sparse_policy
 from azero.inference.load import trains_in_bf16
@@ -13,7 +15,7 @@ from azero.learners.alphazero.replay.buffer import ReplayBuffer
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches
 from azero.learners.alphazero.training.optimizer import learning_rate
-from azero.learners.alphazero.training.trainer import Trainer
+from azero.learners.alphazero.training.trainer import Trainer, prefetched
 from azero.net.networks import new_network, weights_of
 from tests.helpers import batch_of, game_of, state_of
 
@@ -32,6 +34,68 @@ def trainer_on(folder, game, samples, **groups):
     buffer = ReplayBuffer(folder, config)
     buffer.add(1, {str(game.board): samples})
     return Trainer(new_network(config.net, game, 0), [game], config), buffer
+
+
+def random_samples(game):
+    """Return 64 positions with any policies and values, and with what the game's heads need."""
+    rng = np.random.default_rng(0)
+    states = random_positions(game, np.full(64, 6), rng).states
+    policy = game.survey(states).moves * rng.random((64, game.actions))
+    more = {"others": np.zeros((64, game.other_values), np.float32)} if game.other_values else {}
+    if game.has_final_count:
+        more = game.final_count(states)._asdict() | {"counted": np.ones(64, bool)}
+    return samples_of(states, policy, rng.uniform(-1, 1, 64), **more)
+
+
+def distance(one, other):
+    """Return how far two trainers' players have parted, as a share of how far one has come.
+
+    A softmax ignores the policy's bias. So its gradient is all rounding, which Adam scales up.
+    """
+    start = new_network(one.config.net, one.games[0], 0)
+    first, own, theirs = (
+        np.concatenate(
+            [w.ravel() for key, w in weights_of(network).items() if key != "policy.bias"]
+        )
+        for network in (start, one.average, other.average)
+    )
+    return np.linalg.norm(own - theirs) / np.linalg.norm(own - first)
+
+
+def test_prefetching_keeps_the_order_and_passes_errors_on():
+    found = []
+    with pytest.raises(ZeroDivisionError):
+        found.extend(prefetched(6 // n for n in (1, 7, 2, 0)))
+    assert found == [6, 0, 3] and list(prefetched(iter([]))) == []
+
+
+class Editing(Replay):
+    def add(self, samples):
+        samples["priority"] = np.ones(samples.size)
+
+
+def test_of_a_users_window_only_the_changes_are_stored(tmp_path):
+    config = settings(replay={"_target_": f"{__name__}.Editing", "capacity": 100})
+    buffer = ReplayBuffer(tmp_path, config)
+    for iteration, width in (1, 9), (2, 2), (3, 3):
+        states = np.full((64, 1000), iteration, np.int8)
+        policy = np.tile(np.arange(9) < width, (64, 1))
+        buffer.add(iteration, {"b": samples_of(states, policy, np.full(64, np.nan))})
+        buffer.samples["b"]["states"][-1, 5] = 7
+    buffer.samples["b"].set_policy([3], np.eye(9)[[8]])
+    state = buffer.state()
+    assert (
+        sum(array.nbytes for array in state.values())
+        < 4000
+        < buffer.samples["b"]["states"].nbytes / 20
+    )
+    with mock.patch("azero.learners.alphazero.replay.files.RECORD", ()):
+        resumed = ReplayBuffer(tmp_path, config)
+        assert not resumed.restore(state)
+        np.testing.assert_equal(dict(resumed.samples["b"]), dict(buffer.samples["b"]))
+        (tmp_path / "000002.npz").unlink()
+        assert "000002.npz" in (short := ReplayBuffer(tmp_path, config)).restore(state)[0]
+    assert short.samples["b"]["priority"].shape == (64,)
 
 
 def test_the_window_grows_is_bounded_and_is_drawn_evenly(tmp_path):

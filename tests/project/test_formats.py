@@ -84,3 +84,10 @@ def test_a_stored_checkpoint_with_a_head_answers_as_it_did():
     answer = api.load_player(f"{FORMAT3 / 'wdl.safetensors'}:0").evaluate("b2")
     assert answer.value == pytest.approx(stored["value"], abs=1e-4)
     assert answer.policy == pytest.approx(stored["policy"], abs=1e-4)
+
+
+def test_a_stored_run_with_a_lag_finishes_its_games_in_progress(azero):
+    shutil.copytree(FORMAT3 / "lagged", "r")
+    assert not azero("train", "run_dir=r", "budget.iterations=3", "workers=1", "device=cpu").err
+    games = read_replay_file(Path("r/replay/000003.npz"))["3x3k3"]
+    assert (games["ply"] == 0).sum() == len(set(games["game"])) > 0 and games["ply"].max() > 2

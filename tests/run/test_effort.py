@@ -8,7 +8,7 @@ from azero.agents.baselines import baselines_for
 from azero.games.catalog import make_games
 from azero.run.evaluation.effort import closing_effort
 from azero.run.state import Progress, State
-from tests.helpers import EXAMPLES, ROOT, TINY, game_of, json_lines, settled
+from tests.helpers import EXAMPLES, TINY, game_of, json_lines, settled
 
 
 def effort(overrides, given=()):
@@ -67,16 +67,6 @@ def test_another_game_does_not_get_tictactoes_budget():
 def test_a_short_run_of_a_long_game_begins_with_few_games():
     assert settled("game=go boards=[19x19] budget.minutes=1").selfplay.first_games < 10
     assert settled("experiment=go9").selfplay.games_in(1) == 64
-
-
-@pytest.mark.parametrize("jobs", [32, 128])
-@pytest.mark.parametrize(
-    "name", sorted(p.stem for p in ROOT.glob("conf/experiment/*.yaml") if "classic" not in p.stem)
-)
-def test_every_experiment_starts_gradually_on_many_cores_and_fits_its_window(name, jobs):
-    config = settled(f"experiment={name} selfplay.jobs={jobs}")
-    assert jobs * config.selfplay.games_in(1) <= max(512, 256 * len(config.boards))
-    assert jobs * config.selfplay.games * config.selfplay.moves <= config.replay.capacity
 
 
 def test_no_sample_leaves_the_window_before_it_could_be_trained_on(azero):

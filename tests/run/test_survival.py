@@ -6,11 +6,13 @@ import shutil
 import signal
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from azero.learners.writer import Writer
 from azero.run.folder import locked
 from tests.helpers import (
     TINY,
@@ -28,15 +30,15 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 
 def test_a_run_killed_at_random_moments_ends_bit_identical(azero):
-    command, rng = [*RUN, "budget.iterations=12"], random.Random(0)
+    command, rng = [*RUN, "budget.iterations=16", "selfplay.lag=3"], random.Random(0)
     azero(*command, "run_dir=calm")
-    for _ in range(2):
+    for workers in 1, 2:
         done = row_count("killed")
-        with start(*command, "run_dir=killed") as process:
+        with start(*command, f"workers={workers}", "run_dir=killed") as process:
             wait_for(lambda: row_count("killed") > done or process.poll() is not None)  # noqa: B023
             time.sleep(rng.uniform(0, 0.15))
             process.kill()
-    assert row_count("killed") < 12
+    assert row_count("killed") < 16
     azero(*command, "run_dir=killed")
     assert_same_run("calm", "killed")
 
@@ -51,13 +53,21 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(azero, monkeypatch):
             raise OSError(28, "No space left on device")
         sync(descriptor)
 
-    for writes in (1, *range(12, 17)):  # as the folder opens, and each file of an iteration
+    for writes in (1, *range(12, 18)):  # as the folder opens, and each file of an iteration
         left[0] = writes
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", filling)
             assert "No space left" in azero(*command, f"run_dir=full{writes}", status=1).err
         azero(*command, f"run_dir=full{writes}")
         assert_same_run("calm", f"full{writes}")
+
+
+def test_a_write_that_fails_in_the_background_stops_all_later_ones():
+    writer, written = Writer(), []
+    writer.start()
+    writes = [writer.write(partial(lambda n: written.append(6 // n), n)) for n in (1, 2, 0, 3)]
+    writer.stop()
+    assert written == [6, 3] and isinstance(writes[-1].exception(), ZeroDivisionError)
 
 
 @pytest.mark.parametrize(

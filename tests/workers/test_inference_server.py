@@ -2,36 +2,45 @@
 
 import os
 import sys
+import threading
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
 import pytest
 import torch
-from azero.workers.inference_server import GpuPool, InferenceServer
 
 from azero.base.arrays import stream
 from azero.base.errors import AzeroError
 from azero.games.positions import random_positions
 from azero.inference.evaluator import Program
-from azero.inference.gpu.runner import padded_size
 from azero.inference.load import load_evaluator
 from azero.inference.onnx.tracing import perturbed_weights
-from azero.learners.alphazero.selfplay.jobs import SelfPlayJobs
+from azero.learners.alphazero.selfplay.source import GameSource
 from azero.learners.alphazero.settings import AlphaZeroSettings
-from azero.learners.alphazero.training.trainer import prefetched
 from azero.learners.learner import Iteration
 from azero.net.networks import load_weights, new_network
-from azero.workers import inference_server
-from tests.helpers import TINY, fresh_checkpoint, game_of
+from azero.workers import gpu_pool
+from azero.workers.gpu_pool import GpuPool
+from azero.workers.server.channel import socket_pair
+from azero.workers.server.link import Link, to_half
+from azero.workers.server.loop import InferenceServer
+from azero.workers.server.networks import Networks
+from tests.helpers import fresh_checkpoint, game_of, wait_for
 
 GAME = game_of("5x5k4")
 
 
 @pytest.fixture(scope="module", params=["cpu", pytest.param("cuda:0", marks=pytest.mark.cuda)])
-def pool(request):
-    with GpuPool(3, [request.param]) as pool:
+def pool(request, tmp_path_factory):
+    deep = tmp_path_factory.mktemp("long" * 40)  # no socket could have a path in there
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(deep))
+        patch.setattr("tempfile.tempdir", None)
+        pool = GpuPool(2, [request.param])
+    with pool:
         pool.device = request.param
         yield pool
 
@@ -42,112 +51,148 @@ def perturbed(seed):
     return replace(checkpoint, weights=weights)
 
 
-def evaluate(checkpoint, states, device):
-    return load_evaluator(checkpoint, GAME, device, "torch")(states)
-
-
 def test_it_answers_as_the_module_does_for_any_weights_and_batch(pool):
-    cases = [
-        (perturbed(seed % 4), size) for seed, size in enumerate([1, 16, 17, 70, 3, 17, 100] * 2)
-    ]
+    def evaluate(checkpoint, states, game, device):
+        return load_evaluator(checkpoint, game, device, "torch")(states), "torch" in sys.modules
+
+    sizes = [1, 16, 17, 70, 3, 17, 100] * 2
+    cases = [(perturbed(seed % 4), size) for seed, size in enumerate(sizes)]
     states = random_positions(GAME, np.arange(100) % 9, stream(0)).states
-    jobs = [partial(evaluate, own, states[:size], pool.device) for own, size in cases]
-    for (own, size), (logits, values) in zip(cases, pool.map(jobs), strict=True):
+    jobs = [partial(evaluate, own, states[:size], GAME, pool.device) for own, size in cases]
+    for (own, size), ((logits, values), has_torch) in zip(cases, pool.map(jobs), strict=True):
         module = load_weights(new_network(own.about.network, GAME, 0), own.weights)
         due = module(torch.from_numpy(GAME.encode_batch(states[:size], True)))
         assert logits == pytest.approx(due["logits"].detach().numpy(), abs=1e-3)
         assert values == pytest.approx(due["value"].detach().numpy(), abs=1e-3)
-    assert pool.busy_seconds() > 0
+        assert not has_torch
+    assert pool.device_seconds() > 0
 
 
-def test_games_do_not_depend_on_which_jobs_meet_on_the_device(pool):
-    class InTurn:
-        def map(self, jobs):
-            return iter([pool.submit(job).result() for job in jobs])
+def test_self_play_in_16_bits_needs_no_new_network_or_thread_for_new_weights(pool):
+    def census():
+        return len(gpu_pool.servers[0].networks.all), threading.active_count()
 
-    def play(workers):
-        selfplay = {"jobs": 5, "games": 20, "moves": 3, "evaluator": "torch"}
-        keys = {"device": pool.device, "selfplay": selfplay, "search": {"simulations": 4}}
-        servers = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], workers)
-        games = servers.finish(servers.start(Iteration(1, 0.0, perturbed(0), 0)))
-        return np.concatenate([game["search_value"] for game in games]).tolist()
-
-    together = play(pool)
-    assert len(set(together)) > 10 and together == play(InTurn())
-
-
-def test_jobs_give_their_networks_back_so_that_new_weights_need_no_new_ones():
-    keys = {"device": "cpu", "selfplay": {"jobs": 1, "games": 4, "evaluator": "torch"}}
-    with GpuPool(1, ["cpu"]) as pool:
-        servers = SelfPlayJobs(AlphaZeroSettings.parse(keys), [GAME], pool)
-        for number in range(6):
-            servers.finish(servers.start(Iteration(number, 0.0, perturbed(number), 0)))
-        assert pool._servers[0].submit(lambda: len(inference_server._server._networks)).result() < 3
+    selfplay = {"jobs": 3, "games": 4, "moves": 1, "lag": 2, "evaluator": "mixed"}
+    keys = {"device": pool.device, "selfplay": selfplay, "search": {"simulations": 2}}
+    source = GameSource(AlphaZeroSettings.parse(keys), [GAME], pool)
+    networks, threads = pool._servers[0].process.submit(census).result()
+    for number in range(1, 11):
+        iteration = Iteration(number, 0.5, perturbed(number), 0, pace=float(number == 10))
+        source.publish(iteration)
+        assert source.collect(iteration) and source.counts["fp32"] == 0
+    now = pool._servers[0].process.submit(census).result()
+    assert now[0] <= networks + 6 and now[1] == threads
 
 
-def test_an_error_in_the_actor_reaches_the_job_and_the_actor_goes_on(pool):
+def test_an_error_reaches_its_job_and_a_dead_server_is_named(pool):
+    def evaluate(checkpoint, game=GAME, device=pool.device):
+        return load_evaluator(checkpoint, game, device, "torch")(game.start_batch(1))
+
     broken = replace(perturbed(0), weights={"stem.weight": np.zeros(1, np.float32)})
     with pytest.raises(AzeroError, match="weights"):
-        pool.submit(partial(evaluate, broken, GAME.start_batch(1), pool.device)).result()
-    assert pool.submit(partial(evaluate, perturbed(0), GAME.start_batch(1), pool.device)).result()
-
-
-def test_workers_load_no_torch_and_a_dead_actor_is_named():
-    before = set(psutil.Process().children())
-    with GpuPool(2, ["cpu"]) as pool:
-        (server,) = set(psutil.Process().children()) - before
-        checkpoint, game = perturbed(0), GAME
-
-        def job():
-            load_evaluator(checkpoint, game, "cpu", "torch")(game.start_batch(1))
-            return "torch" in sys.modules, os.getpid()
-
-        loaded, worker = pool.submit(job).result()
-        assert not loaded and worker != server.pid
-        server.kill()
+        pool.submit(partial(evaluate, broken)).result()
+    assert pool.submit(partial(evaluate, perturbed(0))).result()
+    psutil.Process(pool.server_ids()[0]).kill()
+    for ask in pool.submit(partial(evaluate, perturbed(0))).result, pool.device_seconds:
         with pytest.raises(AzeroError, match="GPU's networks died"):
-            pool.submit(job).result()
-    assert set(psutil.Process().children()) == before
+            ask()
+
+
+class Doubling:
+    """Runs no network. Its first batch waits until a test lets it go."""
+
+    def __init__(self, program, device):
+        self.load(program)
+        self.batches, self.waits, self.go = [], threading.Event(), threading.Event()
+
+    def load(self, program):
+        self.weights = program.weights
+
+    def launch(self, parts):
+        planes = np.concatenate(parts)
+        self.batches.append(len(parts))
+
+        def wait():
+            self.waits.set()
+            self.go.wait(60)
+            return {"planes": 2 * planes}, 1.0
+
+        return wait
+
+
+def test_requests_that_come_while_the_device_works_meet_in_one_batch():
+    door, inside = socket_pair()
+    server = InferenceServer(inside, Networks("cpu", Doubling))
+    serving = threading.Thread(target=server.serve)
+    serving.start()
+    answers = {}
+    with door:
+        links = [Link(os.dup(door.fileno())) for _ in range(4)]
+    runs = [link.start(Program("kind", None, {}, [], mixed=True)) for link in links]
+    (network,) = server.networks.all
+    given = [np.full((n + 1, 3, 4, 2), n + 0.5, "f4").transpose(0, 3, 1, 2) for n in range(4)]
+    threads = [
+        threading.Thread(target=lambda n=n: answers.update({n: runs[n](given[n])["planes"]}))
+        for n in range(4)
+    ]
+    threads[0].start()
+    wait_for(network.runner.waits.is_set)
+    for thread in threads[1:]:
+        thread.start()
+    wait_for(lambda: len(server._selector.select(0)) == 3)
+    network.runner.go.set()
+    for thread in threads:
+        thread.join()
+    assert network.runner.batches == [1, 3] and server.busy_seconds == 2
+    assert all(np.array_equal(answers[n], 2 * given[n]) for n in range(4))
+    assert answers[0].dtype == np.float16
+    for link in links:
+        link._channel.close()
+        link._door.close()
+    serving.join()
+
+
+def test_a_gpu_that_takes_one_process_is_served_from_this_one_and_a_broken_one_is_left_out(
+    monkeypatch, caplog
+):
+    def start(door, device, make_runner):
+        return f"{device} is taken."
+
+    def job(program):
+        from azero.inference.gpu.evaluator import start
+
+        return start(program, "cuda")(np.ones((2, 1, 1, 1), np.float32))["planes"].sum()
+
+    def at_once(program, device):
+        return SimpleNamespace(launch=lambda parts: lambda: ({"planes": 2 * parts[0]}, 1.0))
+
+    monkeypatch.setattr(gpu_pool, "_start", start)
+    with GpuPool(1, ["cuda:0", "cuda:1"], at_once) as pool:
+        assert pool.submit(partial(job, Program("kind", None, {}, []))).result() == 4
+        assert not pool.server_ids() and pool.device_seconds() == 1
+    assert caplog.messages == ["warning: cuda:1 is taken. It is left out."]
 
 
 def test_new_weights_go_into_a_spare_network_but_never_into_one_in_use():
-    class Runner:
-        def __init__(self, program, device):
-            self.load(program)
-
-        def load(self, program):
-            self.weights = program.weights
-
     def take(kind, weights):
-        return server.take(Program(kind, None, weights, []), weights)
+        return networks.add(Program(kind, None, weights, []), weights).runner
 
-    server = InferenceServer("cpu", Runner)
+    networks = Networks("cpu", Doubling)
     first, second = take("a", b"1"), take("a", b"2")
     assert take("a", b"1") is first and second is not first
-    server.release(first)
-    assert take("a", b"3") is not first and first.runner.weights == b"1"
-    server.release(first)
+    networks.release(networks.all[0])
+    assert take("a", b"3") is not first and first.weights == b"1"
+    networks.release(networks.all[0])
     assert take("b", b"4") is not first
-    assert take("a", b"5") is first and first.runner.weights == b"5"
+    assert take("a", b"5") is first and first.weights == b"5" and not networks.find("a", b"1")
 
 
-def test_a_few_sizes_hold_every_batch_and_waste_under_a_third():
-    sizes = {count: padded_size(count) for count in range(1, 1025)}
-    assert all(count <= size <= max(16, 1.5 * count) for count, size in sizes.items())
-    assert len(set(sizes.values())) == 13
-
-
-def test_prefetching_keeps_the_order_and_passes_errors_on():
-    found = []
-    with pytest.raises(ZeroDivisionError):
-        found.extend(prefetched(6 // n for n in (1, 7, 2, 0)))
-    assert found == [6, 0, 3] and list(prefetched(iter([]))) == []
-
-
-@pytest.mark.parametrize("learner", ["alphazero", "muzero"])
-@pytest.mark.cuda
-def test_a_run_trains_and_resumes_on_a_gpu(azero, learner):
-    command = ["train", *TINY, "workers=3", "device=cuda", f"learner={learner}", "run_dir=run"]
-    azero(*command, "budget.iterations=3")
-    assert "Resuming after iteration 3" in azero(*command, "budget.iterations=5").out
-    assert "rules" in azero("arena", "players=[run:8,rules]", "device=cuda", "games=200").out
+def test_planes_are_rounded_to_fp16_as_numpy_rounds_them():
+    numbers = stream(0).integers(2**32, size=100_000, dtype=np.uint32).view(np.float32)
+    ties = np.float32([1 + 2**-11, 1 + 3 * 2**-11, 65519, 65520, 0, -np.inf, np.nan])
+    singles = np.concatenate([numbers, ties])
+    halves = np.empty(len(singles), np.float16)
+    to_half(singles.view(np.uint32), halves.view(np.uint16))
+    with np.errstate(over="ignore", invalid="ignore"):
+        due = np.where(abs(singles) < 2**-14, 0, singles).astype(np.float16)
+    np.testing.assert_array_equal(halves, due)

@@ -29,6 +29,7 @@ def test_a_run_outlives_a_ray_node_and_equals_a_local_one(azero, tmp_path):
     }
     shutil.copy(EXAMPLES / "hex.py", tmp_path)
     command = ["train", *TINY, "game=hex.Hex", "boards=[4x4]", "budget.iterations=12"]
+    command.append("selfplay.lag=3")
     script = [sys.executable, str(ROOT / "tests/workers/two_ray_nodes.py")]
     done = subprocess.run(
         [*ISOLATED, *script, *command], env=environment, capture_output=True, text=True, timeout=400

@@ -80,7 +80,7 @@ def _status(state: Array, tables: _Tables) -> tuple[int, float]:
 
 @kernel
 def _survey(states: Array, tables: _Tables) -> tuple[Array, Array, Array]:
-    return kernels.survey(states, tables[0], tables[1], np.bool_(False))
+    return kernels.survey(states, tables[0], tables[1], False)
 
 
 @kernel

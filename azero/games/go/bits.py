@@ -61,11 +61,11 @@ def load(like: Bits, table: Array, row: int) -> Bits:
 
 class _BitsType(types.Type):
     def __init__(self, width: int) -> None:
-        super().__init__(f"Bits{width}")  # type: ignore[no-untyped-call]
+        super().__init__(f"Bits{width}")
         self.width = width
 
 
-@register_model(_BitsType)  # type: ignore[no-untyped-call]
+@register_model(_BitsType)
 class _BitsModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _BitsType) -> None:
         super().__init__(manager, kind, ir.IntType(kind.width))  # type: ignore[no-untyped-call]
@@ -82,7 +82,7 @@ def _define(function: Any, others: tuple[Any, ...], result: Any, build: Callable
         return (result or bits) if isinstance(bits, _BitsType) else None
 
     typers = (lambda a: type_of(a), lambda a, b: type_of(a), lambda a, b, c: type_of(a))
-    type_callable(function)(lambda context: typers[len(others)])  # type: ignore[no-untyped-call]
+    type_callable(function)(lambda context: typers[len(others)])
     lower_builtin(function, _BitsType, *others)(build)
 
 
@@ -129,7 +129,7 @@ def _pushed(code: Any, bits: Any, flag: Any) -> Any:
     return code.or_(code.shl(bits, bits.type(1)), code.zext(flag, bits.type))
 
 
-type_callable(from_words)(lambda _: lambda words: _BitsType(_WORD * len(words)))  # type: ignore[no-untyped-call]
+type_callable(from_words)(lambda _: lambda words: _BitsType(_WORD * len(words)))
 lower_builtin(from_words, types.UniTuple)(_join)
 _BITS, _NUMBER, _ROW = (_BitsType,), (types.Integer,), (types.Array, types.Integer)
 for _operator in (operator.and_, operator.iand):

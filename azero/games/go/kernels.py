@@ -112,7 +112,7 @@ def find_labels(state: Array, grid: Grid, by_label: Array) -> None:
     """Store each label's point in its row."""
     point = lowest(from_words(grid.everywhere))
     for index in range(grid.points, 2 * grid.points):
-        store(point, by_label, np.int64(state[index]))
+        store(point, by_label, np.int64(state[index]))  # type: ignore[arg-type]
         point = point << 1
 
 

@@ -1,6 +1,7 @@
 """CUDA graphs: all the kernels of a function are recorded once, and one call then launches them."""
 
 import contextlib
+import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
@@ -11,6 +12,8 @@ from torch import Tensor
 Tensors = Mapping[str, Tensor]
 _EAGER_CALLS = 3
 """Libraries choose their kernels and set up their memory in the first calls."""
+_ALONE = threading.Lock()
+"""A thread that waits for the whole GPU would spoil what another one is recording."""
 
 
 class _Graph(NamedTuple):
@@ -30,7 +33,7 @@ class Graphed:
     def __init__(self, function: Callable[[Tensors], Tensors], device: torch.device) -> None:
         self._function = function
         self._device = device
-        self._stream = torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
+        self._stream = torch.cuda.Stream(device)
         self._memory = torch.cuda.graph_pool_handle()
         self._calls = Counter[Hashable]()
         self._graphs: dict[Hashable, _Graph] = {}
@@ -44,9 +47,10 @@ class Graphed:
         else:
             own = {name: t.to(self._device, copy=True) for name, t in inputs.items()}
             self._calls[key] += 1
-            if self._calls[key] <= _EAGER_CALLS:
-                return self._eagerly(own)
-            graph = self._graphs[key] = self._record(own)
+            with _ALONE:
+                if self._calls[key] <= _EAGER_CALLS:
+                    return self._eagerly(own)
+                graph = self._graphs[key] = self._record(own)
         graph.recording.replay()
         return graph.outputs
 

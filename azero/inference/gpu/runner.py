@@ -102,11 +102,15 @@ class BatchRunner(TorchRunner):
 
     @torch.no_grad()
     def _queue(self, batch: Tensor) -> Pending:
+        if self._on_cuda:
+            return self._queue_on_cuda(batch)
+        began = time.perf_counter()
+        answer = _arrays(self._eagerly({"planes": batch})), time.perf_counter() - began
+        return lambda: answer
+
+    @torch.no_grad()
+    def _queue_on_cuda(self, batch: Tensor) -> Pending:
         """Queue the copies and the network."""
-        if not self._on_cuda:
-            began = time.perf_counter()
-            answer = _arrays(self._eagerly({"planes": batch})), time.perf_counter() - began
-            return lambda: answer
         self._run = self._run or self._quickest_way(batch)
         start, end = (torch.cuda.Event(enable_timing=True, blocking=True) for _ in range(2))
         start.record()

@@ -62,7 +62,7 @@ class AlphaZero(Learner):
             return self.pretraining.train(self.trainer, self.targets, iteration)
         self.meter.start()
         was_empty = not self.buffer.newest_count
-        self.source.publish(iteration)  # the workers play, perhaps an iteration ahead
+        self.source.publish(iteration)  # the workers play, perhaps some iterations ahead
         losses = self._train(iteration)  # meanwhile, here, on the samples so far
         trajectories = self.source.collect(iteration)
         heads = self.trainer.gradients.further_heads

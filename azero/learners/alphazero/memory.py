@@ -15,6 +15,9 @@ _PROCESS = 150 * 2**20
 """What Python and the libraries take in each worker."""
 _WEIGHT_COPIES, _WEIGHT_COPIES_PER_WORKER = 22, 6
 """The trainer's weights, gradients and moments, their stored state, and the runtimes' copies."""
+_WEIGHT_COPIES_PER_LAG = 8
+"""The state of an iteration that waits to be stored."""
+_TRAINER = 300 * 2**20
 _SAMPLE_COPIES = 3
 _NODE_BYTES = 72
 _EDGE_BYTES = 12
@@ -34,8 +37,11 @@ def require_memory(config: AlphaZeroSettings, games: Sequence[Game], passes: int
             "2 GB. Lower net.blocks or net.channels."
         )
     busy = min(jobs_at_once(config.device), config.selfplay.jobs or 1)
+    copies = _WEIGHT_COPIES + _WEIGHT_COPIES_PER_WORKER * busy
+    copies += _WEIGHT_COPIES_PER_LAG * (config.selfplay.lag - 1)
     parts = {
-        "net.blocks or net.channels": weights * (_WEIGHT_COPIES + _WEIGHT_COPIES_PER_WORKER * busy),
+        "net.blocks or net.channels": weights * copies,
+        "trainer.processes": ((config.trainer.processes or 1) - 1) * (_TRAINER + 4 * weights),
         "trainer.batch_size or the network's size": passes * _activations(config, game),
         "selfplay.jobs, selfplay.games or selfplay.moves": _samples(config, game),
         "selfplay.games or search.simulations": busy * (_PROCESS + _trees(config, game)),

@@ -91,7 +91,8 @@ def _first_games(run: Any, games: Sequence[Game]) -> int | None:
     """No game teaches before its end. So a timed run begins with those that it can finish early."""
     if run.selfplay.games:
         return None
-    first = _games_on_two_cores(run) // min(run.selfplay.jobs, run.selfplay.first_jobs or math.inf)
+    jobs = min(run.selfplay.jobs, run.selfplay.first_jobs or run.selfplay.jobs)
+    first = _games_on_two_cores(run) // jobs
     if run.budget.minutes:
         size = run.net.relative_size
         slowest = max(cost.plies * cost.simulation(size) for cost in map(cost_of, games))
@@ -114,7 +115,7 @@ def _growth(run: Any, games: Sequence[Game]) -> float:
 
 def _max_batch_size(run: Any, games: Sequence[Game]) -> int | None:
     """Larger batches let a GPU, or several processes, keep up with many games."""
-    if run.device == "cpu" and core_count() <= _FEW_CORES:
+    if run.device == "cpu" and run.selfplay.jobs <= max(_FEW_CORES, _for_each_board(2, run)):
         return None
     return int(_MOST_BATCH_GROWTH * run.trainer.batch_size)
 
@@ -306,12 +307,13 @@ class TrainerConfig(ComputeSettings, DecaySettings):
         Auto[int], Follows("the machine", _max_batch_size, unless="trainer.batch_size")
     ] = Field(default=None, ge=1, le=65_536)
     """The batch doubles, up to this size, whenever the games in progress have doubled beyond those
-    of two cores. auto: 512 with a GPU or over 4 cores, unless you set trainer.batch_size."""
-    processes: Annotated[Auto[int], Trait.FREE, Follows("the machine", _trainers)] = Field(
-        default=None, ge=1, le=64
-    )
+    of two cores. auto: 512 with a GPU or over 4 jobs, unless you set trainer.batch_size."""
+    processes: Annotated[
+        Auto[int], Trait.FREE, Follows("the machine", _trainers, unless="trainer.threads")
+    ] = Field(default=None, ge=1, le=64)
     """So many processes share each batch, and with CUDA each takes a GPU. auto: up to a third of
-    the cores on a CPU, if the network is built in and large enough, and otherwise 1."""
+    the cores on a CPU, if the network is built in and large enough, and you leave trainer.threads
+    alone. Otherwise 1."""
     threads: Annotated[
         Auto[int], Trait.FREE, Follows("the machine", _trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)

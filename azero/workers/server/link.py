@@ -31,7 +31,7 @@ class Link:
         number = next(self._numbers)
         weights = hashlib.sha256()
         for weight in program.weights.values():
-            weights.update(np.ascontiguousarray(weight))
+            weights.update(np.ascontiguousarray(weight).data)
         unused = [self._unused.pop() for _ in range(len(self._unused))]
         if not self._ask(OPEN, number, program.kind, weights.digest(), unused):
             self._ask(OPEN, number, pack(program), weights.digest(), [])

@@ -51,7 +51,6 @@ class InferenceServer:
         self.networks = networks
         self.busy_seconds = 0.0
         """How long the device has worked."""
-        self.batches = self.requests = 0
 
     def serve(self) -> None:
         running: list[tuple[_Batch, Pending]] = []
@@ -125,8 +124,6 @@ class InferenceServer:
         worker.reply(network is not None)
 
     def _launch(self, batch: _Batch) -> Pending:
-        self.batches += 1
-        self.requests += len(batch)
         try:
             return batch[0].network.runner.launch([request.planes for request in batch])
         except Exception as error:

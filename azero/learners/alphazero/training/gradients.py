@@ -34,6 +34,7 @@ class Gradients:
         self.network = network.to(config.device)
         self.config = config
         self.device = torch.device(config.device)
+        self.has_graphs = self.device.type == "cuda"
         self.batches = {str(game.board): self.batches_type(game, config) for game in games}
         runtime = None if config.net.classes else config.selfplay.evaluator
         self._mixed = trains_in_bf16(config.trainer, config.device, runtime)
@@ -84,8 +85,8 @@ class Gradients:
     def _forward(self, network: nn.Module, planes: Tensor) -> Tensors:
         if not self._mixed:
             return network(planes)
-        recording = self.device.type == "cuda"  # a graph must not keep copies of the weights
-        with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=not recording):
+        # A graph must not keep copies of the weights.
+        with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=not self.has_graphs):
             return {name: output.float() for name, output in network(planes).items()}
 
     def _terms(self, outputs: Tensors, batch: Batch) -> Tensors:

@@ -74,7 +74,7 @@ class Muon:
     def step(self) -> None:
         """The rate may be a tensor, so that a CUDA graph can vary it."""
         rate = self.param_groups[0]["lr"]
-        by_shape = defaultdict(list)
+        by_shape = defaultdict[torch.Size, list[Tensor]](list)
         for weight in self._wide:
             if weight.grad is not None:
                 by_shape[weight.shape].append(weight)
@@ -133,7 +133,9 @@ def make_optimizer(
         if config.name == "muon":
             return Muon(weights, **offered, fused=device != "mps")
         on_cuda = device.startswith("cuda")
-        return torch.optim.AdamW(weights, **offered, fused=device != "mps", capturable=on_cuda)
+        adamw = torch.optim.AdamW(weights, **offered, fused=device != "mps", capturable=on_cuda)
+        adamw._warned_capturable_if_run_uncaptured = True  # its first steps always are
+        return adamw
     optimizer = instantiate(config.target, weights, keywords=config.arguments, offered=offered)
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise InputError(f"{config.target} is no optimizer. Derive it from torch.optim.Optimizer.")

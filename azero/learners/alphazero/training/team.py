@@ -98,9 +98,9 @@ class Team:
             )
         folder = self._closing.enter_context(tempfile.TemporaryDirectory(prefix="azero-"))
         self._closing.callback(_leave)
-        self._helpers = [
-            self._closing.enter_context(Pool(1, niceness=0)) for _ in self._devices[1:]
-        ]
+        self._helpers = [Pool(1, niceness=0) for _ in self._devices[1:]]
+        for helper in self._helpers:
+            self._closing.callback(helper.close)
         pairs = list(zip(self._helpers, self._devices[1:], strict=True))
         _results([helper.submit(partial(_check, device)) for helper, device in pairs])
         join = partial(_join, str(Path(folder, "members")), self._devices)
@@ -132,7 +132,7 @@ def _join(path: str, devices: Sequence[str], rank: int) -> None:
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     backend = "gloo" if devices[rank] == "cpu" else "nccl"
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
-    store = distributed.FileStore(path, len(devices))
+    store = distributed.FileStore(path, len(devices))  # type: ignore[attr-defined]
     distributed.init_process_group(backend, None, _PATIENCE, len(devices), rank, store)
 
 

@@ -151,7 +151,7 @@ class Trainer:
         """A graph repeats no Python, so any code of the user's in a step rules it out."""
         config = self.config
         users = config.net.classes or config.loss.target or config.optimizer.target
-        alone = self.gradients.device.type == "cuda" and self.team.size == 1
+        alone = self.gradients.has_graphs and self.team.size == 1
         weights = self.gradients.weights
         hooked = any(w._backward_hooks or w._post_accumulate_grad_hooks for w in weights)
         hooked |= has_hooks(self.network)
@@ -162,7 +162,7 @@ class Trainer:
         if work.board not in self._graphs:
             whole_step = partial(self._whole_step, work.board)
             self._graphs[work.board] = as_cuda_graphs(whole_step, self.gradients.device)
-        arrays = work.own | {"rates": np.float32([rate, self._average_share()])}
+        arrays = work.own | {"rates": np.array([rate, self._average_share()], np.float32)}
         pinned = {name: torch.from_numpy(array).pin_memory() for name, array in arrays.items()}
         return {name: term.clone() for name, term in self._graphs[work.board](pinned).items()}
 
