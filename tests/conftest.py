@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,10 @@ def azero(tmp_path, monkeypatch, capfd):
         assert "Traceback" not in result.err
         return result
 
-    return call
+    yield call
+    for name, module in list(sys.modules.items()):  # the next test has a `mine.py` of its own
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
 
 
 @pytest.fixture(scope="module")

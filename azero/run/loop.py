@@ -128,7 +128,9 @@ class _Finisher(AbstractContextManager["_Finisher"]):
         learned.put_into(state)
         _require_an_end(state)
         progress.row |= self._judge.assess(state)
-        progress.row |= {"time/seconds": self._clock(), "time/gate_seconds": progress.gate_seconds}
+        overlapped = self._judges_beside and progress.spent(state.config) < 1
+        seconds = learned.seconds if overlapped else self._clock()
+        progress.row |= {"time/seconds": seconds, "time/gate_seconds": progress.gate_seconds}
 
     def _log(self) -> None:
         state = self._state

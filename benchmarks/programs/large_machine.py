@@ -18,7 +18,7 @@ def settings_on(cores: int, device: str, overrides: str) -> Any:
     with (
         mock.patch("azero.config.resolve.resolve_device", return_value=device),
         mock.patch("azero.inference.device.core_count", return_value=cores),
-        mock.patch("azero.learners.alphazero.settings.core_count", return_value=cores),
+        mock.patch("azero.learners.alphazero.sizes.core_count", return_value=cores),
     ):
         return resolve(COMMAND.read(shlex.split(overrides))).config
 

@@ -1,4 +1,4 @@
-"""The settings of the AlphaZero learner, and the defaults that follow the game or the machine."""
+"""The settings of the AlphaZero learner."""
 
 import math
 from collections.abc import Sequence
@@ -7,138 +7,16 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from azero.base.errors import InputError
-from azero.base.machine import core_count
 from azero.base.settings import Auto, Follows, NoEffect, Pluggable, Settings, Texts, Trait
 from azero.games.board import largest_board
-from azero.games.cost import cost_of
 from azero.games.game import Game
-from azero.inference.device import jobs_at_once
 from azero.inference.load import fastest_runtime
 from azero.inference.settings import ComputeSettings, Runtime, RuntimeSettings
+from azero.learners.alphazero import sizes
 from azero.learners.kind import LearnerKind, LearnerSettings
 from azero.learners.schedule import DecaySettings
 from azero.net.settings import NO_COUNT, LossConfig, if_counted
 from azero.search.settings import MAX_SIMULATIONS, SCORE_WEIGHT, PlayRules, SearchConfig, rule_class
-
-_ITERATIONS_IN_WINDOW = 4
-_SMALLEST_BATCH = 16
-_FEWEST_GAMES = 4
-_FIRST_GAMES_SHARE = 0.125
-"""Of the budget."""
-_WINDOW_BYTES = 320_000_000
-_CPU_GAMES, _GPU_GAMES = 128, 256
-_FEW_CORES = 4
-"""With more, some jobs should wait their turn, or a slow one would leave other workers idle."""
-_FIRST_GAMES_IN_A_JOB = 32
-"""With fewer, a job's time goes into loading its network."""
-_BUDGET_PER_LAG = {"minutes": 0.25, "iterations": 25, "evaluations": 250_000}
-_LONGEST_LAG = 4
-"""Enough to bridge most probes and gates."""
-_QUICK_GROWTH = 0.05
-_UNDER_WAY = 0.05
-"""The share of a run's positions so far that may be played, but not yet learned from."""
-_MOST_BATCH_GROWTH = 4
-_MOST_TRAINERS = 8
-_CELLS_PER_TRAINER = 10_000
-"""A process should get so many of a batch's cells, for the default network. Each step costs it
-about as much again, whatever its share."""
-
-
-def _jobs(run: Any, games: Sequence[Game]) -> int:
-    """Fill the cores, with the same number of jobs for each board."""
-    cores = core_count()
-    wanted = 2 * cores if cores > _FEW_CORES else jobs_at_once(run.device)
-    return _for_each_board(max(2, wanted), run)
-
-
-def _lag(run: Any, games: Sequence[Game]) -> int:
-    """In a short run, fresh weights are worth more than the waits that they cost."""
-    budget = run.budget
-    limits = [(getattr(budget, key), unit) for key, unit in _BUDGET_PER_LAG.items()]
-    lag = min(int(limit / unit) for limit, unit in limits if limit)
-    least = 2 if run.selfplay.jobs > _FEW_CORES else 1
-    ends_early = budget.until_perfect and all(game.solvable for game in games)
-    return least if ends_early else max(least, min(lag, _LONGEST_LAG))
-
-
-def _for_each_board(jobs: int, run: Any) -> int:
-    return math.ceil(jobs / run.boards_at_once) * run.boards_at_once
-
-
-def _fitting_games(run: Any, jobs: int, most: int) -> int:
-    fitting = run.replay.capacity // (_ITERATIONS_IN_WINDOW * jobs * run.selfplay.moves)
-    return min(run.selfplay.max_games or most, max(_SMALLEST_BATCH, fitting))
-
-
-def _games(run: Any, games: Sequence[Game]) -> int:
-    return _fitting_games(run, run.selfplay.jobs, _CPU_GAMES if run.device == "cpu" else _GPU_GAMES)
-
-
-def _games_on_two_cores(run: Any) -> int:
-    """Count them over all jobs. Every machine begins with these, and so learns as early."""
-    jobs = _for_each_board(2, run)
-    return jobs * _fitting_games(run, jobs, _CPU_GAMES)
-
-
-def _first_jobs(run: Any, games: Sequence[Game]) -> int | None:
-    if run.selfplay.games:
-        return None
-    first = _for_each_board(max(2, _games_on_two_cores(run) // _FIRST_GAMES_IN_A_JOB), run)
-    return first if first < run.selfplay.jobs else None
-
-
-def _first_games(run: Any, games: Sequence[Game]) -> int | None:
-    """No game teaches before its end. So a timed run begins with those that it can finish early."""
-    if run.selfplay.games:
-        return None
-    jobs = min(run.selfplay.jobs, run.selfplay.first_jobs or run.selfplay.jobs)
-    first = _games_on_two_cores(run) // jobs
-    if run.budget.minutes:
-        size = run.net.relative_size
-        slowest = max(cost.plies * cost.simulation(size) for cost in map(cost_of, games))
-        seconds = 60 * run.budget.minutes * _FIRST_GAMES_SHARE
-        first = min(first, int(seconds / (slowest * (1 + run.search.simulations))))
-    first = max(_FEWEST_GAMES, first)
-    return first if first < _games(run, games) else None
-
-
-def _growth(run: Any, games: Sequence[Game]) -> float:
-    """Beyond two cores' games, let what is under way stay a small share of what was played."""
-    selfplay = run.selfplay
-    if selfplay.jobs * selfplay.games <= _games_on_two_cores(run):
-        return _QUICK_GROWTH
-    iterations_under_way = (
-        max(cost_of(game).plies for game in games) / selfplay.moves + selfplay.lag
-    )
-    return max(0.001, round(_UNDER_WAY / iterations_under_way, 4))
-
-
-def _max_batch_size(run: Any, games: Sequence[Game]) -> int | None:
-    """Larger batches let a GPU, or several processes, keep up with many games."""
-    if run.device == "cpu" and run.selfplay.jobs <= max(_FEW_CORES, _for_each_board(2, run)):
-        return None
-    return int(_MOST_BATCH_GROWTH * run.trainer.batch_size)
-
-
-def _trainers(run: Any, games: Sequence[Game]) -> int:
-    """A user's code may count on seeing whole batches, as a batch norm does."""
-    if run.device != "cpu" or run.net.classes or run.loss.target:
-        return 1
-    trainer = run.trainer
-    cells = max(game.board.cells for game in games) * (trainer.max_batch_size or trainer.batch_size)
-    worth_it = int(cells * run.net.relative_size / _CELLS_PER_TRAINER)
-    shares = trainer.batch_size // _SMALLEST_BATCH
-    return max(1, min(core_count() // 3, worth_it, shares, _MOST_TRAINERS))
-
-
-def _trainer_threads(run: Any, games: Sequence[Game]) -> int:
-    cores = core_count() // 3 if run.device == "cpu" else 1
-    return max(1, cores // int(run.trainer.processes or 1))
-
-
-def _capacity(run: Any, games: Sequence[Game]) -> int:
-    largest = max(game.start()[: game.stored_length].nbytes for game in games)
-    return min(run.replay.capacity, _WINDOW_BYTES // largest)
 
 
 def _candidates(run: Any, games: Sequence[Game]) -> int:
@@ -216,27 +94,31 @@ class SelfPlaySearch(SearchConfig):
 class SelfPlayConfig(RuntimeSettings, Pluggable):
     """An iteration is `jobs` jobs. Each makes `moves` moves in each of its `games` games."""
 
-    jobs: Annotated[Auto[int], Follows("the machine", _jobs)] = Field(default=None, ge=1, le=4096)
+    jobs: Annotated[Auto[int], Follows("the machine", sizes.default_jobs)] = Field(
+        default=None, ge=1, le=4096
+    )
     """Self-play is split into so many jobs, and each plays one board. auto: one for each core but
     at least 2, and twice as many with CUDA or over 4 cores."""
-    lag: Annotated[int, Follows("the budget", _lag)] = Field(default=1, ge=1, le=16)
+    lag: Annotated[int, Follows("the budget", sizes.default_lag)] = Field(default=1, ge=1, le=16)
     """The games of iteration n use the weights of iteration n - lag, so that self-play, training
     and judging need not wait for each other. Unless you set it, it is 4, or less if the budget is
     under a minute, 100 iterations or a million evaluations."""
-    first_jobs: Annotated[Auto[int], Follows("the machine", _first_jobs, late=True)] = Field(
-        default=None, ge=1, le=4096
-    )
+    first_jobs: Annotated[
+        Auto[int], Follows("the machine", sizes.default_first_jobs, late=True)
+    ] = Field(default=None, ge=1, le=4096)
     """The jobs that a run starts with. auto: enough for the games that two cores would play. If you
     set selfplay.games, a run starts with all jobs."""
-    first_games: Annotated[_Games, Follows("the budget", _first_games, late=True)] = None
+    first_games: Annotated[_Games, Follows("the budget", sizes.default_first_games, late=True)] = (
+        None
+    )
     """The games that a job starts with. auto: its share of the games that two cores would play, or
     fewer in a short run of a long game. If you set selfplay.games, it starts with all of them."""
-    games: Annotated[_Games, Follows("the machine", _games, late=True)] = None
+    games: Annotated[_Games, Follows("the machine", sizes.default_games, late=True)] = None
     """The games that a job plays at once, which is the size of the network's batches. auto:
     selfplay.max_games, or fewer if the replay window could not hold four iterations."""
-    growth: Annotated[float, _NOTHING_GROWS, Follows("the machine", _growth, late=True)] = Field(
-        default=_QUICK_GROWTH, gt=0, le=10
-    )
+    growth: Annotated[
+        float, _NOTHING_GROWS, Follows("the machine", sizes.default_growth, late=True)
+    ] = Field(default=sizes.QUICK_GROWTH, gt=0, le=10)
     """Each iteration adds this share to the games in progress: first as more jobs, and then as more
     games in each. Unless you set it, it is lower where there are more games than on two cores."""
     max_games: _Games = None
@@ -288,7 +170,7 @@ class ReplayConfig(Pluggable):
     holds the whole last iteration."""
     growth: float = Field(default=0.4, ge=0, le=1)
     """The window grows by this share of all the samples that were played."""
-    capacity: Annotated[int, Follows("the game", _capacity)] = Field(
+    capacity: Annotated[int, Follows("the game", sizes.default_capacity)] = Field(
         default=200_000, ge=1, le=10**8
     )
     """The window's upper bound, in memory and on disk. Unless you set it, it is lowered so that
@@ -304,18 +186,20 @@ class TrainerConfig(ComputeSettings, DecaySettings):
     batch_size: int = Field(default=128, ge=1, le=65_536)
     """Samples per step, all from one board."""
     max_batch_size: Annotated[
-        Auto[int], Follows("the machine", _max_batch_size, unless="trainer.batch_size")
+        Auto[int], Follows("the machine", sizes.default_max_batch_size, unless="trainer.batch_size")
     ] = Field(default=None, ge=1, le=65_536)
     """The batch doubles, up to this size, whenever the games in progress have doubled beyond those
     of two cores. auto: 512 with a GPU or over 4 jobs, unless you set trainer.batch_size."""
     processes: Annotated[
-        Auto[int], Trait.FREE, Follows("the machine", _trainers, unless="trainer.threads")
+        Auto[int],
+        Trait.FREE,
+        Follows("the machine", sizes.default_trainers, unless="trainer.threads"),
     ] = Field(default=None, ge=1, le=64)
     """So many processes share each batch, and with CUDA each takes a GPU. auto: up to a third of
     the cores on a CPU, if the network is built in and large enough, and you leave trainer.threads
     alone. Otherwise 1."""
     threads: Annotated[
-        Auto[int], Trait.FREE, Follows("the machine", _trainer_threads, late=True)
+        Auto[int], Trait.FREE, Follows("the machine", sizes.default_trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)
     """The CPU threads of each of those. auto: on a CPU they share a third of the cores."""
     reuse: float = Field(default=2.0, gt=0, le=1000)
@@ -387,10 +271,7 @@ class AlphaZeroSettings(LearnerSettings):
 
     def batch_size_in(self, iteration: int) -> int:
         games = self.selfplay.jobs_in(iteration) * self.selfplay.games_in(iteration)
-        on_two_cores = _for_each_board(2, self) * _CPU_GAMES
-        doublings = max(1, games // on_two_cores).bit_length() - 1
-        size = self.trainer.batch_size
-        return min(size << doublings, self.trainer.max_batch_size or size)
+        return sizes.batch_size_for(games, self)
 
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
         """Return the default of `selfplay.evaluator`."""

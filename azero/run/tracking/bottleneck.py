@@ -49,7 +49,7 @@ def describe(rows: Sequence[Row], settings: Mapping[str, Any]) -> str:
     )
     if judging > max(waiting, training, rest):
         limit = "Judging limits it: lower gate.share, or raise gate.every or probe.every."
-    elif waiting >= _LONG_WAIT and (settings["workers"] != 1 or waiting > training):
+    elif waiting >= (max(training, rest) if settings["workers"] == 1 else _LONG_WAIT):
         limit = _about_selfplay(rows[-1], settings, inference)
     elif training >= rest:
         limit = _about_the_trainer(settings)

@@ -30,6 +30,7 @@ from azero.net.networks import load_weights, weights_of
 from azero.workers.pool import Pool
 
 _PATIENCE = timedelta(minutes=10)
+_INTERFACES = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME")
 
 
 class Team:
@@ -97,7 +98,7 @@ class Team:
                 "this program uses torch.distributed already. Train with trainer.processes=1."
             )
         folder = self._closing.enter_context(tempfile.TemporaryDirectory(prefix="azero-"))
-        self._closing.callback(_leave)
+        self._closing.callback(_leave, {name: os.environ.get(name) for name in _INTERFACES})
         self._helpers = [Pool(1, niceness=0) for _ in self._devices[1:]]
         for helper in self._helpers:
             self._closing.callback(helper.close)
@@ -131,14 +132,19 @@ def _join(path: str, devices: Sequence[str], rank: int) -> None:
     """Meet through a file, and talk over the loopback alone."""
     loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     backend = "gloo" if devices[rank] == "cpu" else "nccl"
-    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+    os.environ.update(dict.fromkeys(_INTERFACES, loopback))
     store = distributed.FileStore(path, len(devices))  # type: ignore[attr-defined]
     distributed.init_process_group(backend, None, _PATIENCE, len(devices), rank, store)
 
 
-def _leave() -> None:
+def _leave(interfaces: Mapping[str, str | None]) -> None:
+    """Put the environment back as it was, for a program that goes on."""
     if distributed.is_initialized():
         distributed.destroy_process_group()
+    for name, value in interfaces.items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
 
 
 def _tensors(arrays: Mapping[str, Array], device: torch.device) -> Tensors:
