@@ -303,10 +303,12 @@ class Checker:
         self.expect(actions.dtype == np.int32 and actions.ndim == 2 and actions.size, wanted, True)
         agrees = np.array_equal(listing.player, survey.player) and len(actions) == len(states)
         agrees &= np.array_equal(listing.result, survey.result, equal_nan=True)
+        self.expect(agrees, "listing() disagrees with survey() on the player or the result")
         for row, legal in zip(actions.tolist(), survey.moves, strict=False):
+            listed = [action for action in row if action != -1]
             due = np.flatnonzero(legal).tolist()
-            agrees &= sorted(row[: len(due)]) == due and set(row[len(due) :]) <= {-1}
-        self.expect(agrees, "listing() disagrees with survey(), or has its -1 before a move")
+            self.expect(row[: len(listed)] == listed, "listing() must put each -1 after the moves")
+            self.expect(sorted(listed) == due, "listing() has other moves than survey() has")
 
     def _check_rows_apart(self, steps: Iterable[tuple[Array, int, Array]]) -> None:
         """Repeat some single steps as one batch."""

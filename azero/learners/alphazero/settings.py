@@ -51,6 +51,10 @@ _NO_SAMPLED_PLIES = _in_selfplay(
 _NO_RESIGNING = _in_selfplay(
     "without selfplay.resign_below", lambda run: run.selfplay.resign_below is None
 )
+_NO_MORE_JOBS = NoEffect(
+    "above selfplay.jobs={0.selfplay.jobs}",
+    lambda run: (run.selfplay.first_jobs or 0) > (run.selfplay.jobs or math.inf),
+)
 _NOTHING_GROWS = NoEffect(
     "in a run that starts with all its jobs and games",
     lambda run: not (run.selfplay.first_jobs or run.selfplay.first_games),
@@ -101,10 +105,10 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     at least 2, and twice as many with CUDA or over 4 cores."""
     lag: Annotated[int, Follows("the budget", sizes.default_lag)] = Field(default=1, ge=1, le=16)
     """The games of iteration n use the weights of iteration n - lag, so that self-play, training
-    and judging need not wait for each other. Unless you set it, it is 4, or less if the budget is
-    under a minute, 100 iterations or a million evaluations."""
+    and judging need not wait for each other. Unless you set it, it is 1 for every 15 seconds, 25
+    iterations or 250,000 evaluations of the budget, and at most 4."""
     first_jobs: Annotated[
-        Auto[int], Follows("the machine", sizes.default_first_jobs, late=True)
+        Auto[int], _NO_MORE_JOBS, Follows("the machine", sizes.default_first_jobs, late=True)
     ] = Field(default=None, ge=1, le=4096)
     """The jobs that a run starts with. auto: enough for the games that two cores would play. If you
     set selfplay.games, a run starts with all jobs."""
@@ -195,7 +199,7 @@ class TrainerConfig(ComputeSettings, DecaySettings):
         Trait.FREE,
         Follows("the machine", sizes.default_trainers, unless="trainer.threads"),
     ] = Field(default=None, ge=1, le=64)
-    """So many processes share each batch, and with CUDA each takes a GPU. auto: up to a third of
+    """The processes that share each batch. With CUDA each takes a GPU. auto: up to a third of
     the cores on a CPU, if the network is built in and large enough, and you leave trainer.threads
     alone. Otherwise 1."""
     threads: Annotated[

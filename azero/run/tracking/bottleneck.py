@@ -48,7 +48,8 @@ def describe(rows: Sequence[Row], settings: Mapping[str, Any]) -> str:
         f"judged for {judging:.0%} and stored for {rest:.0%}."
     )
     if judging > max(waiting, training, rest):
-        limit = "Judging limits it: lower gate.share, or raise gate.every or probe.every."
+        gate = "raise gate.every" if settings["gate.every"] else "lower gate.share"
+        limit = f"Judging limits it: {gate}, or raise probe.every."
     elif waiting >= (max(training, rest) if settings["workers"] == 1 else _LONG_WAIT):
         limit = _about_selfplay(rows[-1], settings, inference)
     elif training >= rest:

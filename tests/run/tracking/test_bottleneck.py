@@ -3,7 +3,7 @@ import pytest
 from azero.run.tracking.bottleneck import Bottleneck
 
 SETTINGS = {"workers": None, "device": "cpu", "selfplay.first_jobs": 2}
-SETTINGS |= {"selfplay.jobs": 8, "selfplay.games": 100}
+SETTINGS |= {"selfplay.jobs": 8, "selfplay.games": 100, "gate.every": None}
 
 
 def notices(count, games=800, **seconds):

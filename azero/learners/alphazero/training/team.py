@@ -117,11 +117,10 @@ def _together(operation: Callable[..., object], *arguments: Any) -> None:
     try:
         operation(*arguments)
     except RuntimeError as error:
-        reason = str(error).strip().partition("\n")[0][-200:]
         raise AzeroError(
-            f"one of the trainer's processes died, or cannot be reached ({reason}). "
+            "one of the trainer's processes died, or cannot be reached. "
             "Repeat the command, with trainer.processes=1 if it happens again."
-        ) from None
+        ) from error
 
 
 def _results(futures: Sequence[Future[Any]]) -> list[Any]:
