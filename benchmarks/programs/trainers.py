@@ -23,7 +23,7 @@ from azero.net.networks import new_network
 from benchmarks.programs.large_machine import settings_on
 
 POSITIONS = 2000
-TURNS, STEPS = 3, 30
+TURNS, STEPS = 9, 20
 
 
 def main(*overrides: str) -> None:
