@@ -44,7 +44,7 @@ class Result(NamedTuple):
 
 
 def game_of(board, name="in_a_row"):
-    return make_games(GameConfig(name=name), [board] if board else [])[0]
+    return make_games(GameConfig(name=name), [] if board is None else [board])[0]
 
 
 def state_of(game, moves):

@@ -28,8 +28,18 @@ _WORTH_A_THREAD = 4_000_000
 
 def fuse(network: ResidualNet, spare_core: bool) -> None:
     """Have a network take this way in training. It gives no gradient of a gradient."""
+    _compile()
     network.trunk = partial(_trunk, network, spare_core)  # type: ignore[method-assign]
     network._pooled = partial(_pooled, network)  # type: ignore[method-assign]
+
+
+def _compile() -> None:
+    """Use each of Numba's kernels once, before a run's clock starts."""
+    cells, pooled = np.zeros((2, 2, 2, 2), np.float32)
+    places = np.zeros((2, 2), np.int32)
+    _pool(cells, pooled, places)
+    _unpool(pooled, places, cells)
+    _add_rows(cells[0], pooled[0, 0])
 
 
 def _trunk(network: ResidualNet, spare_core: bool, planes: Tensor) -> Tensor:

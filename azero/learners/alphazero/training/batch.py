@@ -52,6 +52,8 @@ class Batches:
         turned_actions = np.argsort(self._action_orders, axis=1)
         self._turned_actions = np.pad(turned_actions, ((0, 0), (0, 1)), constant_values=-1)
         """Where each symmetry takes each action. The last column keeps the padding."""
+        moves = game.listing(game.start_batch(2)).actions
+        are_listed(moves, moves, game.actions)  # it compiles now, before a run's clock starts
 
     def draw(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Drawn:
         symmetries = np.zeros(len(rows), np.int64)
