@@ -56,7 +56,7 @@ def default_workers(device: str) -> int:
         return core_count()
     if served_devices(device):
         return min(jobs_at_once(device), max(1, memory_bytes() // _BYTES_PER_WORKER))
-    return min(core_count(), WORKERS_PER_GPU * gpu_count(device))
+    return min(core_count(), WORKERS_PER_GPU * _gpu_count(device))
 
 
 def trainer_devices(device: str, processes: int) -> list[str]:
@@ -77,10 +77,10 @@ def own_device(device: str) -> str:
     if os.environ.get(RAY_TASK) and device.startswith("cuda"):
         return "cuda:0"  # a Ray task sees only the GPU that it was given
     worker = int(os.environ.get(WORKER_INDEX, 0))
-    return f"cuda:{worker % gpu_count(device)}" if device == "cuda" else device
+    return f"cuda:{worker % _gpu_count(device)}" if device == "cuda" else device
 
 
-def gpu_count(device: str) -> int:
+def _gpu_count(device: str) -> int:
     import torch
 
     return torch.cuda.device_count() if device == "cuda" else 1

@@ -18,6 +18,7 @@ from torch.autograd.function import once_differentiable
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel
 from azero.inference.kernels.tiling import Tiling
+from azero.inference.kernels.training import as_boards
 from azero.inference.kernels.winograd import Convolution, weight_gradient
 from azero.net.networks import has_hooks
 from azero.net.resnet import ResidualNet
@@ -63,7 +64,7 @@ class _Tower(torch.autograd.Function):
     def forward(context: Any, planes: Tensor, spare_core: bool, *parameters: Tensor) -> Tensor:
         tiling = Tiling.of(*planes.shape[2:])
         arrays = [parameter.detach().numpy() for parameter in parameters]
-        inputs = [_boards(planes)]
+        inputs = [as_boards(planes)]
         for layer, (weight, bias) in enumerate(zip(arrays[::2], arrays[1::2], strict=True)):
             skip = inputs[layer - 1] if layer and layer % 2 == 0 else None
             inputs.append(Convolution(weight, bias, tiling)(inputs[layer], skip, relu=True))
@@ -81,7 +82,7 @@ class _Tower(torch.autograd.Function):
         tiling = Tiling.of(*features.shape[2:])
         inputs = context.inputs
         no_bias = np.zeros(features.shape[1], np.float32)
-        gradient = _boards(torch.ops.aten.threshold_backward(of_features, features, 0))
+        gradient = as_boards(torch.ops.aten.threshold_backward(of_features, features, 0))
         later = None
         answers: list[Callable[[], Sequence[Tensor]]] = []
         for layer in reversed(range(len(weights))):
@@ -116,7 +117,7 @@ class _Pool(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, features: Tensor) -> Tensor:
         count, channels, *_ = context.shape = features.shape
-        cells = np.ascontiguousarray(_boards(features)).reshape(count, -1, channels)
+        cells = np.ascontiguousarray(as_boards(features)).reshape(count, -1, channels)
         pooled = np.empty((count, 2, channels), np.float32)
         context.places = np.zeros((count, channels), np.int32)
         _pool(cells, pooled, context.places)
@@ -165,10 +166,6 @@ def _add_rows(table: Array, sums: Array) -> None:
     for row in range(len(table)):
         for column in range(len(sums)):
             sums[column] += table[row, column]
-
-
-def _boards(planes: Tensor) -> Array:
-    return planes.detach().numpy().transpose(0, 2, 3, 1)
 
 
 def _planes(boards: Array) -> Tensor:

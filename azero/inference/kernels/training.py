@@ -68,14 +68,14 @@ class _Convolve(torch.autograd.Function):
         if wants_weight and in_torch:
             of_weight = conv2d_weight(input, weight.shape, gradient, padding=1)
         elif wants_weight:
-            of_weight = torch.from_numpy(weight_gradient(_boards(input), _boards(gradient)))
+            of_weight = torch.from_numpy(weight_gradient(as_boards(input), as_boards(gradient)))
         return of_input, of_weight, gradient.sum((0, 2, 3)) if wants_bias else None
 
 
 def _convolve(input: Tensor, weight: Array, bias: Array) -> Tensor:
-    out = Convolution(weight, bias, Tiling.of(*input.shape[2:]))(_boards(input))
+    out = Convolution(weight, bias, Tiling.of(*input.shape[2:]))(as_boards(input))
     return torch.from_numpy(out.transpose(0, 3, 1, 2))
 
 
-def _boards(planes: Tensor) -> Array:
+def as_boards(planes: Tensor) -> Array:
     return planes.detach().numpy().transpose(0, 2, 3, 1)

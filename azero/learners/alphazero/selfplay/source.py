@@ -160,10 +160,7 @@ class GameSource:
         }
 
         new.playing = {}
-        settings = self.config.selfplay
-        jobs_per_board = (settings.jobs_in(number) if settings.jobs else len(boards)) / len(
-            launchers
-        )
+        jobs_per_board = self.config.selfplay.jobs_in(number) / len(launchers)
         for job, game in enumerate(boards):
             if job in playing:
                 new.playing[job] = after(playing[job], partial(_go_on, launchers[game], job))
