@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from azero.base.arrays import Array
 from azero.inference.kernels.simd import ByteProgram, Value, address_of, cpu_has
@@ -34,14 +35,21 @@ def suits(weight_shape: tuple[int, ...]) -> bool:
 class Convolution:
     """Gives `sums * factors + offsets + skip * skip_factor`, rounded to the nearest uint8."""
 
-    def __init__(self, weight: Array, factors: Array, offsets: Array, skip_factor: float) -> None:
+    def __init__(
+        self, weight: Array, factors: Array, offsets: Array, skip_factor: float, zero: int = 0
+    ) -> None:
+        """`zero` is the input's level that stands for 0, as the padding does."""
         self.outputs, self.inputs = weight.shape[:2]
         self._block = next(size for size in _BOARDS if size * _vectors(len(weight)) <= _SUMS)
         self._padding = -weight.shape[1] % _WORD
         words = self.padded(weight.transpose(0, 2, 3, 1)).reshape(len(weight), -1, _WORD)
         self._weights = aligned(words.shape[1], len(weight)).view(np.int8)
         self._weights[:] = words.swapaxes(0, 1).reshape(self._weights.shape)
-        self._scaling = np.concatenate([factors, offsets, [skip_factor]], dtype=np.float32)
+        self._factors = np.append(factors, skip_factor)
+        self._offsets = offsets
+        self._excess = zero * weight.sum(axis=1).transpose(1, 2, 0) * factors
+        """[3, 3, outputs]: what a neighbour adds to the output if all its levels stand for 0."""
+        self._scalings: dict[tuple[int, int], Array] = {}
 
     def __call__(self, boards: Array, skip: Array | None = None) -> Array:
         boards = self.padded(boards)
@@ -58,15 +66,27 @@ class Convolution:
         """List the calls of kernels that fill `out`, as rows for `_run`. All are contiguous."""
         count, height, width, inputs = boards.shape
         shape = _Shape(height, width, inputs // _WORD, self.outputs)
+        scaling = self._scaling(height, width)
         whole = count - count % self._block
         calls = []
         for block, rows in (self._block, slice(0, whole)), (_LAST_BOARDS, slice(whole, count)):
             if size := rows.stop - rows.start:
                 kernel = address_of(_compile(shape, block, skip is not None))
                 added = out if skip is None else skip
-                arrays = boards[rows], self._weights, self._scaling, added[rows], out[rows]
+                arrays = boards[rows], self._weights, scaling, added[rows], out[rows]
                 calls.append([kernel, size, *(array.ctypes.data for array in arrays)])
         return calls
+
+    def _scaling(self, height: int, width: int) -> Array:
+        """Return the offsets of each cell, as its neighbours differ, and then the factors."""
+        if (height, width) not in self._scalings:
+            inside = sliding_window_view(np.pad(np.ones((height, width)), 1), (3, 3))
+            offsets = self._offsets - np.tensordot(inside, self._excess)
+            scaling = aligned(offsets.size + len(self._factors))
+            self._scalings[height, width] = np.concatenate(
+                [offsets.ravel(), self._factors], out=scaling
+            )
+        return self._scalings[height, width]
 
     def padded(self, array: Array) -> Array:
         """Return a contiguous array whose channels fill whole words."""
@@ -150,7 +170,8 @@ def _compile(shape: _Shape, block: int, adds_skip: bool) -> Callable[..., None]:
     """Compile `run(B, boards, weights, scaling, skip, out)`, for so many boards in a `block`."""
     code = ByteProgram(arrays=5, lanes=_LANES)
     cells = shape.height * shape.width
-    _, _, scaling, skip, out = code.arrays
+    _, _, all_offsets, skip, out = code.arrays
+    all_factors = code.at(all_offsets, cells * shape.outputs)
     channels = range(0, _vectors(shape.outputs) * _LANES, _LANES)
     with code.loop(code.count, block) as first:
         last = code.index(-1, (code.count, 1))  # a short block repeats the last board
@@ -159,14 +180,15 @@ def _compile(shape: _Shape, block: int, adds_skip: bool) -> Callable[..., None]:
             sums = iter(_sums(code, shape, boards, cell, group, channels))
             for board in boards:
                 for channel in channels:
-                    its_scaling = code.at(scaling, channel, (group, 1))
-                    factors = code.load(its_scaling)
-                    offsets = code.load(code.at(its_scaling, shape.outputs))
+                    factors = code.load(code.at(all_factors, channel, (group, 1)))
+                    offsets = code.load(
+                        code.at(all_offsets, channel, (cell, shape.outputs), (group, 1))
+                    )
                     level = code.add(code.multiply(code.to_floats(next(sums)), factors), offsets)
                     steps = (board, cells * shape.outputs), (cell, shape.outputs), (group, 1)
                     place = code.index(channel, *steps)
                     if adds_skip:
-                        factor = code.load_one(code.at(scaling, 2 * shape.outputs))
+                        factor = code.load_one(code.at(all_factors, shape.outputs))
                         level = code.add(level, code.multiply(code.load_bytes(skip, place), factor))
                     code.store_bytes(out, place, level)
     return code.compile()

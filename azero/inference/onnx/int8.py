@@ -172,9 +172,7 @@ def _as_tower(layers: Mapping[str, Stage], read_by_graphs: set[str]) -> dict[str
 
 
 def _suits(graph: Graph, node: NodeProto) -> bool:
-    """The kernel leaves the padding out, so level 0 must stand for 0, as it does after a ReLU."""
-    zero, weight = (graph.constants[name] for name in node.input[2:4])
-    return zero == 0 and suits(weight.shape) and keeps_the_board(node)
+    return suits(graph.constants[node.input[3]].shape) and keeps_the_board(node)
 
 
 def _skip(total: NodeProto, branch: str) -> Sequence[str]:
@@ -184,7 +182,7 @@ def _skip(total: NodeProto, branch: str) -> Sequence[str]:
 
 def _stage(graph: Graph, node: NodeProto, target: Sequence[str], skip: Sequence[str] = ()) -> Stage:
     """Work out what turns the kernel's sums, and the skip's levels, into levels of `target`."""
-    step, _, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
+    step, zero, weight, scales, *_, bias = (graph.constants[name] for name in node.input[1:])
     out_step, out_zero = (graph.constants[name] for name in target)
     factors = step * scales / out_step
     offsets = bias * factors + out_zero
@@ -192,4 +190,5 @@ def _stage(graph: Graph, node: NodeProto, target: Sequence[str], skip: Sequence[
     if skip:
         skip_factor = float(graph.constants[skip[1]] / out_step)
         offsets -= graph.constants[skip[2]] * skip_factor
-    return Stage(Convolution(weight, factors, offsets, skip_factor), [node.input[0], *skip[:1]])
+    convolution = Convolution(weight, factors, offsets, skip_factor, int(zero))
+    return Stage(convolution, [node.input[0], *skip[:1]])
