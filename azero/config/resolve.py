@@ -20,7 +20,7 @@ from azero.net.settings import head_arguments
 DEFAULT_MINUTES = 10
 _SUBJECT = ("game.name", "game._target_", "boards", "init_from")
 """With any of these, the user says what to learn, so the default experiment does not."""
-_NET_SIZE = ("net.blocks", "net.channels", "net.features", "net.final_count")
+_NET_SIZE = ("net.blocks", "net.channels", "net.features", "net.final_count", "net.footprints")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from azero.arena.gate import GateConfig
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import clip
 from azero.base.settings import Auto, Follows, NoEffect, Parts, Settings, Texts, Trait, unflatten
-from azero.games.cost import cost_of, seconds_against
+from azero.games.cost import ITERATION_SIMULATIONS, cost_of, seconds_against
 from azero.games.game import Game
 from azero.learners.kind import LearnerKind, LearnerSettings, learner_kinds, without_network
 from azero.workers.cluster import ClusterSettings
@@ -22,8 +22,6 @@ _PROBE_SECONDS = 8.0
 _FEWEST_PROBE_GAMES = 4
 _PROBE_SHARE = 0.2
 _PROBE_INTERVALS = (10, 20, 50, 100, 200)
-_ITERATION_SIMULATIONS = 2 * 128 * 8 * 9
-"""Those of a default iteration on two cores."""
 
 _GATE_OFF = NoEffect("with the gate off", lambda run: not run.gate.enabled, but="enabled")
 _PROBE_OFF = NoEffect("with probe.every=0", lambda run: not run.probe.every, but="every")
@@ -79,7 +77,7 @@ def _probe_games(run: Any, games: Sequence[Game]) -> int:
 
 def _probe_interval(run: Any, games: Sequence[Game]) -> int:
     probe = run.probe.games * _seconds_per_probe_game(run, games)
-    iteration = _ITERATION_SIMULATIONS * max(cost_of(game).simulation() for game in games)
+    iteration = ITERATION_SIMULATIONS * max(cost_of(game).simulation() for game in games)
     fitting = [every for every in _PROBE_INTERVALS if probe <= _PROBE_SHARE * every * iteration]
     return min(fitting, default=_PROBE_INTERVALS[-1])
 

@@ -17,6 +17,9 @@ from azero.games.hints import Hints
 from azero.games.positions import random_actions
 from azero.games.rules import is_batched
 
+ITERATION_SIMULATIONS = 2 * 128 * 8 * 9
+"""Those of an iteration of a short run on two cores."""
+
 _MICROSECOND = 1e-6
 _SAMPLE_GAMES = 6
 _MOST_PLIES = 1200

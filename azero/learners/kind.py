@@ -40,6 +40,10 @@ class LearnerSettings(Settings):
     def check(self, games: Sequence[Game]) -> None:
         """Refuse games or settings that the learner cannot work with."""
 
+    def tower_for(self, games: Sequence[Game]) -> NetConfig:
+        """Return a network with the defaults of `net.blocks` and `net.channels`."""
+        return NetConfig()
+
     def judging_search(self) -> PlayRules:
         """Return the search of the gate and the closing table: too short to soften or to keep."""
         return PlayRules(softening=1.0, rules_of_thumb=True, keep_tree=False)

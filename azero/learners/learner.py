@@ -57,12 +57,15 @@ class Setup:
 
     def new_network(self) -> "nn.Module":
         """Return the network that `net` describes, with first weights that the seed decides."""
+        from azero.net.heads.dense import DensePolicy, start_from_footprints
         from azero.net.networks import check_outputs, new_network
 
         config = self.config
         network = new_network(config.net, self.games[0], derive_seed(config.seed, "network"))
         for game in self.games:
             check_outputs(network, config.net, game)
+        if hasattr(network, DensePolicy.name):
+            start_from_footprints(network, self.games[0], config.net.features)
         return network
 
 

@@ -52,8 +52,10 @@ class Description(Settings):
             "name": self.game.name,
         } | self.game.arguments
         network = header["network"]
-        if network and not (network["extra_heads"] or _adds_count(network)):
-            del network["extra_heads"], network["attach_count"]
+        if network and not (
+            network["extra_heads"] or network["footprints"] or _adds_count(network)
+        ):
+            del network["extra_heads"], network["footprints"], network["attach_count"]
         if not self.learned_count or "extra_heads" in (network or ()):
             return 3, header
         del header["learned_count"]

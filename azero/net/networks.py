@@ -15,6 +15,7 @@ from azero.games.game import Game
 from azero.net.checkpoint import require_shapes
 from azero.net.heads import extra_head
 from azero.net.heads.count import FinalCount
+from azero.net.heads.dense import DensePolicy
 from azero.net.resnet import FlatNet, Network, ResidualNet, TrunkNet
 from azero.net.settings import NetConfig
 
@@ -28,7 +29,7 @@ def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
         torch.default_generator.manual_seed(seed)
         if config.target:
             network = _users_network(config, game, planes)
-        elif game.flat_head:
+        elif game.flat_head and not config.footprints:
             network = FlatNet(planes.shape[1:], game, config.blocks, config.channels)
         else:
             network = ResidualNet(planes.shape[1], game, config.blocks, config.channels)
@@ -64,6 +65,8 @@ def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> 
                 f"{AS_TRUNK}"
             )
         return
+    if config.footprints and not isinstance(network, FlatNet):
+        network.attach(DensePolicy(), game)
     lacks_count = not (game.has_final_count or isinstance(network, FlatNet))
     if lacks_count and config.final_count and (config.attach_count or not config.target):
         network.attach(FinalCount(), game)

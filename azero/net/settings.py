@@ -11,7 +11,7 @@ from azero.base.settings import Auto, Follows, NoEffect, Parts, Pluggable, Trait
 from azero.games.game import Game
 
 OWNERSHIP_WEIGHT = 3.0
-SCORE_WEIGHT = 2.0
+SCORE_WEIGHT = 4.0
 
 
 def head_arguments(head: Pluggable) -> dict[str, Any]:
@@ -36,18 +36,37 @@ def _can_learn_count(run: Any, games: Sequence[Game]) -> bool:
     return game.can_be_counted and not (game.has_final_count or game.flat_head)
 
 
+def _blocks(run: Any, games: Sequence[Game]) -> int:
+    return int(run.tower_for(games).blocks)
+
+
+def _channels(run: Any, games: Sequence[Game]) -> int:
+    return int(run.tower_for(games).channels)
+
+
+def _has_footprints(run: Any, games: Sequence[Game]) -> bool:
+    return games[0].flat_head and games[0].board.cells > 1
+
+
 class NetConfig(Pluggable):
     """The size of the residual tower, or the user's own network, and the heads on either."""
 
-    blocks: Annotated[int, Trait.OFFERED] = Field(default=2, ge=1, le=40)
-    """Residual blocks, each of two 3x3 convolutions."""
-    channels: Annotated[int, Trait.OFFERED] = Field(default=32, ge=1, le=512)
-    """Channels of every convolution."""
+    blocks: Annotated[int, Trait.OFFERED, Follows("the budget", _blocks)] = Field(
+        default=2, ge=1, le=40
+    )
+    """Residual blocks, each of two 3x3 convolutions. Unless you set it, longer runs get more."""
+    channels: Annotated[int, Trait.OFFERED, Follows("the budget", _channels)] = Field(
+        default=32, ge=1, le=512
+    )
+    """Channels of every convolution. Unless you set it, longer runs get more."""
     features: bool = True
     """Add the game's hints to the input, such as counts of open lines. false: stones only."""
     final_count: Annotated[bool, Follows("the game", _can_learn_count)] = False
     """Also learn who will own each cell at the end, and by how much the game is won. This needs a
     game that can be counted, such as Othello, and is then on by default. In Go it is always on."""
+    footprints: Annotated[bool, Follows("the game", _has_footprints)] = False
+    """On a grid whose actions are no cells, let each action start out reading the cells that it
+    changes. It is on by default there. false: dense heads with random weights."""
     attach_count: bool = True
     """Whether azero adds the head for the final count to a network of your own. Set it to false if
     your network gives ownership and score itself."""
@@ -72,7 +91,7 @@ class NetConfig(Pluggable):
 
     @property
     def relative_size(self) -> float:
-        """About what an evaluation costs, as a multiple of the default tower's."""
+        """About what an evaluation costs, as a multiple of that of 2 blocks and 32 channels."""
         usual = NetConfig()
         return self.blocks / usual.blocks * (self.channels / usual.channels) ** 2
 
@@ -109,4 +128,4 @@ class LossConfig(Pluggable):
     score_weight: Annotated[Auto[float], NO_COUNT, if_counted(SCORE_WEIGHT)] = Field(
         default=None, ge=0
     )
-    """In a game with a final count: the weight of foreseeing the final lead. auto: 2."""
+    """In a game with a final count: the weight of foreseeing the final lead. auto: 4."""

@@ -19,6 +19,7 @@ def settings_on(cores: int, device: str, overrides: str) -> Any:
         mock.patch("azero.config.resolve.resolve_device", return_value=device),
         mock.patch("azero.inference.device.core_count", return_value=cores),
         mock.patch("azero.learners.alphazero.sizes.core_count", return_value=cores),
+        mock.patch("azero.learners.alphazero.scaling.core_count", return_value=cores),
     ):
         return resolve(COMMAND.read(shlex.split(overrides))).config
 

@@ -9,14 +9,36 @@ from pydantic import BeforeValidator, Field
 from azero.base.errors import InputError
 from azero.base.settings import Auto, Follows, NoEffect, Pluggable, Settings, Texts, Trait
 from azero.games.board import largest_board
+from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.inference.load import fastest_runtime
 from azero.inference.settings import ComputeSettings, Runtime, RuntimeSettings
 from azero.learners.alphazero import sizes
+from azero.learners.alphazero.scaling import depth_for, follows, size_for
 from azero.learners.kind import LearnerKind, LearnerSettings
 from azero.learners.schedule import DecaySettings
-from azero.net.settings import NO_COUNT, LossConfig, if_counted
-from azero.search.settings import MAX_SIMULATIONS, SCORE_WEIGHT, PlayRules, SearchConfig, rule_class
+from azero.net.settings import NO_COUNT, LossConfig, NetConfig, if_counted
+from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule_class
+
+_SCORE_WEIGHT = 0.5
+_DUEL_C_SCALE = 1.2
+_OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
+
+
+def _c_scale(run: Any, games: Sequence[Game]) -> float:
+    return _DUEL_C_SCALE if games[0].is_duel else float(run.search.c_scale)
+
+
+def _opening_plies(run: Any, games: Sequence[Game]) -> int:
+    plies = min(cost_of(game).plies for game in games)
+    return max(
+        int(run.selfplay.opening_plies), min(round(_OPENING_SHARE * plies), _LONGEST_OPENING)
+    )
+
+
+def _batch_size(run: Any, games: Sequence[Game]) -> int:
+    size = size_for(run, games).batch_size
+    return min(size, int(run.trainer.max_batch_size or size))
 
 
 def _candidates(run: Any, games: Sequence[Game]) -> int:
@@ -75,22 +97,23 @@ _Games = Auto[Annotated[int, Field(ge=1, le=16_384)]]
 class SelfPlaySearch(SearchConfig):
     """Gumbel search improves a policy even with few simulations, and those buy more games."""
 
-    simulations: Annotated[int, _beside_schedule("simulations")] = Field(
-        default=8, ge=1, le=MAX_SIMULATIONS
-    )
-    """Simulations per move."""
-    candidates: Annotated[int, Follows("the simulations", _candidates)] = Field(
+    simulations: Annotated[
+        int, _beside_schedule("simulations"), follows(depth_for, "simulations")
+    ] = Field(default=8, ge=1, le=MAX_SIMULATIONS)
+    """Simulations per move. Unless you set it, longer runs get more."""
+    candidates: Annotated[int, Follows("the simulations", _candidates, late=True)] = Field(
         default=4, ge=1, le=10_000
     )
     """Gumbel: the root moves that enter sequential halving.
     Unless you set it, it rises to half of the simulations, but not beyond 8."""
-    c_scale: float = Field(default=0.3, gt=0, le=100)
-    """Gumbel: how much a move's value counts beside its prior. c_visit has the formula."""
-    score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(SCORE_WEIGHT)] = (
+    c_scale: Annotated[float, Follows("the game", _c_scale)] = Field(default=0.3, gt=0, le=100)
+    """Gumbel: how much a move's value counts beside its prior. c_visit has the formula.
+    Unless you set it, it is 1.2 in a game for two without dice or points."""
+    score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(_SCORE_WEIGHT)] = (
         Field(default=None, ge=0, le=1)
     )
     """In a game with a final count, such as Go, search also prefers a larger lead. This is the
-    lead's share of a value. auto: 0.2."""
+    lead's share of a value. auto: 0.5."""
     sample_plies: Annotated[int, _GREEDY, _RULE_DRAWS] = Field(default=12, ge=0)
     """Up to this ply, self-play draws its moves from the policy. See selfplay.temperature."""
 
@@ -127,10 +150,13 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     games in each. Unless you set it, it is lower where there are more games than on two cores."""
     max_games: _Games = None
     """The limit for selfplay.games=auto. auto: 128 on a CPU, and 256 on a GPU."""
-    moves: int = Field(default=8, ge=1, le=1000)
+    moves: Annotated[int, follows(size_for, "moves")] = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
-    opening_plies: int = Field(default=6, ge=0, le=200)
-    """Each game starts with up to this many random moves."""
+    opening_plies: Annotated[int, Follows("the game", _opening_plies)] = Field(
+        default=6, ge=0, le=200
+    )
+    """Each game starts with up to this many random moves. Unless you set it, it is a fifth of a
+    random game's length, but from 6 to 12."""
     td_lambda: float = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
     curriculum: Annotated[float, _ONE_BOARD] = Field(default=0.0, ge=0, lt=1)
@@ -169,11 +195,12 @@ class TargetsConfig(Pluggable):
 class ReplayConfig(Pluggable):
     """The window of samples that training draws from."""
 
-    start: int = Field(default=4000, ge=1)
+    start: int = Field(default=2000, ge=1)
     """Training draws from a window of the newest samples. It starts with this size, and always
     holds the whole last iteration."""
-    growth: float = Field(default=0.4, ge=0, le=1)
-    """The window grows by this share of all the samples that were played."""
+    growth: Annotated[float, follows(depth_for, "growth")] = Field(default=0.04, ge=0, le=1)
+    """The window grows by this share of all the samples that were played. Unless you set it, it
+    is larger in longer runs."""
     capacity: Annotated[int, Follows("the game", sizes.default_capacity)] = Field(
         default=200_000, ge=1, le=10**8
     )
@@ -187,13 +214,16 @@ class ReplayConfig(Pluggable):
 class TrainerConfig(ComputeSettings, DecaySettings):
     """How samples become gradient steps."""
 
-    batch_size: int = Field(default=128, ge=1, le=65_536)
-    """Samples per step, all from one board."""
+    batch_size: Annotated[int, Follows("the budget", _batch_size)] = Field(
+        default=128, ge=1, le=65_536
+    )
+    """Samples per step, all from one board. Unless you set it, longer runs get more."""
     max_batch_size: Annotated[
         Auto[int], Follows("the machine", sizes.default_max_batch_size, unless="trainer.batch_size")
     ] = Field(default=None, ge=1, le=65_536)
     """The batch doubles, up to this size, whenever the games in progress have doubled beyond those
-    of two cores. auto: 512 with a GPU or over 4 jobs, unless you set trainer.batch_size."""
+    of two cores. auto: four times trainer.batch_size with a GPU or over 4 jobs, unless you set
+    that."""
     processes: Annotated[
         Auto[int],
         Trait.FREE,
@@ -206,8 +236,8 @@ class TrainerConfig(ComputeSettings, DecaySettings):
         Auto[int], Trait.FREE, Follows("the machine", sizes.default_trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)
     """The CPU threads of each of those. auto: on a CPU they share a third of the cores."""
-    reuse: float = Field(default=2.0, gt=0, le=1000)
-    """How often a sample is drawn, on average."""
+    reuse: Annotated[float, follows(depth_for, "reuse")] = Field(default=1.5, gt=0, le=1000)
+    """How often a sample is drawn, on average. Unless you set it, it is higher in longer runs."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
     average: int = Field(default=32, ge=0)
@@ -225,8 +255,8 @@ class OptimizerConfig(Pluggable):
         NoEffect("beside optimizer._target_", lambda run: run.optimizer.target),
     ] = "muon"
     """muon or adamw. A step of Muon costs a little more, but the network learns more from it."""
-    lr: Annotated[float, _SCHEDULED_RATE] = Field(default=4e-3, gt=0)
-    """The learning rate, before its decay."""
+    lr: Annotated[float, _SCHEDULED_RATE, follows(size_for, "lr")] = Field(default=5e-3, gt=0)
+    """The learning rate, before its decay. Unless you set it, it is lower in long runs."""
     weight_decay: Annotated[float, Trait.OFFERED] = Field(default=0.05, ge=0)
     """The optimizer's weight decay."""
 
@@ -277,6 +307,10 @@ class AlphaZeroSettings(LearnerSettings):
         games = self.selfplay.jobs_in(iteration) * self.selfplay.games_in(iteration)
         return sizes.batch_size_for(games, self)
 
+    def tower_for(self, games: Sequence[Game]) -> NetConfig:
+        size = size_for(self, games)
+        return NetConfig(blocks=size.blocks, channels=size.channels)
+
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
         """Return the default of `selfplay.evaluator`."""
         return fastest_runtime(self.net, self.device, games)
@@ -285,6 +319,8 @@ class AlphaZeroSettings(LearnerSettings):
         game = games[0]
         if game.has_returns and self.selfplay.resign_below is not None:
             raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
+        if self.net.footprints and not game.flat_head:
+            raise InputError(f"the actions of {game.name} are cells. Leave net.footprints out.")
         if self.net.final_count and not game.can_be_counted:
             raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
         trainer = self.trainer

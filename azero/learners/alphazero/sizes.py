@@ -15,7 +15,7 @@ from azero.inference.device import jobs_at_once
 _ITERATIONS_IN_WINDOW = 4
 _SMALLEST_BATCH = 16
 _FEWEST_GAMES = 4
-_FIRST_GAMES_SHARE = 0.125
+_FIRST_GAMES_SHARE = 0.04
 """Of the budget."""
 _WINDOW_BYTES = 320_000_000
 _CPU_GAMES, _GPU_GAMES = 128, 256

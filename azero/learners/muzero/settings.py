@@ -46,7 +46,9 @@ class MuZeroSettings(AlphaZeroSettings):
         super().check(games)
         values = self.flat()
         refused = [f"{key}=true" for key in _NEED_RULES if values[key]]
-        refused += [key for key in ("net._target_", "net.extra_heads") if values[key]]
+        refused += [
+            key for key in ("net._target_", "net.extra_heads", "net.footprints") if values[key]
+        ]
         if self.selfplay.evaluator in QUANTISED_RUNTIMES:
             refused.append(f"selfplay.evaluator={self.selfplay.evaluator}")
         if refused:
@@ -71,6 +73,15 @@ KIND = LearnerKind(
         "search.c_scale": 0.06,
         "trainer.reuse": 1.5,  # each draw also trains on the positions that followed
         "net.features": False,
+        "net.footprints": False,
+        # A model learns slowly, so its window stays long, and its sizes ignore the budget.
+        "net.blocks": 2,
+        "net.channels": 32,
+        "selfplay.moves": 8,
+        "replay.start": 4000,
+        "replay.growth": 0.4,
+        "trainer.batch_size": 128,
+        "optimizer.lr": 0.004,
         **dict.fromkeys(_NEED_RULES, False),
     },
     searcher="azero.learners.muzero.model:MuZeroAgent",
