@@ -62,8 +62,7 @@ def study(game: str, bench: Workbench) -> dict[str, dict[str, float]]:
 def _cell(ratings: Any, name: str) -> str:
     if name not in ratings:
         return ""
-    mean = sum(rating["elo"] for rating in ratings.values()) / len(ratings)
-    return f"{ratings[name]['elo'] - mean:+.0f}±{ratings[name]['error']:.0f}"
+    return f"{ratings[name]['elo']:+.0f}±{ratings[name]['error']:.0f}"
 
 
 def texts(figures: Figures) -> dict[str, str]:
