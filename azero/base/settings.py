@@ -237,6 +237,17 @@ def as_yaml(nested: Any, notes: Mapping[str, str], group: str = "") -> str:
     return text
 
 
+def noted_keys(text: str) -> set[str]:
+    """Return the dotted keys that have a comment beside them in what `as_yaml` wrote."""
+    noted = set()
+    path: list[str] = []
+    for indent, name, rest in re.findall(r"^( *)(\w+):(.*)", text, re.MULTILINE):
+        path[len(indent) // 2 :] = [name]
+        if "  # " in rest:
+            noted.add(".".join(path))
+    return noted
+
+
 def listed(value: str | list[str] | None) -> list[str]:
     """Return a setting that holds one text, several or none, as a list."""
     return [value] if isinstance(value, str) else value or []

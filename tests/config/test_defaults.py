@@ -17,11 +17,11 @@ FOR_TICTACTOE = "replay.by_position", "selfplay.opening_plies"
     ("overrides", "keys", "due"),
     [
         ("", (*SEARCH, *OPTIMIZER, *FOR_TICTACTOE), [16, 8, "muon", 0.05, True, 8]),
-        ("game=hex", SEARCH, [8, 4]),
+        ("game=hex budget.iterations=5", SEARCH, [8, 4]),
         ("search.simulations=12", SEARCH, [12, 6]),
-        ("game=hex schedule.simulations=[4,64]", SEARCH, [8, 8]),
+        ("game=hex schedule.simulations=[4,64] budget.iterations=5", SEARCH, [8, 8]),
         ("search.simulations=64 search.candidates=3", SEARCH, [64, 3]),
-        ("game=hex search=puct", SEARCH, [8, 4]),
+        ("game=hex search=puct budget.iterations=5", SEARCH, [8, 4]),
         ("search=puct search.simulations=8", SEARCH[:1], [8]),
         (
             "recipe=alphazero",

@@ -34,7 +34,7 @@ def test_a_large_machine_begins_as_two_cores_do_and_keeps_little_under_way(name)
 
 
 def test_the_batch_grows_with_the_games_unless_its_size_is_given():
-    config = settings_on(16, "cuda", "game=connect4")
+    config = settings_on(16, "cuda", "game=connect4 budget.evaluations=2000000")
     sizes = {games_in(config, n): config.batch_size_in(n) for n in range(1, 1000)}
     assert {size for games, size in sizes.items() if games < 512} == {128}
     assert {size for games, size in sizes.items() if games >= 1024} == {512}

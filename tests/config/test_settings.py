@@ -55,7 +55,7 @@ def picked(settings, expected):
             {"callbacks": [{"_target_": "a.C", "n": 3}, {"_target_": "a.D", "k": 1, "n": 2}]},
         ),
         ("+experiment=gomoku8 +seed=2", {"boards": ["8x8k5"], "seed": 2}),
-        ("experiment=connect4 ~net.blocks", {"net.blocks": 2, "selfplay.opening_plies": 12}),
+        ("experiment=connect4 ~loss.value_weight", {"loss.value_weight": 1, "net.blocks": 3}),
         ("experiment=sizes boards.1=4x3", {"boards": ["3x3", "4x3", "5x5k4", "6x6k4", "8x8k5"]}),
         ("run_dir=${hydra:job.name}-${seed}", {"run_dir": "train-0"}),
         ("run_dir=${hydra:runtime.choices.search} search=puct", {"run_dir": "puct"}),
@@ -134,7 +134,7 @@ def test_a_bad_experiment_file(azero, text, message):
 def test_the_users_file_beats_the_shipped_one_of_its_name(azero, place):
     write(f"{place}/gomoku8.yaml", "boards: [9x9k5]")
     settings = shown(azero, "train experiment=gomoku8")
-    assert (settings["boards"], settings["search.candidates"]) == (["9x9k5"], 4)
+    assert (settings["boards"], settings["budget.minutes"]) == (["9x9k5"], 10)
 
 
 @pytest.mark.parametrize(
@@ -215,7 +215,7 @@ def test_a_line_in_the_catalogue_makes_a_choice(azero, monkeypatch):
 def test_help_shows_the_chosen_learners_keys(azero, monkeypatch):
     default, ppo = (azero("train", *more, "--help").out for more in ([], ["learner=ppo"]))
     assert "\nsearch.simulations=8" in default and "\nppo." not in default
-    assert "\noptimizer.lr=0.004" in default and "\nbudget.iterations=null" in default
+    assert "\noptimizer.lr=0.005" in default and "\nbudget.iterations=null" in default
     assert "\noptimizer.lr=0.008" in azero("train", "experiment=tictactoe", "--help").out
     assert "\nppo.lr=" in ppo and "\nsearch." not in ppo
     write("helped.py", "class Own:\n    def __init__(self, setup, gamma=0.9): ...")

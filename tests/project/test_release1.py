@@ -17,13 +17,11 @@ RELEASE = ROOT / "tests/fixtures/release1"
 SETTINGS = yaml.safe_load((RELEASE / "settings.yaml").read_text())
 RETUNED = {
     *("search.simulations", "search.candidates", "search.c_scale", "optimizer.weight_decay"),
-    *("selfplay.opening_plies", "optimizer.lr"),
+    *("selfplay.opening_plies", "optimizer.lr", "gate.share"),
+    *("replay.start", "replay.growth", "trainer.reuse"),
 }
 """The defaults of training that CHANGELOG.md lists as changed."""
-RETUNED_IN_CONNECT4 = {
-    *("net.channels", "selfplay.games", "replay.start", "replay.growth", "trainer.reuse"),
-    *("trainer.bf16", "probe.every"),
-}
+RETUNED_IN_CONNECT4 = {"net.channels", "selfplay.games", "trainer.bf16", "probe.every"}
 
 
 def assert_kept(now, then, retuned):

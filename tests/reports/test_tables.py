@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from azero.base.settings import as_yaml
+from azero.cli.train import COMMAND
+from azero.config.resolve import resolve
 from azero.reports.comparison.comparison import ComparisonSettings, compare
 from azero.reports.comparison.groups import group_runs
 from azero.run.tracking.metrics import RunData, find_runs
@@ -175,6 +178,17 @@ def test_settings_that_followed_from_another_name_no_group_but_are_shown():
     assert list(rows) == ["net.channels=32", "net.channels=8"]
     assert rows["net.channels=8"]["settings"] == "net.channels=8 selfplay.evaluator=int8"
     assert all(f"selfplay.evaluator={own}" in comparison().text for own in ("winograd", "int8"))
+
+
+def test_a_given_key_names_its_group_and_the_run_that_left_it_open_is_plainer():
+    for name, more in {"given": "search.simulations=8", "open": ""}.items():
+        start = resolve(COMMAND.read(f"game=othello budget.minutes=30 {more}".split()))
+        invent(name, [0.5] * 3)
+        notes = dict.fromkeys(start.followed, "from the budget")
+        Path(name, "config.yaml").write_text(as_yaml(start.config.model_dump(), notes))
+    given, left_open = group_runs([RunData.read(Path(name)) for name in ("given", "open")])
+    assert (given.name, left_open.name) == ("search.simulations=8", "search.simulations=24")
+    assert "search.candidates" in given.settings and left_open.changes < given.changes
 
 
 def test_a_users_rule_is_named_as_it_was_typed_and_is_not_the_baseline():

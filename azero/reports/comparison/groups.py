@@ -55,10 +55,15 @@ class Group:
 
     @property
     def changes(self) -> int:
-        """How many of its `settings` are not the default. A user's class counts twice."""
-        changed = [value != spelled(_defaults().get(key)) for key, value in self.settings.items()]
+        """Count the `settings` that did not follow, and again those that are not the default.
+
+        A user's class counts once more.
+        """
+        followed = self.runs[0].followed if self.runs else frozenset()
+        given = _pick(self.settings, self.settings.keys() - followed)
+        changed = [value != spelled(_defaults().get(key)) for key, value in given.items()]
         classes = ["." in self.settings.get(f"{part}.name", "") for part in _CHOSEN_BY_NAME]
-        return sum(changed) + sum(classes)
+        return len(given) + sum(changed) + sum(classes)
 
 
 def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[Group]:
@@ -71,7 +76,7 @@ def group_runs(runs: Sequence[RunData], not_begun: Sequence[Path] = ()) -> list[
     settings = [_effective(group[0], swept) for group in alike]
     waiting = Counter(map(_sweep_and_name, not_begun))
     counts = [sum(waiting.pop(_sweep_and_name(run.folder), 0) for run in group) for group in alike]
-    names = _names(_titles(alike), settings, swept, always=bool(waiting))
+    names = _names(_titles(alike), settings, swept, _followers(runs), always=bool(waiting))
     differing = _differing(settings)
     groups = [
         Group(name, group, _pick(values, differing), count)
@@ -130,8 +135,26 @@ def _without_effect(values: Mapping[str, Any]) -> set[str]:
     return {*foreign, *config.without_effect(config)}
 
 
+def _followers(runs: Sequence[RunData]) -> set[str]:
+    """Return the keys that can follow from others, and that no run is known to have been given."""
+    marks = any_run_settings_type().following()
+    keys = marks.keys() - {"boards", "device"}
+    for run in runs:
+        if run.followed:
+            keys -= {key for key in _effective(run, set()) if run.settings.get(key)} - run.followed
+        else:  # in a folder of version 1 or 2, no size followed the budget
+            keys -= {
+                key for key in keys if marks[key].source == "the budget" and not marks[key].late
+            }
+    return keys
+
+
 def _names(
-    titles: Sequence[str], settings: Sequence[Mapping[str, str]], swept: set[str], always: bool
+    titles: Sequence[str],
+    settings: Sequence[Mapping[str, str]],
+    swept: set[str],
+    followers: set[str],
+    always: bool,
 ) -> list[str]:
     """Add the fewest kinds of keys that tell namesakes apart, and the swept ones if `always`.
 
@@ -143,8 +166,7 @@ def _names(
     keys = {}
     for title, alike in namesakes.items():
         differing = _differing(alike)
-        followers = any_run_settings_type().following().keys() - {"boards", "device"} - swept
-        causes = differing - followers
+        causes = differing - (followers - swept)
         choices = differing & swept, differing & {*swept, "learner"}, causes
         keys[title] = next((choice for choice in choices if _tell_apart(choice, alike)), differing)
         if always:

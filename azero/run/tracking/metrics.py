@@ -13,7 +13,7 @@ import yaml
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.files import write_atomically, writing
-from azero.base.settings import flatten
+from azero.base.settings import flatten, noted_keys
 from azero.base.shell import command, override, path_text
 from azero.learners.kind import learner_kinds
 from azero.run.tracking.summary import NAME as SUMMARY
@@ -60,18 +60,22 @@ class RunData:
     folder: Path
     settings: dict[str, Any]
     rows: list[Row]
+    followed: frozenset[str] = frozenset()
+    """The keys whose values azero worked out. Folders of version 1 and 2 do not say."""
 
     @classmethod
     def read(cls, folder: Path) -> "RunData":
         path = folder / "config.yaml"
         try:
-            settings = _parsed(path.read_bytes()[:_MAX_CONFIG_BYTES])
+            text = path.read_bytes()[:_MAX_CONFIG_BYTES]
+            settings = _parsed(text)
         except (OSError, yaml.YAMLError, RecursionError):
             settings = None
         if not isinstance(settings, dict):
             again = command("train", override("run_dir", path_text(folder)))
             raise InputError(f"{path} is missing or damaged. `{again}` writes it again.")
-        return cls(folder, flatten(settings), read_rows(folder))
+        followed = frozenset(noted_keys(text.decode(errors="replace")))
+        return cls(folder, flatten(settings), read_rows(folder), followed)
 
     @cached_property
     def summary(self) -> dict[str, Any] | None:
