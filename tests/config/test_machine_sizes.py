@@ -42,7 +42,8 @@ def test_the_batch_grows_with_the_games_unless_its_size_is_given():
 
 
 def test_given_games_are_played_from_the_start_and_too_many_get_a_warning():
-    config = settings_on(8, "cuda", "boards=[15x15k5] replay.capacity=100000 selfplay.games=1024")
+    keys = "boards=[15x15k5] replay.capacity=100000 selfplay.games=1024 selfplay.moves=8"
+    config = settings_on(8, "cuda", keys)
     assert games_in(config, 1) == 16 * 1024 and "131,072 moves" in overflow(config)[0]
 
 
