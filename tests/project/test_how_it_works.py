@@ -33,5 +33,5 @@ def test_the_pages_formulas_are_those_of_the_search():
 def test_the_pages_settings_exist_and_have_those_defaults():
     defaults = flatten(AlphaZeroRun().model_dump())
     assert set(re.findall(r"`(\w+\.\w+)`", PAGE)) <= defaults.keys()
-    stated = dict(re.findall(r"\| `([\w.]+)` \| ([\d.]+)[ ,]", PAGE))
+    stated = dict(re.findall(r"\| `([\w.]+)` \| ([\d.]+)(?:,| in| \|)", PAGE))
     assert len(stated) > 10 and all(defaults[key] == float(own) for key, own in stated.items())
