@@ -223,10 +223,15 @@ class Hints(GameRules):
 
 def grid_symmetries(game: Hints) -> list[Symmetry]:
     """Return all turns and flips of the board: eight of a square, four of a rectangle."""
+    square = game.board.width == game.board.height
+    return [game.symmetry(transform) for transform in grid_transforms(square)]
+
+
+def grid_transforms(square: bool) -> list[Callable[[Array], Array]]:
     transforms: list[Callable[[Array], Array]] = [np.asarray, np.fliplr, np.flipud, np.flip]
-    if game.board.width == game.board.height:
+    if square:
         transforms += [np.transpose, np.rot90, lambda g: np.rot90(g, 3), lambda g: np.flip(g).T]
-    return [game.symmetry(transform) for transform in transforms]
+    return transforms
 
 
 @kernel

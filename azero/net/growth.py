@@ -12,6 +12,7 @@ from azero.games.positions import random_positions
 from azero.net.networks import load_weights, new_network, weights_of
 from azero.net.resnet import Block, DenseBlock, FlatNet, Network
 from azero.net.settings import NetConfig
+from azero.net.ties import make_symmetric
 
 _TOLERANCE = 1e-3
 
@@ -34,6 +35,7 @@ class Growth:
         for block in network.modules():
             if isinstance(block, Block | DenseBlock) and block.second.bias is not None:
                 torch.nn.init.zeros_(block.second.bias)
+        make_symmetric(network)
         self._fresh = weights_of(network)
         self._pools_twice = isinstance(network, Network) and not isinstance(network, FlatNet)
 

@@ -24,6 +24,7 @@ from azero.learners.learner import Iteration, Learner, Metrics, Setup
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import AS_TRUNK, check_outputs
 from azero.net.settings import NetConfig
+from azero.net.ties import make_symmetric, shared_turns
 from azero.search.result import SearchResult
 from azero.search.search import Search, make_rule
 
@@ -51,7 +52,10 @@ class AlphaZero(Learner):
     def _parts(self, setup: Setup) -> tuple[GameSource, Targets, Trainer]:
         source = GameSource(self.config, setup.games, setup.workers, setup.folder, setup.writer)
         targets = make_part(self.config.targets, Targets, self.config)
-        return source, targets, Trainer(setup.new_network(), setup.games, self.config)
+        network = setup.new_network()
+        if self.config.trainer.ties_weights and shared_turns(setup.games, self.config.net.features):
+            make_symmetric(network)
+        return source, targets, Trainer(network, setup.games, self.config)
 
     @property
     def built_in_trainer(self) -> Trainer:

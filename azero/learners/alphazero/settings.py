@@ -84,6 +84,7 @@ _NOTHING_GROWS = NoEffect(
 _ONE_BOARD = NoEffect("on one board", lambda run: len(run.boards) == 1)
 _SCHEDULED_RATE = NoEffect("beside schedule.lr", lambda run: run.schedule.lr)
 _SCHEDULED_DECAY = NoEffect("beside schedule.lr", lambda run: run.schedule.lr, ("decay_from",))
+_NO_SYMMETRIES = NoEffect("with trainer.symmetries=false", lambda run: not run.trainer.symmetries)
 _NO_RECORDS = NoEffect("without warmup.records", lambda run: not run.warmup.records)
 _UNTRAINED_COUNT = NoEffect(
     "while loss.ownership_weight and loss.score_weight are 0",
@@ -240,10 +241,17 @@ class TrainerConfig(ComputeSettings, DecaySettings):
     """How often a sample is drawn, on average. Unless you set it, it is higher in longer runs."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
+    tie_weights: Annotated[bool, _NO_SYMMETRIES] = True
+    """Build the game's turns and flips into the built-in network, by keeping some of its weights
+    equal. It then learns faster."""
     average: int = Field(default=32, ge=0)
     """The player is a moving average of the weights over about this many steps. 0: the last."""
     max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
+
+    @property
+    def ties_weights(self) -> bool:
+        return self.symmetries and self.tie_weights
 
 
 class OptimizerConfig(Pluggable):

@@ -25,6 +25,7 @@ from azero.learners.alphazero.training.team import Team
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.net.networks import has_hooks, load_weights, weights_of
+from azero.net.ties import Ties, shared_turns
 
 _RATE_RAMP_STEPS = 30
 
@@ -63,6 +64,9 @@ class Trainer:
         """The steps before this optimizer's first, from which its rate ramps up."""
         self.optimizer = make_optimizer(config.optimizer, self.gradients.weights, config.device)
         self._pairs = list(zip(self.average.parameters(), network.parameters(), strict=True))
+        may_tie = config.trainer.ties_weights
+        self._turns = shared_turns(games, config.net.features) if may_tie else set()
+        self.ties = Ties(self.network, self._turns)
         self._graphs: dict[str, Callable[[Tensors], Mapping[str, Tensor]]] = {}
 
     def with_network(self, network: nn.Module, config: AlphaZeroSettings) -> "Trainer":
@@ -100,6 +104,8 @@ class Trainer:
             for name, term in terms.items():
                 logged[name].append(term)
 
+        self.ties.level(self.network)
+        self.ties.level(self.average)
         means = {name: float(torch.stack(terms).float().mean()) for name, terms in logged.items()}
         means["time/train_seconds"] = time.perf_counter() - began
         state = {"learning_rate": rate, "steps": self.steps, "batch_size": size}
@@ -131,6 +137,7 @@ class Trainer:
         """Move the weights, and the average towards them. Both numbers may be tensors."""
         for group in self.optimizer.param_groups:
             group["lr"] = rate
+        self.ties.share_gradients()
         nn.utils.clip_grad_norm_(self.gradients.weights, self.config.trainer.max_grad_norm)
         self.optimizer.step()
         if self.average is self.network:
@@ -180,6 +187,7 @@ class Trainer:
             changed = edited != torch.tensor(before[name], device=edited.device)
             trained[name].copy_(edited.where(changed | (not edited.requires_grad), trained[name]))
             trained[name].requires_grad_(edited.requires_grad)
+        self.ties = Ties(self.network, self._turns)
 
     def state(self) -> dict[str, Array]:
         """Return all but the weights that play."""
@@ -194,6 +202,7 @@ class Trainer:
         self._graphs = {}
         load_weights(self.average, weights)
         load_weights(self.network, unnest("trained", state) or weights)
+        self.ties = Ties(self.network, self._turns)
         if loss_weights := unnest("loss", state):
             load_weights(self.gradients.loss_module, loss_weights)
         restore_optimizer(self.optimizer, unnest("optimizer", state))
