@@ -35,17 +35,17 @@ class Depth(NamedTuple):
 
 SIZES = (
     Size(0, blocks=2, channels=32, batch_size=128, lr=0.005, moves=8),
-    Size(4e6, blocks=3, channels=32, batch_size=192, lr=0.005, moves=8),
-    Size(1e7, blocks=4, channels=32, batch_size=192, lr=0.005, moves=12),
-    Size(4e7, blocks=4, channels=48, batch_size=256, lr=0.004, moves=16),
+    Size(4e6, blocks=3, channels=32, batch_size=128, lr=0.005, moves=12),
+    Size(1e7, blocks=4, channels=32, batch_size=128, lr=0.005, moves=12),
+    Size(4e7, blocks=4, channels=48, batch_size=192, lr=0.004, moves=16),
     Size(1.2e8, blocks=6, channels=48, batch_size=256, lr=0.003, moves=16),
     Size(4e8, blocks=6, channels=64, batch_size=256, lr=0.0025, moves=16),
 )
 DEPTHS = (
-    Depth(0, simulations=8, growth=0.04, reuse=1.5),
-    Depth(100, simulations=12, growth=0.05, reuse=1.5),
-    Depth(300, simulations=16, growth=0.07, reuse=2.0),
-    Depth(2000, simulations=24, growth=0.1, reuse=2.0),
+    Depth(0, simulations=8, growth=0.04, reuse=1.25),
+    Depth(400, simulations=12, growth=0.05, reuse=1.5),
+    Depth(1000, simulations=16, growth=0.06, reuse=1.5),
+    Depth(20_000, simulations=24, growth=0.08, reuse=2.0),
 )
 _EVALUATIONS_PER_MOVE = 1 + DEPTHS[0].simulations
 _SMALL_BOARD = 16

@@ -21,12 +21,14 @@ from azero.net.settings import NO_COUNT, LossConfig, NetConfig, if_counted
 from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule_class
 
 _SCORE_WEIGHT = 0.5
-_DUEL_C_SCALE = 1.2
+_DUEL_C_SCALE, _COUNTED_C_SCALE = 1.2, 2.4
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
-    return _DUEL_C_SCALE if games[0].is_duel else float(run.search.c_scale)
+    if not games[0].is_duel:
+        return float(run.search.c_scale)
+    return _COUNTED_C_SCALE if run.net.counts(games[0]) else _DUEL_C_SCALE
 
 
 def _opening_plies(run: Any, games: Sequence[Game]) -> int:
@@ -109,7 +111,8 @@ class SelfPlaySearch(SearchConfig):
     Unless you set it, it rises to half of the simulations, but not beyond 8."""
     c_scale: Annotated[float, Follows("the game", _c_scale)] = Field(default=0.3, gt=0, le=100)
     """Gumbel: how much a move's value counts beside its prior. c_visit has the formula.
-    Unless you set it, it is 1.2 in a game for two without dice or points."""
+    Unless you set it, it is 1.2 in a game for two without dice or points, and 2.4 if the run
+    learns that game's final count."""
     score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(_SCORE_WEIGHT)] = (
         Field(default=None, ge=0, le=1)
     )
@@ -139,16 +142,16 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     first_games: Annotated[_Games, Follows("the budget", sizes.default_first_games, late=True)] = (
         None
     )
-    """The games that a job starts with. auto: its share of the games that two cores would play, or
-    fewer in a short run of a long game. If you set selfplay.games, it starts with all of them."""
+    """The games that a job starts with. auto: at most 32 on a CPU, and fewer in a short run of a
+    long game. If you set selfplay.games, it starts with all of them."""
     games: Annotated[_Games, Follows("the machine", sizes.default_games, late=True)] = None
     """The games that a job plays at once, which is the size of the network's batches. auto:
     selfplay.max_games, or fewer if the replay window could not hold four iterations."""
     growth: Annotated[
-        float, _NOTHING_GROWS, Follows("the machine", sizes.default_growth, late=True)
-    ] = Field(default=sizes.QUICK_GROWTH, gt=0, le=10)
+        float, _NOTHING_GROWS, Follows("the game", sizes.default_growth, late=True)
+    ] = Field(default=0.05, gt=0, le=10)
     """Each iteration adds this share to the games in progress: first as more jobs, and then as more
-    games in each. Unless you set it, it is lower where there are more games than on two cores."""
+    games in each. Unless you set it, it is under 0.01 in most games, and lowest in long ones."""
     max_games: _Games = None
     """The limit for selfplay.games=auto. auto: 128 on a CPU, and 256 on a GPU."""
     moves: Annotated[int, follows(size_for, "moves")] = Field(default=8, ge=1, le=1000)

@@ -15,7 +15,7 @@ from azero.inference.device import jobs_at_once
 _ITERATIONS_IN_WINDOW = 4
 _SMALLEST_BATCH = 16
 _FEWEST_GAMES = 4
-_FIRST_GAMES_SHARE = 0.04
+_FIRST_GAMES_SHARE = 0.02
 """Of the budget."""
 _WINDOW_BYTES = 320_000_000
 _CPU_GAMES, _GPU_GAMES = 128, 256
@@ -26,7 +26,6 @@ _FIRST_GAMES_IN_A_JOB = 32
 _BUDGET_PER_LAG = {"minutes": 0.25, "iterations": 25, "evaluations": 250_000}
 _LONGEST_LAG = 4
 """Enough to bridge most probes and gates."""
-QUICK_GROWTH = 0.05
 _UNDER_WAY = 0.05
 """The share of a run's positions so far that may be played, but not yet learned from."""
 _MOST_BATCH_GROWTH = 4
@@ -67,19 +66,27 @@ def default_games(run: Any, games: Sequence[Game]) -> int:
 
 
 def _games_on_two_cores(run: Any) -> int:
-    """Count them over all jobs. Every machine begins with these, and so learns as early."""
+    """Count them over all jobs. No machine begins with more, so a large one learns as early."""
     jobs = _for_each_board(2, run)
     return jobs * _fitting_games(run, jobs, _CPU_GAMES)
 
 
 def _games_in_time(run: Any, games: Sequence[Game]) -> int:
-    """No game teaches before its end. So a timed run's jobs begin with what can end early."""
-    if not run.budget.minutes:
+    """Return the most that a job should begin with.
+
+    No game teaches before its end, and at first each lesson is soon learned. So the fewer games
+    there are at once, the more often the network improves on itself.
+    """
+    if run.budget.iterations and not run.budget.minutes:
         return _GPU_GAMES
+    most = _FIRST_GAMES_IN_A_JOB if run.device == "cpu" else _GPU_GAMES
+    if not run.budget.minutes:
+        return most
     size = run.net.relative_size
     slowest = max(cost.plies * cost.simulation(size) for cost in map(cost_of, games))
     seconds = 60 * run.budget.minutes * _FIRST_GAMES_SHARE
-    return max(_FEWEST_GAMES, int(seconds / (slowest * (1 + run.search.simulations))))
+    in_time = int(seconds / (slowest * (1 + run.search.simulations)))
+    return max(_FEWEST_GAMES, min(most, in_time))
 
 
 def default_first_jobs(run: Any, games: Sequence[Game]) -> int | None:
@@ -99,10 +106,8 @@ def default_first_games(run: Any, games: Sequence[Game]) -> int | None:
 
 
 def default_growth(run: Any, games: Sequence[Game]) -> float:
-    """Beyond two cores' games, let what is under way stay a small share of what was played."""
+    """Let what is under way stay a small share of what was played."""
     selfplay = run.selfplay
-    if selfplay.jobs * selfplay.games <= _games_on_two_cores(run):
-        return QUICK_GROWTH
     plies = max(cost_of(game).plies for game in games)
     iterations_under_way = plies / selfplay.moves + selfplay.lag
     return max(0.001, round(_UNDER_WAY / iterations_under_way, 4))
