@@ -43,9 +43,9 @@ SIZES = (
 )
 DEPTHS = (
     Depth(0, simulations=8, growth=0.04, reuse=1.25),
-    Depth(400, simulations=12, growth=0.05, reuse=1.5),
-    Depth(1000, simulations=16, growth=0.06, reuse=1.5),
-    Depth(20_000, simulations=24, growth=0.08, reuse=2.0),
+    Depth(100, simulations=12, growth=0.05, reuse=1.25),
+    Depth(300, simulations=16, growth=0.06, reuse=1.5),
+    Depth(2000, simulations=24, growth=0.08, reuse=1.5),
 )
 _EVALUATIONS_PER_MOVE = 1 + DEPTHS[0].simulations
 _SMALL_BOARD = 16

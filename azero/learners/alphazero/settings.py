@@ -21,14 +21,18 @@ from azero.net.settings import NO_COUNT, LossConfig, NetConfig, if_counted
 from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule_class
 
 _SCORE_WEIGHT = 0.5
-_DUEL_C_SCALE, _COUNTED_C_SCALE = 1.2, 2.4
+_DUEL_C_SCALE = 1.2
+_LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
-    if not games[0].is_duel:
-        return float(run.search.c_scale)
-    return _COUNTED_C_SCALE if run.net.counts(games[0]) else _DUEL_C_SCALE
+    return _DUEL_C_SCALE if games[0].is_duel else float(run.search.c_scale)
+
+
+def _td_lambda(run: Any, games: Sequence[Game]) -> float:
+    is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
+    return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
 
 
 def _opening_plies(run: Any, games: Sequence[Game]) -> int:
@@ -111,8 +115,7 @@ class SelfPlaySearch(SearchConfig):
     Unless you set it, it rises to half of the simulations, but not beyond 8."""
     c_scale: Annotated[float, Follows("the game", _c_scale)] = Field(default=0.3, gt=0, le=100)
     """Gumbel: how much a move's value counts beside its prior. c_visit has the formula.
-    Unless you set it, it is 1.2 in a game for two without dice or points, and 2.4 if the run
-    learns that game's final count."""
+    Unless you set it, it is 1.2 in a game for two without dice or points."""
     score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(_SCORE_WEIGHT)] = (
         Field(default=None, ge=0, le=1)
     )
@@ -161,8 +164,9 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     )
     """Each game starts with up to this many random moves. Unless you set it, it is a fifth of a
     random game's length, but from 6 to 12."""
-    td_lambda: float = Field(default=0.9, ge=0, le=1)
-    """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda)."""
+    td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
+    """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
+    Unless you set it, it is 0.95 in a long game for two without dice or points."""
     curriculum: Annotated[float, _ONE_BOARD] = Field(default=0.0, ge=0, lt=1)
     """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
     0: play all boards all the time."""
