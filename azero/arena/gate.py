@@ -46,7 +46,7 @@ class GateConfig(Settings):
     strict: bool = False
     """Self-play uses the best network, as in AlphaGo Zero, and not the latest."""
     share: Annotated[float, NoEffect("beside gate.every", lambda run: run.gate.every)] = Field(
-        default=0.04, gt=0, le=10
+        default=0.02, gt=0, le=10
     )
     """The gate runs as often as it can while costing at most this share of what learning costs."""
     every: Auto[int] = Field(default=None, ge=1)

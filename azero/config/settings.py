@@ -20,7 +20,7 @@ from azero.workers.cluster import ClusterSettings
 _PROBE_SECONDS = 8.0
 """On each board, with the default network."""
 _FEWEST_PROBE_GAMES = 4
-_PROBE_SHARE = 0.2
+_PROBE_SHARE = 0.08
 _PROBE_INTERVALS = (10, 20, 50, 100, 200)
 
 _GATE_OFF = NoEffect("with the gate off", lambda run: not run.gate.enabled, but="enabled")

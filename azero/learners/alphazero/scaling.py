@@ -21,6 +21,7 @@ class Size(NamedTuple):
     channels: int
     batch_size: int
     lr: float
+    average: int
     moves: int
 
 
@@ -29,34 +30,40 @@ class Depth(NamedTuple):
 
     practice: float
     simulations: int
+    schedule: tuple[int, ...]
     growth: float
     reuse: float
 
 
 SIZES = (
-    Size(0, blocks=2, channels=32, batch_size=128, lr=0.005, moves=8),
-    Size(4e6, blocks=3, channels=32, batch_size=128, lr=0.005, moves=12),
-    Size(1e7, blocks=4, channels=32, batch_size=128, lr=0.005, moves=12),
-    Size(4e7, blocks=4, channels=48, batch_size=192, lr=0.004, moves=16),
-    Size(1.2e8, blocks=6, channels=48, batch_size=256, lr=0.003, moves=16),
-    Size(4e8, blocks=6, channels=64, batch_size=256, lr=0.0025, moves=16),
+    Size(0, blocks=2, channels=32, batch_size=128, lr=0.005, average=32, moves=8),
+    Size(4e6, blocks=3, channels=32, batch_size=128, lr=0.005, average=64, moves=12),
+    Size(1e7, blocks=4, channels=32, batch_size=128, lr=0.005, average=64, moves=12),
+    Size(4e7, blocks=4, channels=48, batch_size=192, lr=0.004, average=64, moves=16),
+    Size(1.2e8, blocks=6, channels=48, batch_size=256, lr=0.003, average=128, moves=16),
+    Size(4e8, blocks=6, channels=64, batch_size=256, lr=0.0025, average=128, moves=16),
 )
 DEPTHS = (
-    Depth(0, simulations=8, growth=0.04, reuse=1.25),
-    Depth(100, simulations=12, growth=0.05, reuse=1.25),
-    Depth(300, simulations=16, growth=0.06, reuse=1.5),
-    Depth(2000, simulations=24, growth=0.08, reuse=1.5),
+    Depth(0, simulations=8, schedule=(), growth=0.04, reuse=1.25),
+    Depth(100, simulations=12, schedule=(6, 6, 6, 10, 16), growth=0.05, reuse=1.25),
+    Depth(300, simulations=16, schedule=(6, 6, 8, 14, 24), growth=0.06, reuse=1.25),
+    Depth(2000, simulations=24, schedule=(8, 10, 14, 22, 36), growth=0.07, reuse=1.5),
 )
 _EVALUATIONS_PER_MOVE = 1 + DEPTHS[0].simulations
 _SMALL_BOARD = 16
 """On so few cells, the smallest network has room for all that there is to know."""
 
 
+def ends_early(run: Any, games: Sequence[Game]) -> bool:
+    """Tell whether a run should reach perfect play, and stop, long before its budget's end."""
+    return bool(run.budget.until_perfect) and all(game.solvable for game in games)
+
+
 def work(run: Any, games: Sequence[Game]) -> float:
     """Estimate the evaluations that the budget would buy with the smallest network."""
     budget = run.budget
-    if budget.until_perfect and all(game.solvable for game in games):
-        return 0  # the run should end long before its budget
+    if ends_early(run, games):
+        return 0
     limits = []
     if budget.evaluations:
         limits.append(budget.evaluations)

@@ -1,6 +1,7 @@
 """The settings of the AlphaZero learner."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
@@ -14,14 +15,14 @@ from azero.games.game import Game
 from azero.inference.load import fastest_runtime
 from azero.inference.settings import ComputeSettings, Runtime, RuntimeSettings
 from azero.learners.alphazero import sizes
-from azero.learners.alphazero.scaling import depth_for, follows, size_for
+from azero.learners.alphazero.scaling import depth_for, ends_early, follows, size_for
 from azero.learners.kind import LearnerKind, LearnerSettings
 from azero.learners.schedule import DecaySettings
 from azero.net.settings import NO_COUNT, LossConfig, NetConfig, if_counted
 from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule_class
 
 _SCORE_WEIGHT = 0.5
-_DUEL_C_SCALE = 1.2
+_DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 
@@ -48,8 +49,16 @@ def _batch_size(run: Any, games: Sequence[Game]) -> int:
 
 
 def _candidates(run: Any, games: Sequence[Game]) -> int:
-    simulations = max(run.schedule.simulations, default=run.search.simulations)
-    return min(max(run.search.candidates, simulations // 2), SearchConfig().candidates)
+    simulations = statistics.mean(run.schedule.simulations or [run.search.simulations])
+    return min(max(run.search.candidates, round(simulations / 2)), SearchConfig().candidates)
+
+
+def _rising_simulations(run: Any, games: Sequence[Game]) -> list[int]:
+    """A schedule suits a run that starts from nothing, and that will use up its budget."""
+    usual_search = run.search.name == "gumbel" and not (run.search.target or run.selfplay.target)
+    if usual_search and games[0].is_duel and not (run.init_from or ends_early(run, games)):
+        return list(depth_for(run, games).schedule)
+    return []
 
 
 def _in_selfplay(condition: str, holds: Any) -> NoEffect:
@@ -107,7 +116,8 @@ class SelfPlaySearch(SearchConfig):
     simulations: Annotated[
         int, _beside_schedule("simulations"), follows(depth_for, "simulations")
     ] = Field(default=8, ge=1, le=MAX_SIMULATIONS)
-    """Simulations per move. Unless you set it, longer runs get more."""
+    """Simulations per move. Unless you set it, longer runs get more, and most follow
+    schedule.simulations in its place."""
     candidates: Annotated[int, Follows("the simulations", _candidates, late=True)] = Field(
         default=4, ge=1, le=10_000
     )
@@ -115,7 +125,7 @@ class SelfPlaySearch(SearchConfig):
     Unless you set it, it rises to half of the simulations, but not beyond 8."""
     c_scale: Annotated[float, Follows("the game", _c_scale)] = Field(default=0.3, gt=0, le=100)
     """Gumbel: how much a move's value counts beside its prior. c_visit has the formula.
-    Unless you set it, it is 1.2 in a game for two without dice or points."""
+    Unless you set it, it is 1.6 in a game for two without dice or points."""
     score_weight: Annotated[Auto[float], NO_COUNT, _UNTRAINED_COUNT, if_counted(_SCORE_WEIGHT)] = (
         Field(default=None, ge=0, le=1)
     )
@@ -251,8 +261,9 @@ class TrainerConfig(ComputeSettings, DecaySettings):
     tie_weights: Annotated[bool, _NO_SYMMETRIES] = True
     """Build the game's turns and flips into the built-in network, by keeping some of its weights
     equal. It then learns faster."""
-    average: int = Field(default=32, ge=0)
-    """The player is a moving average of the weights over about this many steps. 0: the last."""
+    average: Annotated[int, follows(size_for, "average")] = Field(default=32, ge=0)
+    """The player is a moving average of the weights over about this many steps. 0: the last.
+    Unless you set it, it is higher in longer runs."""
     max_grad_norm: float = Field(default=5.0, gt=0)
     """Longer gradients are scaled down to this norm."""
 
@@ -279,9 +290,12 @@ class OptimizerConfig(Pluggable):
 class ScheduleConfig(Settings):
     """Values that are spread evenly over the budget, and joined by straight lines."""
 
-    simulations: list[Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)]] = Field(default=[])
-    """Change search.simulations during the run. [8,32] goes from 8 at the start to 32 at the
-    end."""
+    simulations: Annotated[
+        list[Annotated[int, Field(ge=1, le=MAX_SIMULATIONS)]],
+        Follows("the budget", _rising_simulations, unless="search.simulations"),
+    ] = Field(default=[])
+    """Change search.simulations during the run. [8,32] goes from 8 at the start to 32 at the end.
+    Unless you set either key, they rise in most runs of a game for two."""
     temperature: Annotated[list[Annotated[float, Field(ge=0, le=100)]], _NO_SAMPLED_PLIES] = Field(
         default=[]
     )

@@ -11,6 +11,7 @@ from azero.base.machine import core_count
 from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.inference.device import jobs_at_once
+from azero.learners.alphazero.scaling import ends_early
 
 _ITERATIONS_IN_WINDOW = 4
 _SMALLEST_BATCH = 16
@@ -26,7 +27,7 @@ _FIRST_GAMES_IN_A_JOB = 32
 _BUDGET_PER_LAG = {"minutes": 0.25, "iterations": 25, "evaluations": 250_000}
 _LONGEST_LAG = 4
 """Enough to bridge most probes and gates."""
-_UNDER_WAY = 0.05
+_UNDER_WAY = 0.04
 """The share of a run's positions so far that may be played, but not yet learned from."""
 _MOST_BATCH_GROWTH = 4
 _MOST_TRAINERS = 8
@@ -48,8 +49,7 @@ def default_lag(run: Any, games: Sequence[Game]) -> int:
     limits = [(getattr(budget, key), unit) for key, unit in _BUDGET_PER_LAG.items()]
     lag = min(int(limit / unit) for limit, unit in limits if limit)
     least = 2 if run.selfplay.jobs > _FEW_CORES else 1
-    ends_early = budget.until_perfect and all(game.solvable for game in games)
-    return least if ends_early else max(least, min(lag, _LONGEST_LAG))
+    return least if ends_early(run, games) else max(least, min(lag, _LONGEST_LAG))
 
 
 def _for_each_board(jobs: int, run: Any) -> int:
