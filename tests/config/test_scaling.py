@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from azero.learners.alphazero.scaling import DEPTHS, SIZES
@@ -10,7 +11,7 @@ from tests.helpers import ROOT
 
 KEYS = (
     *("net.blocks", "net.channels", "trainer.batch_size", "optimizer.lr", "selfplay.moves"),
-    *("search.simulations", "replay.growth", "trainer.reuse"),
+    *("trainer.average", "search.simulations", "replay.growth", "trainer.reuse"),
 )
 
 
@@ -21,9 +22,9 @@ def chosen(overrides, cores=2):
 
 def test_the_guide_has_the_tables():
     guide = (ROOT / "docs/guides/training.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\|((?: [\d,.]+ \|)+)$", guide, re.MULTILINE)
-    numbers = [tuple(map(float, row.replace(",", "").replace("|", "").split())) for row in rows]
-    assert numbers == [*SIZES, *DEPTHS]
+    rows = re.findall(r"^\|((?: (?:[\d,. ]+|none) \|)+)$", guide, re.MULTILINE)
+    numbers = [[float(n) for n in re.findall(r"[\d.]+", row.replace(",", ""))] for row in rows]
+    assert numbers == [np.hstack(row).tolist() for row in (*SIZES, *DEPTHS)]
 
 
 def test_a_longer_run_gets_a_larger_network_and_a_deeper_search():
@@ -60,3 +61,23 @@ def test_a_tiny_board_and_muzero_keep_the_smallest_network(run):
 def test_the_batch_stays_within_a_limit_that_is_given():
     run = "game=go budget.minutes=60 trainer.max_batch_size=160"
     assert chosen(run)["trainer.batch_size"] == 160
+
+
+def test_the_simulations_rise_over_a_run():
+    schedule = settings_on(2, "cpu", "game=go budget.minutes=5").schedule.simulations
+    assert schedule == sorted(schedule) and schedule[0] < schedule[-1]
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "game=go search.simulations=16",
+        "experiment=gomoku8",
+        "game=go search=puct",
+        "game=go recipe=alphazero",
+        "game=connect4 learner=muzero",
+        "init_from=go9",
+    ],
+)
+def test_some_runs_keep_to_one_number_of_simulations(run):
+    assert settings_on(2, "cpu", f"{run} budget.minutes=5").schedule.simulations == []

@@ -10,10 +10,11 @@ from onnx import NodeProto
 
 from azero.base.arrays import Array
 from azero.inference.evaluator import Outputs
+from azero.inference.kernels.simd import cpu_has
 from azero.inference.onnx.graph import Graph, Session, attributes, is_convolution, layer, reads
 
-_WEIGHT_LEVELS = 63
-"""Not 127: without VNNI, a CPU adds two products in 16 bits, which would then overflow."""
+_WEIGHT_LEVELS = 127 if cpu_has("avx512vnni") else 63
+"""Without VNNI, a CPU adds two products in 16 bits, which 127 would overflow."""
 _HEADROOM = 1.1
 """Search meets activations a little beyond those of the sample."""
 
