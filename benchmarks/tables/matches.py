@@ -94,8 +94,8 @@ class Challenge:
 GO = Challenge(
     name="go",
     title="9x9 Go against GNU Go at level 10",
-    training="experiment=go9 budget.minutes=15",
-    shares=(0.2, 0.4, 0.65),
+    training="game=go budget.minutes=5",
+    shares=(0.3, 0.6),
     judge=judges.GNU_GO,
     opponent=judges.GNU_GO_PLAYER,
     match=GO_MATCH,

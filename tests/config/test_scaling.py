@@ -73,8 +73,6 @@ def test_the_simulations_rise_over_a_run():
     [
         "game=go search.simulations=16",
         "experiment=gomoku8",
-        "game=go search=puct",
-        "game=go recipe=alphazero",
         "game=connect4 learner=muzero",
         "init_from=go9",
     ],

@@ -174,7 +174,9 @@ def test_every_tensor_of_a_step_is_on_the_device(name, board, tmp_path, monkeypa
             for key, weight in layer.named_parameters(recurse=False):
                 fake_weight = torch.empty(weight.shape, device="cuda:0")
                 setattr(layer, key, torch.nn.Parameter(fake_weight, requires_grad=False))
-        trainer = Trainer(network, [game], config)
+        with monkeypatch.context() as patch:
+            patch.setattr("azero.net.ties._heeds", lambda network, turn: True)
+            trainer = Trainer(network, [game], config)
         fake = {
             k: torch.empty(a.shape, dtype=torch.tensor(a[:0]).dtype, device="cuda:0")
             for k, a in arrays.items()

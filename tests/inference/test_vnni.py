@@ -72,7 +72,7 @@ def test_a_tower_answers_as_its_layers_do_one_by_one(width):
     rng = np.random.default_rng(0)
     layers = []
     for number, inputs in enumerate([5, *[width] * 4]):
-        weight = rng.integers(-63, 64, (width, inputs, 3, 3)).astype(np.int8)
+        weight = rng.integers(-127, 128, (width, inputs, 3, 3)).astype(np.int8)
         layer = Convolution(weight, np.full(width, 1e-3), np.full(width, 30), 0.5)
         layers.append((layer, number in (2, 4)))
     tower = vnni.Tower(layers)

@@ -144,6 +144,7 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
         ("game=tests.toys.DiceRace", "DiceRace has 3 players"),
         ("search.solver=true", "cannot use search.solver=true"),
         ("search.keep_tree=true", "cannot use search.keep_tree=true"),
+        ("trainer.tie_weights=true", "cannot use trainer.tie_weights=true"),
     ],
 )
 def test_anything_else_is_refused_by_name(azero, override, message):

@@ -104,6 +104,6 @@ def _largest(games: Sequence[Game]) -> Game:
 
 
 def _useful_cores() -> float:
-    """A large machine begins as two cores do, and is filled only as the run goes on."""
+    """A large machine begins with few games, and is filled only as the run goes on."""
     cores = core_count()
     return min(cores, math.sqrt(2 * cores))

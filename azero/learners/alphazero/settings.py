@@ -55,10 +55,9 @@ def _candidates(run: Any, games: Sequence[Game]) -> int:
 
 def _rising_simulations(run: Any, games: Sequence[Game]) -> list[int]:
     """A schedule suits a run that starts from nothing, and that will use up its budget."""
-    usual_search = run.search.name == "gumbel" and not (run.search.target or run.selfplay.target)
-    if usual_search and games[0].is_duel and not (run.init_from or ends_early(run, games)):
-        return list(depth_for(run, games).schedule)
-    return []
+    if run.init_from or ends_early(run, games) or run.selfplay.target or not games[0].is_duel:
+        return []
+    return list(depth_for(run, games).schedule)
 
 
 def _in_selfplay(condition: str, holds: Any) -> NoEffect:
@@ -150,8 +149,8 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     first_jobs: Annotated[
         Auto[int], _NO_MORE_JOBS, Follows("the machine", sizes.default_first_jobs, late=True)
     ] = Field(default=None, ge=1, le=4096)
-    """The jobs that a run starts with. auto: enough for the games that two cores would play. If you
-    set selfplay.games, a run starts with all jobs."""
+    """The jobs that a run starts with. auto: as many as can share the games that two cores end
+    with. If you set selfplay.games, a run starts with all jobs."""
     first_games: Annotated[_Games, Follows("the budget", sizes.default_first_games, late=True)] = (
         None
     )

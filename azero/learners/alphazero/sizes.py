@@ -66,7 +66,7 @@ def default_games(run: Any, games: Sequence[Game]) -> int:
 
 
 def _games_on_two_cores(run: Any) -> int:
-    """Count them over all jobs. No machine begins with more, so a large one learns as early."""
+    """Count them over all jobs. No machine begins with more, so that a large one learns early."""
     jobs = _for_each_board(2, run)
     return jobs * _fitting_games(run, jobs, _CPU_GAMES)
 

@@ -45,7 +45,7 @@ class MuZeroSettings(AlphaZeroSettings):
         require_playable(games[0])
         super().check(games)
         values = self.flat()
-        refused = [f"{key}=true" for key in _NEED_RULES if values[key]]
+        refused = [f"{key}=true" for key in (*_NEED_RULES, "trainer.tie_weights") if values[key]]
         refused += [
             key for key in ("net._target_", "net.extra_heads", "net.footprints") if values[key]
         ]
@@ -74,6 +74,7 @@ KIND = LearnerKind(
         "trainer.reuse": 1.5,  # each draw also trains on the positions that followed
         "net.features": False,
         "net.footprints": False,
+        "trainer.tie_weights": False,
         # A model learns slowly, so its window stays long, and its sizes ignore the budget.
         "net.blocks": 2,
         "net.channels": 32,
