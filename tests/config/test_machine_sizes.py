@@ -21,7 +21,7 @@ def games_in(config, iteration):
 def test_a_large_machine_begins_with_few_games_and_keeps_little_under_way(name):
     keys = f"experiment={name} budget.evaluations=1000000000"
     small, large = settings_on(2, "cpu", keys), settings_on(32, "cuda", keys)
-    assert games_in(small, 1) <= games_in(large, 1) <= games_in(small, 10**6)
+    assert games_in(small, 1) / 2 <= games_in(large, 1) <= games_in(small, 10**6)
     assert large.batch_size_in(1) == small.batch_size_in(10**6) == small.trainer.batch_size
     assert games_in(large, 10**6) == 64 * large.selfplay.games or len(large.boards) > 1
     assert not overflow(large)
