@@ -253,7 +253,7 @@ class TrainerConfig(ComputeSettings, DecaySettings):
         Auto[int], Trait.FREE, Follows("the machine", sizes.default_trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)
     """The CPU threads of each of those. auto: on a CPU they share a third of the cores."""
-    reuse: Annotated[float, follows(depth_for, "reuse")] = Field(default=1.5, gt=0, le=1000)
+    reuse: Annotated[float, follows(depth_for, "reuse")] = Field(default=1.25, gt=0, le=1000)
     """How often a sample is drawn, on average. Unless you set it, it is higher in longer runs."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
