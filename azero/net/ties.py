@@ -28,8 +28,9 @@ _GRID = np.arange(9).reshape(3, 3)
 _SIDES = ({1}, {3}, {5}, {7})
 _LINES = ({1, 7}, {3, 5}, {0, 8}, {2, 6})
 _CORNERS = ({0}, {2}, {6}, {8})
-_DIRECTED = {0: _SIDES, 4: _LINES, 16: _CORNERS}
-"""The neighbours that four channels stand for, by the place of the first within a _PERIOD."""
+_DIRECTED = {4: _SIDES, 12: _LINES, 20: _CORNERS}
+"""The neighbours that four channels stand for, by the place of the first within a _PERIOD. They
+are spread out, as even the narrowest network needs channels that stand for no direction."""
 _PERIOD = 32
 """The layout repeats, so that a network stays symmetric as it grows."""
 _READ_CHANNELS = ("policy.weight", "count.ownership.weight", "count.komi.weight")
