@@ -187,7 +187,8 @@ def test_a_given_key_names_its_group_and_the_run_that_left_it_open_is_plainer():
         notes = dict.fromkeys(start.followed, "from the budget")
         Path(name, "config.yaml").write_text(as_yaml(start.config.model_dump(), notes))
     given, left_open = group_runs([RunData.read(Path(name)) for name in ("given", "open")])
-    assert (given.name, left_open.name) == ("search.simulations=8", "search.simulations=24")
+    assert (given.name, left_open.name) == ("search.simulations=8", "search.simulations=scheduled")
+    assert left_open.settings["schedule.simulations"] == "[8,10,14,22,36]"
     assert "search.candidates" in given.settings and left_open.changes < given.changes
 
 

@@ -122,6 +122,8 @@ def _effective(run: RunData, swept: set[str]) -> dict[str, str]:
     for part in _CHOSEN_BY_NAME:
         if target := values.get(f"{part}._target_"):
             effective |= {f"{part}.name": target, f"{part}._target_": "null"}
+    if "schedule.simulations" in run.followed and values["schedule.simulations"]:
+        effective["search.simulations"] = "scheduled"  # to differ from a run that was given some
     return effective
 
 
