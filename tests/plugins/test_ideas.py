@@ -16,7 +16,7 @@ from tests.helpers import EXAMPLES, TINY, assert_same_run, json_lines, stopped_a
 IDEAS = EXAMPLES / "ideas"
 NAMES = sorted(path.stem for path in IDEAS.glob("*.py"))
 SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
-MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=8"]}
+MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=32"]}
 IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn", "uncertainty", "league", "growing"}
 """Workers are slow to start, so only the ideas that send them state or a network get two."""
 

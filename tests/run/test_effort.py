@@ -66,7 +66,7 @@ def test_another_game_does_not_get_tictactoes_budget():
 
 def test_a_short_run_of_a_long_game_begins_with_few_games():
     assert settled("game=go boards=[19x19] budget.minutes=1").selfplay.first_games < 10
-    assert settled("experiment=go9").selfplay.games_in(1) == 64
+    assert settled("experiment=go9").selfplay.games_in(1) == 32
 
 
 def test_no_sample_leaves_the_window_before_it_could_be_trained_on(azero):
