@@ -25,6 +25,7 @@ _LISTED = (
     matches.GO,
     matches.GOMOKU,
     tictactoe.TICTACTOE,
+    openspiel.UNTUNED,
     shipped.SHIPPED,
     exploiter.EXPLOITER,
     sizes.SIZES,

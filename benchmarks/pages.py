@@ -43,7 +43,8 @@ def texts_of(benchmark: Benchmark) -> dict[str, str]:
 def _source(benchmark: Benchmark) -> str:
     commits = defaultdict[str, set[str]](set)
     for row in store.load(benchmark.name).values():
-        commits[f"{row['cores']} cores of {_plain(row['cpu'])}"].add(row["commit"])
+        cores = "1 core" if row["cores"] == 1 else f"{row['cores']} cores"
+        commits[f"{cores} of {_plain(row['cpu'])}"].add(row["commit"])
     sources = [f"{machine}, at {', '.join(sorted(at))}" for machine, at in commits.items()]
     link = f"[`{benchmark.name}`](../benchmarks/results/{benchmark.name}.json)"
     return f"<sub>{link}: {'; '.join(sources)}</sub>"

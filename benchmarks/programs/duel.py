@@ -40,13 +40,13 @@ def player(run: Run) -> NetworkAgent:
     return NetworkAgent(Checkpoint.load(run.path), SIMULATIONS, run.settings().judging_search())
 
 
-def score(game: Game, baselines: list[NetworkAgent], agent: NetworkAgent) -> float:
-    """Return an agent's share of the points against all seeds of the baseline."""
+def score(game: Game, baselines: list[NetworkAgent], agent: NetworkAgent) -> list[float]:
+    """Return an agent's share of the points against each seed of the baseline."""
     matches = []
     for seed, baseline in enumerate(baselines):
         openings = random_openings(game, OPENING_PLIES, PAIRS, stream(seed))
         matches.append(Match(game, (agent, baseline), openings, seed))
-    return float(np.mean([played.scores for played in play_matches(matches, InProcess())]))
+    return [float(np.mean(played.scores)) for played in play_matches(matches, InProcess())]
 
 
 def main(folder: str, seconds: str, shared: str, *variants: str) -> None:

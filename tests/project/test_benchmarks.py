@@ -5,6 +5,7 @@ import re
 import subprocess
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -14,7 +15,7 @@ from benchmarks import pages, store
 from benchmarks.benchmark import Benchmark, Row
 from benchmarks.catalogue import BENCHMARKS
 from benchmarks.judges import Data, Program
-from benchmarks.tables import tutorials
+from benchmarks.tables import aids, tutorials
 from tests.helpers import ROOT
 from tests.project.manual import PAGES, blocks
 
@@ -147,3 +148,11 @@ def test_a_misspelt_name_is_refused(capsys):
     with pytest.raises(SystemExit):
         command.main(["conect4"])
     assert "connect4?" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_interval_of_an_aid_counts_the_seeds_of_either_side(transposed):
+    scores = np.repeat([[0.3], [0.4], [0.5]], 3, axis=1)
+    reach = 2.776 * 0.1 / 3**0.5  # Student's t at 4 degrees of freedom, from a printed table
+    interval = aids.interval(scores.T if transposed else scores)
+    assert interval == pytest.approx((0.4 - reach, 0.4 + reach), abs=1e-4)
