@@ -53,6 +53,22 @@ STUDIES = {
             "no rules of thumb": "search.rules_of_thumb=false",
         },
     ),
+    "go9": Study(
+        "9x9 Go",
+        "game=go",
+        {
+            label: IN_BOTH[label]
+            for label in ("no tied weights", "128 games at once from the start")
+        },
+    ),
+    "connect4": Study(
+        "Connect Four",
+        "game=connect4",
+        {
+            "no features": "net.features=false",
+            "no forced moves": "search.forced_moves=false",
+        },
+    ),
     "breakthrough": Study(
         "Breakthrough",
         "game=openspiel:breakthrough",
@@ -96,6 +112,8 @@ AIDS = Benchmark(
     [
         Row("othello", partial(duels, "othello")),
         Row("go", partial(duels, "go")),
+        Row("go9", partial(duels, "go9")),
+        Row("connect4", partial(duels, "connect4")),
         Row("breakthrough", partial(duels, "breakthrough"), [OPENSPIEL]),
     ],
     texts,
