@@ -17,6 +17,8 @@ RECORD = (
 """The columns that self-play always keeps. Any other is a target, or a plug-in's own.
 `game` only tells games apart, and is renumbered as they are joined. `outcome` is the mover's final
 result, from which the target `value` is made."""
+BLUNDER = "planned_blunder"
+"""The column that a run with selfplay.blunder_games adds."""
 LEARNER = 0
 """In a seat of self-play, in place of an opponent's number."""
 UNKNOWN = -1
@@ -136,6 +138,16 @@ class Trajectory:
         if not self.seats.any():
             return np.ones(len(self["mover"]), np.bool_)
         return (self.seats[self["mover"]] == LEARNER) | self.game.by_chance(self["states"])
+
+    @property
+    def blunders(self) -> Array:
+        """bool[T]: where the move was bad on purpose. What follows it tells nothing of a value."""
+        return self.samples.get(BLUNDER, np.zeros(len(self["mover"]), np.bool_))
+
+    @property
+    def in_earnest(self) -> Array:
+        """bool[T]: where no blunder is still to come, so that the game's end is a fair lesson."""
+        return ~np.logical_or.accumulate(self.blunders[::-1])[::-1]
 
     def final_count(self) -> Count | None:
         """Return the count of the last board, or None if the game was not played out."""

@@ -89,6 +89,7 @@ def test_the_plain_recipe_leaves_no_aid_in_any_shipped_experiment(name):
             1 - selfplay.td_lambda,
         ),
         *(trainer.symmetries, trainer.average, trainer.bf16, config.replay.by_position),
+        *(selfplay.blunder_games, config.replay.forced_weight - 1),
         *(config.gate.enabled, selfplay.evaluator != "onnx"),
     ]
     assert not any(aids)

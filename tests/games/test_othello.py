@@ -38,3 +38,12 @@ def test_forced_moves_take_a_wipe_out_and_allow_none():
         assert set(np.flatnonzero(offered)) == (winning or safe or legal)
         taken, avoided = taken + bool(winning), avoided + (set() < safe < legal)
     assert taken > 5 and avoided > 5
+
+
+def test_only_with_features_does_the_plane_of_moves_hide_those_that_forced_moves_rule_out():
+    rng = np.random.default_rng(1)
+    states = np.array([lopsided(rng) for _ in range(300)])
+    legal, offered = GAME.survey(states).moves[:, :64], GAME.tactics(states).moves[:, :64]
+    assert (legal != offered).any()
+    for features, moves in (False, legal), (True, offered):
+        assert np.array_equal(GAME.encode_batch(states, features)[:, 2].reshape(-1, 64), moves)

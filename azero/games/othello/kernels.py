@@ -119,7 +119,8 @@ def encode(states: Array, rays: Array, features: bool) -> Array:
 
     Planes: the mover's discs, the opponent's, the legal moves, ones, and ones if Black moves. With
     `features` also: the opponent's moves, the discs that a move turns / 8, and as constant planes
-    the mover's lead / 8, the share of empty cells, and whether their number is odd.
+    the mover's lead / 8, the share of empty cells, and whether their number is odd. The third
+    plane then shows only the moves that `tactics` leaves.
     """
     mine_to_turn = flip_counts(states, rays, False)
     other = flip_counts(states, rays, True)
@@ -142,6 +143,10 @@ def encode(states: Array, rays: Array, features: bool) -> Array:
             planes[b, cell, 6] = mine_to_turn[b, cell] / 8
             planes[b, cell, 7], planes[b, cell, 8] = lead / 8, empty / cells
             planes[b, cell, 9] = empty % 2
+        if features and (cells - empty - abs(lead)) // 2 <= _FEW_DISCS:
+            _, sound, _ = tactics(states[b : b + 1], rays)
+            for cell in range(cells):
+                planes[b, cell, 2] = sound[0, cell]
     return planes
 
 

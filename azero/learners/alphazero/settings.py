@@ -87,6 +87,12 @@ _NO_SAMPLED_PLIES = _in_selfplay(
 _NO_RESIGNING = _in_selfplay(
     "without selfplay.resign_below", lambda run: run.selfplay.resign_below is None
 )
+_NO_BLUNDERS = NoEffect(
+    "without selfplay.blunder_games", lambda run: not run.selfplay.blunder_games
+)
+_NO_FORCED_WEIGHT = NoEffect(
+    "with search.forced_moves=false", lambda run: not run.search.forced_moves
+)
 _NO_MORE_JOBS = NoEffect(
     "above selfplay.jobs={0.selfplay.jobs}",
     lambda run: (run.selfplay.first_jobs or 0) > (run.selfplay.jobs or math.inf),
@@ -173,6 +179,10 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     )
     """Each game starts with up to this many random moves. Unless you set it, it is a fifth of a
     random game's length, but from 6 to 12."""
+    blunder_games: float = Field(default=0.0, ge=0, le=1)
+    """In this share of the games, one seat begins with the moves that the network likes least."""
+    blunder_plies: Annotated[int, _NO_BLUNDERS] = Field(default=24, ge=1, le=10_000)
+    """That seat plays properly from this ply on."""
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
     Unless you set it, it is 0.95 in a long game for two without dice or points."""
@@ -226,6 +236,9 @@ class ReplayConfig(Pluggable):
     by_position: bool = False
     """Draw each position of the window equally often, however many samples it has there.
     In a small game, the rare positions are otherwise learned last."""
+    forced_weight: Annotated[float, _NO_FORCED_WEIGHT] = Field(default=1.0, gt=0, le=1000)
+    """Draw a position so many times as often if forced moves rule out one of its legal moves. It
+    is for games in which that is rare, such as Othello."""
 
 
 class TrainerConfig(ComputeSettings, DecaySettings):
@@ -347,6 +360,10 @@ class AlphaZeroSettings(LearnerSettings):
         game = games[0]
         if game.has_returns and self.selfplay.resign_below is not None:
             raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
+        if self.selfplay.blunder_games and not game.is_duel:
+            raise InputError(
+                "blunders need a game for two without dice or points. Drop selfplay.blunder_games."
+            )
         if self.net.footprints and not game.flat_head:
             raise InputError(f"the actions of {game.name} are cells. Leave net.footprints out.")
         if self.net.final_count and not game.can_be_counted:

@@ -46,14 +46,14 @@ class FinalCount(Head):
         return {"value": value, "score": score, "ownership": ownership}
 
     def targets(self, trajectory: Trajectory) -> dict[str, Array]:
-        """`counted` is false if the game was not played out."""
+        """`counted` is false before a blunder, and if the game was not played out."""
         count = trajectory.final_count()
         ownership, score = count or trajectory.game.final_count(trajectory.final_state[None])
         signs = np.where(trajectory["mover"], -1, 1).astype(np.float32)
         return {
             "ownership": (signs[:, None, None] * ownership).astype(np.float16),
             "score": signs * score / trajectory.game.board.cells,
-            "counted": np.full(len(trajectory), count is not None),
+            "counted": trajectory.in_earnest & (count is not None),
         }
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:

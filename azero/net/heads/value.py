@@ -73,9 +73,12 @@ def blended_outcome(trajectory: Trajectory, td_lambda: float) -> Array:
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
     values = (signs * trajectory["search_value"]).tolist()  # all for the first player
     searched = trajectory.searched.tolist()
+    blunders = trajectory.blunders.tolist()
     later = float(trajectory.returns[0])
     for ply in reversed(range(len(values))):
-        if searched[ply]:
+        if blunders[ply]:
+            later = values[ply]
+        elif searched[ply]:
             later = td_lambda * later + (1 - td_lambda) * values[ply]
         values[ply] = later
     return signs * np.array(values, np.float32)

@@ -13,6 +13,8 @@ from azero.games.game import Game
 from azero.games.trajectory import Trajectory
 from azero.net.heads.head import Batch, Features, Head, Outputs, Sizes
 
+_NO_LESSON = -1
+
 
 class WdlSettings(Settings):
     """The keys of `net.extra_heads=[wdl]`."""
@@ -48,9 +50,12 @@ class WinDrawLoss(Head):
         return {"wdl": logits, "value": value}
 
     def targets(self, trajectory: Trajectory) -> dict[str, Array]:
-        return {"wdl": (1 - trajectory["outcome"]).astype(np.int8)}
+        truth = np.where(trajectory.in_earnest, 1 - trajectory["outcome"], _NO_LESSON)
+        return {"wdl": truth.astype(np.int8)}
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         truth = batch.targets["wdl"].long()
-        errors = nn.functional.cross_entropy(outputs["wdl"], truth, reduction="none")
+        errors = nn.functional.cross_entropy(
+            outputs["wdl"], truth, ignore_index=_NO_LESSON, reduction="none"
+        )
         return {"wdl": self.weight * (batch.value_weights * errors).mean()}

@@ -19,7 +19,7 @@ from azero.net.heads.value import Value
 class Targets(Part):
     """Replaceable: makes named arrays with a row for each position of a game.
 
-    The built-in one gives only `value`, the mover's value target, by TD(lambda). A user's may add
+    The built-in one gives `value`, the mover's value target, by TD(lambda). A user's may add
     `policy`, [T, actions], in place of the search's, and `weight`, which says how often a sample
     is drawn and does not scale its loss. `policy_mask` and `value_mask` scale those two terms of a
     sample's loss. Any other array reaches the loss in `batch.targets`.
@@ -28,7 +28,18 @@ class Targets(Part):
     config: AlphaZeroSettings
 
     def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
-        return Value(td_lambda=self.config.selfplay.td_lambda).targets(trajectory)
+        targets = Value(td_lambda=self.config.selfplay.td_lambda).targets(trajectory)
+        forced_weight = self.config.replay.forced_weight
+        if forced_weight != 1 and self.config.search.forced_moves:
+            targets["weight"] = np.where(_has_forced_moves(trajectory), forced_weight, 1.0)
+        return targets
+
+
+def _has_forced_moves(trajectory: Trajectory) -> Array:
+    """Return bool[T]: where forced moves rule out a legal move."""
+    game, states = trajectory.game, trajectory["states"]
+    ruled_out = game.survey(states).moves & ~game.tactics(states).moves
+    return np.asarray(ruled_out.any(axis=1))
 
 
 def make_samples(

@@ -12,8 +12,9 @@ from azero.base.arrays import Array, Rng, join_rows
 from azero.base.parts import require, require_array
 from azero.games.game import Game
 from azero.games.positions import random_positions
-from azero.games.trajectory import LEARNER, Samples, policy_columns
+from azero.games.trajectory import BLUNDER, LEARNER, Samples, policy_columns
 from azero.learners.alphazero import checks
+from azero.learners.alphazero.selfplay import blunders
 from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
 from azero.learners.alphazero.selfplay.open_games import NOBODY, OpenGames, first_id
 from azero.search.game_model import GameModel
@@ -137,9 +138,14 @@ class Actor:
         searched = turn.search.run(states, simulations, self.rng, kept=kept)
         actions = checks.legal_actions(selfplay.move(turn, searched), legal, selfplay, "move")
         resigning = require_array(selfplay.resign(turn, searched), (count,), selfplay, "resign")
+        marks = {}
+        if self.config.selfplay.blunder_games:
+            marks[BLUNDER] = blunders.due(self.config.selfplay, turn, movers[rows])
+            actions = np.where(marks[BLUNDER], blunders.least_liked(searched), actions)
         if keeps_tree:
             self._kept.remember(searched, actions)
         record = self._record(rows, actions, movers)
+        record.update(marks)
         record.update(policy_columns(searched.policy_actions, searched.policy))
         record["search_value"] = searched.values
         record.update(checks.columns(selfplay.record(turn, searched), count, selfplay, "record"))
