@@ -30,7 +30,7 @@ class Targets(Part):
     def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
         targets = Value(td_lambda=self.config.selfplay.td_lambda).targets(trajectory)
         forced_weight = self.config.replay.forced_weight
-        if forced_weight != 1 and self.config.search.forced_moves:
+        if forced_weight != 1 and self.config.search.forces_moves_in(trajectory.game):
             targets["weight"] = np.where(_has_forced_moves(trajectory), forced_weight, 1.0)
         return targets
 
