@@ -26,8 +26,7 @@ def test_each_is_small_and_documented():
 
 @pytest.mark.parametrize("name", HOMES)
 def test_each_plays_by_name_and_beats_the_rules(azero, name):
-    simulations = 16 if name == "othello8" else 0  # docs/results.md has its blind spot
-    azero("arena", f"players=[{name}:{simulations},rules]", "games=40", "workers=1", "out=o")
+    azero("arena", f"players=[{name}:0,rules]", "games=40", "workers=1", "out=o")
     match = next(m for m in results("o")["matches"] if m["board"] == HOMES[name])
     assert match["wins"] > match["losses"] if name == "tictactoe" else match["score"] >= 0.8
 
