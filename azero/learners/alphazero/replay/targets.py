@@ -38,8 +38,9 @@ class Targets(Part):
 def _has_forced_moves(trajectory: Trajectory) -> Array:
     """Return bool[T]: where forced moves rule out a legal move."""
     game, states = trajectory.game, trajectory["states"]
-    ruled_out = game.survey(states).moves & ~game.tactics(states).moves
-    return np.asarray(ruled_out.any(axis=1))
+    legal = np.count_nonzero(game.listing(states).actions >= 0, axis=1)
+    left = np.count_nonzero(game.listed_tactics(states).actions >= 0, axis=1)
+    return np.asarray(left < legal)
 
 
 def make_samples(
