@@ -86,6 +86,14 @@ def test_a_stored_checkpoint_with_a_head_answers_as_it_did():
     assert answer.policy == pytest.approx(stored["policy"], abs=1e-4)
 
 
+def test_a_stored_checkpoint_with_footprints_answers_as_it_did():
+    pytest.importorskip("pyspiel")
+    stored = json.loads((FORMAT3 / "footprints.json").read_text())
+    answer = api.load_player(f"{FORMAT3 / 'footprints.safetensors'}:0").evaluate()
+    assert answer.value == pytest.approx(stored["value"], abs=1e-4)
+    assert answer.policy == pytest.approx(stored["policy"], abs=1e-4)
+
+
 def test_a_stored_run_with_a_lag_finishes_its_games_in_progress(azero):
     shutil.copytree(FORMAT3 / "lagged", "r")
     assert not azero("train", "run_dir=r", "budget.iterations=3", "workers=1", "device=cpu").err
