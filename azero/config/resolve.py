@@ -101,8 +101,12 @@ def warnings_about(given: Given, config: RunSettings) -> list[str]:
     if config.init_from:
         keys = [key for key in _NET_SIZE if given.values.get(key, values[key]) != values[key]]
         overruled |= dict.fromkeys(keys, "beside init_from, which brings its network's size")
-    wants_proof = given.at_least(Origin.FILE).values.get("budget.until_perfect")
-    if wants_proof and config.kind and not config.kind.has_own_goal:
+    written = given.at_least(Origin.FILE).values
+    if "replay.forced_weight" in written:
+        games = make_games(config.game, config.boards)
+        if not games[0].has_tactics:
+            overruled["replay.forced_weight"] = "in a game without forced moves"
+    if written.get("budget.until_perfect") and config.kind and not config.kind.has_own_goal:
         games = make_games(config.game, config.boards)
         if not all(game.solvable for game in games):
             overruled["budget.until_perfect"] = "on a board that is too large to solve"

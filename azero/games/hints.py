@@ -173,11 +173,14 @@ class Hints(GameRules):
         return listing
 
     @property
+    def has_tactics(self) -> bool:
+        kind = type(self)
+        return (kind.tactics, kind.play_only_moves) != (Hints.tactics, Hints.play_only_moves)
+
+    @property
     def _only_lists(self) -> bool:
         """Whether it lists its own moves, and has no tactics that would need a mask."""
-        kind = type(self)
-        has_tactics = (kind.tactics, kind.play_only_moves) != (Hints.tactics, Hints.play_only_moves)
-        return kind.listing is not GameRules.listing and not has_tactics
+        return type(self).listing is not GameRules.listing and not self.has_tactics
 
     def rule_moves(self, states: Array) -> Array:
         """Return bool[B, actions]: what `rules` picks from. Win now, else hand over no win."""

@@ -90,3 +90,10 @@ def test_a_game_with_dice_is_refused(azero):
     pytest.importorskip("pyspiel")
     refused = azero("train", "game=openspiel:pig", "selfplay.blunder_games=0.2", status=2)
     assert "Drop selfplay.blunder_games" in refused.err
+
+
+@pytest.mark.parametrize(("game", "warned"), [("openspiel:clobber", True), ("othello", False)])
+def test_a_weight_for_forced_moves_does_nothing_in_a_game_without_them(azero, game, warned):
+    pytest.importorskip("pyspiel")
+    shown = azero("train", f"game={game}", "replay.forced_weight=50", "--cfg", "job")
+    assert ("replay.forced_weight=50 has no effect" in shown.err) == warned
