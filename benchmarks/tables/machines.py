@@ -17,7 +17,7 @@ BUSY_RUNS = {
     "connect4": "game=connect4",
     "othello": "game=othello",
     "go": "game=go",
-    "go9": "experiment=go9 'boards=[9x9]' selfplay.curriculum=0",
+    "go9": "experiment=go9",
 }
 UNEVEN_RUNS = {
     "default": "",

@@ -19,7 +19,8 @@ from benchmarks.workbench import Workbench
 SIMULATIONS = 400
 GAMES_ON_THE_WAY = 30
 GAMES_AT_THE_END = 100
-GO_MATCH = "'boards=[9x9]' openings=go-openings.txt search.leaves=8"
+GO_OPENINGS = "'boards=[9x9]' openings=go-openings.txt"
+GO_MATCH = f"{GO_OPENINGS} search.leaves=8"
 
 
 def write_go_openings(bench: Workbench) -> None:

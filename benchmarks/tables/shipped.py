@@ -9,7 +9,7 @@ import azero
 from benchmarks import judges
 from benchmarks.benchmark import Benchmark, Figures, Row
 from benchmarks.markdown import score, table, tally
-from benchmarks.tables.matches import GO_MATCH, write_go_openings
+from benchmarks.tables.matches import GO_OPENINGS, write_go_openings
 from benchmarks.workbench import Workbench
 
 KATAGO_SETTINGS = """
@@ -50,20 +50,21 @@ class Match:
         return bench.match(self.player, self.opponent, self.settings)
 
 
-def against_katago(visits: int) -> Match:
+def against_katago(name: str, simulations: int, visits: int) -> Match:
     return Match(
-        f"katago_{visits}",
-        "go9:64",
+        name,
+        f"go9:{simulations}",
         f"gtp:katago gtp -model {judges.KATAGO_NETWORK.name} -config katago-{visits}.cfg",
-        f"{GO_MATCH} games=60",
+        f"{GO_OPENINGS} games=100",
         f"KataGo, {visits} {'visit' if visits == 1 else 'visits'}",
         [judges.KATAGO, judges.KATAGO_NETWORK],
     )
 
 
 MATCHES = [
-    against_katago(1),
-    against_katago(16),
+    against_katago("katago_1", simulations=64, visits=1),
+    against_katago("katago_16", simulations=64, visits=16),
+    against_katago("katago_equal", simulations=16, visits=16),
     Match(
         "rapfi_nodes",
         "gomoku15:400",
