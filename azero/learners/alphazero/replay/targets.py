@@ -38,9 +38,7 @@ class Targets(Part):
 def _has_forced_moves(trajectory: Trajectory) -> Array:
     """Return bool[T]: where forced moves rule out a legal move."""
     game, states = trajectory.game, trajectory["states"]
-    legal = np.count_nonzero(game.listing(states).actions >= 0, axis=1)
-    left = np.count_nonzero(game.listed_tactics(states).actions >= 0, axis=1)
-    return np.asarray(left < legal)
+    return game.listed_tactics(states).counts < game.listing(states).counts
 
 
 def make_samples(
