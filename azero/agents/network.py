@@ -197,7 +197,8 @@ class NetworkAgent(Agent):
 
     def _load(self, game: Game, timed: bool = False) -> _Loaded:
         if timed not in self._loaded or self._loaded[timed].game is not game:
-            config = SearchConfig.of(self.rules, max(1, self.simulations))
+            learned_count = game.can_be_counted and self.checkpoint.about.learned_count
+            config = self.rules.config_for(max(1, self.simulations), learned_count)
             quantise = self.rules.quantise
             if quantise is None:
                 long = self.simulations >= QUANTISE_FROM or (timed and self.simulations > 0)

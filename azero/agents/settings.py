@@ -15,7 +15,7 @@ from azero.games.game import Game
 from azero.inference.settings import Device
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
-from azero.search.settings import PlayRules, SearchRules
+from azero.search.settings import USUAL_EXPLORATION, PlayRules, SearchRules
 
 R = TypeVar("R", bound=SearchRules)
 Recipe = Literal["default", "alphazero"]
@@ -23,7 +23,7 @@ Recipe = Literal["default", "alphazero"]
 NO_SEARCH = "no search and no aids"
 RECIPES: dict[str, dict[str, Any]] = {
     "default": PlayRules().model_dump(
-        include={"solver", "forced_moves", "softening", "score_weight", "lcb"}
+        include={"solver", "forced_moves", "softening", "score_weight", "lcb", *USUAL_EXPLORATION}
     ),
     "alphazero": {
         "solver": False,
@@ -31,6 +31,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "softening": 1.0,
         "score_weight": 0.0,
         "lcb": 0.0,
+        **USUAL_EXPLORATION,
     },
 }
 """The aids of each recipe in play. The cache is none, as it changes no move."""

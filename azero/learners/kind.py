@@ -17,7 +17,7 @@ from azero.games.rules import require_duel
 from azero.inference.settings import Device
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
-from azero.search.settings import PlayRules
+from azero.search.settings import USUAL_EXPLORATION, PlayRules
 
 
 def without_network(*only: str) -> NoEffect:
@@ -46,7 +46,7 @@ class LearnerSettings(Settings):
 
     def judging_search(self) -> PlayRules:
         """Return the search of the gate and the closing table: too short to soften or to keep."""
-        return PlayRules(softening=1.0, rules_of_thumb=True, keep_tree=False)
+        return PlayRules(softening=1.0, rules_of_thumb=True, keep_tree=False, **USUAL_EXPLORATION)
 
     def judged_boards(self) -> list[str]:
         """Return the boards that the run's players are judged on."""

@@ -9,10 +9,13 @@ from pydantic import AfterValidator, Field
 from azero.base.catalog import RULES
 from azero.base.settings import Auto, NoEffect, Pluggable, Settings
 from azero.games.game import Game
+from azero.search.rules.puct import PuctSettings
 from azero.search.rules.rule import Rule
 
 MAX_SIMULATIONS = 100_000
 SCORE_WEIGHT = 0.2
+USUAL_EXPLORATION = PuctSettings().model_dump(include={"c_puct", "fpu_reduction"})
+_EXPLORATION_WITH_COUNT = {"c_puct": 0.5, "fpu_reduction": 0.1}
 
 
 def _known_rule(name: str) -> str:
@@ -117,6 +120,13 @@ class PlayRules(SearchRules):
     """Start each search from what the game's last one found below the moves since then."""
     count_kept: CountKept = True
     """Count a kept tree's simulations towards the number asked for. If not, all are new."""
+    c_puct: Auto[float] = Field(default=None, ge=0)
+    """PUCT: the weight of exploration. auto: 0.5 for a network that has learned the final count,
+    and else 1.5."""
+    fpu_reduction: Auto[float] = Field(default=None, ge=0, le=2)
+    """PUCT: the doubt about untried moves. Their value is the position's, minus this times the
+    square root of the prior that was tried. auto: 0.1 for a network that has learned the final
+    count, and else 0.2."""
     lcb: float = Field(default=4.0, ge=0)
     """PUCT: play the move whose value is highest after so many standard errors are taken off.
     0: play the most visited."""
@@ -132,14 +142,19 @@ class PlayRules(SearchRules):
         selfplay_keys = set(type(config).model_fields) - set(cls.model_fields)
         return cls(**config.model_dump(exclude=selfplay_keys))
 
+    def config_for(self, simulations: int, learned_count: bool) -> "SearchConfig":
+        """Return the settings of a network's search."""
+        runtime_keys = set(PlayRules.model_fields) - set(SearchConfig.model_fields)
+        values = self.model_dump(exclude=runtime_keys)
+        exploration = _EXPLORATION_WITH_COUNT if learned_count else USUAL_EXPLORATION
+        for key, default in exploration.items():
+            if values[key] is None:
+                values[key] = default
+        return SearchConfig(**values, simulations=simulations)
+
 
 class SearchConfig(_SelfPlayRuleKeys, SearchRules):  # type: ignore[misc]
     """A search's rules, its size, and how it explores in self-play."""
 
     simulations: int = Field(default=16, ge=1, le=MAX_SIMULATIONS)
     """Simulations per move."""
-
-    @classmethod
-    def of(cls, rules: SearchRules, simulations: int) -> "SearchConfig":
-        runtime_keys = set(PlayRules.model_fields) - set(cls.model_fields)
-        return cls(**{**rules.model_dump(exclude=runtime_keys), "simulations": simulations})

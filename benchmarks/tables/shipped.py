@@ -61,10 +61,16 @@ def against_katago(name: str, simulations: int, visits: int) -> Match:
     )
 
 
+def against_wider_search(name: str, player: str, settings: str) -> Match:
+    wider = f"{player}:c_puct=1.5:fpu_reduction=0.2"
+    return Match(name, player, wider, settings, "itself, exploring more")
+
+
 MATCHES = [
     against_katago("katago_1", simulations=64, visits=1),
     against_katago("katago_16", simulations=64, visits=16),
     against_katago("katago_equal", simulations=16, visits=16),
+    against_wider_search("go9_wider", "go9:64", f"{GO_OPENINGS} games=200"),
     Match(
         "rapfi_nodes",
         "gomoku15:400",
@@ -92,6 +98,7 @@ MATCHES = [
     ),
     Match("othello8_alone", "othello8:0", "rules", "opening_plies=6 games=200", "`rules`"),
     Match("othello8_searching", "othello8:16", "rules", "opening_plies=6 games=200", "`rules`"),
+    against_wider_search("othello8_wider", "othello8:400", "opening_plies=6 games=120"),
     Match("othello6", "othello6:64", "untrained:64", "opening_plies=6 games=200", "`untrained:64`"),
 ]
 

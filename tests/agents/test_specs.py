@@ -5,6 +5,7 @@ from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import read_spec
 from azero.base.errors import InputError
+from azero.learners.alphazero.settings import AlphaZeroSettings
 
 
 def rules_of(text, **settings):
@@ -38,6 +39,30 @@ def test_a_player_has_search_settings_of_its_own():
     assert rules_of("gomoku8:solver=true:recipe=alphazero")[1] == (
         "64 simulations of puct with the solver"
     )
+
+
+@pytest.mark.parametrize(
+    ("spec", "position", "c_puct", "fpu_reduction"),
+    [
+        ("othello8:64", "f5 d6 c3 d3 c4 f4", 0.5, 0.1),
+        ("othello8:64:c_puct=3", "f5 d6 c3 d3 c4 f4", 3, 0.1),
+        ("go9:64", "e5 c4", 0.5, 0.1),
+        ("othello8:64:recipe=alphazero", "f5 d6 c3 d3 c4 f4", 1.5, 0.2),
+        ("gomoku8:64", "d4 e5", 1.5, 0.2),
+    ],
+)
+def test_only_a_network_with_a_final_count_explores_less(spec, position, c_puct, fpu_reduction):
+    def policy(options=""):
+        return api.load_player(spec + options, device="cpu").evaluate(position).policy
+
+    by_default = policy()
+    assert by_default == policy(f":c_puct={c_puct}:fpu_reduction={fpu_reduction}")
+    assert by_default != policy(f":c_puct={c_puct / 5}")
+
+
+def test_the_gate_explores_alike_with_and_without_a_final_count():
+    search = AlphaZeroSettings().judging_search().config_for(16, learned_count=True)
+    assert (search.c_puct, search.fpu_reduction) == (1.5, 0.2)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ RETUNED = {
     *("replay.start", "replay.growth", "trainer.reuse"),
 }
 """The defaults of training that CHANGELOG.md lists as changed."""
+RETUNED_IN_PLAY = {"search.leaves", "search.c_puct", "search.fpu_reduction"}
 RETUNED_IN_CONNECT4 = {"net.channels", "selfplay.games", "trainer.bf16", "probe.every"}
 
 
@@ -55,7 +56,8 @@ def test_the_shipped_networks_give_the_same_answers(stored):
 def assert_same_answers(stored):
     """Give it the changelog's keys for the earlier search."""
     given = stored["search"] if isinstance(stored["search"], dict) else {"name": stored["search"]}
-    search = {"leaves": 1, "quantise": False, "lcb": 0} | given
+    search = {"leaves": 1, "quantise": False, "lcb": 0}
+    search |= {"c_puct": 1.5, "fpu_reduction": 0.2} | given
     player = api.load_player(stored["player"], search=search, device="cpu")
     for then in stored["answers"]:
         now = player.evaluate(then["position"])
@@ -69,7 +71,7 @@ def assert_same_answers(stored):
 def test_every_key_keeps_its_name_and_its_default(azero, command):
     then = SETTINGS["defaults"][command]
     now = shown(azero, command, *(["seed=0"] if command == "play" else []))
-    assert_kept(now, then, RETUNED if command == "train" else {"search.leaves"})
+    assert_kept(now, then, RETUNED if command == "train" else RETUNED_IN_PLAY)
 
 
 @pytest.mark.parametrize("overrides", SETTINGS["train"])
