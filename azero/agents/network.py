@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from azero.agents.agent import Agent, Analysis, History, greedy, one_hot
 from azero.agents.settings import describe_search
 from azero.base.arrays import Array, Rng
+from azero.base.catalog import DEFAULT_LEARNER
 from azero.games.abilities import Variants
 from azero.games.game import Game
 from azero.inference.evaluator import Evaluator, NetworkEvaluator
@@ -195,10 +196,15 @@ class NetworkAgent(Agent):
         config = search.config.changed(score_weight=0.0)
         return Search(model_of(game, self._adapted(game, evaluator), config), config)
 
+    def _learned_count(self, game: Game) -> bool:
+        """Only AlphaZero teaches the final count, though another learner's network may have one."""
+        about = self.checkpoint.about
+        has_count = self.checkpoint.network.counts(game)
+        return about.learner == DEFAULT_LEARNER and has_count and about.learned_count
+
     def _load(self, game: Game, timed: bool = False) -> _Loaded:
         if timed not in self._loaded or self._loaded[timed].game is not game:
-            learned_count = game.can_be_counted and self.checkpoint.about.learned_count
-            config = self.rules.config_for(max(1, self.simulations), learned_count)
+            config = self.rules.config_for(max(1, self.simulations), self._learned_count(game))
             quantise = self.rules.quantise
             if quantise is None:
                 long = self.simulations >= QUANTISE_FROM or (timed and self.simulations > 0)
