@@ -9,6 +9,7 @@ GAMES = {
     "connect4": "azero.games.connect4.rules:Connect4",
     "othello": "azero.games.othello.rules:Othello",
     "hex": "azero.games.hex.rules:Hex",
+    "chess": "azero.games.chess.rules:Chess",
 }
 """Each is a Game. A file that does not say which it holds is tried in this order."""
 

@@ -66,6 +66,15 @@ class Count(NamedTuple):
     """float32[B]: the first player's lead, in cells."""
 
 
+class MoveEnds(NamedTuple):
+    """What each action is, as int64[actions]. The cells are those at which `encode` shows it."""
+
+    source: Array
+    target: Array
+    kind: Array
+    """From 0. It tells apart moves between the same cells, such as promotions."""
+
+
 class Hints(GameRules):
     """Symmetries for training, tactics for search, and rules of thumb for the baselines."""
 
@@ -79,6 +88,30 @@ class Hints(GameRules):
     """If only `step` and `odds` need the rest of a state, samples and the cache keep this much."""
     steps_slowly = False
     """Whether a step costs so much that baselines which look ahead should not play unasked."""
+
+    move_kinds = 0
+    """If it has `move_ends`: the kinds that those name. The network then scores moves by cells."""
+
+    @cached_property
+    def move_ends(self) -> MoveEnds:
+        """The cell that each action starts on, the one that it ends on, and its kind."""
+        raise NotImplementedError("write move_ends, or leave move_kinds out")
+
+    @property
+    def has_material(self) -> bool:
+        return type(self).material is not Hints.material
+
+    def material(self, states: Array) -> Array:
+        """Return float32[B]: the first player's lead in pieces, of which the least is worth 1."""
+        raise NotImplementedError
+
+    @property
+    def has_endgames(self) -> bool:
+        return type(self).endgames is not Hints.endgames
+
+    def endgames(self, count: int, rng: Rng) -> Array:
+        """Return random open states with few pieces, in which self-play practises finishing."""
+        raise NotImplementedError
 
     @cached_property
     def flat_head(self) -> bool:

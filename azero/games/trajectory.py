@@ -149,6 +149,11 @@ class Trajectory:
         """bool[T]: where no blunder is still to come, so that the game's end is a fair lesson."""
         return ~np.logical_or.accumulate(self.blunders[::-1])[::-1]
 
+    @property
+    def resigned(self) -> bool:
+        """Whether a seat lost a game that its rules had not yet ended."""
+        return bool(self.returns[0]) and bool(self.game.listing(self.final_state[None]).open[0])
+
     def final_count(self) -> Count | None:
         """Return the count of the last board, or None if the game was not played out."""
         final = self.final_state[None]

@@ -6,6 +6,7 @@ from azero.base.arrays import Array, softmax, stream
 from azero.games.game import Game
 from azero.games.positions import pick, random_positions
 from azero.inference.evaluator import Evaluator, Outputs
+from azero.net.move_ends import move_logits
 
 MAX_VALUE_ERROR = 0.03
 """The mean distance from fp32 that fewer bits may have in the value, which runs from -1 to 1."""
@@ -22,10 +23,12 @@ _LEAST_PLIES, _MOST_PLIES = 64, 256
 _SOFTENING = 2.0
 
 
-def are_close(rough: Outputs, exact: Outputs, legal: Array) -> bool:
+def are_close(rough: Outputs, exact: Outputs, game: Game, states: Array) -> bool:
+    actions = game.listing(states).actions
     with np.errstate(invalid="ignore"):  # NaN fails the comparison
-        moved = abs(softmax(rough["logits"], legal) - softmax(exact["logits"], legal))
-    policy_error = moved.sum(axis=1).mean() / 2
+        rough_policy = softmax(move_logits(rough, game, actions), actions >= 0)
+        exact_policy = softmax(move_logits(exact, game, actions), actions >= 0)
+    policy_error = abs(rough_policy - exact_policy).sum(axis=1).mean() / 2
     value_error = abs(rough["value"] - exact["value"]).mean()
     return bool(policy_error <= MAX_POLICY_ERROR and value_error <= MAX_VALUE_ERROR)
 

@@ -3,7 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -14,9 +14,9 @@ from azero.base.arrays import Array
 from azero.base.errors import AzeroError, InputError
 from azero.games.game import Game
 from azero.games.hints import Count
-from azero.games.listing import of_moves
 from azero.inference.settings import Runtime
 from azero.net.checkpoint import Checkpoint
+from azero.net.move_ends import ENDS, move_logits, policy_output
 
 if TYPE_CHECKING:
     from torch import nn
@@ -30,7 +30,7 @@ Pending = Callable[[], tuple[Outputs, float]]
 CELLS_PER_CALL = {"cpu": 2**13, "cuda": 2**20, "mps": 2**18}
 """Larger batches are split: this bounds memory, and on a CPU keeps activations in its cache."""
 
-PLAYER_OUTPUTS = ("logits", "value", "others", "score", "ownership")
+PLAYER_OUTPUTS = ("logits", ENDS, "value", "others", "score", "ownership")
 """All that a player can use. Other outputs only serve training."""
 
 _CLEAR_LEAD = 0.3
@@ -63,12 +63,13 @@ class Program:
     """Whether it is azero's own, and so known to take any layout and always the same path."""
 
 
-def output_names(outputs: Collection[str], game: Game) -> list[str]:
+def output_names(outputs: Mapping[str, object], game: Game) -> list[str]:
     """Name those of a module's outputs that a player uses. A user's module may lack the count."""
+    names = [policy_output(outputs), "value"]
     if game.other_values:
-        return ["logits", "value", "others"]
+        return [*names, "others"]
     counts = game.can_be_counted and "score" in outputs and "ownership" in outputs
-    return ["logits", "value", "score", "ownership"] if counts else ["logits", "value"]
+    return [*names, "score", "ownership"] if counts else names
 
 
 def utility(values: Array, scores: Array, score_weight: float) -> Array:
@@ -151,8 +152,9 @@ class NetworkEvaluator(ABC):
             began = time.perf_counter_ns()
             outputs = self.forward(planes)
             self.nanoseconds += time.perf_counter_ns() - began
-            all_logits = np.ascontiguousarray(outputs["logits"], np.float32)
-            logits[rows] = all_logits if actions is None else of_moves(all_logits, actions[rows])
+            logits[rows] = move_logits(
+                outputs, self.game, None if actions is None else actions[rows]
+            )
             columns[rows, 0] = outputs["value"]
             if self.game.other_values:
                 columns[rows, 1:seats] = outputs["others"]

@@ -27,6 +27,8 @@ BEST = "best.safetensors"
 LATEST = "latest.safetensors"
 INITIAL_FILE = "initial.safetensors"
 MAX_BYTES = 2**31
+_NEWER_HEADS = ("extra_heads", "footprints", "material")
+"""The keys of `net` that ask for heads which only version 3 has."""
 
 
 class Description(Settings):
@@ -52,10 +54,9 @@ class Description(Settings):
             "name": self.game.name,
         } | self.game.arguments
         network = header["network"]
-        if network and not (
-            network["extra_heads"] or network["footprints"] or _adds_count(network)
-        ):
-            del network["extra_heads"], network["footprints"], network["attach_count"]
+        if network and not (any(network[key] for key in _NEWER_HEADS) or _adds_count(network)):
+            for key in (*_NEWER_HEADS, "attach_count"):
+                del network[key]
         if not self.learned_count or "extra_heads" in (network or ()):
             return 3, header
         del header["learned_count"]

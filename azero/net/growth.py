@@ -9,6 +9,7 @@ from azero.base.arrays import Array, stream
 from azero.base.errors import InputError
 from azero.games.game import Game
 from azero.games.positions import random_positions
+from azero.net.move_ends import policy_output
 from azero.net.networks import load_weights, new_network, weights_of
 from azero.net.resnet import Block, DenseBlock, FlatNet, Network
 from azero.net.settings import NetConfig
@@ -61,7 +62,7 @@ class Growth:
         network = load_weights(new_network(config, self.game, seed=0), weights).eval()
         states = random_positions(self.game, np.arange(8), stream("growth")).states
         outputs = network(torch.from_numpy(self.game.encode_batch(states, config.features)))
-        return np.column_stack([outputs["logits"], outputs["value"]])
+        return np.column_stack([outputs[policy_output(outputs)].flatten(1), outputs["value"]])
 
     def _refusal(self) -> InputError:
         return InputError(

@@ -16,6 +16,8 @@ from azero.net.checkpoint import require_shapes
 from azero.net.heads import extra_head
 from azero.net.heads.count import FinalCount
 from azero.net.heads.dense import DensePolicy
+from azero.net.heads.material import Material
+from azero.net.move_ends import ENDS, policy_output
 from azero.net.resnet import FlatNet, Network, ResidualNet, TrunkNet
 from azero.net.settings import NetConfig
 
@@ -59,10 +61,10 @@ def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:
 def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> None:
     """Add those that the settings ask for, beyond the ones that the game needs."""
     if not isinstance(network, Network):
-        if config.extra_heads:
+        if config.extra_heads or config.material:
+            key = "net.extra_heads" if config.extra_heads else "net.material"
             raise InputError(
-                f"{config.target} makes its own outputs, so net.extra_heads cannot attach to it. "
-                f"{AS_TRUNK}"
+                f"{config.target} makes its own outputs, so {key} cannot attach to it. {AS_TRUNK}"
             )
         return
     if config.footprints and not isinstance(network, FlatNet):
@@ -70,6 +72,8 @@ def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> 
     lacks_count = not (game.has_final_count or isinstance(network, FlatNet))
     if lacks_count and config.final_count and (config.attach_count or not config.target):
         network.attach(FinalCount(), game)
+    if config.material:
+        network.attach(Material(), game)
     for head in config.extra_heads:
         network.attach(extra_head(head), game)
 
@@ -77,7 +81,10 @@ def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> 
 def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]:
     """Name a network's outputs. A user's mistake shows here, before any work."""
     outputs = _try(network, config, game)
-    for name, shape in {"logits": (2, game.actions), "value": (2,)}.items():
+    shapes = {"logits": (2, game.actions), "value": (2,)}
+    if game.move_kinds and isinstance(outputs, dict) and policy_output(outputs) == ENDS:
+        del shapes["logits"]
+    for name, shape in shapes.items():
         actual = getattr(outputs.get(name), "shape", None) if isinstance(outputs, dict) else None
         if actual != shape:
             raise InputError(

@@ -9,6 +9,7 @@ from azero.base.errors import InputError
 from azero.base.parts import require
 from azero.games.game import Game
 from azero.net.heads.count import FinalCount
+from azero.net.heads.from_to import FromToPolicy
 from azero.net.heads.head import Features, Head, Sizes
 from azero.net.heads.policy import Policy
 from azero.net.heads.value import OtherValues, Value
@@ -49,9 +50,10 @@ class Network(nn.Module):
     def _pooled(self, features: Tensor) -> tuple[Tensor, Tensor]:
         return features.mean((2, 3)), features.amax((2, 3))
 
-    def _attach_usual_heads(self, game: Game, channels: int) -> None:
+    def _attach_usual_heads(self, game: Game, channels: int, dense: bool = False) -> None:
+        """A `dense` policy has a logit for every action, even if the game has `move_ends`."""
         self._head_sizes = Sizes(channels, summary=2 * channels)
-        self.attach(Policy(), game)
+        self.attach(FromToPolicy() if game.move_kinds and not dense else Policy(), game)
         self.summary = nn.Linear(2 * channels, self._head_sizes.summary)
         self.attach(Value(), game)
         if game.has_final_count:
@@ -69,6 +71,12 @@ class Network(nn.Module):
         return outputs
 
 
+def scores_listed_moves(network: nn.Module) -> bool:
+    """Tell whether a network, or one inside it, has the from-to head."""
+    parts = [part for part in network.modules() if isinstance(part, Network)]
+    return any(isinstance(head, FromToPolicy) for part in parts for head in part._attached_heads)
+
+
 class ResidualNet(Network):
     """A residual tower with a convolutional policy head and a pooled value head.
 
@@ -77,11 +85,13 @@ class ResidualNet(Network):
     block starts as the identity instead (as in Fixup, Zhang et al., 2019).
     """
 
-    def __init__(self, planes: int, game: Game, blocks: int, channels: int) -> None:
+    def __init__(
+        self, planes: int, game: Game, blocks: int, channels: int, *, dense: bool = False
+    ) -> None:
         super().__init__()
         self.stem = nn.Conv2d(planes, channels, 3, padding=1)
         self.tower = nn.Sequential(*(Block(channels, blocks) for _ in range(blocks)))
-        self._attach_usual_heads(game, channels)
+        self._attach_usual_heads(game, channels, dense)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map planes [B, C, H, W] to `logits` [B, actions], the mover's `value` [B], and more."""

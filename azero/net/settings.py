@@ -48,6 +48,11 @@ def _has_footprints(run: Any, games: Sequence[Game]) -> bool:
     return games[0].flat_head and games[0].board.cells > 1
 
 
+def _has_material(run: Any, games: Sequence[Game]) -> bool:
+    """A user's network may make its own outputs, so it gets this head only when asked."""
+    return games[0].has_material and not run.net.target
+
+
 class NetConfig(Pluggable):
     """The size of the residual tower, or the user's own network, and the heads on either."""
 
@@ -64,6 +69,9 @@ class NetConfig(Pluggable):
     final_count: Annotated[bool, Follows("the game", _can_learn_count)] = False
     """Also learn who will own each cell at the end, and by how much the game is won. This needs a
     game that can be counted, such as Othello, and is then on by default. In Go it is always on."""
+    material: Annotated[bool, Follows("the game", _has_material)] = False
+    """Also learn the lead in material after the next few moves. It is on by default in a game that
+    has material."""
     footprints: Annotated[bool, Follows("the game", _has_footprints)] = False
     """On a grid whose actions are no cells, let each action start out reading the cells that it
     changes. It is on by default there. false: dense heads with random weights."""
@@ -113,6 +121,7 @@ def if_counted(weight: float) -> Follows:
 
 
 NO_COUNT = NoEffect("where no final count is learned", _has_no_count)
+_NO_MATERIAL = NoEffect("without net.material", lambda run: not run.net.material)
 
 
 class LossConfig(Pluggable):
@@ -129,3 +138,5 @@ class LossConfig(Pluggable):
         default=None, ge=0
     )
     """In a game with a final count: the weight of foreseeing the final lead. auto: 4."""
+    material_weight: Annotated[float, _NO_MATERIAL] = Field(default=8.0, ge=0)
+    """With net.material: the weight of foreseeing the lead in material."""

@@ -59,7 +59,7 @@ class TorchEvaluator(NetworkEvaluator):
             rough = run(planes)
         except (RuntimeError, InputError) as error:  # the same code has just run in fp32
             return clip(str(error).strip().splitlines()[-1], 160)
-        if not are_close(rough, exact, self.game.survey(states).moves):
+        if not are_close(rough, exact, self.game, states):
             return "its answers in 16 bits are too far off"
         self._run, self.runtime = run, "mixed"
         return None

@@ -72,7 +72,7 @@ class OnnxEvaluator(NetworkEvaluator):
             rough = session(_channels_last(planes[:HELD_OUT]))
         except Exception as error:  # ONNX Runtime's errors have no common base
             return clip(str(error), 160)
-        if are_close(rough, exact, self.game.survey(calibration[:HELD_OUT]).moves):
+        if are_close(rough, exact, self.game, calibration[:HELD_OUT]):
             self._session, self.runtime = session, "int8"
             return None
         return "its answers in 8 bits are too far off"

@@ -17,6 +17,7 @@ from onnx import NodeProto, helper, numpy_helper
 from azero.base.arrays import Array
 from azero.inference.evaluator import Outputs
 from azero.net.checkpoint import require_shapes
+from azero.net.move_ends import ENDS
 
 # Unless this is set before it loads, ONNX Runtime reports its use to Microsoft.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -53,6 +54,7 @@ WEIGHT = "network."
 OUTPUTS = {
     "logits": ("batch", "actions"),
     "value": ("batch",),
+    ENDS: ("batch", "height", "width", "numbers"),
     "score": ("batch",),
     "ownership": ("batch", "height", "width"),
     "others": ("batch", "other_seats"),

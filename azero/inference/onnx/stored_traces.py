@@ -22,7 +22,7 @@ import platformdirs
 from azero.base.errors import AzeroError
 from azero.base.files import write_atomically
 from azero.games.game import Game
-from azero.net.settings import NetConfig
+from azero.net.settings import NetConfig, head_arguments
 
 _PACKAGE = Path(__file__).parents[2]
 _PATIENCE = 60
@@ -37,8 +37,15 @@ class Sizes(NamedTuple):
     extra_actions: int
     has_final_count: int
     other_values: int
+    move_kinds: int
     blocks: int
     channels: int
+    material: int
+    wdl: int
+
+    @property
+    def has_returns(self) -> bool:
+        return bool(self.other_values)
 
     @property
     def can_be_counted(self) -> bool:
@@ -48,12 +55,18 @@ class Sizes(NamedTuple):
     def of(cls, config: NetConfig, game: Game) -> "Sizes":
         planes = game.encode_batch(game.start_batch(1), config.features).shape[1]
         heads = game.action_planes, game.extra_actions, int(config.counts(game))
-        return cls(planes, *heads, game.other_values, config.blocks, config.channels)
+        tower = config.blocks, config.channels
+        aids = int(config.material), len(config.extra_heads)
+        return cls(planes, *heads, game.other_values, game.move_kinds, *tower, *aids)
 
 
 def is_stored(config: NetConfig, game: Game) -> bool:
-    """Tell whether a network is the one whose trace is kept: the plain residual tower."""
-    return config.is_plain and not game.flat_head
+    """Tell whether a network is the one whose trace is kept: the built-in residual tower.
+
+    It may have a win/draw/loss head that leaves the value alone.
+    """
+    heads = [(head.target, head_arguments(head).get("value_share")) for head in config.extra_heads]
+    return not (config.target or game.flat_head) and heads in ([], [("wdl", 0)])
 
 
 @functools.cache
@@ -108,10 +121,16 @@ def _trace_in_new_process(sizes: Sizes) -> bytes:
 
 def _print_trace(sizes: Sizes) -> None:
     from azero.inference.onnx.tracing import trace
+    from azero.net.heads.material import Material
+    from azero.net.heads.wdl import WinDrawLoss
     from azero.net.resnet import ResidualNet
 
     game: Any = sizes
     network = ResidualNet(sizes.planes, game, sizes.blocks, sizes.channels)
+    if sizes.material:
+        network.attach(Material(), game)
+    if sizes.wdl:
+        network.attach(WinDrawLoss(weight=1, value_share=0), game)
     planes = np.random.default_rng(0).random((5, sizes.planes, 5, 6), np.float32)
     traced = trace(network, planes, game)
     if traced.universal:

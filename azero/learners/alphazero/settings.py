@@ -25,6 +25,8 @@ _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
+_MATERIAL_SHARE = 0.02
+_ENDGAMES = 0.25
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
@@ -34,6 +36,14 @@ def _c_scale(run: Any, games: Sequence[Game]) -> float:
 def _td_lambda(run: Any, games: Sequence[Game]) -> float:
     is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
     return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
+
+
+def _material_share(run: Any, games: Sequence[Game]) -> float | None:
+    return _MATERIAL_SHARE if games[0].has_material and games[0].is_duel else None
+
+
+def _endgames(run: Any, games: Sequence[Game]) -> float | None:
+    return _ENDGAMES if games[0].has_endgames else None
 
 
 def _opening_plies(run: Any, games: Sequence[Game]) -> int:
@@ -186,6 +196,16 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
     Unless you set it, it is 0.95 in a long game for two without dice or points."""
+    material_share: Annotated[Auto[float], Follows("the game", _material_share)] = Field(
+        default=None, ge=0, le=1
+    )
+    """In a game with material, the value target treats each move as if the game stopped there with
+    this probability, and was scored by its material. auto: 0.02 there."""
+    endgames: Annotated[Auto[float], Follows("the game", _endgames)] = Field(
+        default=None, ge=0, le=1
+    )
+    """This share of the games starts from a random position with few pieces, and is played to its
+    end. auto: 0.25 in a game that has such positions."""
     curriculum: Annotated[float, _ONE_BOARD] = Field(default=0.0, ge=0, lt=1)
     """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
     0: play all boards all the time."""
@@ -364,6 +384,12 @@ class AlphaZeroSettings(LearnerSettings):
             raise InputError(
                 "blunders need a game for two without dice or points. Drop selfplay.blunder_games."
             )
+        if self.selfplay.material_share and not (game.has_material and game.is_duel):
+            raise InputError(f"{game.name} is no duel with material. Drop selfplay.material_share.")
+        if self.net.material and not game.has_material:
+            raise InputError(f"{game.name} has no material. Leave net.material out.")
+        if self.selfplay.endgames and not game.has_endgames:
+            raise InputError(f"{game.name} has no endgames to start from. Drop selfplay.endgames.")
         if self.net.footprints and not game.flat_head:
             raise InputError(f"the actions of {game.name} are cells. Leave net.footprints out.")
         if self.net.final_count and not game.can_be_counted:

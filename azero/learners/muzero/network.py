@@ -27,7 +27,7 @@ class MuZeroNet(nn.Module):
         if game.flat_head:
             self.prediction: nn.Module = FlatNet((channels, *grid), game, 0, channels)
         else:
-            self.prediction = ResidualNet(channels, game, 0, channels)
+            self.prediction = ResidualNet(channels, game, 0, channels, dense=True)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map a real position to its `hidden` state, `logits` and `value`."""

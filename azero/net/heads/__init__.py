@@ -12,6 +12,7 @@ from azero.base.settings import Pluggable
 from azero.games.game import Game
 from azero.net.heads.count import FinalCount
 from azero.net.heads.head import Head
+from azero.net.heads.material import Material
 from azero.net.heads.value import OtherValues
 from azero.net.settings import LossConfig, NetConfig, head_arguments
 
@@ -23,6 +24,8 @@ def further_heads(net: NetConfig, game: Game, loss: LossConfig, td_lambda: float
         heads.append(OtherValues(loss.value_weight, td_lambda))
     if net.counts(game):
         heads.append(FinalCount(loss.ownership_weight, loss.score_weight))
+    if net.material:
+        heads.append(Material(loss.material_weight))
     return heads + [extra_head(config) for config in net.extra_heads]
 
 

@@ -53,6 +53,9 @@ class Batch:
     """float32[B]: each sample's weight in the loss."""
     targets: dict[str, Tensor] = field(default_factory=dict)
     """The other targets, by name."""
+    actions: Tensor | None = None
+    """int64[B, W], padded with -1, if the network scores only the moves on offer. `legal`, `policy`
+    and the network's `logits` are then [B, W] too, with a column for each of these moves."""
 
     @property
     def policy_weights(self) -> Tensor | float:

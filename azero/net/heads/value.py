@@ -11,6 +11,12 @@ from azero.games.game import Game
 from azero.games.rules import seats_from
 from azero.games.trajectory import Trajectory
 from azero.net.heads.head import Batch, Features, Head, Outputs, Sizes
+from azero.net.move_ends import ENDS
+
+_MOST_FOR_MATERIAL = 0.8
+"""No lead is worth as much as a win, so that it always pays to finish."""
+_CLEAR_LEAD = 3.0
+"""A lead of so much is worth half of that."""
 
 
 @dataclass
@@ -23,6 +29,7 @@ class Value(Head):
 
     weight: float = 1.0
     td_lambda: float = 1.0
+    material_share: float = 0.0
     name = "value_and_extras"
 
     def module(self, game: Game, sizes: Sizes) -> nn.Module:
@@ -30,16 +37,19 @@ class Value(Head):
 
     def forward(self, module: nn.Module, features: Features, outputs: Outputs) -> Outputs:
         numbers = module(features.summary)
+        raw_value = numbers[:, 0]
+        values = {"value": raw_value.tanh(), "raw_value": raw_value}
+        if ENDS in outputs:
+            return values
         logits = numbers[:, 1:]
         if "logits" in outputs:
             logits = torch.cat([outputs["logits"], logits], dim=1)
-        raw_value = numbers[:, 0]
-        return {"logits": logits, "value": raw_value.tanh(), "raw_value": raw_value}
+        return {"logits": logits, **values}
 
     def targets(self, trajectory: Trajectory) -> dict[str, Array]:
         if trajectory.game.has_returns:
             return {"value": coming_returns(trajectory, self.td_lambda)[:, 0]}
-        return {"value": blended_outcome(trajectory, self.td_lambda)}
+        return {"value": blended_outcome(trajectory, self.td_lambda, self.material_share)}
 
     def loss(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
         squared_error = (outputs["value"] - batch.value) ** 2
@@ -68,14 +78,30 @@ class OtherValues(Head):
         return {"others": self.weight * (batch.value_weights * errors).mean()}
 
 
-def blended_outcome(trajectory: Trajectory, td_lambda: float) -> Array:
-    """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome."""
+def material_values(trajectory: Trajectory) -> Array:
+    """Return float32[T]: what the material after each move is worth to the first player."""
+    game = trajectory.game
+    states = np.vstack([trajectory["states"][1:], trajectory.final_state[: game.stored_length]])
+    leads = game.material(states)
+    return _MOST_FOR_MATERIAL * leads / (abs(leads) + _CLEAR_LEAD)
+
+
+def blended_outcome(trajectory: Trajectory, td_lambda: float, material_share: float = 0.0) -> Array:
+    """Blend the search's values with the outcome, from the end backwards. 1 gives the outcome.
+
+    With a `material_share`, it is as if the game might stop after each move, and be scored by its
+    material. A win is then worth more the sooner it comes, so a resignation is no win yet.
+    """
     signs = 1 - 2 * trajectory["mover"].astype(np.float32)
     values = (signs * trajectory["search_value"]).tolist()  # all for the first player
     searched = trajectory.searched.tolist()
     blunders = trajectory.blunders.tolist()
     later = float(trajectory.returns[0])
+    material = material_values(trajectory).tolist() if material_share else [0.0] * len(values)
+    if material_share and trajectory.resigned and searched[-1]:
+        later = values[-1]
     for ply in reversed(range(len(values))):
+        later += material_share * (material[ply] - later)
         if blunders[ply]:
             later = values[ply]
         elif searched[ply]:

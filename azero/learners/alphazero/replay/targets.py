@@ -28,7 +28,9 @@ class Targets(Part):
     config: AlphaZeroSettings
 
     def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
-        targets = Value(td_lambda=self.config.selfplay.td_lambda).targets(trajectory)
+        selfplay = self.config.selfplay
+        value = Value(td_lambda=selfplay.td_lambda, material_share=selfplay.material_share or 0.0)
+        targets = value.targets(trajectory)
         forced_weight = self.config.replay.forced_weight
         if forced_weight != 1 and self.config.search.forces_moves_in(trajectory.game):
             targets["weight"] = np.where(_has_forced_moves(trajectory), forced_weight, 1.0)

@@ -16,7 +16,7 @@ from azero.games.trajectory import BLUNDER, LEARNER, Samples, policy_columns
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.selfplay import blunders
 from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
-from azero.learners.alphazero.selfplay.open_games import NOBODY, OpenGames, first_id
+from azero.learners.alphazero.selfplay.open_games import FORBIDDEN, NOBODY, OpenGames, first_id
 from azero.search.game_model import GameModel
 from azero.search.kept import KeptTrees
 from azero.search.search import Search
@@ -194,7 +194,7 @@ class Actor:
             state, seats = games.states[row], games.seats[row]
             self._ends.append(End(state, float(results[row]), int(games.ids[row]), seats))
             self.counts["plies"] += int(games.plies[row])
-            if games.resigners[row] != NOBODY:
+            if games.resigners[row] not in (NOBODY, FORBIDDEN):
                 resigner_lost = results[row] == (1 if games.resigners[row] else -1)
                 self.counts["true_resignations" if resigner_lost else "false_resignations"] += 1
         games.replace(rows, self._new_games(len(rows)))
@@ -205,10 +205,15 @@ class Actor:
         chosen = self.selfplay.start(game, count, self.rng)
         states = checks.open_states(chosen, game, count, self.selfplay, "start")
         fresh = (states == game.start()).all(axis=1)
+        resigners = np.full(count, NOBODY, np.int8)
+        if share := self.config.selfplay.endgames:
+            endgames = fresh & (self.rng.random(count) < share)
+            states[endgames] = game.endgames(int(endgames.sum()), self.rng)
+            resigners[endgames] = FORBIDDEN
+            fresh &= ~endgames
         opened = random_positions(game, self.rng.integers(0, most + 1, count) * fresh, self.rng)
         states[fresh] = opened.states[fresh]
         openings = join_rows([opened.history, np.empty((0, most), np.int16)], -1)
-        resigners = np.full(count, NOBODY, np.int8)
         ids = self._next_id + np.arange(count)
         self._next_id += count
         seats = self._new_seats(count)

@@ -9,7 +9,7 @@ from azero.base.arrays import Array, nest
 from azero.games.game import Game
 from azero.games.trajectory import LEARNER, UNKNOWN, Samples, sparse_policy
 
-NOBODY = -1
+NOBODY, FORBIDDEN = -1, -2
 _ROWS = ("states", "plies", "openings", "resigners", "ids", "seats")
 """The fields of OpenGames that have a row for each game."""
 
@@ -28,7 +28,8 @@ class OpenGames:
     openings: Array
     """int16[G, P]: the random moves that each began with, padded with -1."""
     resigners: Array
-    """int8[G]: the seat that would have resigned, had this game not been picked as a check."""
+    """int8[G]: the seat that would have resigned, had this game not been picked as a check.
+    In a game that is there to be finished, resigning is FORBIDDEN."""
     ids: Array
     seats: Array
     """int64[G, seats]: LEARNER, or an opponent's number."""

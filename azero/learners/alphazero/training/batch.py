@@ -5,6 +5,7 @@
 that a GPU can record it. Moves and policies stay lists until then.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,16 @@ class Batches:
         blank = weights.new_zeros(len(moves), self.game.actions)
         policy = blank.scatter_add(1, tensors["policy_actions"].long().clamp(min=0), weights)
         legal = blank.bool().scatter_(1, torch.where(moves >= 0, moves, moves[:, :1]), True)
+        return self._batch(tensors, legal, policy)
+
+    def listed_on_device(self, tensors: Tensors) -> Batch:
+        """Keep the lists, for a network that scores only the moves on offer."""
+        moves = tensors["moves"].long()
+        same = moves[:, :, None] == tensors["policy_actions"][:, None, :]
+        policy = (same * tensors["policy_weights"][:, None, :].float()).sum(dim=2)
+        return replace(self._batch(tensors, moves >= 0, policy), actions=moves)
+
+    def _batch(self, tensors: Tensors, legal: Tensor, policy: Tensor) -> Batch:
         if self.game.has_chance:  # with no choice left, the policy learns nothing there
             legal = torch.where(tensors["by_chance"][:, None], policy > 0, legal)
         return Batch(

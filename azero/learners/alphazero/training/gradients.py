@@ -1,5 +1,6 @@
 """From an encoded batch to the gradients of its loss."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,10 +14,12 @@ from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches, Tensors
 from azero.learners.alphazero.training.loss import METRIC, make_loss, sample_errors
 from azero.net.heads import further_heads
+from azero.net.heads.from_to import listed_logits
 from azero.net.heads.head import Batch
 from azero.net.heads.policy import log_policy
+from azero.net.move_ends import ENDS
 from azero.net.networks import new_network
-from azero.net.resnet import ResidualNet
+from azero.net.resnet import ResidualNet, scores_listed_moves
 
 ERRORS = "errors"
 """Beside the terms to log: each sample's error, if the user's Replay wants to hear of it."""
@@ -31,6 +34,12 @@ class Gradients:
     """Whether azero's own code here runs the same kernels for every batch of a shape."""
 
     def __init__(self, network: nn.Module, games: list[Game], config: AlphaZeroSettings) -> None:
+        self._scores_listed_moves = scores_listed_moves(network)
+        self._move_ends = {
+            str(game.board): torch.tensor(np.array(game.move_ends), device=config.device)
+            for game in games
+            if self._scores_listed_moves
+        }
         self.network = network.to(config.device)
         self.config = config
         self.device = torch.device(config.device)
@@ -62,8 +71,7 @@ class Gradients:
 
         Return the terms to log.
         """
-        batch = self.batches[board].on_device(tensors)
-        outputs = self._forward(self.network, batch.planes)
+        outputs, batch = self._outputs_and_batch(board, tensors)
         terms = self._terms(outputs, batch)
         metrics = {name: term for name, term in terms.items() if name.startswith(METRIC)}
         losses = {f"loss/{name}": term for name, term in terms.items() if name not in metrics}
@@ -78,6 +86,17 @@ class Gradients:
             if self.config.replay.target:
                 logged[ERRORS] = sample_errors(outputs, batch)
         return {name: term.detach() for name, term in logged.items()}
+
+    def _outputs_and_batch(self, board: str, tensors: Tensors) -> tuple[Tensors, Batch]:
+        batches = self.batches[board]
+        if not self._scores_listed_moves:
+            batch = batches.on_device(tensors)
+            return self._forward(self.network, batch.planes), batch
+        batch = batches.listed_on_device(tensors)
+        assert batch.actions is not None
+        outputs = self._forward(self.network, batch.planes)
+        move_ends = self._move_ends[board][:, batch.actions.clamp(min=0)]
+        return outputs | {"logits": listed_logits(outputs[ENDS], *move_ends)}, batch
 
     def _likes_channels_last(self) -> bool:
         return isinstance(self.network, ResidualNet)

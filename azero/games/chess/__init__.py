@@ -1,0 +1,1 @@
+"""Chess, on the standard board and on two small ones."""
