@@ -12,11 +12,13 @@ from azero.agents.gtp import GtpAgent
 from azero.agents.network import NetworkAgent
 from azero.agents.settings import NO_SEARCH, PlayerSettings, fitted_rules, read_option, with_options
 from azero.agents.spec import Entrant, Spec
+from azero.agents.uci import UciAgent
 from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import load_target
 from azero.games.catalog import make_games
+from azero.games.chess.rules import Chess
 from azero.games.game import Game
 from azero.games.rules import require_duel
 from azero.inference.device import resolve_device
@@ -36,6 +38,8 @@ class AgentFactory:
         stored = [(s.text, s.checkpoint) for s in specs if s.checkpoint and not s.agent]
         if stored:
             self.game = stored[0][1].game_for(stored[0][0], settings.game)
+        elif not settings.game.chosen and any(spec.protocol == "uci" for spec in specs):
+            self.game = settings.game.changed(name=Chess.name)
         networks = [checkpoint.about.network for _, checkpoint in stored]
         custom = {network.target for network in networks if network and network.target}
         if len(custom) > 1 and not custom <= settings.trusted:
@@ -124,13 +128,15 @@ class AgentFactory:
     def _engine(self, spec: Spec, game: Game) -> Agent:
         command = spec.text.partition(":")[2].strip()
         require_duel(game, spec.text, "Choose another player.")
-        if not spec.needs_gomocup:
-            return GtpAgent(command, self.settings.engine)
-        if not speaks_gomocup(game):
+        if not speaks(spec, game):
+            only = {"engine": ", only in_a_row", "uci": ", only chess"}.get(str(spec.protocol), "")
+            other = "uci" if isinstance(game, Chess) else "gtp"
             raise InputError(
-                f"{spec.text} cannot play {game.name}, only in_a_row. For GTP, write gtp:COMMAND."
+                f"{spec.text} cannot play {game.name}{only}. "
+                f"For {other.upper()}, write {other}:COMMAND."
             )
-        return EngineAgent(command, self.settings.engine)
+        kinds = {"engine": EngineAgent, "gtp": GtpAgent, "uci": UciAgent}
+        return kinds[str(spec.protocol)](command, self.settings.engine)
 
     def _rules(self, spec: Spec) -> PlayRules:
         try:
@@ -158,6 +164,13 @@ class AgentFactory:
             about = Description(learner=learner, game=self.game, boards=boards, network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))
         return self._fresh[key]
+
+
+def speaks(spec: Spec, game: Game) -> bool:
+    """Tell whether an outside program's protocol can carry a game."""
+    if spec.protocol == "engine":
+        return speaks_gomocup(game)
+    return isinstance(game, Chess) == (spec.protocol == "uci")
 
 
 def searcher_of(learner: str) -> type[NetworkAgent]:

@@ -1,9 +1,11 @@
 """A checkpoint as a player, with search or without."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from azero.agents.agent import Agent, Analysis, History, greedy, one_hot
 from azero.agents.settings import describe_search
@@ -15,11 +17,11 @@ from azero.inference.evaluator import Evaluator, NetworkEvaluator
 from azero.inference.load import int8_pays, load_for_play
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
-from azero.search.game_model import model_of
+from azero.search.game_model import GameModel, model_of
 from azero.search.kept import KeptTrees
 from azero.search.node import Node, Roots
-from azero.search.result import best_line
-from azero.search.search import Search, make_rule
+from azero.search.result import SearchResult, best_line
+from azero.search.search import Search, Trees, make_rule
 from azero.search.settings import PlayRules, SearchConfig, SearchRules
 from azero.search.timed import keep_searching, open_ended, search_until
 
@@ -85,6 +87,28 @@ class NetworkAgent(Agent):
             self._ahead = result.roots[0].child(result.actions[0]), result.roots[0].mover
         return result.actions
 
+    def open_search(
+        self, game: Game, state: Array, timed: bool, thorough: bool, allowed: Sequence[int] = ()
+    ) -> Trees:
+        """Begin a search that the caller drives, among the `allowed` moves if any are listed.
+
+        It has room for its simulations, or if it is `timed` for as many as fit.
+        """
+        _, search, _, kept = self._load(game, timed)
+        nodes = kept.recall(state[None])
+        kept.clear()
+        if allowed:
+            assert isinstance(search.model, GameModel)
+            search = search.on(search.model.starting_with(allowed))
+        if timed:
+            return open_ended(search, state[None], thorough, nodes)
+        return Trees(search, state[None], np.array([self.simulations]), None, thorough, nodes)
+
+    def keep(self, game: Game, result: SearchResult, timed: bool) -> None:
+        """Let the next `open_search` go on below the move of this one."""
+        if self.rules.keep_tree:
+            self._load(game, timed).kept.remember(result, result.actions)
+
     def ponder(self, game: Game, stop: threading.Event) -> None:
         """After a move by the clock, search on from there, until `stop` or a full tree."""
         (node, seat), self._ahead = self._ahead, (None, 0)
@@ -131,7 +155,7 @@ class NetworkAgent(Agent):
 
     def line_after(self, game: Game, state: Array, root: Node, action: int) -> list[int]:
         """Return the play that one of its trees expects, starting with `action`."""
-        return best_line(game, self._load(game).search.config, state, root, action)
+        return best_line(game, self.rules, state, root, action)
 
     def tree(self, game: Game, state: Array) -> Node:
         """Search one state as `analyze` does, and return the root of its tree."""

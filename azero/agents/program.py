@@ -40,9 +40,10 @@ class EngineConfig(Settings):
     """The limits that outside engines are given."""
 
     turn_ms: int = Field(default=1000, ge=0, le=86_400_000)
-    """Milliseconds per move (INFO timeout_turn). 0: as fast as it can. GTP engines are not told."""
+    """Milliseconds per move. 0: as fast as it can. GTP engines are not told, and a UCI engine's own
+    movetime comes first."""
     nodes: Auto[int] = Field(default=None, ge=1)
-    """Nodes per move (INFO max_node), for engines that know it. auto: no limit."""
+    """Nodes per move, for engines that know it. auto: no limit."""
     grace_seconds: float = Field(default=10.0, gt=0, le=86_400)
     """An engine that is silent for this long beyond its time counts as hung."""
 

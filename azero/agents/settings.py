@@ -110,7 +110,7 @@ _NO_UNTRAINED = NoEffect(
 _NO_ENGINE = NoEffect("without an engine player", lambda command: not command.may_have(*PROTOCOLS))
 _ONLY_GTP = NoEffect(
     "on a GTP engine, whose limits belong in its command",
-    lambda command: not command.may_have("engine"),
+    lambda command: not command.may_have("engine", "uci"),
     only=("nodes",),
 )
 

@@ -14,11 +14,11 @@ from azero.search.settings import MAX_SIMULATIONS
 
 DEFAULT_SIMULATIONS = 64
 MAX_DEPTH = 676
-PROTOCOLS = ("engine", "gtp")
-"""What stands before the command of an outside program. Both are of the kind "engine"."""
+PROTOCOLS = ("engine", "gtp", "uci")
+"""What stands before the command of an outside program. All are of the kind "engine"."""
 _FORMS = (
     "random, rules, rules:ordered, minimax, minimax:D, mcts:N, untrained:N, engine:COMMAND, "
-    "gtp:COMMAND, module.Class"
+    "gtp:COMMAND, uci:COMMAND, module.Class"
 )
 _KINDS = ("random", "rules", "minimax", "mcts", "untrained", "engine")
 _OPTION = re.compile(r"(.+):([\w.]+=[^/\\:]*)")
@@ -58,9 +58,14 @@ class Spec:
         return self.kind == "untrained" or bool(self.checkpoint and self.checkpoint.about.network)
 
     @property
-    def needs_gomocup(self) -> bool:
-        """Whether it is an outside program that plays gomoku alone."""
-        return self.kind == "engine" and not self.text.startswith("gtp")
+    def protocol(self) -> str | None:
+        """Of an outside program: which of the PROTOCOLS it speaks."""
+        return self.text.partition(":")[0] if self.kind == "engine" else None
+
+    @property
+    def needs_moves(self) -> bool:
+        """Whether it is an outside program that cannot be told a position without its moves."""
+        return self.protocol in ("engine", "gtp")
 
     @property
     def names_simulations(self) -> bool:
@@ -92,7 +97,7 @@ def read_spec(text: str) -> Spec:
     """Parse a spec, and load the checkpoint that it names. A class is not imported yet."""
     text = text.strip()
     kind, colon, argument = text.partition(":")
-    if kind == "engine" or (kind == "gtp" and not find_checkpoint(split_spec(text)[0])):
+    if kind == "engine" or (kind in PROTOCOLS and not find_checkpoint(split_spec(text)[0])):
         return Spec(text, "engine")
     if text in ("random", "rules", "rules:ordered"):
         return Spec(text, kind)

@@ -72,6 +72,7 @@ class Heatmap:
 
     def _cells(self) -> Iterator[str]:
         top = np.abs(self.grid[np.isfinite(self.grid)]).max(initial=0) or 1
+        symbols = self._notation.game.piece_symbols(self._state)
         for (row, column), stone in np.ndenumerate(self._notation.game.stones(self._state)):
             x, y = _MARGIN + column * _CELL, 4 + row * _CELL
             value = float(self.grid[row, column])
@@ -79,11 +80,15 @@ class Heatmap:
             size = f'width="{_CELL}" height="{_CELL}"'
             yield f'<rect x="{x}" y="{y}" {size} fill="{fill}" stroke="#bbb"/>'
             x, y = x + _CELL // 2, y + _CELL // 2
-            if stone:
-                fill = "#222" if stone == 1 else "white"
+            ink = "#222"
+            if symbols is not None and self._notation.game.look == "pieces":
+                yield f'<g font-size="26">{_text(x, y + 1, symbols[row, column])}</g>'
+                y += _CELL // 3
+            elif stone:
+                fill, ink = ("#222", "white") if stone == 1 else ("white", "#222")
                 yield f'<circle cx="{x}" cy="{y}" r="16" fill="{fill}" stroke="#222"/>'
             if np.isfinite(value) and abs(value) >= top / 200:
-                yield _text(x, y, _number(value), colour="white" if stone == 1 else "#222")
+                yield _text(x, y, _number(value), colour=ink)
 
     def _labels(self) -> Iterator[str]:
         columns, rows = self._notation.game.labels()
@@ -147,9 +152,10 @@ def _status(game: Game, state: Array) -> str:
     result = game.result(state)
     if game.has_returns:
         return "The game is over" if result is not None else f"{MARKS[game.to_move(state)]} to move"
+    first, second = game.side_names or ("Black (X)", "White (O)")
     if result is None:
-        return f"{('Black (X)', 'White (O)')[game.to_move(state)]} to move"
-    return {1: "Black (X) won", 0: "A draw", -1: "White (O) won"}[result]
+        return f"{second if game.to_move(state) else first} to move"
+    return {1: f"{first} won", 0: "A draw", -1: f"{second} won"}[result]
 
 
 def _number(value: float) -> str:

@@ -281,7 +281,7 @@ def _read(
     path: Path, games: Sequence[Game], players: Sequence[Spec], fixed: Collection[str]
 ) -> list[Record]:
     records = read_games(path, *games, fixed=fixed)
-    engines = any(spec.kind == "engine" for spec in players)
+    engines = any(spec.needs_moves for spec in players)
     if engines and any(record.actions is None for record in records):
         raise InputError(
             f"{path} sets boards up without their moves, and an engine needs the moves. "

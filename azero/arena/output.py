@@ -5,9 +5,10 @@ import itertools
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,34 +20,49 @@ from azero.arena.results import Scoreboard, flat_result
 from azero.arena.tournament import Outcome
 from azero.base.errors import InputError
 from azero.base.files import FileKind, csv_text, write_together, writing
-from azero.games.abilities import variant_at
+from azero.games.abilities import OwnNotation, variant_at
+from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.records.cells import write_board
 from azero.games.records.saved_games import settings_entry
-from azero.games.records.sgf import game_tree, sgf_of
+from azero.games.records.sgf import game_tree, record_suffix, sgf_of
 
 
 class GameLog(AbstractContextManager["GameLog"]):
     """A nameless file in `folder`, which goes with this process however that ends."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.has_sgf = folder, False
+        self.folder = folder
+        self.suffix: str | None = None
+        """That of the file in the game's own form, once a game has been written in it."""
+        self.complaints = set[str]()
         with writing(folder):
             self._file = tempfile.TemporaryFile("w+", encoding="utf-8", dir=folder)  # noqa: SIM115
 
     def add(self, match_index: int, scoreboard: Scoreboard, played: Played) -> None:
         with writing(self.folder / "games.jsonl"):
-            for entry, tree in _games(scoreboard, played):
-                self.has_sgf |= bool(tree)
+            for entry, write in _games(scoreboard, played):
+                tree = self._in_own_form(scoreboard.match.game, write)
                 self._file.write(json.dumps([{"match": match_index, **entry}, tree]) + "\n")
             self._file.flush()
+
+    def _in_own_form(self, game: Game, write: Callable[[], str] | None) -> str:
+        if write is None:
+            return ""
+        try:
+            text = write()
+        except InputError as error:  # an extra is missing, which must not cost the results
+            self.complaints.add(f"the games are only in games.jsonl. {error}")
+            return ""
+        self.suffix = record_suffix(game)
+        return text
 
     def lines(self, games: int) -> Iterator[str]:
         """Yield the first `games` games as the lines of `games.jsonl`."""
         return (json.dumps(entry) + "\n" for entry, _ in self._read(games))
 
     def trees(self, games: int) -> Iterator[str]:
-        """Yield those of them that SGF can hold, as the lines of `games.sgf`."""
+        """Yield those of them that the game's own form can hold."""
         return (tree for _, tree in self._read(games))
 
     def _read(self, games: int) -> Iterator[Any]:
@@ -58,8 +74,10 @@ class GameLog(AbstractContextManager["GameLog"]):
             self._file.close()
 
 
-def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, Any], str]]:
-    """Yield each game's entry in `games.jsonl`, and its SGF or else ""."""
+def _games(
+    scoreboard: Scoreboard, played: Played
+) -> Iterator[tuple[dict[str, Any], Callable[[], str] | None]]:
+    """Yield each game's entry in `games.jsonl`, and what writes it as SGF or PGN, if any can."""
     match, game = scoreboard.match, scoreboard.match.game
     notation = Notation(game)
     starts = match.openings.positions[match.opening_rows(played.numbers)]
@@ -94,11 +112,14 @@ def _games(scoreboard: Scoreboard, played: Played) -> Iterator[tuple[dict[str, A
         else:
             margin = ""
         if set_up:
-            yield entry | {"set_up": write_board(game, starts.states[row])}, ""
-        elif sgf_of(game):
-            yield entry, game_tree(variant, moves, names, result, margin)
+            entry["set_up"] = write_board(game, starts.states[row])
+        if isinstance(game, OwnNotation) and game.record_suffix:
+            start = starts.states[row] if set_up else game.start()
+            yield entry, partial(game.write_record, start, moves, names, result)
+        elif sgf_of(game) and not set_up:
+            yield entry, partial(game_tree, variant, moves, names, result, margin)
         else:
-            yield entry, ""
+            yield entry, None
 
 
 VERSION = 3
@@ -108,6 +129,7 @@ _KINDS = {
     "ratings.csv": FileKind("an arena's ratings", rb"\Aboard,player,elo,error,games,"),
     "games.jsonl": FileKind("an arena's games", rb'\A\{"match": 0, "game": '),
     "games.sgf": FileKind("an arena's games", rb"\A\(;FF\[4\]GM\[\d+\]SZ\[[\d:]+\]CA\[UTF-8\]PB\["),
+    "games.pgn": FileKind("an arena's games", rb'\A\[Event "azero"\]'),
 }
 
 
@@ -141,7 +163,8 @@ def write_outcome(
     games = sum(result.games for result in outcome.results)
     files = {
         "games.jsonl": log.lines(games),
-        "games.sgf": log.trees(games) if log.has_sgf else None,
+        "games.sgf": log.trees(games) if log.suffix == "sgf" else None,
+        "games.pgn": log.trees(games) if log.suffix == "pgn" else None,
         "ratings.csv": csv_text(ratings) if ratings else None,
         "results.csv": csv_text([flat_result(result) for result in outcome.results]),
         "results.json": json.dumps(document, indent=2) + "\n",

@@ -22,7 +22,7 @@ from azero.cli.command import Command
 from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
-from azero.games.notation import MARKS, START, Notation
+from azero.games.notation import START, Notation
 from azero.games.positions import Positions, roll
 from azero.games.records.lines import is_another_form
 from azero.games.records.reader import left_out, read_games, read_position, require_open
@@ -86,7 +86,7 @@ class Answers:
         state = record.state
         placed = likely if game.action_planes == 1 else []
         notes = {at[1]: f"{policy[a]:.0%}" for a in placed if (at := game.move_cells(state, a))}
-        mover = MARKS[game.to_move(state)]
+        mover = notation.side(game.to_move(state))
         value = "none"
         if analysis.values is not None and game.has_returns:
             value = f"{analysis.values[0] * game.return_scale:+z.4g} still to come for {mover}"
@@ -165,9 +165,9 @@ class AnalyzeConfig(ClusterSettings, PlayerSettings):
     board: str | None = None
     """The board, such as 8x8k5. By default those that the file names, or the checkpoint's first."""
     position: str | None = None
-    """The moves from the start, such as 'b2 a1'. By default the start, which is written -."""
+    """The moves from the start, such as 'b2 a1', or a FEN. By default the start, written -."""
     positions: str | None = Field(default=None, min_length=1)
-    """A list or table of positions, game records (SGF, PGN, .psq), or an arena's folder."""
+    """A list or table of positions, game records (SGF, PGN, EPD, .psq), or an arena's folder."""
     every_move: bool = False
     """Answer for all the positions of each game, and not just for its last."""
     out: str | None = Field(default=None, min_length=1)

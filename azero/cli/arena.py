@@ -25,8 +25,8 @@ USAGE = """
 
     Play matches, rate the players, and examine them against perfect play.
     A player is random, rules, rules:ordered, minimax, minimax:D, mcts:N, untrained:N,
-    engine:COMMAND, gtp:COMMAND, your own Agent as module.Class, or a checkpoint or run folder as
-    PATH or PATH:N (N simulations; 0: no search).
+    engine:COMMAND, gtp:COMMAND, uci:COMMAND, your own Agent as module.Class, or a checkpoint or run
+    folder as PATH or PATH:N (N simulations; 0: no search).
     PATH may be a sweep's folder or a pattern. PATH:N:KEY=VALUE gives it a search key of its own.
 
       azero arena 'players=[runs/sizes]'
@@ -40,7 +40,7 @@ class ArenaConfig(ClusterSettings, TournamentConfig):
     """A tournament, and where its results go."""
 
     out: str | None = Field(default=None, min_length=1)
-    """The folder for the results and the games (five in a row also as SGF). By default in runs/."""
+    """The folder for the results and the games, also as SGF or PGN. By default in runs/."""
     wandb: Annotated[WandbConfig, WANDB_OFF] = WandbConfig(mode="disabled")
 
 
@@ -68,6 +68,7 @@ def arena(config: ArenaConfig) -> None:
             raise
         rows = ratings.rows()
         write_outcome(log, outcome, rows, settings)
+    console.warn_all(log.complaints)
     if outcome.verdicts:
         console.say(wording.verdicts_table(outcome.verdicts, ratings.labels) + "\n")
     console.say(f"The results and all games are in {folder}")

@@ -20,7 +20,8 @@ USAGE = """
     usage: azero export player=PATH [out=FILE]
 
     Write a network as an ONNX file, for any batch and board size. It maps `planes` to `logits` and
-    `value`, without search. The manual's page on export describes the planes.
+    `value`, without search. The manual's page on export describes the planes, and the `ends` that
+    chess has in place of `logits`.
 
       azero export player=gomoku8
       azero export player=runs/sizes out=sizes.onnx

@@ -28,7 +28,7 @@ COMMANDS = {
     "arena": "play matches between players, and rate them",
     "analyze": "ask a player about positions",
     "play": "play against a player, in the terminal or a browser",
-    "engine": "run a player as a Gomocup or GTP engine",
+    "engine": "run a player as a Gomocup, GTP or UCI engine",
     "report": "rank runs by playing strength",
     "export": "write a network as an ONNX file",
     "bench": "measure the speed of self-play",

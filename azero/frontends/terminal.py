@@ -14,12 +14,13 @@ from azero.base.arrays import Array
 from azero.base.errors import AzeroError, clip
 from azero.base.jit import CompileWatch
 from azero.base.plugins import naming_own_code
+from azero.frontends.chequered import chequered
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player
 from azero.frontends.common.session import NOTICE, Seats, Session
 from azero.games.abilities import TerritoryGame
 from azero.games.hints import Count
-from azero.games.notation import MARKS, Notation
+from azero.games.notation import MARKS, Notation, moves_pieces
 from azero.run.tracking import console
 
 _SHORT = {"u": "undo", "h": "hint", "?": "help", "q": "quit", "exit": "quit"}
@@ -76,6 +77,8 @@ class Terminal:
         self.players = [self.setup.player(key) if key else None for key in seats]
         self.names = [clip(player.name, 200) if player else "you" for player in self.players]
         self.watching = None not in seats
+        self.has_sides = moves_pieces(self.game)
+        self.flipped = self.has_sides and not self.watching and seats.index(None) == 1
 
     def play(self) -> None:
         """Play until the game ends or the person quits. Whatever ends it, list its moves."""
@@ -91,12 +94,14 @@ class Terminal:
             pass
         finally:
             console.say(f"{self._outcome()}\nMoves: {self.notation.write(self.history.actions)}")
-            if self.game.has_final_count and (sgf := self.history.sgf(self.names)):
+            if self.game.has_final_count and (sgf := self.history.record(self.names)):
                 console.say(f"SGF: {sgf.strip()}")
 
     def _introduce(self) -> None:
         board = f" {self.game.board}" if self.game.board.cells > 1 else ""
-        seats = " ".join(f"{MARKS[seat]}: {name}." for seat, name in enumerate(self.names))
+        seats = " ".join(
+            f"{self.notation.side(seat)}: {name}." for seat, name in enumerate(self.names)
+        )
         console.say(f"{self.game.name}{board}. {seats}")
         for player, name in dict(zip(self.players, self.names, strict=True)).items():
             if player and player.search:
@@ -147,7 +152,9 @@ class Terminal:
 
     def _roll(self) -> None:
         action = self.session.roll(self.history)
-        console.say(f"Chance, for {MARKS[self.history.mover]}: {self.history.name(action)}")
+        console.say(
+            f"Chance, for {self.notation.side(self.history.mover)}: {self.history.name(action)}"
+        )
         self.history.play(action)
 
     def _answer(self, player: Player) -> None:
@@ -156,7 +163,7 @@ class Terminal:
         name = self.history.name(action)
         self.history.play(action)
         if not self.history.resigned:
-            console.say(f"{self.names[side]} ({MARKS[side]}) plays {name}")
+            console.say(f"{self.names[side]} ({self.notation.side(side)}) plays {name}")
         if self.watching and self.history.result is None:
             self._draw()
             if sys.stdout.isatty():
@@ -167,7 +174,7 @@ class Terminal:
         self._draw()
         empty = [i for i, mark in enumerate(self.notation.marks(self.history.state)) if mark == "."]
         plain = self.history.legal == empty and self.game.action_planes
-        if not (plain or self.game.has_final_count):  # the board does not tell
+        if not (plain or self.game.has_final_count or self.game.look == "pieces"):
             self._list_moves()
         commands = {
             "undo": self._undo,
@@ -177,9 +184,13 @@ class Terminal:
         }
         if self.game.has_final_count:
             commands["owners"] = self._owners
+        if self.has_sides:
+            commands["flip"] = self._flip
         plies = len(self.history.actions)
         while len(self.history.actions) == plies and not self.history.resigned:
-            typed, command = self.keyboard.ask(f"Your move ({MARKS[self.history.mover]}): ")
+            typed, command = self.keyboard.ask(
+                f"Your move ({self.notation.side(self.history.mover)}): "
+            )
             if command == "quit":
                 raise _Quit
             if command in commands:
@@ -198,6 +209,10 @@ class Terminal:
         undone = self.history.take_back(self.players.index(None))
         moves = self.notation.write(undone, self.history.state)
         console.say(f"Took back {moves}." if undone else "Nothing to undo.")
+
+    def _flip(self) -> None:
+        self.flipped = not self.flipped
+        self._draw()
 
     def _hint(self) -> None:
         adviser = self.setup.player(self.setup.adviser)
@@ -233,14 +248,20 @@ class Terminal:
         example = f" such as {self.history.name(legal[len(legal) // 2])}" if legal else ""
         digits = " (or 1 to 9 from the top left)" if self.keyboard.digits else ""
         more = "pass, resign, owners, " if self.game.has_final_count else ""
+        more += "flip, " if self.has_sides else ""
         console.say(f"Type a move{example}{digits}, or {more}{_COMMANDS}.")
 
     def _draw(self) -> None:
-        picture = self.notation.draw(self.history.state)
+        state = self.history.state
+        picture = self.notation.draw(state, flipped=self.flipped)
         colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.name != "nt"
-        if colours and self.game.as_text(self.history.state) is None:
+        if colours and self.game.look == "pieces":
+            picture = chequered(self.history, self.flipped)
+        elif colours and self.game.as_text(state) is None:
             picture = re.sub(r"\b[XO]\b", lambda m: f"{_COLOURS[m[0]]}{m[0]}\x1b[0m", picture)
         console.say(f"\n{picture}\n")
+        if self.history.result is None and self.game.checked_cells(state):
+            console.say(f"{self.notation.side(self.history.mover)} is in check.")
         if self.game.has_final_count:
             console.say(standing(self.history))
         if self.game.has_returns and self.history.result is None and any(self.history.returns):
@@ -256,12 +277,12 @@ class Terminal:
             return "Game left unfinished."
         if self.game.has_returns:
             return f"The game is over. Returns: {self._returns()}"
+        how = " by resignation" if self.history.resigned else f" {self.history.ending}".rstrip()
         if result == 0:
-            return "It is a draw."
+            return f"It is a draw{how}."
         side = 0 if result > 0 else 1
-        how = " by resignation" if self.history.resigned else ""
         if self.players[side]:
-            return f"{self.names[side]} ({MARKS[side]}) wins{how}."
+            return f"{self.names[side]} ({self.notation.side(side)}) wins{how}."
         return f"You win{how}!"
 
 

@@ -60,6 +60,37 @@ def tolerates_move(game: Game, state: Array, action: int) -> bool:
     return isinstance(game, Variants) and game.tolerates_move(state, action)
 
 
+class OwnNotation(ABC):
+    """A game whose players write moves in several ways, and have forms for positions and games."""
+
+    @abstractmethod
+    def moves_called(self, state: Array, name: str, actions: Sequence[int]) -> list[int]:
+        """Return those of some legal actions that a name may mean."""
+
+    @abstractmethod
+    def read_set_up(self, text: str) -> tuple[Array | None, str]:
+        """Return the state that a text starts with, if it does, and the moves after that."""
+
+    @abstractmethod
+    def write_set_up(self, state: Array) -> str:
+        """Spell a state so that `read_set_up` reads it back."""
+
+    @abstractmethod
+    def played_on(self, state: Array) -> Array:
+        """Return a state as an open one, if it is a draw past which people may play."""
+
+    @property
+    @abstractmethod
+    def record_suffix(self) -> str | None:
+        """How a file of its games ends, if this board has such a form."""
+
+    @abstractmethod
+    def write_record(
+        self, start: Array, actions: Sequence[int], names: Sequence[str], result: int | None
+    ) -> str:
+        """Return a game in that form."""
+
+
 class Referee(Protocol):
     """Judges a board from its stones alone."""
 

@@ -45,6 +45,8 @@ class Transcript:
     opening_plies: int = 0
 
     best_moves: str = ""
+    bad_moves: str = ""
+    """Moves to avoid. Unless there are `best_moves`, all others count as best."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """What moves of the last position lead to. Above 0 wins, and below 0 loses."""
     group: str | None = None
@@ -92,6 +94,8 @@ class Display(GameRules):
     """What the page's menu calls it, if that is not its name."""
     usual_boards: tuple[str, ...] = ()
     """The boards that the page's menu suggests. The first is the default."""
+    side_names: tuple[str, ...] = ()
+    """What its seats are called, in place of Black and White on the page, and X and O in text."""
     file_formats: tuple[FileFormat, ...] = ()
     """The kinds of game records that its players keep."""
     line_formats: tuple[LineFormat, ...] = ()
@@ -99,7 +103,7 @@ class Display(GameRules):
 
     @property
     def look(self) -> str:
-        """How the page draws it: squares, marks, lines, discs, falling or hexagons."""
+        """How the page draws it: squares, pieces, marks, lines, discs, falling or hexagons."""
         return "squares"
 
     def move_name(self, action: int) -> str:
@@ -173,6 +177,14 @@ class Display(GameRules):
             f"{self.name} cannot be set up from its cells. Give the moves from the start, "
             "or write its set_up(stones, to_move)."
         )
+
+    def checked_cells(self, state: Array) -> list[int]:
+        """Return the cells of the mover's pieces that are in check."""
+        return []
+
+    def ending(self, state: Array) -> str:
+        """Say why a finished game is over, as in "by stalemate"."""
+        return ""
 
     def winning_cells(self, state: Array) -> list[int]:
         """Return the cells that show why a finished game is won."""

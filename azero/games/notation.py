@@ -8,7 +8,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.abilities import tolerates_move
+from azero.games.abilities import OwnNotation, tolerates_move
 from azero.games.game import Game
 from azero.games.positions import Positions
 
@@ -91,6 +91,8 @@ class Notation:
 
     def find_tolerated(self, state: Array, legal: Array, name: str) -> int | None:
         """Like `find`, for a move that was made elsewhere, perhaps under laxer rules."""
+        if isinstance(self.game, OwnNotation) and not legal.any():
+            legal = self.game.legal(self.game.played_on(state))
         action = self.find(state, legal, name)
         if action is not None or not legal.any():
             return action
@@ -100,6 +102,10 @@ class Notation:
 
     def _find_in(self, state: Array, actions: list[int], name: str) -> int | None:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
+        if isinstance(self.game, OwnNotation):
+            meant = self.game.moves_called(state, name, actions)
+            meant = meant or self.game.moves_called(state, name.lower(), actions)
+            return meant[0] if len(meant) == 1 else None
         spellings = {}
         for action in actions:
             if (spelling := self.name(state, action)) == name:
@@ -118,6 +124,10 @@ class Notation:
         named = self._actions.get(name.lower(), [])
         if len(named) == 1 and (why := self.game.why_illegal(state, named[0])):
             return why
+        if isinstance(self.game, OwnNotation):
+            meant = self.game.moves_called(state, name, np.flatnonzero(legal).tolist())
+            if meant:
+                return f"it may be {' or '.join(self.name(state, action) for action in meant)}"
         known = self.knows(name) or not self.fixed
         reason = "it is not legal there" if known else f"{self.game.board} has no such move"
         return f"{reason} (legal: {self.some_of(state, legal)})"
@@ -148,14 +158,20 @@ class Notation:
             state = self.game.step(state, actions[-1])
         return Positions(state[None], np.array([actions], np.int16))
 
+    def side(self, seat: int) -> str:
+        """Name a seat in text."""
+        return (self.game.side_names or MARKS)[seat]
+
     def marks(self, state: Array) -> list[str]:
         """Return each cell as "." if it is empty, and else as the mark of its owner's seat."""
         marks = "." + MARKS[: max(2, self.game.seats)]
         stones = self.game.stones(state).ravel().tolist()
         return [marks[stone] if 0 <= stone < len(marks) else marks[-1] for stone in stones]
 
-    def draw(self, state: Array, notes: Mapping[int, str] | None = None) -> str:
-        """Draw the board. `notes` go on empty cells, by index."""
+    def draw(
+        self, state: Array, notes: Mapping[int, str] | None = None, flipped: bool = False
+    ) -> str:
+        """Draw the board, or with `flipped` its other side. `notes` go on empty cells, by index."""
         if (text := self.game.as_text(state)) is not None:
             return text
         notes = notes or {}
@@ -165,6 +181,8 @@ class Notation:
             marks = [str(symbol) or mark for symbol, mark in pairs]
         columns, rows = self.game.labels()
         marks = [notes.get(cell, mark) if mark == "." else mark for cell, mark in enumerate(marks)]
+        if flipped:
+            marks, columns, rows = marks[::-1], columns[::-1], rows[::-1]
         width = max(map(len, marks + columns)) + 1
         shift = 0
         if self.game.look == "hexagons":  # each row lies half a cell further right
@@ -176,6 +194,15 @@ class Notation:
             f"{' ' * shift * index}{label:>2} " + "".join(mark.rjust(width) for mark in row)
             for index, (label, row) in lines
         )
+
+
+def moves_pieces(game: Game) -> bool:
+    """Tell whether a first move goes from one cell to another, so that each seat has its side."""
+    start = game.start()
+    if game.action_planes == 1 or game.as_text(start) is not None or game.by_chance(start[None])[0]:
+        return False
+    ends = (game.move_cells(start, a) for a in np.flatnonzero(game.legal(start)).tolist())
+    return any(cells and cells[0] != cells[1] for cells in ends)
 
 
 def _shape(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
 
@@ -40,8 +40,8 @@ class GameModel(Model):
             self.threads = evaluator.threads
             evaluator = ForSearch(evaluator, self._score_weight)
         self.outputs = tuple(self._output_shapes)
-        uncached = partial(evaluate_moves, evaluator, game)
-        self._evaluate = EvaluationCache(evaluator, game) if config.cache else uncached
+        self._uncached = partial(evaluate_moves, evaluator, game)
+        self._evaluate = EvaluationCache(evaluator, game) if config.cache else self._uncached
 
     def root(self, states: Array) -> Expansion:
         return self._describe(states, self._listing(states))
@@ -57,6 +57,18 @@ class GameModel(Model):
         model = copy.copy(self)
         model._with_replies = with_replies
         model.provable = False
+        return model
+
+    def starting_with(self, actions: Sequence[int]) -> Self:
+        """Return the model in which a root offers just these legal moves."""
+
+        def listing(states: Array) -> Listing:
+            listed = np.tile(np.array(actions, np.int32), (len(states), 1))
+            return self.game.listing(states)._replace(actions=listed)
+
+        model = copy.copy(self)
+        model._listing = listing
+        model._evaluate = self._uncached  # the cache knows a state's moves by their places
         return model
 
     def most_moves(self, states: Array) -> int:

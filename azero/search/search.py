@@ -161,6 +161,11 @@ class Trees:
             apply_backup(self.rule, self.grown, self._scratch(), leaves)
         return True
 
+    def cut_to(self, simulations: int) -> None:
+        """Let no tree make more than so many new simulations."""
+        budgets = self.forest.budgets
+        budgets[:] = np.minimum(budgets, self.forest.kept.astype(np.int64) + simulations)
+
     def visits(self) -> Array:
         return self.forest.nodes["visits"][self.forest.roots]
 

@@ -355,7 +355,7 @@ def test_a_whole_game_of_go_is_played_counted_and_saved(open_tab):
     expect(page.locator("#status")).to_contain_text("Black wins. The count is Black +6.5 without 1")
     assert page.locator(".dead").count() == 1 and page.locator(".owner.side1").count() == 14
     with page.expect_download() as saved:
-        page.click("#save-sgf")
+        page.click("#save-record")
     assert "RE[B+6.5];B[af];W[ag]" in saved.value.path().read_text()
     page.click("#undo")
     expect(page.locator("#status")).to_contain_text("White to move")
@@ -541,7 +541,7 @@ def test_a_record_is_shown_and_saved_with_its_names_komi_and_result(open_tab, tm
     page.check("#seeing")
     expect(page.locator("#adviser-note")).to_have_text(re.compile(r"It did not play this game.$"))
     with page.expect_download() as saved:
-        page.click("#save-sgf")
+        page.click("#save-record")
     assert saved.value.path().read_text().endswith(f"{header}PL[W];W[ee];B[cg])\n")
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from azero.agents.counting import AgreedCount, agreed_count
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.games.abilities import OwnNotation
 from azero.games.display import Transcript
 from azero.games.game import first_place
 from azero.games.notation import START, Notation
 from azero.games.positions import RESIGN
-from azero.games.records.sgf import game_tree, sgf_of
+from azero.games.records.sgf import game_tree, record_suffix
 
 RESIGNATION = "resign"
 
@@ -86,6 +87,11 @@ class History:
         return int(np.sign(count.score) if (count := self.count) else survey.result[0])
 
     @property
+    def ending(self) -> str:
+        """Why the rules have ended the game, where the game can say so."""
+        return "" if self._surveys[-1].open[0] else self.game.ending(self.state)
+
+    @property
     def count(self) -> AgreedCount | None:
         """The count of a game that has one, and was played to its end."""
         if not self.game.has_final_count or self._surveys[-1].open[0]:
@@ -131,9 +137,9 @@ class History:
         boards = np.stack([self.game.stones(state) for state in self.states])
         return [int(((boards[:-1] == stone) & (boards[1:] == 0)).sum()) for stone in (2, 1)]
 
-    def sgf(self, names: Sequence[str], told: Transcript | None = None) -> str | None:
-        """Return the game as SGF, if it has such a form. A `told` result comes first."""
-        if not sgf_of(self.game):
+    def record(self, names: Sequence[str], told: Transcript | None = None) -> str | None:
+        """Return the game as SGF or PGN, if it has such a form. A `told` result comes first."""
+        if not record_suffix(self.game):
             return None
         result = self.result
         margin = "R" if self.resigned else ""
@@ -141,6 +147,8 @@ class History:
             result, margin = told.result, told.margin
         elif count := self.count:
             margin = f"{abs(count.score):g}"
+        if isinstance(self.game, OwnNotation):
+            return self.game.write_record(self.states[0], self.actions, names, result)
         set_up = None if self.from_start else self.states[0]
         return game_tree(self.game, self.actions, names, result, margin, set_up)
 

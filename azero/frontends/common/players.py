@@ -7,8 +7,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from azero.agents.agent import Agent
-from azero.agents.factory import AgentFactory
-from azero.agents.gomocup import speaks_gomocup
+from azero.agents.factory import AgentFactory, speaks
 from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
@@ -135,7 +134,7 @@ class Setup:
 
     def _suits(self, spec: Spec) -> bool:
         if spec.checkpoint is None:
-            return not spec.needs_gomocup or speaks_gomocup(self.game)
+            return not spec.protocol or speaks(spec, self.game)
         about = spec.checkpoint.about
         knows_board = about.network is not None or str(self.game.board) in about.boards
         return about.game.label == self.label and knows_board

@@ -25,8 +25,8 @@ from azero.inference.settings import Device
 class EngineSettings(PlayerSettings):
     """Who plays, and to what line length."""
 
-    protocol: Literal["gomocup", "gtp"] = "gomocup"
-    """gomocup or gtp. Each has keys of its own."""
+    protocol: Literal["gomocup", "gtp", "uci"] = "gomocup"
+    """gomocup, gtp or uci. Each has keys of its own."""
     player: Annotated[str, Trait.PLAYERS] = "gomoku15"
     """A player spec. It searches by the clock, unless it ends in a number, as gomoku15:400 does."""
     k: Auto[int] = Field(default=None, ge=2, le=MAX_SIDE)
@@ -44,9 +44,10 @@ class EnginePlayer:
     """The one of this process."""
 
     def __init__(self, settings: EngineSettings) -> None:
-        if settings.protocol == "gtp":
+        if settings.protocol != "gomocup":
             raise InputError(
-                "a settings file cannot choose the protocol. Type protocol=gtp on the command line."
+                "a settings file cannot choose the protocol. "
+                f"Type protocol={settings.protocol} on the command line."
             )
         self._settings = settings
         self._spec = read_spec(settings.player)
@@ -56,7 +57,8 @@ class EnginePlayer:
         if self._factory.game.label != InARow.name:
             raise InputError(
                 f"the Gomocup protocol is for in_a_row, not {self._factory.game.label}. "
-                "Use a player of that game, as in player=gomoku15, or add protocol=gtp"
+                "Use a player of that game, as in player=gomoku15, or add protocol=gtp. For chess, "
+                "add protocol=uci"
             )
         self._seat: tuple[InARow, Agent] | None = None
         self._pondering = Pondering(settings.ponder)

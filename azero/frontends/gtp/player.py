@@ -29,7 +29,7 @@ class GtpSettings(PlayerSettings):
     """Who plays. The game is the checkpoint's, or else Go."""
 
     protocol: Literal["gtp"] = "gtp"
-    """gomocup or gtp. Each has keys of its own."""
+    """gomocup, gtp or uci. Each has keys of its own."""
     player: PlayerSpec = Field(default=None, min_length=1)
     """A player spec, by default the game's shipped network. It searches by the clock, unless it
     ends in a number, as runs/go:400 does."""

@@ -42,7 +42,7 @@ class _Question(BaseModel):
     marks: list[int] = Field(default=[], max_length=1000)
     """See `History.marks`."""
     names: tuple[str, str] = ("", "")
-    """The two players, for SGF."""
+    """The two players, for a record of the game."""
 
 
 def make_app(session: Session, seats: Seats, review: Review) -> Flask:
@@ -120,16 +120,16 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
     def position(question: _Question, setup: Setup) -> Json:
         return views.position_view(history_of(question, setup))
 
-    @app.post("/api/sgf")
+    @app.post("/api/record")
     @answer
-    def sgf(question: _Question, setup: Setup) -> Json:
+    def record(question: _Question, setup: Setup) -> Json:
         history = history_of(question, setup)
         told = None
         if question.start:
             record = review.start(setup, question.start)
             unchanged = tuple(history.actions) == record.played and not history.resigned
             told = record.told if unchanged and not history.marks else None
-        return {"sgf": history.sgf(question.names, told)}
+        return {"record": history.record(question.names, told)}
 
     @app.post("/api/move")
     @answer

@@ -175,7 +175,9 @@ def read_run(folder: Path, session: Session) -> list[SavedMatch]:
             empty = SavedMatch(session, label, game.board, f"iteration {iteration}")
             matches.setdefault((iteration, game.board), empty).add(_transcript(game))
     if left_out:
-        console.warn(f"{left_out:,} games began where a plug-in chose, and are not listed.")
+        console.warn(
+            f"{left_out:,} games began from a position that was set up, and are not listed."
+        )
     if not matches:
         raise InputError(
             f"{folder} holds no whole games of self-play. Let it play some with azero arena, "

@@ -1,5 +1,6 @@
 """What the page is told, as JSON: the offer, a board, a position, and a player's view of it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,8 @@ from azero.frontends.common.players import Player, Setup
 from azero.frontends.common.session import Session
 from azero.games.abilities import TerritoryGame
 from azero.games.catalog import BUILT_IN
-from azero.games.notation import MARKS
-from azero.games.records.sgf import sgf_of
+from azero.games.notation import MARKS, moves_pieces
+from azero.games.records.sgf import record_suffix
 
 Json = dict[str, Any]
 
@@ -41,7 +42,9 @@ def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
         "text_lines": len((text or "").splitlines()),
         "has_buttons": setup.game.extra_actions > 0 or setup.game.action_planes != 1,
         "counted": setup.game.has_final_count,
-        "has_sgf": sgf_of(setup.game) is not None,
+        "record_suffix": record_suffix(setup.game),
+        "from_to": moves_pieces(setup.game),
+        "sides": list(setup.game.side_names),
         "stars": setup.game.star_points() if isinstance(setup.game, TerritoryGame) else [],
         "seats": setup.game.seats,
         "scale": setup.game.return_scale if setup.game.has_returns else None,
@@ -73,12 +76,26 @@ def position_view(history: History) -> Json:
         "mover": history.mover,
         "movers": [*history.movers, history.mover] if history.resigned else history.movers,
         "result": history.result,
-        "legal": [_move(history, plies, action) for action in history.legal],
+        "legal": _legal_moves(history),
         "last": _move(history, plies - 1, history.actions[-1]) if plies else None,
         "winning": history.game.winning_cells(history.state) if history.result else [],
+        "checked": history.game.checked_cells(history.state),
+        "ending": history.ending,
         "resigned": history.resigned,
         "objections": _objections(history),
     } | _special_view(history)
+
+
+def _legal_moves(history: History) -> list[Json]:
+    """Where several moves join the same cells, also say what the piece `becomes` in each."""
+    game = history.game
+    moves = [_move(history, -1, action) for action in history.legal]
+    counts = Counter((move["from"], move["to"]) for move in moves)
+    for action, move in zip(history.legal, moves, strict=True):
+        if move["from"] != move["to"] and counts[move["from"], move["to"]] > 1:
+            symbols = game.piece_symbols(game.step(history.state, action))
+            move["becomes"] = "" if symbols is None else str(symbols.ravel()[move["to"]])
+    return moves
 
 
 def _objections(history: History) -> dict[int, str]:

@@ -10,6 +10,7 @@ from azero.games.abilities import OwnSolver
 from azero.games.board import Board
 from azero.games.chess import baselines, planes
 from azero.games.chess import states as rows
+from azero.games.chess.display import ChessDisplay
 from azero.games.chess.endgames import random_endgame
 from azero.games.chess.listing import list_actions
 from azero.games.chess.position import KING, LETTERS, PAWN, QUEEN, ROOK
@@ -24,7 +25,7 @@ HOME_ROWS = {8: "rnbqkbnr", 6: "rnqknr", 5: "rnbqk"}
 _DEEPEST_COMPILED = 64
 
 
-class Chess(BatchGame, OwnSolver):
+class Chess(BatchGame, ChessDisplay, OwnSolver):
     """The standard game, Los Alamos chess on 6x6, and Gardner's on 5x5.
 
     The small boards have no castling and no double step, and Los Alamos has no bishops. A third
@@ -32,8 +33,6 @@ class Chess(BatchGame, OwnSolver):
     """
 
     name = "chess"
-    title = "Chess"
-    usual_boards = ("8x8", "6x6", "5x5")
     move_kinds = 4
     solvable = False
     prunes_well = True
@@ -145,25 +144,6 @@ class Chess(BatchGame, OwnSolver):
         of_states, columns = np.nonzero(listing.actions >= 0)
         moves[of_states, listing.actions[of_states, columns]] = True
         return Survey(listing.player, moves, listing.result)
-
-    # Display
-
-    def move_cells(self, state: Array, action: int) -> tuple[int, int]:
-        grid = np.arange(self.board.cells).reshape(self.size, self.size)
-        seen = (grid[::-1] if self.to_move(state) else grid).ravel()
-        ends = self.move_ends
-        return int(seen[ends.source[action]]), int(seen[ends.target[action]])
-
-    def move_name_in(self, state: Array, action: int) -> str:
-        """Name a move as UCI does."""
-        source, target = self.move_cells(state, action)
-        name = self.board.cell_name(source) + self.board.cell_name(target)
-        promotes = abs(state[source]) == PAWN and self.move_ends.target[action] < self.size
-        return name + "qnbr"[self.move_ends.kind[action]] if promotes else name
-
-    def stones(self, state: Array) -> Array:
-        cells = state[: self.board.cells].reshape(self.size, self.size)
-        return (cells > 0) + 2 * (cells < 0)
 
 
 def _plain(states: Array) -> Array:

@@ -127,6 +127,11 @@ def result_of(state: Array, size: int) -> float:
     return 2.0 * fields[PLAYER] - 1 if fields[STATUS] == CHECKMATE else 0.0
 
 
+@bare_kernel
+def is_in_check(state: Array, size: int) -> bool:
+    return checkers(position_of(state, size)) != 0
+
+
 @kernel
 def step(states: Array, actions: Array, size: int) -> Array:
     after = states.copy()

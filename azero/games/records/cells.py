@@ -6,6 +6,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.games.abilities import OwnNotation
 from azero.games.board import Board
 from azero.games.display import Transcript
 from azero.games.game import Game
@@ -64,6 +65,8 @@ def read_board(line: str, board: Board) -> Transcript | None:
 
 
 def write_board(game: Game, state: Array) -> str:
-    """Spell a state so that `read_board` reads it back."""
+    """Spell a state so that `read_board` reads it back, or else the game itself."""
+    if isinstance(game, OwnNotation):
+        return game.write_set_up(state)
     cells = "".join("-XO"[stone] for stone in game.stones(state).ravel().tolist())
     return f"{cells} {'XO'[game.to_move(state)]}"

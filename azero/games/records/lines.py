@@ -18,7 +18,10 @@ from azero.games.records.cells import DESCRIPTION_OF_CELLS, read_board
 _DELIMITERS = ",;\t|"
 _COLUMNS = ("position", "best_moves", "set")
 _SPELLINGS = {"positions": "position", "bestmove": "best_moves", "bestmoves": "best_moves"}
-_STAND_INS = {"position": ("moves", "opening", "transcript"), "best_moves": ("best", "bm")}
+_STAND_INS = {
+    "position": ("moves", "opening", "transcript", "fen", "epd"),
+    "best_moves": ("best", "bm"),
+}
 """Other names for a column. They count where no column has its own name."""
 _HEADER_LINES = 50
 _COMMENT = re.compile(r"#(?!(?:DIV/0|REF|VALUE|NUM|NULL)!|NAME\?|N/A)")
@@ -162,9 +165,9 @@ def read_lines(text: str, notation: Notation) -> Iterator[Transcript]:
             read = _read_row(row.position, notation, expected)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        yield replace(
-            read, place=place, best_moves=row.best_moves, group=row.group, unread=row.unread
-        )
+        best_moves = row.best_moves or read.best_moves
+        unread = row.unread + read.unread
+        yield replace(read, place=place, best_moves=best_moves, group=row.group, unread=unread)
 
 
 def read_line(text: str, notation: Notation) -> Transcript:

@@ -11,6 +11,7 @@ from pathlib import Path
 from azero.base.errors import InputError, clip
 from azero.base.settings import spelled
 from azero.base.text import decode
+from azero.games.abilities import OwnNotation
 from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
@@ -23,7 +24,7 @@ _CHESS_FIRST_MOVE = re.compile(r"(?<![\d.])1\.\s*(?!c4|d3)(?:[a-h][34]|N[acfh]3)
 """Othello's players may open with c4 and d3 too."""
 _CHESS_ONLY_MOVE = re.compile(r"[\s.](?:[KQRN][a-h1-8]?x?|[Ba-h]x|B)[a-h][1-8]\b|\bO-O\b")
 _PGN = re.compile(r"""(?m)^[ \t]*(?:\[\s*\w+\s+"|1\. *[A-Za-h]+[1-8])""")
-_FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8}\s+[wb]\b")
+_FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){4,7}[1-8KQRBNPkqrbnp]{1,8}\s+[wb]\b")
 _GGF = re.compile(r"\(;\s*GM\[[A-Za-z]")
 _BY_NAME = "Write the moves by their names instead, one position a line, without move numbers."
 
@@ -34,19 +35,29 @@ def is_chess(text: str) -> bool:
     return bool(has_chess_move or _FEN.search(text))
 
 
-def refuse_foreign_file(text: str) -> None:
-    """Refuse game records that no format of the game at hand has recognised."""
+def is_chess_pgn(text: str) -> bool:
+    """A line of a list may start with `1.` too, but a list has no tags, and a position a line."""
+    starts = _PGN.findall(text)
+    is_list = not any("[" in start for start in starts) and (len(starts) > 1 or _FEN.search(text))
+    return bool(starts) and not is_list and is_chess(text)
+
+
+def refuse_foreign_file(text: str, kinds: Iterable[type[Game]]) -> None:
+    """Refuse game records that no format of the games at hand has recognised."""
     if _GGF.search(text):
         raise InputError(f"it is GGF, which azero does not read. {_BY_NAME}")
-    if _PGN.search(text) and is_chess(text):
-        raise InputError(f"it is a PGN of chess, and azero reads PGN only for Othello. {_BY_NAME}")
-    refuse_foreign_line(text)
+    if not any(issubclass(kind, OwnNotation) for kind in kinds):
+        if _PGN.search(text) and is_chess(text):
+            raise InputError("it is a PGN of chess. Add game=chess, or name a player of that game.")
+        refuse_foreign_line(text)
 
 
 def refuse_foreign_line(text: str) -> None:
-    """Refuse a position in another program's form."""
+    """Refuse a position of chess in another game."""
     if _FEN.search(text):
-        raise InputError(f"it is a FEN or EPD of chess, which azero does not read. {_BY_NAME}")
+        raise InputError(
+            "it is a FEN or EPD of chess. Add game=chess, or name a player of that game."
+        )
 
 
 MAX_BYTES = 20_000_000
@@ -129,7 +140,8 @@ def first_sgf_game(path: Path, game: Game, most_moves: int | None) -> Transcript
 
 def read_position(text: str, notation: Notation) -> Record:
     """Read one position that was typed, in any form that fits a line."""
-    refuse_foreign_line(text)
+    if not isinstance(notation.game, OwnNotation):
+        refuse_foreign_line(text)
     return next(replay([read_line(plain(text), notation)], notation))
 
 
@@ -158,7 +170,7 @@ def transcripts_in(path: Path, game: Game) -> Iterator[Transcript]:
         yield from read_lines(text, Notation(game)) if records is None else records
 
 
-def named_transcripts(path: Path, kinds: Iterable[type[Game]]) -> Iterator[Transcript]:
+def named_transcripts(path: Path, kinds: Collection[type[Game]]) -> Iterator[Transcript]:
     """Yield the games of a file that names its boards. A mere list of positions yields nothing."""
     path = _file_of(path)
     with _naming(path):
@@ -177,7 +189,7 @@ def _file_of(path: Path) -> Path:
     return path / "games.jsonl" if path.is_dir() else path
 
 
-def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transcript] | None]:
+def _open(path: Path, kinds: Collection[type[Game]]) -> tuple[str, Iterator[Transcript] | None]:
     """Return a file's text, and its games if it has a format for whole games.
 
     A file that could be of several `kinds` is taken for the first.
@@ -199,7 +211,7 @@ def _open(path: Path, kinds: Iterable[type[Game]]) -> tuple[str, Iterator[Transc
     forms = [(kind, form) for kind in kinds for form in kind.file_formats]
     recognised = [(kind, form) for kind, form in forms if form.recognises(text)]
     if not recognised:
-        refuse_foreign_file(text)
+        refuse_foreign_file(text, kinds)
         return text, None
     kind, form = recognised[0]
     name = kind.name if isinstance(kind.name, str) else None

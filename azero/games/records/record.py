@@ -7,7 +7,7 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
-from azero.games.abilities import variant
+from azero.games.abilities import OwnNotation, variant
 from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
@@ -61,9 +61,12 @@ class Record:
 
     def every_position(self) -> list["Record"]:
         """Return the game cut short before each move, and then the whole of it."""
+        states = list(self.states()[:-1])
+        if isinstance(self.game, OwnNotation):
+            states = [self.game.played_on(state) for state in states]
         earlier = [
             replace(self, state=state, played=self.played[:ply], over=False, best_moves=None)
-            for ply, state in enumerate(self.states()[:-1])
+            for ply, state in enumerate(states)
         ]
         return [*earlier, self]
 
@@ -117,7 +120,7 @@ class _Replay:
         self.told = told
         self.notation = notation
         self.game = notation.game
-        self.names = notation.split(told.moves)
+        self.names: list[str] = []
         self.read = 0
         self.actions: list[int] = []
         self.fault = ""
@@ -126,6 +129,12 @@ class _Replay:
             settings = {key: value for key, value in told.settings.items() if key not in fixed}
             self.game = variant(self.game, settings)
             self.set_up = self._set_up()
+            moves = told.moves
+            if isinstance(self.game, OwnNotation):
+                self.set_up, moves = self.game.read_set_up(moves)
+            if self.set_up is not None and np.array_equal(self.set_up, self.game.start()):
+                self.set_up = None
+            self.names = notation.split(moves)
         except InputError as error:
             self.fault = str(error)
 
@@ -170,13 +179,14 @@ class _Replay:
                 f"it has {len(stones)} cells, but {self.game.name} on {board} has {board.cells}. "
                 "Check game and board."
             )
-        state = self.game.set_up(stones.reshape(board.height, board.width), self.told.to_move)
-        return None if np.array_equal(state, self.game.start()) else state
+        return self.game.set_up(stones.reshape(board.height, board.width), self.told.to_move)
 
     def _best_moves(self, state: Array, legal: Array) -> frozenset[int] | None:
         """Return the moves listed as best, or those whose scores keep the position's result."""
         scores = self.told.scores
         listed = self._find_all(self.told.best_moves, state, legal, "best move")
+        if bad := self._find_all(self.told.bad_moves, state, legal, "move to avoid"):
+            listed = listed or sorted(set(np.flatnonzero(legal).tolist()) - set(bad))
         scored = self._find_all(" ".join(scores), state, legal, "listed move")
         if listed or not scored or not len(scored) == len(scores) == np.count_nonzero(legal):
             return frozenset(listed) or None  # a move without a score may be as good as any

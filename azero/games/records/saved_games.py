@@ -63,6 +63,8 @@ def _transcript(line: _Line, place: str) -> Transcript:
     set_up = line.set_up
     if WRITTEN.fullmatch(moves):
         set_up, moves = moves, ""
+    if "/" in set_up:  # in the game's own notation, where it stands before the moves
+        set_up, moves = "", f"{set_up} {moves}"
     cells = read_cells(set_up) if set_up else Transcript()
     if line.settings.keys() & {"_target_", "target", "name"}:
         raise InputError("settings may not choose code.")

@@ -12,6 +12,7 @@ from sgfmill import sgf_grammar
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
+from azero.games.abilities import OwnNotation
 from azero.games.board import Board
 from azero.games.display import FileFormat, Transcript
 from azero.games.game import Game
@@ -285,3 +286,10 @@ def game_tree(
 def _escape(text: str) -> str:
     readable = text.encode(errors="replace").decode()  # a path may hold bytes that are no UTF-8
     return re.sub(r"([\\\]])", r"\\\1", readable)
+
+
+def record_suffix(game: Game) -> str | None:
+    """Name the form in which a game's players keep their records, if azero writes it."""
+    if isinstance(game, OwnNotation):
+        return game.record_suffix
+    return "sgf" if sgf_of(game) else None

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from azero.games.game import Game
-from azero.net.move_ends import ENDS, SOURCE_KINDS, WIDTH
 from azero.net.heads.head import Features, Outputs, Sizes
 from azero.net.heads.policy import Policy
+from azero.net.move_ends import ENDS, SOURCE_KINDS, WIDTH
 
 
 class FromToPolicy(Policy):

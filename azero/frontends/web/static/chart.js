@@ -1,16 +1,9 @@
 // The first player's win chance over the game.
 
-import { $ } from "./dom.js";
+import { $, shape } from "./dom.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [34, 294, 7, 97];
 const MIN_PLIES = 8;
-
-function shape(tag, attributes, text = "") {
-  const made = document.createElementNS($("chart").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.textContent = text;
-  return made;
-}
 
 // `chances` has one entry per position: 0 to 1, or null where it is not known yet.
 export function drawChart(chances, ply, goTo) {

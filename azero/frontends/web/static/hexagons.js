@@ -1,14 +1,9 @@
 // A rhombus of hexagons, with each edge in its owner's colour. The cells lie over it.
 
-const SVG = "http://www.w3.org/2000/svg";
+import { shape } from "./dom.js";
+
 const ROW = Math.sqrt(3) / 2; // from one row to the next, where a hexagon is 1 wide
 const RADIUS = 1 / Math.sqrt(3);
-
-function shape(tag, attributes) {
-  const made = document.createElementNS(SVG, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  return made;
-}
 
 // Corners count clockwise from the top.
 function corners(x, y, numbers) {

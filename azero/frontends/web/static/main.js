@@ -13,7 +13,7 @@ import { buildStage, drawStage } from "./stage.js";
 
 const STORED = "azero play";
 const STEP_KEYS = { ",": "back", ".": "forward", arrowleft: "back", arrowright: "forward", home: "to-start", end: "to-end" };
-const KEYS = { ...STEP_KEYS, u: "undo", h: "hint" };
+const KEYS = { ...STEP_KEYS, u: "undo", h: "hint", f: "flip" };
 
 // A tab's own storage lets its game outlive a reload, and a restart of the server.
 // A browser may refuse it.
@@ -32,15 +32,15 @@ function shortcut({ key, target, defaultPrevented, altKey, ctrlKey, metaKey }) {
   return (target.matches("select") ? STEP_KEYS : KEYS)[key.toLowerCase()];
 }
 
-async function saveSgf(play) {
+async function saveRecord(play) {
   const names = [0, 1].map((side) => recordedName(play, side));
   try {
-    const { sgf } = await ask("sgf", { ...about(play.state, play.state.moves.length), names });
-    const href = URL.createObjectURL(new Blob([sgf], { type: "application/x-go-sgf" }));
-    element("a", { href, download: "game.sgf" }).click();
+    const { record } = await ask("record", { ...about(play.state, play.state.moves.length), names });
+    const href = URL.createObjectURL(new Blob([record], { type: "application/octet-stream" }));
+    element("a", { href, download: `game.${play.setup.record_suffix}` }).click();
     URL.revokeObjectURL(href);
   } catch (error) {
-    play.fail(error, () => saveSgf(play));
+    play.fail(error, () => saveRecord(play));
   }
 }
 
@@ -52,7 +52,8 @@ function bindButtons(play, insight, review) {
     "to-end": () => play.goTo(play.state.moves.length),
     undo: () => play.undo(),
     resign: () => play.yours && play.move("resign"),
-    "save-sgf": () => saveSgf(play),
+    "save-record": () => saveRecord(play),
+    flip: () => play.setup.from_to && play.change({ flipped: !play.state.flipped }),
     pause: () => play.change({ paused: !play.state.paused, ply: play.state.moves.length }),
     "take-over": () => play.position && play.takeOver(),
     "resume-review": () => review.resume(),
@@ -103,6 +104,7 @@ async function start() {
   play.addEventListener("change", () => {
     drawStage(play);
     if (!play.position) return;
+    board.turn(play.fromAbove);
     board.show(play.position, play.yours);
     menus.draw();
     review.draw();

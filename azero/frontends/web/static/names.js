@@ -5,7 +5,7 @@ const MAX_NAME = 36;
 const SIDES = { marks: ["X", "O"], falling: ["Red", "Yellow"], hexagons: ["Red", "Blue"], text: ["First", "Second"] };
 const ORDER = ["First", "Second", "Third", "Fourth"];
 
-export const sideName = (setup, side) => (setup.seats === 2 ? (SIDES[setup.look] ?? ["Black", "White"]) : ORDER)[side];
+export const sideName = (setup, side) => setup.sides[side] ?? (setup.seats === 2 ? (SIDES[setup.look] ?? ["Black", "White"]) : ORDER)[side];
 
 export const lead = (setup, score) => (score ? `${sideName(setup, score > 0 ? 0 : 1)} +${Math.abs(score)}` : "level");
 

@@ -22,6 +22,7 @@ const FIRST_STATE = {
   saved: null, // the saved game that was opened last, as [match, index]
   savedPly: 0, // where its review was left
   shelf: [], // see shelf.js
+  flipped: false, // whether the board is turned from the way that suits the seats
   seeing: false,
   overlay: "visits",
 };
@@ -54,6 +55,13 @@ export class Play extends EventTarget {
   get yours() {
     const { position, state } = this;
     return position?.result === null && !position.by_chance && !state.reviewing && state.seats[position.mover] === null;
+  }
+
+  // Whether the board is seen from the second player's side, as it is for a person who sits there.
+  get fromAbove() {
+    const { seats, reviewing, flipped } = this.state;
+    const second = !reviewing && seats[0] !== null && seats[1] === null;
+    return this.setup.from_to && second !== Boolean(flipped);
   }
 
   get thinking() {

@@ -11,8 +11,10 @@ export function buildStage(setup) {
   $("seats").replaceChildren(...Array.from({ length: setup.seats }, seat));
   $("picture").style.setProperty("--lines", Math.max(MIN_LINES, setup.text_lines + 1));
   $("choices").hidden = !setup.has_buttons;
-  $("resign").hidden = !setup.counted;
-  $("save-sgf").hidden = !setup.has_sgf;
+  $("resign").hidden = !(setup.counted || setup.look === "pieces");
+  $("flip").hidden = !setup.from_to;
+  $("save-record").hidden = !setup.record_suffix;
+  $("save-record").textContent = `Save as ${setup.record_suffix?.toUpperCase()}`;
 }
 
 export function drawStage(play) {
@@ -69,11 +71,12 @@ function searches(players) {
 function outcome(play, result) {
   const { returns } = play.position;
   if (returns) return `The game is over. ${returns.map((own, side) => `${playerOf(play, side).name}: ${points(own)}`).join(", ")}.`;
-  if (result === 0) return "It is a draw.";
+  const why = play.position.ending ? ` ${play.position.ending}` : "";
+  if (result === 0) return `It is a draw${why}.`;
   const side = result > 0 ? 0 : 1;
   const [{ name, you }, colour] = [playerOf(play, side), sideName(play.setup, side)];
-  if (you) return "You win!";
-  return name === colour ? `${name} wins.` : `${name} wins as ${colour}.`;
+  if (you) return `You win${why}!`;
+  return name === colour ? `${name} wins${why}.` : `${name} wins as ${colour}${why}.`;
 }
 
 // Say how a game ended, where the board does not show it.
@@ -108,7 +111,8 @@ function lastMove(play) {
   if (!last) return "";
   const author = authorOf(play, play.state.ply - 1);
   if (author === CHANCE) return `Chance played ${last.name} for ${roller(play, play.state.ply - 1)}. `;
-  return author ? `${author.name} played ${last.name}. ` : `${last.name} is part of the given opening. `;
+  const check = play.position.checked.length ? "Check! " : "";
+  return author ? `${author.name} played ${last.name}. ${check}` : `${last.name} is part of the given opening. `;
 }
 
 function status(play) {

@@ -76,8 +76,10 @@ class Batches:
     def listed_on_device(self, tensors: Tensors) -> Batch:
         """Keep the lists, for a network that scores only the moves on offer."""
         moves = tensors["moves"].long()
-        same = moves[:, :, None] == tensors["policy_actions"][:, None, :]
-        policy = (same * tensors["policy_weights"][:, None, :].float()).sum(dim=2)
+        in_order, columns = moves.sort(dim=1)
+        ranks = torch.searchsorted(in_order, tensors["policy_actions"].long())
+        weights = tensors["policy_weights"].float()
+        policy = weights.new_zeros(moves.shape).scatter_add(1, columns.gather(1, ranks), weights)
         return replace(self._batch(tensors, moves >= 0, policy), actions=moves)
 
     def _batch(self, tensors: Tensors, legal: Tensor, policy: Tensor) -> Batch:

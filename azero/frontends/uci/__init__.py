@@ -1,0 +1,1 @@
+"""azero as a chess engine, over the Universal Chess Interface."""
