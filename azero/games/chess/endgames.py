@@ -3,17 +3,20 @@
 import numpy as np
 
 from azero.base.arrays import Array, Rng
-from azero.games.chess.position import KING, PAWN
+from azero.games.chess.position import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK
 from azero.games.chess.states import OPEN, PLAYER, STATUS, settle
 
 _STRONGER_SIDE = (0.6, 0.25, 0.15)
 """The odds that it has one, two or three pieces beside its king."""
-_WEAKER_SIDE = (0.6, 0.25, 0.15)
+_WEAKER_SIDE = (0.7, 0.2, 0.1)
 """The odds of none, one or two."""
+_PIECES = np.array([PAWN, PAWN, PAWN, KNIGHT, BISHOP, ROOK, ROOK, ROOK, QUEEN, QUEEN])
+"""Each is drawn from these. A knight or a bishop alone seldom leaves anything to finish."""
 
 
-def random_endgame(start: Array, size: int, pieces: Array, rng: Rng) -> Array:
-    """Return an open state with some of these kinds of `pieces`, and anybody to move."""
+def random_endgame(start: Array, size: int, rng: Rng) -> Array:
+    """Return an open state, with either side to move."""
+    pieces = _PIECES if BISHOP in start[: size * size] else _PIECES[_PIECES != BISHOP]
     while True:
         stronger = rng.choice(pieces, 1 + rng.choice(3, p=_STRONGER_SIDE))
         weaker = rng.choice(pieces, rng.choice(3, p=_WEAKER_SIDE))

@@ -13,7 +13,7 @@ from azero.games.chess import states as rows
 from azero.games.chess.display import ChessDisplay
 from azero.games.chess.endgames import random_endgame
 from azero.games.chess.listing import list_actions
-from azero.games.chess.position import KING, LETTERS, PAWN, QUEEN, ROOK
+from azero.games.chess.position import LETTERS, PAWN, ROOK
 from azero.games.compiled_minimax import CompiledSolver
 from azero.games.game import BatchGame
 from azero.games.hints import MoveEnds, Symmetry
@@ -115,9 +115,7 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
         return (signs * baselines.leads(_plain(states), self.size)).astype(np.float32)
 
     def endgames(self, count: int, rng: Rng) -> Array:
-        pieces = np.array([PAWN, PAWN, QUEEN, *map(LETTERS.index, HOME_ROWS[self.size])])
-        pieces = pieces[pieces != KING]
-        states = [random_endgame(self._start, self.size, pieces, rng) for _ in range(count)]
+        states = [random_endgame(self._start, self.size, rng) for _ in range(count)]
         return np.array(states, np.int8).reshape(count, len(self._start))
 
     def rule_moves(self, states: Array) -> Array:

@@ -25,8 +25,8 @@ _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
-_MATERIAL_SHARE = 0.02
-_ENDGAMES = 0.25
+_MATERIAL_SHARE = 0.03
+_ENDGAMES = 0.35
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
@@ -200,12 +200,12 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
         default=None, ge=0, le=1
     )
     """In a game with material, the value target treats each move as if the game stopped there with
-    this probability, and was scored by its material. auto: 0.02 there."""
+    this probability, and was scored by its material. auto: 0.03 there."""
     endgames: Annotated[Auto[float], Follows("the game", _endgames)] = Field(
         default=None, ge=0, le=1
     )
     """This share of the games starts from a random position with few pieces, and is played to its
-    end. auto: 0.25 in a game that has such positions."""
+    end. auto: 0.35 in a game that has such positions."""
     curriculum: Annotated[float, _ONE_BOARD] = Field(default=0.0, ge=0, lt=1)
     """Play the boards in turn, smallest first, and reach the largest at this share of the budget.
     0: play all boards all the time."""
