@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 import sysconfig
 import time
@@ -130,3 +131,9 @@ def start(*arguments, **options):
 def settled(overrides):
     """Return the complete settings of a new run with some overrides."""
     return resolve(COMMAND.read(overrides.split())).config
+
+
+def outside_engine(name):
+    """Return the path of a program that Debian keeps among its games, or skip."""
+    path = shutil.which(name) or shutil.which(name, path="/usr/games")
+    return path or pytest.skip(f"{name} is not installed")

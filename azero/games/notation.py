@@ -104,7 +104,6 @@ class Notation:
         """Capitals count only where they tell two moves apart, as in `Bxc3` and `bxc3`."""
         if isinstance(self.game, OwnNotation):
             meant = self.game.moves_called(state, name, actions)
-            meant = meant or self.game.moves_called(state, name.lower(), actions)
             return meant[0] if len(meant) == 1 else None
         spellings = {}
         for action in actions:

@@ -119,7 +119,7 @@ assert azero.play_match("random", "random", game=Hex(azero.Board(3, 5))).board =
         (lambda: api.load_player("minmax"), "Did you mean minimax"),
         (lambda: api.load_player(Answering), "is no player"),
         (lambda: api.load_player("rules", serach="puct"), "Did you mean search"),
-        (lambda: api.load_player("rules", game="chess"), "unknown game chess"),
+        (lambda: api.load_player("rules", game="shogi"), "unknown game shogi"),
         (lambda: api.load_player("rules").move("a1 a1"), "move 2, 'a1'"),
         (lambda: api.load_player("rules").move("a1 b1 a2 b2 a3"), "ends the game"),
         (lambda: api.load_player("rules").move(seconds=-1), "from 0"),

@@ -155,5 +155,5 @@ def test_an_agent_of_ones_own_is_a_player_and_no_file_imports_it(azero):
 
 
 def test_an_unknown_game_lists_every_way_to_name_one(azero):
-    error = azero("train", "game=chess", status=2).err
+    error = azero("train", "game=shogi", status=2).err
     assert "openspiel:NAME" in error and "module.Class" in error

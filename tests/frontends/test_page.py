@@ -553,3 +553,41 @@ def test_moves_are_numbered_and_the_worst_is_marked(open_tab):
     expect(page.locator("#moves small")).to_have_text(["1", "2", "3"])
     expect(page.locator("#moves .worst")).to_have_text("a2")
     expect(page.locator("#worst-move")).to_have_text("The worst move is 2, a2. It cost 50%.")
+
+
+def test_chess_is_played_with_castling_en_passant_and_a_promotion(open_tab):
+    page = open_tab(player="rules", game={"name": "chess"})
+    page.select_option("#seat1", "")
+    moves = "e2e4 g8f6 e4e5 d7d5 e5d6 f6e4 g1f3 e7e6 f1b5 c7c6 e1g1 c6b5 d6d7 e8e7"
+    for ply, move in enumerate(moves.split(), 1):
+        expect(cell(page, move[:2])).to_have_class(re.compile("legal"))
+        if ply % 2:
+            click(page, move[:2], move[2:])
+        else:
+            cell(page, move[:2]).drag_to(cell(page, move[2:]))
+        expect(page.locator("#moves button")).to_have_count(ply)
+    expect(cell(page, "f1")).to_have_accessible_name("f1, White ♖")
+    expect(cell(page, "d5")).to_have_accessible_name("d5, empty")
+    click(page, "d7", "c8")
+    expect(page.locator("#choices button")).to_have_count(4)
+    page.click("#choices button:has-text('d7c8n')")
+    expect(cell(page, "c8")).to_have_accessible_name("c8, White ♘")
+    expect(page.locator(".checked")).to_have_accessible_name("e7, Black ♚")
+    expect(page.locator("#status")).to_contain_text("Check!")
+    with page.expect_download() as saved:
+        page.click("#save-record")
+    pgn = " ".join(saved.value.path().read_text().split())
+    assert "6. O-O cxb5 7. d7+ Ke7 8. dxc8=N+ *" in pgn
+
+    page.check("#seeing")
+    expect(page.locator(".arrows polygon").first).to_be_visible()
+    page.click("#flip")
+    expect(page.locator("#frame")).to_have_class("turned")
+    low, high = cell(page, "h8").bounding_box(), cell(page, "a1").bounding_box()
+    assert low["y"] > high["y"] and low["x"] < high["x"]
+
+    page.click("#new-game")
+    for move in ["g1f3", "g8f6", "f3g1", "f6g8"] * 2:
+        expect(cell(page, move[:2])).to_have_class(re.compile("legal"))
+        click(page, move[:2], move[2:])
+    expect(page.locator("#status")).to_have_text("It is a draw by threefold repetition.")

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from azero.frontends.chequered import chequered
+from azero.frontends.common.history import History
 from azero.games.notation import Notation
 from tests.frontends.brittle import Brittle
 from tests.helpers import ROOT, fresh_checkpoint, game_of, start
@@ -205,3 +207,18 @@ def test_go_is_counted_without_dead_stones(play, monkeypatch):
 def test_a_person_sees_the_owners_and_resigns(play):
     out = play("c3\nowners\nresign\n", "game=go", "board=5x5", "player=untrained:2")
     assert "likely owners" in out and "untrained:2 (O) wins by resignation." in out
+
+
+def test_chess_shows_pieces_from_your_side_and_says_how_it_ended(play):
+    out = play("flip\ne5\nquit\n", "game=chess", "player=rules:ordered", "side=second")
+    assert re.search(r" 8  ♜ ♞ ♝ ♚ ♛ ♝ ♞ ♜\n +h g f e d c b a(?s:.*) 8  ♜ ♞ ♝ ♛ ♚", out)
+    assert "Your move (Black)" in out and moves_of(out).split()[1] == "e7e5"
+    watched = play("", "game=chess", "board=5x5", "player=rules", "against=random", "seed=1")
+    assert "rules (White) wins by checkmate." in watched and "Black is in check." in watched
+
+
+def test_a_chequered_board_marks_the_last_move_and_a_check():
+    history = History(Notation(game_of("8x8", "chess")), "e4 f5 Qh5")
+    squares = re.findall(r"48;5;(\d+);38;5;(\d+)m (.)", chequered(history, flipped=False))
+    assert len(squares) == 64 and squares[56] == ("137", "231", "♜")
+    assert (squares[4], squares[31]) == (("167", "16", "♚"), ("143", "231", "♛"))

@@ -18,6 +18,7 @@ GAMES = [
     *(game_of(board, "connect4") for board in ("7x6", "4x5", "11x4k3")),
     *(game_of(board, "othello") for board in ("4x4", "6x4", "10x10")),
     *(game_of(board, "hex") for board in ("3x3", "7x4")),
+    *(game_of(board, "chess") for board in ("5x5", "8x8")),
     *(Hex(Board(5, 4)), Hexapawn(Board(3, 3)), Pile(Board(3, 3))),
     *(Pawns(Board(5, 5)), Pawns(Board(2, 6)), Shuttle(Board(6, 2))),
     *(DiceRace(Board(1, 1), players) for players in (1, 4)),

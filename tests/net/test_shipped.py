@@ -6,6 +6,7 @@ from azero.net.checkpoint import shipped
 from tests.helpers import ROOT, results, yardstick
 
 HOMES = {
+    "chess": "8x8",
     "connect4": "7x6k4",
     "go9": "9x9",
     "gomoku15": "15x15k5",

@@ -1,7 +1,7 @@
 """Read a move in standard or long algebraic notation, on any of the boards."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _MOVE = re.compile(
@@ -20,21 +20,26 @@ class Move(NamedTuple):
     piece: str
 
 
-def moves_called(text: str, moves: Iterable[Move]) -> list[str]:
-    """Return the names of all moves that fit. A piece may be a small letter, unless it is b."""
+def moves_called(text: str, moves: Sequence[Move]) -> list[str]:
+    """Return the names of all moves that fit. Capitals count only where they tell two apart."""
     text = text.translate(_FIGURINES).rstrip("+#!?")
     if file := _CASTLING.get(text.upper().replace("0", "O").replace("-", "")):
-        return [name for name, piece in moves if piece == "K" and name[0:3:2] == "e" + file]
-    said = _MOVE.fullmatch(text) or _MOVE.fullmatch(text.capitalize())
-    if said is None:
-        return []
-    has_source = said["file"] and said["rank"]
-    return [
-        name
-        for name, piece in moves
-        if piece == (said["piece"] or (piece if has_source else "P"))
-        and name[0] == (said["file"] or (name[2] if piece == "P" else name[0]))
-        and name[1] == (said["rank"] or name[1])
-        and name[2:4] == said["target"]
-        and name[4:] == (said["promotion"] or name[4:]).lower()
-    ]
+        return [name for name, piece in moves if piece == "K" and name[0] + name[2] == "e" + file]
+    for spelling in (text, text.lower(), text.capitalize()):
+        said = _MOVE.fullmatch(spelling)
+        if names := [move.name for move in moves if said and _fits(move, said)]:
+            return names
+    return []
+
+
+def _fits(move: Move, said: re.Match[str]) -> bool:
+    """Without a piece it means a pawn, unless it names both squares."""
+    file, rank, target, promotion = move.name[0], move.name[1], move.name[2:4], move.name[4:]
+    if said["piece"] or not (said["file"] and said["rank"]):
+        if move.piece != (said["piece"] or "P"):
+            return False
+        if move.piece == "P" and file != (said["file"] or target[0]):
+            return False
+    has_source = said["file"] in (None, file) and said["rank"] in (None, rank)
+    has_promotion = (said["promotion"] or promotion).lower() == promotion
+    return has_source and has_promotion and said["target"] == target
