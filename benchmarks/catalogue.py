@@ -2,6 +2,7 @@
 
 from benchmarks.tables import (
     aids,
+    chess,
     connect4,
     dead_stones,
     error_rates,
@@ -24,6 +25,7 @@ _LISTED = (
     connect4.CONNECT4,
     matches.GO,
     matches.GOMOKU,
+    chess.CHESS,
     tictactoe.TICTACTOE,
     openspiel.UNTUNED,
     shipped.SHIPPED,

@@ -55,6 +55,7 @@ class Library:
 Judge = Program | Data | Library
 
 MCTX = Library("pgx", "bench")
+PYTHON_CHESS = Library("chess", "chess")
 OPENSPIEL = Library("pyspiel", "openspiel")
 STABLE_BASELINES = Library("sb3_contrib", "rl")
 TASKSET = Program("taskset")
@@ -62,6 +63,8 @@ TASKSET = Program("taskset")
 GNU_GO = Program("gnugo")
 GRHINO = Program("gtp-rhino")
 KATAGO = Program("katago")
+STOCKFISH = Program("stockfish")
+FAIRY_STOCKFISH = Program("fairy-stockfish")
 RAPFI = Program("pbrain-rapfi")
 
 ALPHAZERO_GOMOKU = Data("alphazero-gomoku")

@@ -2,7 +2,7 @@
 
 import logging
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from azero.agents.agent import Agent, OwnAgent, own_agent
@@ -10,21 +10,26 @@ from azero.agents.baselines import MctsAgent, MinimaxAgent, RandomAgent, RulesAg
 from azero.agents.gomocup import EngineAgent, speaks_gomocup
 from azero.agents.gtp import GtpAgent
 from azero.agents.network import NetworkAgent
+from azero.agents.program import EngineConfig
 from azero.agents.settings import NO_SEARCH, PlayerSettings, fitted_rules, read_option, with_options
 from azero.agents.spec import Entrant, Spec
-from azero.agents.uci import UciAgent
+from azero.agents.uci import UCI_GAME, UciAgent, speaks_uci
 from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import load_target
 from azero.games.catalog import make_games
-from azero.games.chess.rules import Chess
 from azero.games.game import Game
 from azero.games.rules import require_duel
 from azero.inference.device import resolve_device
 from azero.net.checkpoint import Checkpoint, Description
 from azero.search.settings import PlayRules
 
+_OUTSIDE_AGENTS: dict[str, Callable[[str, EngineConfig], Agent]] = {
+    "engine": EngineAgent,
+    "gtp": GtpAgent,
+    "uci": UciAgent,
+}
 _NO_SCORE = "warning: %s has not learned the score, so score_weight has no effect on it."
 
 
@@ -39,7 +44,7 @@ class AgentFactory:
         if stored:
             self.game = stored[0][1].game_for(stored[0][0], settings.game)
         elif not settings.game.chosen and any(spec.protocol == "uci" for spec in specs):
-            self.game = settings.game.changed(name=Chess.name)
+            self.game = settings.game.changed(name=UCI_GAME)
         networks = [checkpoint.about.network for _, checkpoint in stored]
         custom = {network.target for network in networks if network and network.target}
         if len(custom) > 1 and not custom <= settings.trusted:
@@ -130,13 +135,12 @@ class AgentFactory:
         require_duel(game, spec.text, "Choose another player.")
         if not speaks(spec, game):
             only = {"engine": ", only in_a_row", "uci": ", only chess"}.get(str(spec.protocol), "")
-            other = "uci" if isinstance(game, Chess) else "gtp"
+            other = "uci" if speaks_uci(game) else "gtp"
             raise InputError(
                 f"{spec.text} cannot play {game.name}{only}. "
                 f"For {other.upper()}, write {other}:COMMAND."
             )
-        kinds = {"engine": EngineAgent, "gtp": GtpAgent, "uci": UciAgent}
-        return kinds[str(spec.protocol)](command, self.settings.engine)
+        return _OUTSIDE_AGENTS[str(spec.protocol)](command, self.settings.engine)
 
     def _rules(self, spec: Spec) -> PlayRules:
         try:
@@ -170,7 +174,7 @@ def speaks(spec: Spec, game: Game) -> bool:
     """Tell whether an outside program's protocol can carry a game."""
     if spec.protocol == "engine":
         return speaks_gomocup(game)
-    return isinstance(game, Chess) == (spec.protocol == "uci")
+    return speaks_uci(game) == (spec.protocol == "uci")
 
 
 def searcher_of(learner: str) -> type[NetworkAgent]:

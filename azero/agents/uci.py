@@ -10,11 +10,16 @@ from azero.games.chess.rules import Chess
 from azero.games.game import Game
 from azero.games.notation import Notation
 
+UCI_GAME = Chess.name
 VARIANTS = {"chess": Board(8, 8), "losalamos": Board(6, 6), "gardner": Board(5, 5)}
 """The boards, by their names in the option UCI_Variant."""
 _LIMITS = ("depth", "nodes", "movetime")
 _SETTING = re.compile(r":([A-Za-z][\w .-]*)=")
 _DECLARED = re.compile(r"option name (.+?) type (\w+)(.*)")
+
+
+def speaks_uci(game: Game) -> bool:
+    return isinstance(game, Chess)
 
 
 def plain_name(option: str) -> str:

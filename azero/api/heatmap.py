@@ -82,7 +82,7 @@ class Heatmap:
             x, y = x + _CELL // 2, y + _CELL // 2
             ink = "#222"
             if symbols is not None and self._notation.game.look == "pieces":
-                yield f'<g font-size="26">{_text(x, y + 1, symbols[row, column])}</g>'
+                yield f'<g font-size="26">{_text(x, y + 1, str(symbols[row, column]))}</g>'
                 y += _CELL // 3
             elif stone:
                 fill, ink = ("#222", "white") if stone == 1 else ("white", "#222")

@@ -18,8 +18,8 @@ def chequered(history: History, flipped: bool) -> str:
     symbols = game.piece_symbols(state)
     if symbols is None:
         return history.notation.draw(state, flipped=flipped)
-    ranks, files = np.indices(stones.shape)
-    squares = np.where((ranks[::-1] + files) % 2, _LIGHT, _DARK)
+    distances = np.add.outer(np.arange(len(rows))[::-1], np.arange(len(columns)))  # from a1
+    squares = np.where(distances % 2, _LIGHT, _DARK)
     if history.actions:
         squares.put(game.move_cells(history.states[-2], history.actions[-1]) or [], _LAST_MOVE)
     squares.put(game.checked_cells(state), _CHECK)

@@ -69,6 +69,18 @@ STUDIES = {
             "no forced moves": "search.forced_moves=false",
         },
     ),
+    "chess": Study(
+        "chess",
+        "game=chess",
+        {
+            "`recipe=alphazero`": "recipe=alphazero",
+            "no features": "net.features=false",
+            "no forced moves": "search.forced_moves=false",
+            "no head for material": "net.material=false",
+            "no material in the value": "selfplay.material_share=0",
+            "no endgames": "selfplay.endgames=0",
+        },
+    ),
     "breakthrough": Study(
         "Breakthrough",
         "game=openspiel:breakthrough",
@@ -114,6 +126,7 @@ AIDS = Benchmark(
         Row("go", partial(duels, "go")),
         Row("go9", partial(duels, "go9")),
         Row("connect4", partial(duels, "connect4")),
+        Row("chess", partial(duels, "chess")),
         Row("breakthrough", partial(duels, "breakthrough"), [OPENSPIEL]),
     ],
     texts,

@@ -26,6 +26,8 @@ def test_a_large_machine_begins_with_few_games_and_keeps_little_under_way(name):
     assert games_in(large, 10**6) == 64 * large.selfplay.games or len(large.boards) > 1
     assert not overflow(large)
     plies = max(cost_of(game).plies for game in make_games(large.game, large.boards))
+    if name == "chess":  # its self-play lasts a third as long as random play
+        plies /= 3
     played = 0
     for iteration in range(1, 2000):
         played += games_in(large, iteration) * large.selfplay.moves

@@ -199,5 +199,8 @@ def test_what_is_written_reads_back(read, text):
     ],
 )
 def test_other_formats_are_refused_by_name(read, game, text, name):
+    if game is None and "PGN" in name:  # it names its game
+        assert read(text)[0].game.name == "chess"
+        return
     with pytest.raises(api.InputError, match=name):
         read(text, game=game)

@@ -71,7 +71,7 @@ class Engine:
             "position": self._set_position,
             "go": self._go,
             "stop": lambda _: self.stop(),
-            "ponderhit": lambda _: self._limits and self._limits.end_pondering(),
+            "ponderhit": self._end_pondering,
             "debug": lambda _: None,
         }
 
@@ -94,6 +94,10 @@ class Engine:
         """Let a search that will end by itself give its answer."""
         if self._limits and not self._limits.is_open_ended:
             self._search.result()
+
+    def _end_pondering(self, _: list[str]) -> None:
+        if self._limits:
+            self._limits.end_pondering()
 
     def _greet(self, _: list[str]) -> None:
         board = self._player.game.board

@@ -48,7 +48,8 @@ def _status(state: Array, size: int) -> tuple[int, float]:
 
 @kernel
 def _survey(states: Array, size: int) -> tuple[Array, Array, Array]:
-    players, actions, results = list_actions(states, size, np.bool_(False), np.bool_(False))
+    plain = bool(np.bool_(False))  # a literal would have the kernel compiled again
+    players, actions, results = list_actions(states, size, plain, plain)
     moves = np.zeros((1, (size * size + rows.PROMOTION_PLANES) * size * size), np.bool_)
     for action in actions[0]:
         moves[0, action] = True

@@ -3,7 +3,7 @@
 A square is 8 * row + column, with row 0 at the top. A small board takes the top left corner.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any
 
@@ -24,8 +24,8 @@ _JUMPS = [
     (down, right) for down, right in product(range(-2, 3), repeat=2) if abs(down * right) == 2
 ]
 
-_trailing_zeros: Callable[[Any], int] = numbers.trailing_zeros
-_leading_zeros: Callable[[Any], int] = numbers.leading_zeros
+_trailing_zeros: Any = numbers.trailing_zeros
+_leading_zeros: Any = numbers.leading_zeros
 
 
 def as_bits(squares: Iterable[int]) -> Bits:

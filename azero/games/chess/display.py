@@ -111,7 +111,8 @@ class ChessDisplay(Game, OwnNotation):
         earlier = state.copy()
         fields = earlier[self.board.cells :]
         plies = int(fields[rows.TRAIL_LENGTH])
-        trail = fields[rows.TRAIL : rows.TRAIL + 2 * plies].reshape(-1, 2).tolist()
+        ranks, files = np.divmod(fields[rows.TRAIL : rows.TRAIL + 2 * plies], 8)
+        trail = (ranks * self.board.width + files).reshape(-1, 2).tolist()
         for source, target in reversed(trail):
             earlier[[source, target]] = earlier[[target, source]]
         number = 100 * int(fields[rows.HUNDREDS]) + int(fields[rows.MOVE_NUMBER])

@@ -30,7 +30,7 @@ def pieces_of(state: Array, board: Board) -> Array:
     """Return the cells without the marks for castling and en passant."""
     kinds = np.array([*range(KING + 1), ROOK, PAWN])
     cells = state[: board.cells]
-    return np.sign(cells) * kinds[abs(cells)]
+    return np.sign(cells) * kinds[np.abs(cells)]
 
 
 def write_fen(state: Array, board: Board) -> str:
@@ -58,7 +58,7 @@ def read_fen(fen: re.Match[str], board: Board) -> Array:
     _require_pieces(cells, board)
     _mark_castling(cells, fen["castling"] or "-", board)
     _mark_skipping_pawn(cells, fen["skipped"] or "-", side, board)
-    fields = np.zeros(rows.FIELDS, np.int8)
+    fields = rows.new_fields()
     fields[rows.PLAYER] = side
     fields[rows.CLOCK] = min(int(fen["clock"] or 0), rows.LAST_CLOCK)
     fields[[rows.HUNDREDS, rows.MOVE_NUMBER]] = divmod(max(1, int(fen["number"] or 1)), 100)

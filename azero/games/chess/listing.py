@@ -33,7 +33,7 @@ def list_actions(
         state = states[row]
         count, result = _list(state, size, tactics, listed[row], room)
         while play_on and count == 1 and np.isnan(result):
-            make_move(state, np.int64(listed[row, 0]), size)
+            make_move(state, listed[row, 0], size)
             count, result = _list(state, size, tactics, listed[row], room)
         players[row] = state[size * size + PLAYER]
         results[row] = result

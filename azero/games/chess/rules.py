@@ -58,9 +58,7 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
         grid = np.zeros((self.size, self.size), np.int8)
         grid[0], grid[1] = -home, -PAWN
         grid[-1], grid[-2] = home, PAWN
-        fields = np.zeros(rows.FIELDS, np.int8)
-        fields[rows.MOVE_NUMBER] = 1
-        return np.concatenate([grid.ravel(), fields])
+        return np.concatenate([grid.ravel(), rows.new_fields()])
 
     def to_move(self, state: Array) -> int:
         return int(state[self.board.cells + rows.PLAYER])
@@ -106,7 +104,8 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
         mirror = np.fliplr(np.arange(cells).reshape(self.size, self.size)).ravel()
         promotions = np.fliplr(np.arange(rows.PROMOTION_PLANES).reshape(3, 3)).ravel()
         action_planes = np.concatenate([mirror, cells + promotions])
-        state = np.concatenate([mirror, cells + np.arange(rows.FIELDS)])
+        fields = np.array([*range(rows.MIRRORED), rows.UNMIRRORED, rows.MIRRORED])
+        state = np.concatenate([mirror, cells + fields])
         action = (action_planes[:, None] * cells + mirror).ravel()
         return [*super().symmetries(), Symmetry(state, action)]
 

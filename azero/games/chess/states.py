@@ -38,20 +38,25 @@ CASTLING_ROOK, SKIPPING_PAWN = 7, 8
 
 PLAYER, STATUS, CLOCK, REPEATS, ANY_REPEAT, HUNDREDS, MOVE_NUMBER, TRAIL_LENGTH, TRAIL = range(9)
 """CLOCK counts the plies since a capture or a pawn's move, and REPEATS how often the position has
-stood before. The TRAIL has the two cells of each move since the last one that cannot be undone, and
-ANY_REPEAT tells whether one of those repeated a position. The move's number is
+stood before. The TRAIL has the two squares of each move since the last one that cannot be undone,
+and ANY_REPEAT tells whether one of those repeated a position. The move's number is
 100 * HUNDREDS + MOVE_NUMBER."""
 STORED_FIELDS = HUNDREDS
 LAST_CLOCK = 100
-FIELDS = TRAIL + 2 * LAST_CLOCK
+_LONGEST_TRAIL = LAST_CLOCK - 1
+MIRRORED = TRAIL + 2 * _LONGEST_TRAIL
+UNMIRRORED = MIRRORED + 1
+"""A symmetry can only exchange places. It exchanges these two, and the trail is read through it."""
+FIELDS = UNMIRRORED + 1
 
 OPEN, CHECKMATE, STALEMATE, DEAD_MATERIAL, FIFTY_MOVES, REPETITION = range(6)
 PROMOTION_PLANES = 9
 
 
-@inner_kernel
-def cell_of(square: int, size: int) -> int:
-    return (square >> 3) * size + (square & 7)
+def new_fields() -> Array:
+    fields = np.zeros(FIELDS, np.int8)
+    fields[[MOVE_NUMBER, UNMIRRORED]] = 1
+    return fields
 
 
 @inner_kernel
@@ -92,7 +97,7 @@ def _move_of(action: int, position: Position, size: int) -> int:
 
 @bare_kernel
 def position_of(state: Array, size: int) -> Position:
-    side = np.int64(state[size * size + PLAYER])
+    side = BLACK if state[size * size + PLAYER] else WHITE
     white = black = pawns = knights = diagonal = straight = kings = castling = skipping = area = 0
     for row in range(size):
         area |= (1 << size) - 1 << 8 * row
@@ -114,7 +119,7 @@ def position_of(state: Array, size: int) -> Position:
     en_passant = bit(first(skipping) + ahead(side)) if skipping else 0
     own, other = (white, black) if side == WHITE else (black, white)
     return Position(
-        own, other, pawns, knights, diagonal, straight, kings, castling, en_passant, int(side), area
+        own, other, pawns, knights, diagonal, straight, kings, castling, en_passant, side, area
     )
 
 
@@ -157,13 +162,13 @@ def make_move(state: Array, action: int, size: int) -> None:
 
     length = np.int64(fields[TRAIL_LENGTH])
     loses_right = before.en_passant or before.castling != after.castling
-    if resets_clock or loses_right or length == LAST_CLOCK:
+    if resets_clock or loses_right or length == _LONGEST_TRAIL:
         for i in range(TRAIL_LENGTH, TRAIL + 2 * length):
             fields[i] = 0
         fields[ANY_REPEAT] = 0
     else:
-        fields[TRAIL + 2 * length] = cell_of(source, size)
-        fields[TRAIL + 2 * length + 1] = cell_of(target, size)
+        fields[TRAIL + 2 * length] = _in_trail(source, fields, size)
+        fields[TRAIL + 2 * length + 1] = _in_trail(target, fields, size)
         fields[TRAIL_LENGTH] += 1
     _write(after, state, size)
 
@@ -183,7 +188,7 @@ def _write(position: Position, state: Array, size: int) -> None:
     _write_cells(position, state, size)
     fields = state[size * size :]
     fields[PLAYER] = position.side
-    fields[REPEATS] = _repeats(position, fields[TRAIL : TRAIL + 2 * fields[TRAIL_LENGTH]], size)
+    fields[REPEATS] = _repeats(position, fields, size)
     fields[ANY_REPEAT] |= fields[REPEATS] > 0
     if not can_move(position):
         fields[STATUS] = CHECKMATE if checkers(position) else STALEMATE
@@ -213,17 +218,23 @@ def _write_cells(position: Position, state: Array, size: int) -> None:
             piece = CASTLING_ROOK
         elif square == skipping:
             piece = SKIPPING_PAWN
-        state[cell_of(square, size)] = piece if white & bit(square) else -piece
+        state[seen_cell(square, WHITE, size)] = piece if white & bit(square) else -piece
 
 
 @inner_kernel
-def _repeats(position: Position, trail: Array, size: int) -> int:
-    """Take back the moves of a trail, and count how often the same position stood before."""
+def _in_trail(square: int, fields: Array, size: int) -> int:
+    """Return a square as the trail has it, or the other way round."""
+    return (square & ~7) + size - 1 - (square & 7) if fields[MIRRORED] else square
+
+
+@inner_kernel
+def _repeats(position: Position, fields: Array, size: int) -> int:
+    """Take back the moves of the trail, and count how often the same position stood before."""
     earlier = position
     repeats = 0
-    for end in range(len(trail), 0, -2):
-        source = _seen_square(trail[end - 2], WHITE, size)
-        target = _seen_square(trail[end - 1], WHITE, size)
+    for end in range(TRAIL + 2 * fields[TRAIL_LENGTH], TRAIL, -2):
+        source = _in_trail(fields[end - 2], fields, size)
+        target = _in_trail(fields[end - 1], fields, size)
         earlier = _taken_back(earlier, bit(source) | bit(target))
         repeats += earlier == position
     return repeats
