@@ -5,14 +5,12 @@ import re
 from azero.agents.program import EngineConfig, OutsideAgent
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip, suggest
-from azero.games.board import Board
+from azero.games.chess.formats import VARIANTS
 from azero.games.chess.rules import Chess
 from azero.games.game import Game
 from azero.games.notation import Notation
 
 UCI_GAME = Chess.name
-VARIANTS = {"chess": Board(8, 8), "losalamos": Board(6, 6), "gardner": Board(5, 5)}
-"""The boards, by their names in the option UCI_Variant."""
 _LIMITS = ("depth", "nodes", "movetime")
 _SETTING = re.compile(r":([A-Za-z][\w .-]*)=")
 _DECLARED = re.compile(r"option name (.+?) type (\w+)(.*)")
@@ -63,6 +61,9 @@ class UciAgent(OutsideAgent):
             if "ucivariant" not in declared or variant not in declared["ucivariant"][3].split():
                 raise self._fault(f"cannot play chess on {game.board}. Fairy-Stockfish can")
             self._program.send(f"setoption name UCI_Variant value {variant}")
+        given = set(map(plain_name, self._options))
+        if "ucielo" in given and "ucilimitstrength" in declared.keys() - given:
+            self._program.send("setoption name UCI_LimitStrength value true")  # or it has no effect
         for key, value in self._options.items():
             self._set_option(key, value, declared)
         self._begin_game()

@@ -248,6 +248,7 @@ class Terminal:
         example = f" such as {self.history.name(legal[len(legal) // 2])}" if legal else ""
         digits = " (or 1 to 9 from the top left)" if self.keyboard.digits else ""
         more = "pass, resign, owners, " if self.game.has_final_count else ""
+        more += "resign, " if self.game.look == "pieces" else ""
         more += "flip, " if self.has_sides else ""
         console.say(f"Type a move{example}{digits}, or {more}{_COMMANDS}.")
 

@@ -12,9 +12,9 @@ from collections import Counter
 import chess
 import numpy as np
 
-from azero.agents.uci import VARIANTS
 from azero.base.arrays import Array, Rng, stream
 from azero.games.board import Board
+from azero.games.chess.formats import VARIANTS
 from azero.games.chess.rules import Chess
 from azero.games.notation import Notation
 

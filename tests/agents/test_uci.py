@@ -13,6 +13,8 @@ for line in sys.stdin:
     words = line.split()
     if words[0] == "uci":
         print("option name Skill Level type spin default 20 min 0 max 20")
+        print("option name UCI_Elo type spin default 1350 min 1350 max 2850")
+        print("option name UCI_LimitStrength type check default false")
         print("option name Style type combo default Solid var Solid var Risky")
         print("option name Book File type string default none\\nuciok")
     elif words[0] == "isready":
@@ -39,9 +41,13 @@ def match(azero, tmp_path):
 
 
 def test_it_is_told_its_options_its_limits_and_each_new_game(match, tmp_path):
-    match(":skill_level=3:Style=risky:Book File=C:/my books/a.bin:depth=2", "engine.nodes=9")
+    match(
+        ":skill_level=3:Style=risky:Book File=C:/my books/a.bin:UCI_Elo=1400:depth=2",
+        "engine.nodes=9",
+    )
     heard = (tmp_path / "heard").read_text().splitlines()
-    assert heard[1:4] == [
+    assert heard[1:5] == [
+        "setoption name UCI_LimitStrength value true",
         "setoption name Skill Level value 3",
         "setoption name Style value Risky",
         "setoption name Book File value C:/my books/a.bin",

@@ -106,6 +106,26 @@ def test_pgn_names_its_game_and_keeps_to_the_main_line(read):
     assert "6k1/5pp1/7p/8/8/8/8/2KR4 w - - 0 2" in repr(set_up) and set_up.outcome == 0
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[Event "a"]\n1. e4 e5 2. Nf3 1-0\n[Event "b"]\n1. d4 d5 0-1',
+        '[Event "a"]\n\n1. e4 e5 (1... Ke2)\n\n2. \u2658f3 1-0\n\n[Event "b"]\n\n1 d4 1 ... d5 0-1',
+        "1. e4 e5\n2. nf3 1-0\n\n1. d4\nd5 0-1",
+    ],
+)
+def test_pgn_is_read_however_it_is_laid_out(read, text):
+    games = [(" ".join(game.moves), game.outcome) for game in read(text)]
+    assert games == [("e2e4 e7e5 g1f3", 1), ("d2d4 d7d5", -1)]
+
+
+def test_pgn_may_name_a_small_board_and_castle_with_zeros(read):
+    (small,) = read('[Variant "Gardner"]\n\n1. c3 dxc3 2. Nxc3 *')
+    assert (str(small.game.board), small.moves[-1]) == ("5x5", "b1c3")
+    (castled,) = read("1. e4 e5 2. Nf3 Nf6 3. Be2 Be7 4. 0-0 0-0 1/2-1/2")
+    assert (castled.moves[-2:], castled.outcome) == (["e1g1", "e8g8"], 0)
+
+
 def test_people_may_play_on_past_a_draw_that_nobody_claimed(read):
     text = '[Event "?"]\n\n1. Nf3 Nf6 2. Ng1 Ng8 3. Nf3 Nf6 4. Ng1 Ng8 5. e4 1-0'
     positions = read(text, every_move=True)
@@ -115,7 +135,9 @@ def test_people_may_play_on_past_a_draw_that_nobody_claimed(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[Event "?"]\n\n1. e4 e5 2. Ke3 *', "game 1: illegal san: 'Ke3'"),
+        ('[Event "?"]\n\n1. e4 e5 2. Ke3 *', "game 1: move 3, 'Ke3'"),
+        ('[Event "?"]\n\n1. e4 e5 2. Sf3 Sc6 *', "game 1: move 3, 'Sf3'"),
+        ('[Event "?"]\n\n1. e4 e5 2. Nf3 Nc9 *', "game 1: move 4, 'Nc9'"),
         ('[Variant "Atomic"]\n\n1. e4 *', "does not play Atomic"),
     ],
 )
@@ -139,10 +161,9 @@ def test_the_arena_writes_games_that_python_chess_and_azero_read(azero, tmp_path
         assert np.array_equal(ours.state, again.state)
 
 
-def test_without_the_extra_only_pgn_is_missed(azero, read, monkeypatch, tmp_path):
+def test_without_the_extra_only_the_writing_of_pgn_is_missed(azero, read, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "chess.pgn", None)
     said = azero("arena", "players=[rules,random]", "game=chess", "games=2", "workers=1", "out=o")
     assert "azero[chess]" in said.err and len(json_lines("o/games.jsonl")) == 2
     assert not (tmp_path / "o" / "games.pgn").exists()
-    with pytest.raises(api.InputError, match=r"azero\[chess\]"):
-        read("1. e4 e5 2. Nf3 *")
+    assert len(read("1. e4 e5 2. Nf3 *")[0].moves) == 3

@@ -152,7 +152,9 @@ def test_recorded_steps_learn_what_the_cpu_learns(device, optimizer, tmp_path, m
 
 
 @pytest.mark.filterwarnings("ignore:Accessing the data pointer")
-@pytest.mark.parametrize(("name", "board"), [("go", "5x5"), ("openspiel:pig", None)])
+@pytest.mark.parametrize(
+    ("name", "board"), [("go", "5x5"), ("chess", "5x5"), ("openspiel:pig", None)]
+)
 def test_every_tensor_of_a_step_is_on_the_device(name, board, tmp_path, monkeypatch):
     """torch's fake tensors hold no numbers, but refuse to mix devices. They have no autograd."""
 

@@ -103,3 +103,12 @@ def test_one_network_learns_all_boards_with_the_aids_or_with_none(azero, tmp_pat
     boards = read_replay_file(tmp_path / "run" / "replay" / "000001.npz")
     firsts = [samples["states"][samples["ply"] == 0][:, :25] for samples in boards.values()]
     assert any((np.count_nonzero(cells, axis=1) < 8).any() for cells in firsts) == aided
+
+
+def test_a_pgn_warms_a_network_up_and_muzero_does_without_the_aids(azero, tmp_path):
+    (tmp_path / "fool.pgn").write_text("1. f3 e5 2. g4 Qh4# 0-1")
+    settings = *TINY, "game=chess", "budget.iterations=1", "probe.every=0", "gate=off"
+    azero("train", *settings, "warmup.records=[fool.pgn]", "run_dir=warm")
+    assert json_lines("warm/metrics.jsonl")[0]["warmup/positions"] == 4
+    azero("train", *settings, "learner=muzero", "boards=[5x5]", "run_dir=model")
+    assert "loss/material" not in json_lines("model/metrics.jsonl")[0]

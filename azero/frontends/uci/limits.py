@@ -23,7 +23,9 @@ class Limits:
     def __init__(self, words: Sequence[str], mover: int, overhead: float) -> None:
         """`overhead` are the seconds that a move takes on its way to the client."""
         self.began = time.monotonic()
-        numbers, self.moves = _read(words)
+        numbers, others = _read(words)
+        self.moves = others if "searchmoves" in words else []
+        self.unread = [] if self.moves else others
         self.seconds = _seconds(numbers, mover, overhead)
         self.simulations = min(numbers.get("nodes", math.inf), _of_depth(numbers))
         self._infinite = "infinite" in words
@@ -67,9 +69,9 @@ def _of_depth(numbers: dict[str, int]) -> float:
 
 
 def _read(words: Sequence[str]) -> tuple[dict[str, int], list[str]]:
-    """Return the numbers by name, and the moves after `searchmoves`."""
+    """Return the numbers by name, and the words that are no keywords."""
     numbers = {}
-    moves = []
+    others = []
     rest = iter(words)
     for word in rest:
         if word in _NUMBERS:
@@ -77,9 +79,9 @@ def _read(words: Sequence[str]) -> tuple[dict[str, int], list[str]]:
             if not re.fullmatch(r"-?\d{1,18}", number):
                 raise InputError(f"go: {word} needs a whole number, not '{clip(number, 20)}'.")
             numbers[word] = int(number)
-        elif word not in (*_FLAGS, "searchmoves") and "searchmoves" in words:
-            moves.append(word)
-    return numbers, moves
+        elif word not in (*_FLAGS, "searchmoves"):
+            others.append(word)
+    return numbers, others
 
 
 def _seconds(numbers: dict[str, int], mover: int, overhead: float) -> float:

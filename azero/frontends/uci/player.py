@@ -13,7 +13,7 @@ from azero.agents.network import NetworkAgent
 from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.agents.spec import read_spec
 from azero.base.arrays import Array, stream
-from azero.base.errors import InputError
+from azero.base.errors import InputError, clip
 from azero.frontends.common.thinking import warm_up
 from azero.frontends.uci.limits import Limits, depth_of
 from azero.games.board import Board
@@ -81,7 +81,7 @@ class UciPlayer:
     def think(self, state: Array, limits: Limits) -> list[str]:
         """Return the play that it expects in an open state, which starts with its move."""
         agent = self._agent
-        allowed = [self._notation.read_move(state, name) for name in limits.moves]
+        allowed = list(dict.fromkeys(self._search_move(state, name) for name in limits.moves))
         if type(agent) is NetworkAgent and agent.simulations:
             return self._search(agent, state, limits, allowed)
         rng = stream(self._seed, state.tobytes().hex())
@@ -89,6 +89,12 @@ class UciPlayer:
         if allowed and action not in allowed:
             action = allowed[0]
         return [self._notation.name(state, action)]
+
+    def _search_move(self, state: Array, name: str) -> int:
+        try:
+            return self._notation.read_move(state, name)
+        except InputError as error:
+            raise InputError(f"searchmoves: cannot play '{clip(name, 20)}': {error}.") from None
 
     def _search(
         self, agent: NetworkAgent, state: Array, limits: Limits, allowed: list[int]

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import metadata
 
-from azero.agents.uci import VARIANTS, plain_name
+from azero.agents.uci import plain_name
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip
 from azero.base.text import read_lines
 from azero.frontends.uci.limits import Limits
 from azero.frontends.uci.player import UciPlayer, UciSettings
+from azero.games.chess.formats import VARIANTS
 from azero.games.notation import Notation
 
 _LONGEST_LINE = 2**17
@@ -174,6 +175,8 @@ class Engine:
             self._say(f"info string {error}")
             self._say(f"bestmove {_NO_MOVE}")
             return
+        if self._limits.unread:
+            self._say(f"info string go: {clip(' '.join(self._limits.unread))} is not understood.")
         self._search = self._thread.submit(self._answer, state, self._limits)
 
     def _answer(self, state: Array, limits: Limits) -> None:

@@ -23,7 +23,9 @@ _ENDINGS = {
     rows.FIFTY_MOVES: "by the rule of fifty moves",
     rows.REPETITION: "by threefold repetition",
 }
-_NO_MOVE = re.compile(r"\b\d+\.+|\b(?:startpos|moves)\b|\be\.p\.|(?:1-0|0-1|1/2-1/2|\*)\s*$")
+_NO_MOVE = re.compile(
+    r"\b\d+\.+|(?<!\S)\d+(?!\S)|\{[^{}]*\}|\b(?:position|startpos|moves)\b|\be\.p\.|(?:1-0|0-1|1/2-1/2|\*)\s*$"
+)
 
 
 class ChessDisplay(Game, OwnNotation):
@@ -49,7 +51,7 @@ class ChessDisplay(Game, OwnNotation):
         return name + "qnbr"[self.move_ends.kind[action]] if promotes else name
 
     def split_moves(self, text: str) -> list[str]:
-        """Also pass over move numbers, a result, and the words of UCI's `position`."""
+        """Also pass over move numbers, comments, a result, and the words of UCI's `position`."""
         return super().split_moves(_NO_MOVE.sub(" ", text))
 
     def moves_called(self, state: Array, name: str, actions: Sequence[int]) -> list[int]:

@@ -1,68 +1,62 @@
 """The files of chess programs: PGN, and lines of FEN or EPD.
 
-python-chess reads and writes PGN. It is under the GPL, so it is an extra, and no rule needs it.
+python-chess writes PGN. It is under the GPL, so it is an extra, and no rule needs it.
 """
 
 import importlib
-import io
-import logging
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from azero.base.errors import InputError, clip
 from azero.games.board import Board
 from azero.games.chess.fen import FEN
 from azero.games.display import FileFormat, LineFormat, Transcript
+from azero.games.records.pgn import pgn_games
 from azero.games.records.reader import is_chess_pgn
 
-_RESULTS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0}
-_STANDARD = ("standard", "chess", "normal", "from position")
+VARIANTS = {"chess": Board(8, 8), "losalamos": Board(6, 6), "gardner": Board(5, 5)}
+"""The boards, by the names that chess programs have for them."""
+_STANDARD = ("", "standard", "normal", "fromposition")
+_RESULTS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0, "½-½": 0}
 _OPERATION = re.compile(r"""\s*([a-z]\w*)((?:"[^"]*"|[^;])*);?""", re.IGNORECASE)
 
 
-def _python_chess() -> Any:
-    try:
-        return importlib.import_module("chess.pgn")
-    except ImportError:
-        raise InputError("PGN needs python-chess. Run: pip install 'azero[chess]'") from None
-
-
 class Pgn(FileFormat):
-    """Each game's main line. Comments and variations are passed over."""
+    """Each game's main line. Comments and variations are passed over.
 
-    description = "PGN, with the extra chess"
+    The rules read its moves. python-chess skips what it cannot read, and so takes `Sf3` for `f3`.
+    """
+
+    description = "PGN"
 
     def recognises(self, text: str) -> bool:
         return is_chess_pgn(text)
 
     def read(self, text: str) -> Iterator[Transcript]:
-        pgn = _python_chess()
-        logging.getLogger(pgn.__name__).disabled = True  # its errors are raised below
-        file = io.StringIO(text)
-        number = 0
-        while (game := pgn.read_game(file)) is not None:
-            number += 1
-            tags = game.headers
-            if tags.get("Variant", _STANDARD[0]).lower() not in _STANDARD:
-                variant = clip(tags["Variant"])
-                raise InputError(f"game {number}: azero does not play {variant}. Leave it out.")
-            if game.errors:
-                raise InputError(f"game {number}: {clip(str(game.errors[0]), 120)}. Mend that.")
-            moves = " ".join(move.uci() for move in game.mainline_moves())
+        for number, (tags, moves) in enumerate(pgn_games(text, "|".join(_RESULTS)), 1):
+            variant = re.sub(r"\W", "", tags.get("Variant", "")).lower()
+            if variant not in (*_STANDARD, *VARIANTS):
+                name = clip(tags["Variant"])
+                raise InputError(f"game {number}: azero does not play {name}. Leave it out.")
+            if "FEN" in tags and not FEN.match(tags["FEN"]):
+                raise InputError(f"game {number}: its tag FEN holds no FEN. Mend that.")
+            names = {key: tags[key] for key in ("White", "Black") if tags.get(key, "?") != "?"}
             yield Transcript(
-                f"{tags['FEN']} moves {moves}" if "FEN" in tags else moves,
+                " ".join([tags.get("FEN", ""), "moves", *moves]),
                 f"game {number}",
-                board=Board(8, 8),
-                result=_RESULTS.get(tags["Result"]),
-                first=None if tags["White"] == "?" else tags["White"],
-                second=None if tags["Black"] == "?" else tags["Black"],
+                board=VARIANTS.get(variant, VARIANTS["chess"]),
+                result=_RESULTS.get(tags.get("Result", "")),
+                first=names.get("White"),
+                second=names.get("Black"),
             )
 
 
 def write_pgn(fen: str, moves: Sequence[str], names: Sequence[str], result: int | None) -> str:
     """Return one game, with the empty line that parts it from the next."""
-    pgn = _python_chess()
+    try:
+        pgn = importlib.import_module("chess.pgn")
+    except ImportError:
+        raise InputError("Writing PGN needs python-chess: pip install 'azero[chess]'") from None
     game = pgn.Game()
     game.setup(fen)
     game.add_line(map(pgn.chess.Move.from_uci, moves))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _MOVE = re.compile(
-    r"(?P<piece>[PNBRQK])?(?P<file>[a-h])?(?P<rank>[1-8])?[-x:]?(?P<target>[a-h][1-8])"
+    r"(?P<piece>[PNBRQK])?(?P<file>[a-h])?(?P<rank>[1-8])?[-x:_]?(?P<target>[a-h][1-8])"
     r"(?:[=/(]?(?P<promotion>[NBRQnbrq])\)?)?(?:e\.?p\.?)?"
 )
 _CASTLING = {"OO": "g", "OOO": "c"}

@@ -76,6 +76,8 @@ def _header(cells: list[str]) -> list[str]:
     for column, stand_ins in _STAND_INS.items():
         names = (column.replace("_", ""), column, *stand_ins)
         near = [name for name in header if _SPELLINGS.get(_core(name), _core(name)) in names]
+        if "fen" in near:  # beside it, `moves` are the moves that follow
+            near = ["fen"]
         if column not in header and len(near) == 1:
             header[header.index(near[0])] = column
     return header

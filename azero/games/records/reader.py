@@ -25,6 +25,7 @@ _CHESS_FIRST_MOVE = re.compile(r"(?<![\d.])1\.\s*(?!c4|d3)(?:[a-h][34]|N[acfh]3)
 _CHESS_ONLY_MOVE = re.compile(r"[\s.](?:[KQRN][a-h1-8]?x?|[Ba-h]x|B)[a-h][1-8]\b|\bO-O\b")
 _PGN = re.compile(r"""(?m)^[ \t]*(?:\[\s*\w+\s+"|1\. *[A-Za-h]+[1-8])""")
 _FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){4,7}[1-8KQRBNPkqrbnp]{1,8}\s+[wb]\b")
+_CHESS_RESULT = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*)(?!\S)")
 _GGF = re.compile(r"\(;\s*GM\[[A-Za-z]")
 _BY_NAME = "Write the moves by their names instead, one position a line, without move numbers."
 
@@ -36,9 +37,10 @@ def is_chess(text: str) -> bool:
 
 
 def is_chess_pgn(text: str) -> bool:
-    """A line of a list may start with `1.` too, but a list has no tags, and a position a line."""
+    """The lines of a list may start with `1.` too, but they have neither tags nor results."""
     starts = _PGN.findall(text)
-    is_list = not any("[" in start for start in starts) and (len(starts) > 1 or _FEN.search(text))
+    is_marked = any("[" in start for start in starts) or _CHESS_RESULT.search(text)
+    is_list = not is_marked and (len(starts) > 1 or _FEN.search(text))
     return bool(starts) and not is_list and is_chess(text)
 
 

@@ -18,6 +18,7 @@ _NEED_RULES = (
     "search.cache",
     "search.keep_tree",
     "net.final_count",
+    "net.material",
 )
 
 
@@ -75,6 +76,8 @@ KIND = LearnerKind(
         "net.features": False,
         "net.footprints": False,
         "trainer.tie_weights": False,
+        "selfplay.material_share": 0.0,
+        "selfplay.endgames": 0.0,
         # A model learns slowly, so its window stays long, and its sizes ignore the budget.
         "net.blocks": 2,
         "net.channels": 32,

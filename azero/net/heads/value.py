@@ -81,7 +81,8 @@ class OtherValues(Head):
 def material_values(trajectory: Trajectory) -> Array:
     """Return float32[T]: what the material after each move is worth to the first player."""
     game = trajectory.game
-    states = np.vstack([trajectory["states"][1:], trajectory.final_state[: game.stored_length]])
+    stored = slice(game.stored_length)
+    states = np.vstack([trajectory["states"][1:, stored], trajectory.final_state[stored]])
     leads = game.material(states)
     return _MOST_FOR_MATERIAL * leads / (abs(leads) + _CLEAR_LEAD)
 

@@ -109,10 +109,14 @@ class Batches:
         moves = game.listing(states).actions
         if not are_listed(policy_actions.astype(np.int32), moves, game.actions):
             raise changed_rules(game, "hold moves that are illegal now")
-        return nest("targets", targets) | {
+        moves = self._widened(moves, -1)
+        arrays = nest("targets", targets)
+        if game.move_kinds:
+            arrays["move_ends"] = np.stack([part[moves] for part in game.move_ends], axis=1)
+        return arrays | {
             "states": states,
             "planes": game.encode_batch(states, self.config.net.features),
-            "moves": self._widened(moves, -1),
+            "moves": moves,
             "policy_actions": self._widened(policy_actions, -1),
             "policy_weights": self._widened(samples["policy_weights"], 0),
             "by_chance": game.by_chance(states),

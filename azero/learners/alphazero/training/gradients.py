@@ -1,6 +1,5 @@
 """From an encoded batch to the gradients of its loss."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -35,11 +34,6 @@ class Gradients:
 
     def __init__(self, network: nn.Module, games: list[Game], config: AlphaZeroSettings) -> None:
         self._scores_listed_moves = scores_listed_moves(network)
-        self._move_ends = {
-            str(game.board): torch.tensor(np.array(game.move_ends), device=config.device)
-            for game in games
-            if self._scores_listed_moves
-        }
         self.network = network.to(config.device)
         self.config = config
         self.device = torch.device(config.device)
@@ -93,9 +87,8 @@ class Gradients:
             batch = batches.on_device(tensors)
             return self._forward(self.network, batch.planes), batch
         batch = batches.listed_on_device(tensors)
-        assert batch.actions is not None
         outputs = self._forward(self.network, batch.planes)
-        move_ends = self._move_ends[board][:, batch.actions.clamp(min=0)]
+        move_ends = tensors["move_ends"].long().unbind(1)
         return outputs | {"logits": listed_logits(outputs[ENDS], *move_ends)}, batch
 
     def _likes_channels_last(self) -> bool:
