@@ -182,7 +182,7 @@ class Display(GameRules):
         """Return the cells of the mover's pieces that are in check."""
         return []
 
-    def ending(self, state: Array) -> str:
+    def why_over(self, state: Array) -> str:
         """Say why a finished game is over, as in "by stalemate"."""
         return ""
 

@@ -89,6 +89,10 @@ class Hints(GameRules):
     steps_slowly = False
     """Whether a step costs so much that baselines which look ahead should not play unasked."""
 
+    has_material = False
+    """Whether it has `material`. The network then learns from that too."""
+    has_endgames = False
+    """Whether it has `endgames`. Some games of self-play then start from those."""
     move_kinds = 0
     """If it has `move_ends`: the kinds that those name. The network then scores moves by cells."""
 
@@ -97,21 +101,13 @@ class Hints(GameRules):
         """The cell that each action starts on, the one that it ends on, and its kind."""
         raise NotImplementedError("write move_ends, or leave move_kinds out")
 
-    @property
-    def has_material(self) -> bool:
-        return type(self).material is not Hints.material
-
     def material(self, states: Array) -> Array:
         """Return float32[B]: the first player's lead in pieces, of which the least is worth 1."""
-        raise NotImplementedError
-
-    @property
-    def has_endgames(self) -> bool:
-        return type(self).endgames is not Hints.endgames
+        raise NotImplementedError("write material(), or leave has_material out")
 
     def endgames(self, count: int, rng: Rng) -> Array:
         """Return random open states with few pieces, in which self-play practises finishing."""
-        raise NotImplementedError
+        raise NotImplementedError("write endgames(), or leave has_endgames out")
 
     @cached_property
     def flat_head(self) -> bool:

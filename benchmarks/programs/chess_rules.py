@@ -66,7 +66,7 @@ def random_game(game: Chess, rng: Rng) -> tuple[int, str]:
         result, ending = _verdict(board)
         moves = notation.legal_moves(state)
         legal = {move.uci() for move in board.legal_moves} if result is None else set()
-        ours = game.write_set_up(state), game.result(state), game.ending(state), set(moves)
+        ours = game.write_set_up(state), game.result(state), game.why_over(state), set(moves)
         if ours != (board.fen(), result, ending, legal):
             return board.ply(), f"differs in {board.fen()}"
         if result is not None:

@@ -77,7 +77,7 @@ def test_random_games_agree_with_python_chess():
     ],
 )
 def test_each_ending_is_named(position, ending):
-    told = GAME.ending(state_of(position))
+    told = GAME.why_over(state_of(position))
     assert told.endswith(ending) and bool(told) == bool(ending)
 
 

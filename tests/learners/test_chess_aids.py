@@ -45,6 +45,12 @@ def test_training_and_search_score_each_move_by_its_own_cells(board):
         )
 
 
+def test_the_head_also_runs_in_8_bits():
+    states = random_positions(GAME, np.arange(128) % 30, stream(0)).states
+    evaluator = load_evaluator(Checkpoint.load(shipped()["chess"]), GAME, "cpu", "onnx")
+    assert evaluator.quantise(states) is None and evaluator.runtime == "int8"
+
+
 def test_a_listed_batch_has_the_policy_of_a_dense_one_also_in_a_mirror():
     rng = stream(0)
     states = random_positions(GAME, np.arange(32), rng).states

@@ -89,7 +89,7 @@ class History:
     @property
     def ending(self) -> str:
         """Why the rules have ended the game, where the game can say so."""
-        return "" if self._surveys[-1].open[0] else self.game.ending(self.state)
+        return "" if self._surveys[-1].open[0] else self.game.why_over(self.state)
 
     @property
     def count(self) -> AgreedCount | None:

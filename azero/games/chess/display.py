@@ -76,7 +76,7 @@ class ChessDisplay(Game, OwnNotation):
         king = -KING if self.to_move(state) else KING
         return np.flatnonzero(state[: self.board.cells] == king).tolist()
 
-    def ending(self, state: Array) -> str:
+    def why_over(self, state: Array) -> str:
         return _ENDINGS.get(state[self.board.cells + rows.STATUS], "")
 
     def set_up(self, stones: Array, to_move: int | None) -> Array:

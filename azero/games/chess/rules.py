@@ -33,6 +33,8 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
     """
 
     name = "chess"
+    has_material = True
+    has_endgames = True
     move_kinds = 4
     solvable = False
     prunes_well = True
