@@ -95,11 +95,8 @@ class Hints(GameRules):
     """Whether it has `endgames`. Some games of self-play then start from those."""
     move_kinds = 0
     """If it has `move_ends`: the kinds that those name. The network then scores moves by cells."""
-
-    @cached_property
-    def move_ends(self) -> MoveEnds:
-        """The cell that each action starts on, the one that it ends on, and its kind."""
-        raise NotImplementedError("write move_ends, or leave move_kinds out")
+    move_ends: MoveEnds
+    """The cell that each action starts on, the one that it ends on, and its kind."""
 
     def material(self, states: Array) -> Array:
         """Return float32[B]: the first player's lead in pieces, of which the least is worth 1."""

@@ -19,6 +19,8 @@ SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
 MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=32"]}
 IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn", "uncertainty", "league", "growing"}
 """Workers are slow to start, so only the ideas that send them state or a network get two."""
+STATELESS = ("contempt", "final_board", "greedy_backup", "power_mean", "regularised_policy")
+"""They keep nothing between iterations. A rule and a head are resumed in `uncertainty`."""
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +36,14 @@ def test_an_idea_changes_the_run_and_repeats_exactly(azero, baseline, name):
     shutil.copytree(IDEAS, ".", dirs_exist_ok=True)
     command = ["train", f"experiment={name}", *SMALL, *MORE.get(name, [])]
     azero(*command, "run_dir=calm")
+    weights = Checkpoint.load(Path("calm/latest.safetensors")).weights
+    assert not np.array_equal(weights["stem.weight"], baseline["stem.weight"])
+    if name in STATELESS:
+        return
     with stopped_after(2):
         azero(*command, "run_dir=stopped", status=130)
     azero(*command, "run_dir=stopped", f"workers={2 if name in IN_WORKERS else 1}")
     assert_same_run("calm", "stopped")
-    weights = Checkpoint.load(Path("calm/latest.safetensors")).weights
-    assert not np.array_equal(weights["stem.weight"], baseline["stem.weight"])
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -48,6 +48,7 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
         self.size = board.width
         self.action_planes = board.cells + rows.PROMOTION_PLANES
         self.stored_length = board.cells + rows.STORED_FIELDS
+        self.move_ends = self._list_move_ends()
 
     def start(self) -> Array:
         return self._start.copy()
@@ -90,8 +91,7 @@ class Chess(BatchGame, ChessDisplay, OwnSolver):
     def play_only_listed_moves(self, states: Array) -> Listing:
         return Listing(*list_actions(states, self.size, True, True))
 
-    @cached_property
-    def move_ends(self) -> MoveEnds:
+    def _list_move_ends(self) -> MoveEnds:
         """The kinds are a plain move, and the promotions to a knight, a bishop and a rook."""
         cells = self.board.cells
         plane, source = np.divmod(np.arange(self.actions), cells)
