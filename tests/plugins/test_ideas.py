@@ -19,8 +19,8 @@ SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
 MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=32"]}
 IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn", "uncertainty", "league", "growing"}
 """Workers are slow to start, so only the ideas that send them state or a network get two."""
-STATELESS = ("contempt", "final_board", "greedy_backup", "power_mean", "regularised_policy")
-"""They keep nothing between iterations. A rule and a head are resumed in `uncertainty`."""
+STATELESS = ("contempt", "greedy_backup", "power_mean", "regularised_policy")
+"""These rules keep nothing between iterations. That of `uncertainty` is resumed."""
 
 
 @pytest.fixture(scope="module")
