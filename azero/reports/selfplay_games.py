@@ -195,6 +195,8 @@ def _shown(played: SelfPlayGame, game: Game, number: int) -> ShownGame:
         frames = ["".join(notation.marks(state)) for state in states]
         labels = game.labels()
     ending = RESULTS[played.result]
+    if game.side_names and played.result:
+        ending = f"{notation.side(0 if played.result > 0 else 1)} wins"
     if game.has_returns:
         returns = game.returns_batch(states[-1][None])[0]
         ending = "points: " + ", ".join(f"{points:g}" for points in returns)

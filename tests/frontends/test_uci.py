@@ -117,10 +117,10 @@ def test_any_player_plays_any_board():
     ("words", "mover", "seconds"),
     [
         ("movetime 500", 0, 0.4),
-        ("wtime 60000 btime 3000 winc 1000 binc 0", 0, 2.9),
-        ("wtime 60000 btime 6000 winc 1000 binc 0", 1, 0.1),
-        ("wtime 1000 winc 5000", 0, 0.4),
-        ("wtime 8000 movestogo 1", 0, 3.9),
+        ("wtime 62000 btime 3000 winc 1000 binc 0", 0, 2.9),
+        ("wtime 60000 btime 8000 winc 1000 binc 0", 1, 0.1),
+        ("wtime 3000 winc 5000", 0, 0.4),
+        ("wtime 10000 movestogo 1", 0, 3.9),
     ],
 )
 def test_the_clock_is_shared_out(words, mover, seconds):

@@ -14,6 +14,8 @@ _MOVES_AHEAD = 30
 """Without `movestogo`, the clock is shared out as if so many moves were left."""
 _LARGEST_SHARE = 0.5
 """Of what is on the clock, for one move."""
+_MOVES_IN_RESERVE = 20
+"""The overhead of so many moves stays on the clock, in case the machine gets busy."""
 _DEEPEST = 20
 
 
@@ -88,7 +90,7 @@ def _seconds(numbers: dict[str, int], mover: int, overhead: float) -> float:
     seconds = numbers.get("movetime", math.inf) / 1000 - overhead
     colour = "wb"[mover]
     if f"{colour}time" in numbers:
-        left = numbers[f"{colour}time"] / 1000
+        left = numbers[f"{colour}time"] / 1000 - _MOVES_IN_RESERVE * overhead
         increment = numbers.get(f"{colour}inc", 0) / 1000
         moves = min(max(1, numbers.get("movestogo") or _MOVES_AHEAD), _MOVES_AHEAD)
         share = min(left / moves + increment, _LARGEST_SHARE * left)
