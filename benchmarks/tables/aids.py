@@ -73,7 +73,6 @@ STUDIES = {
         "chess",
         "game=chess",
         {
-            "`recipe=alphazero`": "recipe=alphazero",
             "no features": "net.features=false",
             "no forced moves": "search.forced_moves=false",
             "no head for material": "net.material=false",
