@@ -131,6 +131,7 @@ def draw(figures: Figures) -> Figure:
     counts = [point["simulations"] for point in curves[1][2]]
     right.set_xscale("symlog", linthresh=8)
     right.set_xticks(counts, list(map(str, counts)))
+    right.minorticks_off()
     right.set(xlabel="Simulations of the shipped network", xlim=(-1, 1100))
     return figure
 
