@@ -5,7 +5,7 @@ import re
 from azero.agents.program import EngineConfig, OutsideAgent
 from azero.base.arrays import Array
 from azero.base.errors import InputError, clip, suggest
-from azero.games.chess.formats import VARIANTS
+from azero.games.chess.formats import VARIANT_NAMES
 from azero.games.chess.rules import Chess
 from azero.games.game import Game
 from azero.games.notation import Notation
@@ -56,8 +56,8 @@ class UciAgent(OutsideAgent):
                 break
             if option := _DECLARED.fullmatch(line):
                 declared[plain_name(option[1])] = option
-        if game.board != VARIANTS["chess"]:
-            variant = next(name for name, board in VARIANTS.items() if board == game.board)
+        variant = VARIANT_NAMES[game.board]
+        if variant != "chess":
             if "ucivariant" not in declared or variant not in declared["ucivariant"][3].split():
                 raise self._fault(f"cannot play chess on {game.board}. Fairy-Stockfish can")
             self._program.send(f"setoption name UCI_Variant value {variant}")

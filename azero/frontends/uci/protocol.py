@@ -14,7 +14,7 @@ from azero.base.errors import InputError, clip
 from azero.base.text import read_lines
 from azero.frontends.uci.limits import Limits
 from azero.frontends.uci.player import UciPlayer, UciSettings
-from azero.games.chess.formats import VARIANTS
+from azero.games.chess.formats import VARIANT_NAMES, VARIANTS
 from azero.games.notation import Notation
 
 _LONGEST_LINE = 2**17
@@ -101,8 +101,7 @@ class Engine:
             self._limits.end_pondering()
 
     def _greet(self, _: list[str]) -> None:
-        board = self._player.game.board
-        variant = next(name for name in VARIANTS if VARIANTS[name] == board)
+        variant = VARIANT_NAMES[self._player.game.board]
         self._say(f"id name azero {metadata.version('azero')}")
         self._say("id author the azero developers")
         self._say("option name Ponder type check default false")

@@ -13,6 +13,7 @@ from azero.games.chess import states as rows
 from azero.games.chess.fen import FEN, pieces_of, read_fen, write_fen
 from azero.games.chess.position import KING, LETTERS, PAWN
 from azero.games.game import Game
+from azero.games.notation import Notation
 
 _SYMBOLS = np.array(["", *"♙♘♗♖♕♔", *"♚♛♜♝♞♟"])
 """By piece. Black's are negative, and so count from the end."""
@@ -104,9 +105,8 @@ class ChessDisplay(Game, OwnNotation):
     def write_record(
         self, start: Array, actions: Sequence[int], names: Sequence[str], result: int | None
     ) -> str:
-        return formats.write_pgn(
-            self.write_set_up(start), self._names(start, actions), names, result
-        )
+        moves = Notation(self).names_of(actions, start)
+        return formats.write_pgn(self.write_set_up(start), moves, names, result)
 
     def with_recent_moves(self, state: Array) -> tuple[str, list[str]]:
         """Return a FEN and the moves from there to a state, as far back as a repetition reaches."""
@@ -124,10 +124,3 @@ class ChessDisplay(Game, OwnNotation):
         fields[rows.CLOCK] -= plies
         moves = ["".join(map(self.board.cell_name, ends)) for ends in trail]
         return self.write_set_up(earlier), moves
-
-    def _names(self, state: Array, actions: Sequence[int]) -> list[str]:
-        names = []
-        for action in actions:
-            names.append(self.move_name_in(state, action))
-            state = self.step(state, action)
-        return names

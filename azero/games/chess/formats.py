@@ -16,6 +16,7 @@ from azero.games.records.reader import is_chess_pgn
 
 VARIANTS = {"chess": Board(8, 8), "losalamos": Board(6, 6), "gardner": Board(5, 5)}
 """The boards, by the names that chess programs have for them."""
+VARIANT_NAMES = {board: name for name, board in VARIANTS.items()}
 _STANDARD = ("", "standard", "normal", "fromposition")
 _RESULTS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0, "½-½": 0}
 _OPERATION = re.compile(r"""\s*([a-z]\w*)((?:"[^"]*"|[^;])*);?""", re.IGNORECASE)
