@@ -25,10 +25,12 @@ from .games.checking import BrokenGameError as BrokenGameError
 from .games.checking import check_game as check_game
 from .games.game import BatchGame as BatchGame
 from .games.game import Game as Game
+from .games.game import ScoredBatchGame as ScoredBatchGame
 from .games.game import ScoredGame as ScoredGame
 from .games.hints import Count as Count
 from .games.hints import Symmetry as Symmetry
 from .games.listing import Listing as Listing
+from .games.random_start import RandomStart as RandomStart
 from .games.rules import Survey as Survey
 from .games.trajectory import Samples as Samples
 from .games.trajectory import Trajectory as Trajectory

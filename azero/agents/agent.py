@@ -29,7 +29,7 @@ class Analysis:
     values: Array | None = None
     """[B]: the value for the player to move, from -1 to 1, if it has one.
 
-    In a game for points it is what is still to come, as a share of the game's `return_scale`.
+    In a game for points it is what is still to come, in units of the game's `return_scale`.
     """
     line: list[int] = field(default_factory=list)
     """For a single position: the play that it expects, starting with its move."""

@@ -5,6 +5,7 @@ import numpy as np
 from azero.agents.agent import Agent, Analysis, ChoosingAgent, History, evenly
 from azero.agents.network import analysis_by_search
 from azero.base.arrays import Array, Rng
+from azero.games.abilities import Environment, simulator_of
 from azero.games.catalog import make_solver
 from azero.games.cost import cost_of
 from azero.games.game import Game
@@ -105,14 +106,19 @@ class _RolloutEvaluator:
     """Values a state by one random game from it, and orders its moves at random."""
 
     def __init__(self, game: Game, rng: Rng) -> None:
-        self.game, self.rng = game, rng
+        self.game = simulator_of(game)
+        self.rng = rng
+        self.value_scale = 1.0
+        if game.has_returns and game.return_scale == 1:
+            self.value_scale = cost_of(game).largest_return or 1.0
 
     def __call__(self, states: Array) -> tuple[Array, Array]:
         game = self.game
         logits = self.rng.random((len(states), game.actions), np.float32)
         gains = game.returns_batch(random_ends(game, states, self.rng)) - game.returns_batch(states)
         in_turn = seats_from(game, game.survey(states).player)
-        values = np.take_along_axis(gains, in_turn, axis=1) / np.float32(game.return_scale)
+        scale = np.float32(game.return_scale * self.value_scale)
+        values = np.take_along_axis(gains, in_turn, axis=1) / scale
         return logits, values if game.other_values else values[:, 0]
 
 
@@ -127,6 +133,8 @@ def baselines_for(game: Game) -> list[str]:
     """
     if game.solvable:
         return ["rules", "minimax"]
+    if isinstance(game, Environment):
+        return ["random"]
     searchable = game.is_duel and not game.steps_slowly
     wanted = ["rules", "minimax:2"] if searchable else ["rules"]
     affordable = [spec for spec in wanted if cost_of(game).baseline(spec) <= _SECONDS_PER_GAME]

@@ -210,7 +210,9 @@ class NetworkAgent(Agent):
         return game.adapt_evaluator(evaluator, self.checkpoint.about.game.arguments)
 
     def _without_search(self, game: Game, states: Array) -> Analysis:
-        return greedy(game, states, *self._adapted(game, self._load(game).evaluator)(states))
+        evaluator = self._load(game).evaluator
+        logits, values = self._adapted(game, evaluator)(states)
+        return greedy(game, states, logits, values * evaluator.value_scale)
 
     def _search_to_win(self, game: Game) -> Search:
         """Return its search, but with values that the size of a lead does not enter."""

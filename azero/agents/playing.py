@@ -7,9 +7,10 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.agents.counting import capture_before_passing
 from azero.base.arrays import Array, Rng
-from azero.games.abilities import TerritoryGame
+from azero.games.abilities import TerritoryGame, repeats
 from azero.games.game import Game, first_place
 from azero.games.positions import RESIGN, Positions, roll
+from azero.games.random_start import RandomStart
 
 Pair = tuple[Agent, Agent]
 _DICE = -1
@@ -49,6 +50,8 @@ def _play_together(
     game: Game, players: Pair, starts: Positions, lineups: Array, rng: Rng, dice: Sequence[Rng]
 ) -> Positions:
     states = starts.states.copy()
+    if isinstance(game, RandomStart) and not repeats(game):  # its starts live in another process
+        states = np.stack([game.start_of(state[: game.instance_length]) for state in states])
     ply = starts.history.shape[1]
     history = starts.history
     rows = np.arange(len(states))

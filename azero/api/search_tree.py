@@ -7,6 +7,7 @@ import numpy as np
 
 from azero.api.positions import Position
 from azero.base.errors import InputError, clip
+from azero.games.abilities import Environment
 from azero.games.notation import MARKS
 from azero.search.node import Node
 
@@ -17,7 +18,7 @@ _HEADER = "move", "visits", "prior", "value"
 class SearchTree:
     """A position as a search saw it. `tree["b2"]` is the tree after that move.
 
-    Values are for the player to move here, from -1 to 1.
+    Values are for the player to move here, from -1 to 1, or in the units of a game for points.
     """
 
     def __init__(self, node: Node, position: Position) -> None:
@@ -42,12 +43,13 @@ class SearchTree:
     @property
     def values(self) -> dict[str, float]:
         """The mean result of each move that was tried, or its proven one."""
-        return {name: float(move.value) + 0.0 for name, move in self._moves.items() if move.visits}
+        tried = {name: move for name, move in self._moves.items() if move.visits}
+        return {name: self._in_units(move.value) for name, move in tried.items()}
 
     @property
     def value(self) -> float:
         """The mean result of all visits to this position, or its proven one."""
-        return float(self._node.values[self.position.to_move]) + 0.0
+        return self._in_units(self._node.values[self.position.to_move])
 
     @property
     def proven(self) -> bool:
@@ -63,6 +65,7 @@ class SearchTree:
             raise InputError(f"the search never tried {move} there. It tried: {tried}.")
         game = position.game
         by_the_rules = node.state.dtype == position.state.dtype  # a learned model has no states
+        by_the_rules &= not isinstance(game, Environment)  # a copy's dice are not the real ones
         while by_the_rules and not np.array_equal(position.state, node.state):
             only = int(game.tactics(position.state[None]).moves[0].argmax())
             position = position.after(game.move_name_in(position.state, only))
@@ -75,6 +78,9 @@ class SearchTree:
     def outline(self, depth: int = 2, width: int = 3) -> str:
         """List the `width` most visited moves of each position, `depth` levels down."""
         return "\n".join(self._outline(depth, width))
+
+    def _in_units(self, share: float) -> float:
+        return float(share) * self._node.value_scale + 0.0
 
     def _outline(self, depth: int, width: int) -> Iterator[str]:
         made = len(self.position._record.played)

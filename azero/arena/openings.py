@@ -44,6 +44,8 @@ def random_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
 
     A game that is no duel may be as short as one bet, so there the openings shrink to fit.
     """
+    if game.has_random_start:
+        return Openings(random_positions(game, np.zeros(count, int), rng), "random starts")
     positions = random_distinct(game, plies, count, rng)
     while not (len(positions) or game.is_duel):
         plies -= 1
@@ -57,7 +59,10 @@ def random_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
 
 def varied_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
     """Like `random_openings`, but a few moves longer where there would be fewer than `count`."""
-    positions = random_openings(game, plies, count, rng).positions
+    openings = random_openings(game, plies, count, rng)
+    if game.has_random_start:
+        return openings
+    positions = openings.positions
     for longer in range(plies + 1, plies + _MAX_EXTRA_PLIES + 1):
         if len(positions) >= count:
             break

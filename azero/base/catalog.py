@@ -16,6 +16,9 @@ GAMES = {
 DEFAULT_GAME = "in_a_row"
 OPENSPIEL = "openspiel:"
 """With this before it, a name is that of one of OpenSpiel's games."""
+GYMNASIUM = "gymnasium:"
+"""With this before it, a name is the id of one of Gymnasium's environments."""
+LIBRARIES = (OPENSPIEL, GYMNASIUM)
 
 RULES = {
     "gumbel": "azero.search.rules.gumbel:Gumbel",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, TypeVar
 
-from azero.base.catalog import OPENSPIEL
+from azero.base.catalog import LIBRARIES
 from azero.base.errors import InputError, clip
 from azero.base.plugins import load_target
 from azero.base.settings import Settings, Trait, flatten, unflatten
@@ -140,7 +140,7 @@ def full_key(key: str, value: Any) -> str:
 
 def names_class(text: str) -> bool:
     """Tell whether `text` has the form `module.Class` or `module:Class`."""
-    if text.startswith(OPENSPIEL):
+    if text.startswith(LIBRARIES):
         return False
     words = text.replace(":", ".").split(".")
     return len(words) > 1 and all(word.isidentifier() for word in words) and words[-1] != "yaml"

@@ -10,6 +10,7 @@ from azero.base.settings import Trait, flatten, spelled
 from azero.config import resuming
 from azero.config.given import Given, Origin
 from azero.config.settings import RunSettings, run_settings_type, split_by_learner
+from azero.games.abilities import repeats
 from azero.games.catalog import make_games, training_doubts
 from azero.games.game import Game
 from azero.inference.device import resolve_device
@@ -139,6 +140,9 @@ def _begin(given: Given, asked: RunSettings) -> Resolved:
         "device": resolve_device(config.device),
         "net.extra_heads": [head.model_dump() | head_arguments(head) for head in heads],
     }
+    if not repeats(games[0]):
+        settled["workers"] = 1
+        doubts.append(_one_worker(config, games[0]))
     config = config.with_values(settled)
     config.check(games)
     config = _follow(config, open_keys, games)
@@ -146,6 +150,14 @@ def _begin(given: Given, asked: RunSettings) -> Resolved:
     followed = [key for key in open_keys if values[key] is not None and values[key] is not False]
     warnings = doubts + warnings_about(given, config)
     return Resolved(config, _set_keys(given), followed, origin=origin, warnings=warnings)
+
+
+def _one_worker(config: RunSettings, game: Game) -> str:
+    """Refuse other workers for a game whose episodes cannot move, and return a warning."""
+    fault = f"{game.name} does not repeat for a seed, so its episodes must stay in one process"
+    if (config.workers or 1) > 1 or config.cluster == "ray" or config.ray_address:
+        raise InputError(f"{fault}. Leave workers and cluster out.")
+    return f"{fault}. The run will not repeat either, and a resumed one begins new episodes."
 
 
 def _follow(config: RunSettings, keys: Iterable[str], games: Sequence[Game]) -> RunSettings:

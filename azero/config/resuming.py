@@ -90,7 +90,7 @@ def own_classes(config: RunSettings) -> list[str]:
     for key, value in _code(config).items():
         if key in config.with_trait(Trait.PLAYERS):
             names += [split_spec(spec.strip())[0] for spec in listed(value) if names_agent(spec)]
-        else:
+        elif key != "game.name":
             names += [name for name in listed(value) if "." in name]
     return names
 
@@ -99,6 +99,8 @@ def _code(config: RunSettings) -> dict[str, Any]:
     """Return the settings that name a class to import or a program to start."""
     values = config.flat()
     code = {key: value for key, value in values.items() if key.endswith("._target_") and value}
+    if config.game.imports_module:
+        code["game.name"] = config.game.name
     if config.learner not in LEARNERS:
         code["learner"] = config.learner
     for key in LISTS:
@@ -126,7 +128,8 @@ def _given(asked: RunSettings, stored: RunSettings) -> dict[str, Any]:
         given.pop("game.name", None)
     other_game = asked.game.chosen and asked.game.label != stored.game.label
     game = asked.game if other_game else stored.game
-    if asked.boards and game.target in (None, asked.game.target):  # import only what was named
+    is_named = game.label == asked.game.label or not (game.target or game.imports_module)
+    if asked.boards and is_named:  # import only what was named
         given["boards"] = [str(rules.board) for rules in make_games(game, asked.boards)]
     given = with_stored_arguments(given, stored.flat())
     settled = {"game.name", *stored.following()}  # here, `auto` stands for the stored value

@@ -15,7 +15,7 @@ from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import MISSING, DictConfig, OmegaConf
 
-from azero.base.catalog import GAMES, LEARNERS, OPENSPIEL, RULES
+from azero.base.catalog import GAMES, GYMNASIUM, LEARNERS, LIBRARIES, OPENSPIEL, RULES
 from azero.base.errors import InputError, clip, suggest
 from azero.base.settings import flatten
 from azero.base.text import decode
@@ -102,7 +102,7 @@ class Source(ConfigSource):
         """Word the complaint about a choice that a group lacks. It also has `more`."""
         options = [*self.choices(group), *more]
         hint = suggest(choice, options)
-        options += [f"{OPENSPIEL}NAME"] * (group == "game")
+        options += [f"{OPENSPIEL}NAME", f"{GYMNASIUM}ID"] * (group == "game")
         options += ["or your own module.Class"] * (group in _CATALOG)
         return f"unknown {group} {clip(choice)}.{hint} Choose from {', '.join(options)}."
 
@@ -161,8 +161,8 @@ class Source(ConfigSource):
 def _from_catalog(name: str) -> dict[str, Any] | None:
     """Return what a choice of a game, a rule or a learner sets. It may be a `module.Class`."""
     group, _, choice = name.partition("/")
-    from_openspiel = group == "game" and choice.startswith(OPENSPIEL)
-    built_in = from_openspiel or choice in _CATALOG.get(group, ())
+    from_library = group == "game" and choice.startswith(LIBRARIES)
+    built_in = from_library or choice in _CATALOG.get(group, ())
     if not (built_in or (group in _CATALOG and names_class(choice))):
         return None
     if group == "learner":

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Protocol, Self, TypeVar
 
+import numpy as np
+
 from azero.base.arrays import Array
 from azero.games.game import Game
 from azero.games.minimax import Solver
@@ -89,6 +91,38 @@ class OwnNotation(ABC):
         self, start: Array, actions: Sequence[int], names: Sequence[str], result: int | None
     ) -> str:
         """Return a game in that form."""
+
+
+class Environment(ABC):
+    """A game that steps live objects. Those hold more than a player may know, such as a seed."""
+
+    @property
+    @abstractmethod
+    def repeats(self) -> bool:
+        """Whether a start and its moves always give the same states, in any process."""
+
+    @abstractmethod
+    def simulator(self) -> Game:
+        """Return the game that a player may look ahead in, or refuse if there is none."""
+
+    @abstractmethod
+    def is_cut_off(self, states: Array) -> Array:
+        """Return bool[B]: where a finished game was only stopped, and had more to give."""
+
+
+def simulator_of(game: Game) -> Game:
+    """Return what a player may step in order to look ahead. Mostly that is the game itself."""
+    return game.simulator() if isinstance(game, Environment) else game
+
+
+def is_cut_off(game: Game, states: Array) -> Array:
+    if isinstance(game, Environment):
+        return game.is_cut_off(states)
+    return np.zeros(len(states), np.bool_)
+
+
+def repeats(game: Game) -> bool:
+    return not isinstance(game, Environment) or game.repeats
 
 
 class Referee(Protocol):

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import model_validator
 from pydantic.fields import FieldInfo
 
-from azero.base.catalog import DEFAULT_GAME, GAMES, OPENSPIEL
+from azero.base.catalog import DEFAULT_GAME, GAMES, GYMNASIUM, LIBRARIES, OPENSPIEL
 from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import instantiate, load_target
 from azero.base.settings import Pluggable, StrayKeyError
@@ -17,6 +17,7 @@ from azero.games.abilities import OwnSolver
 from azero.games.board import Board
 from azero.games.checking import check_for_training, check_once
 from azero.games.game import Game
+from azero.games.gymnasium.rules import Gymnasium
 from azero.games.minimax import EXACT, Solver
 from azero.games.openspiel.rules import OpenSpiel, check_observation
 from azero.games.records.reader import named_transcripts
@@ -29,7 +30,7 @@ class GameConfig(Pluggable):
     """Which game is played. Its other keys are that game's own settings, or a class's arguments."""
 
     name: str | None = None
-    """A built-in game, or openspiel:NAME. `game=NAME` sets it."""
+    """A built-in game, openspiel:NAME or gymnasium:ID. `game=NAME` sets it."""
 
     @model_validator(mode="before")
     @classmethod
@@ -49,7 +50,7 @@ class GameConfig(Pluggable):
         return values
 
     def model_post_init(self, context: Any, /) -> None:
-        if self.target or self.from_openspiel:
+        if self.target or self.from_library:
             return
         known = {key for kind in BUILT_IN.values() for key in kind.settings_type.model_fields}
         for key in super().arguments.keys() - known:
@@ -60,6 +61,15 @@ class GameConfig(Pluggable):
         yield from super()._fields(prefix)
         for kind in BUILT_IN.values():
             yield from kind.settings_type._fields(prefix)
+
+    @property
+    def from_library(self) -> bool:
+        return not self.target and self.label.startswith(LIBRARIES)
+
+    @property
+    def imports_module(self) -> bool:
+        """Whether it is gymnasium:MODULE:ID. Like a class, only the user may name such a game."""
+        return self.from_library and self.label.count(":") > 1
 
     @property
     def from_openspiel(self) -> bool:
@@ -91,8 +101,8 @@ class GameConfig(Pluggable):
 
 
 def config_of(game: Game) -> dict[str, Any]:
-    """Return the keys of `game` that name a game's class, or the OpenSpiel game that it is."""
-    if isinstance(game, OpenSpiel):
+    """Return the keys of `game` that name a game's class, or the library's game that it is."""
+    if isinstance(game, OpenSpiel | Gymnasium):
         return {"name": game.name, **game.parameters}
     names = {kind: name for name, kind in BUILT_IN.items()}
     return {"name": names[type(game)]} if type(game) in names else {"_target_": type(game)}
@@ -110,12 +120,12 @@ def make_games(config: GameConfig, boards: Sequence[str | Game]) -> list[Game]:
 
     A Game in place of a board stands for itself. A user's game is checked on first use.
     """
-    if config.from_openspiel:
-        return [_from_openspiel(config, boards)]
+    if config.from_library:
+        return [_from_library(config, boards)]
     if config.target is None and config.label not in BUILT_IN:
         raise InputError(
             f"unknown game {clip(config.label)}. Choose from {', '.join(BUILT_IN)}, "
-            f"{OPENSPIEL}NAME, or your own module.Class."
+            f"{OPENSPIEL}NAME, {GYMNASIUM}ID, or your own module.Class."
         )
     if not boards:
         kind = load_target(config.target) if config.target else BUILT_IN[config.label]
@@ -143,11 +153,13 @@ def named_by(path: Path, config: GameConfig) -> tuple[GameConfig, list[str]]:
     named = boards_in(path, config)
     name = next((name for name, _ in named if name), None)
     if name and not config.chosen:
-        if name not in BUILT_IN and not name.startswith(OPENSPIEL):
+        if name not in BUILT_IN and not name.startswith(LIBRARIES):
             remedy = f"name its class, as in game=MODULE.{clip(name)}"
             raise untrusted(f"{path} holds games of {clip(name)}", remedy)
         config = config.changed(name=name)
-    if name == config.name and config.from_openspiel:  # others take each record's own settings
+        if config.imports_module:
+            raise untrusted(f"{path} holds games of {clip(name)}", f"add game={clip(name, 200)}")
+    if name == config.name and config.from_library:  # others take each record's own settings
         first = next(told for told in named_transcripts(path, []) if told.game == name)
         config = config.changed(**{**first.settings, **config.arguments})
     boards = [board for name, board in named if config.target or name in (None, config.label)]
@@ -165,10 +177,11 @@ def boards_in(path: Path, config: GameConfig | None = None) -> Counter[tuple[str
     return Counter((told.game, str(told.board)) for told in transcripts if told.board)
 
 
-def _from_openspiel(config: GameConfig, boards: Sequence[str | Game]) -> Game:
+def _from_library(config: GameConfig, boards: Sequence[str | Game]) -> Game:
     if boards and isinstance(boards[0], Game):
         return boards[0]
-    game = OpenSpiel(config.label.removeprefix(OPENSPIEL), **config.arguments)
+    kind = OpenSpiel if config.from_openspiel else Gymnasium
+    game = kind(config.label.partition(":")[2], **config.arguments)
     if any(Board.parse(str(board)) != game.board for board in boards):
         raise InputError(
             f"{game.name} is played on {game.board} here, not on {clip(str(boards[-1]))}. "

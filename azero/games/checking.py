@@ -1,7 +1,9 @@
 """`check_game`: play random games, and explain each promise of the Game contract that breaks."""
 
 import contextlib
+import copy
 import math
+import numbers
 import re
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -13,10 +15,11 @@ from azero.base.arrays import Array, Rng, stream
 from azero.base.errors import InputError, clip, suggest
 from azero.base.plugins import blame
 from azero.base.user_code import unused_methods
-from azero.games.game import Game, ScoredGame
+from azero.games.game import Game, ScoredBatchGame, ScoredGame
 from azero.games.hints import Count, Symmetry
 from azero.games.listing import Listing
-from azero.games.rules import FAR_BEYOND, MAX_PLIES, MAX_SEATS, RESULTS_PROMISE, Survey
+from azero.games.random_start import RandomStart
+from azero.games.rules import FAR_BEYOND, MAX_ACTIONS, MAX_PLIES, MAX_SEATS, RESULTS_PROMISE, Survey
 
 MISMATCH = (
     "encode() and the actions disagree: for the second player, one is turned or flipped and the "
@@ -68,10 +71,16 @@ class Views:
         return bool((marks | ~np.stack(starts)[:, None]).all(axis=(0, 2, 3)).any())
 
 
-MAX_ACTIONS = 32_767
-"""Histories hold actions as int16."""
 _BATCH = 8
 """So many last moves of each game are also played as one batch."""
+
+
+_ROW = "a one-dimensional array of integers or finite floats"
+
+
+def _is_row(row: Any) -> bool:
+    is_array = isinstance(row, np.ndarray) and row.ndim == 1 and row.dtype.kind in "iuf"
+    return is_array and bool(np.isfinite(row).all())
 
 
 class CannotGoOnError(Exception):
@@ -119,10 +128,7 @@ class Checker:
         """Play one game, and check every state on the way."""
         game = self.game
         self.moves = []
-        state = self.call(game.start)
-        proper = isinstance(state, np.ndarray) and state.ndim == 1 and state.dtype.kind in "iu"
-        self.expect(proper, "start() must return a one-dimensional integer array", fatal=True)
-        self.expect(np.array_equal(state, self.call(game.start)), "start() must not vary")
+        state = self._random_start(game, rng) if isinstance(game, RandomStart) else self._start()
         self.expect(self._result(state) is None, "the game is over at the start", fatal=True)
         symmetries = self._symmetries(state)
         last_steps = deque[tuple[Array, int, Array]](maxlen=_BATCH)
@@ -152,10 +158,18 @@ class Checker:
         duel = "a game for other than two seats must derive from azero.ScoredGame"
         self.expect(game.seats == 2 or game.has_returns, duel, fatal=True)
         self.expect(game.return_scale > 0, "return_scale must be above 0", fatal=True)
+        factor = game.discount_factor
+        proper = isinstance(factor, numbers.Real) and 0 < float(factor) <= 1
+        self.expect(proper, "discount_factor must be above 0, and at most 1", fatal=True)
+        self.expect(factor == 1 or game.has_returns, "only a ScoredGame has a discount_factor")
         limited = game.drawn_after in range(1, MAX_PLIES + 1)
         self.expect(limited, f"drawn_after must be a count of 1 to {MAX_PLIES}", fatal=True)
         if game.has_chance:
             self.expect(type(game).odds is not Game.odds, "has_chance needs odds()", fatal=True)
+        if game.has_chance and type(game).odds is ScoredBatchGame.odds:
+            kind = type(game)
+            written = kind.by_chance is not Game.by_chance and kind.odds_batch is not Game.odds_batch
+            self.expect(written, "has_chance needs by_chance() and odds_batch()", fatal=True)
         counts = self.game.action_planes, self.game.extra_actions
         whole = all(isinstance(count, int | np.integer) and count >= 0 for count in counts)
         limit = f"1 to {MAX_ACTIONS} actions"
@@ -168,7 +182,8 @@ class Checker:
         doubts = []
         if self.views.mismatch and not self.game.flat_head:
             doubts.append(MISMATCH)
-        rolls = kind.odds is not Game.odds and kind.by_chance is Game.by_chance
+        has_odds = kind.odds not in (Game.odds, ScoredBatchGame.odds)
+        rolls = has_odds and kind.by_chance is Game.by_chance
         if rolls and not self.game.has_chance:
             doubts.append("odds() is never asked, so players choose their rolls; set has_chance")
         for name in unused_methods(kind, Game):
@@ -178,15 +193,42 @@ class Checker:
                 )
         return doubts
 
+    def _start(self) -> Array:
+        state = self.call(self.game.start)
+        self.expect(_is_row(state), f"start() must return {_ROW}", fatal=True)
+        same = np.array_equal(state, self.call(self.game.start))
+        self.expect(same, "start() must not vary; to draw it, derive from azero.RandomStart")
+        return state
+
+    def _random_start(self, game: RandomStart, rng: Rng) -> Array:
+        twin = copy.deepcopy(rng)
+        instance = self.call(game.random_instance, rng)
+        self.expect(_is_row(instance), f"random_instance() must return {_ROW}", fatal=True)
+        same = np.array_equal(instance, self.call(game.random_instance, twin))
+        self.expect(same, "random_instance() must take all its randomness from rng", fatal=True)
+        state = self.call(game.start_of, instance)
+        self.expect(_is_row(state), f"start_of() must return {_ROW}", fatal=True)
+        example = self.call(game.start)
+        alike = (state.shape, state.dtype) == (example.shape, example.dtype)
+        alike &= len(instance) == game.instance_length
+        self.expect(alike, "all instances must have one length, and all starts too", fatal=True)
+        head = state[: len(instance)]
+        begins = np.array_equal(head, instance.astype(state.dtype))
+        self.expect(begins, "start_of() must return a state that begins with its instance", True)
+        same = np.allclose(state, self.call(game.start_of, head), atol=1e-6)
+        self.expect(same, "start_of() must give the same state every time")
+        return state
+
     def _result(self, state: Array) -> Any:
         game = self.game
         if isinstance(game, ScoredGame):
             returns = np.asarray(self.call(game.returns, state))
-            numbers = returns.dtype.kind in "biuf" and np.isfinite(returns).all()
+            finite = returns.dtype.kind in "biuf" and np.isfinite(returns).all()
             wanted = f"returns() must give a finite number for each of the {game.seats} seats"
-            self.expect(numbers and returns.shape == (game.seats,), wanted, fatal=True)
+            self.expect(finite and returns.shape == (game.seats,), wanted, fatal=True)
             within = (abs(returns) <= FAR_BEYOND * game.return_scale).all()
-            self.expect(within, "a return is far beyond return_scale; set that to about the most")
+            wanted = "a return is far beyond return_scale; leave that out, and a run finds the scale"
+            self.expect(within or game.return_scale == 1, wanted)
         player, result = self.call(game.to_move, state), self.call(game.result, state)
         seats = " or ".join(map(str, range(game.seats)))
         seated = np.ndim(player) == 0 and player in range(game.seats)
@@ -224,6 +266,7 @@ class Checker:
         is_array = isinstance(after, np.ndarray)
         alike = is_array and after.shape == state.shape and after.dtype == state.dtype
         self.expect(alike, "step() must return a state of the start's length and dtype", True)
+        self.expect(_is_row(after), "step() must return finite numbers", fatal=True)
         same = np.array_equal(after, self.call(self.game.step, state, action))
         wanted = "step() must give the same state every time; for dice, set has_chance and odds()"
         self.expect(same, wanted, fatal=True)
@@ -235,16 +278,20 @@ class Checker:
         planes = np.asarray(self.call(game.encode, state))
         self.planes = self.planes or planes.shape
         grid = planes.shape[1:] == (board.height, board.width)
-        vector = planes.ndim == 1 and not game.action_planes
         wanted = (
             f"encode() must always return one shape: [planes, {board.height}, {board.width}], "
-            "or a vector if action_planes is 0"
+            "or any if action_planes is 0"
         )
-        if self.expect(planes.shape == self.planes and (grid or vector), wanted):
-            numbers = planes.dtype.kind in "biuf" and np.isfinite(planes).all()
-            self.expect(numbers, "encode() must return finite numbers")
-            if numbers and grid:
+        if self.expect(planes.shape == self.planes and (grid or not game.action_planes), wanted):
+            finite = planes.dtype.kind in "biuf" and np.isfinite(planes).all()
+            self.expect(finite, "encode() must return finite numbers")
+            if finite and grid:
                 self.views.add(state, planes, legal)
+        if game.has_items:
+            is_set = planes.ndim >= 2 and planes.size == math.prod(planes.shape[-2:])
+            fits = is_set and not game.action_planes and planes.shape[-2] <= game.extra_actions
+            wanted = "has_items needs encode() to give [items, features], and an extra action each"
+            self.expect(fits, wanted)
         actions = np.flatnonzero(legal).tolist()
         if type(game).move_name_in is Game.move_name_in:
             names = [str(self.call(game.move_name, action)).lower() for action in actions]
@@ -272,9 +319,15 @@ class Checker:
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
             floats = isinstance(planes, np.ndarray) and planes.dtype == np.float32
-            self.expect(floats, "encode_batch() must return a float32 array")
+            wanted = "encode_batch() must return float32[B, planes, height, width]"
+            self.expect(floats and planes.ndim == 4, wanted, fatal=True)
             agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
             self.expect(agrees, "encode_batch() disagrees with encode()")
+        if game.has_returns:
+            returns = self.call(game.returns_batch, pair)
+            floats = isinstance(returns, np.ndarray) and returns.dtype == np.float32
+            wanted = f"returns_batch() must return float32[B, {game.seats}]"
+            self.expect(floats and returns.shape == (2, game.seats), wanted, fatal=True)
         score = self.call(game.heuristic, state)
         whole = isinstance(score, int | np.integer) and abs(int(score)) <= 10**6
         self.expect(whole, "heuristic() must return an integer within a million")

@@ -15,6 +15,7 @@ from azero.games.abilities import OwnSolver
 from azero.games.game import Game
 from azero.games.hints import Hints
 from azero.games.positions import random_actions
+from azero.games.random_start import new_starts
 from azero.games.rules import is_batched
 
 ITERATION_SIMULATIONS = 2 * 128 * 8 * 9
@@ -35,6 +36,8 @@ class Cost:
     """The length of a game."""
     moves: float
     """The legal moves of a position."""
+    largest_return: float = 0.0
+    """In a game for points: the most that a seat has gained or lost."""
 
     @property
     def step(self) -> float:
@@ -62,8 +65,10 @@ class Cost:
 @lru_cache(maxsize=64)
 def cost_of(game: Game) -> Cost:
     """Play a few seeded random games."""
-    states, rng = game.start_batch(_SAMPLE_GAMES), stream("cost")
+    rng = stream("cost")
+    states = new_starts(game, _SAMPLE_GAMES, rng)
     choices: list[int] = []
+    largest_return = 0.0
     for _ in range(min(game.drawn_after, _MOST_PLIES)):
         survey = game.survey(states)
         states, moves = states[survey.open], survey.moves[survey.open]
@@ -71,7 +76,9 @@ def cost_of(game: Game) -> Cost:
             break
         choices += moves.sum(axis=1).tolist()
         states = game.step_batch(states, random_actions(game, states, moves, rng))
-    return Cost(game, len(choices) / _SAMPLE_GAMES, float(np.mean(choices)))
+        if game.has_returns:
+            largest_return = max(largest_return, float(abs(game.returns_batch(states)).max()))
+    return Cost(game, len(choices) / _SAMPLE_GAMES, float(np.mean(choices)), largest_return)
 
 
 def seconds_against(

@@ -49,6 +49,8 @@ class Transcript:
     """Moves to avoid. Unless there are `best_moves`, all others count as best."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """What moves of the last position lead to. Above 0 wins, and below 0 loses."""
+    optimum: float | None = None
+    """In a game for one: the highest return that a game through its last position can end with."""
     group: str | None = None
     """Its `set` column."""
     unread: tuple[str, ...] = ()
@@ -158,7 +160,9 @@ class Display(GameRules):
     def stones(self, state: Array) -> Array:
         """Return [height, width] to draw: 0 if empty, 1 for the first player, 2 for the second."""
         cells = state[: self.board.cells]
-        padded = np.append(cells, np.zeros(self.board.cells - len(cells), state.dtype))
+        if cells.dtype.kind == "f":
+            cells = cells.astype(np.int64)
+        padded = np.append(cells, np.zeros(self.board.cells - len(cells), cells.dtype))
         return padded.reshape(self.board.height, self.board.width)
 
     def piece_symbols(self, state: Array) -> Array | None:
@@ -169,7 +173,11 @@ class Display(GameRules):
         """Return a whole picture of a position, for a game that is not drawn as a grid."""
         if self.board.cells > 1:
             return None
-        return " ".join(map(str, state.tolist()))
+        return " ".join(map(str, state))
+
+    def as_svg(self, state: Array) -> str | None:
+        """Return a drawing of a position, which pages show in place of `as_text`."""
+        return None
 
     def set_up(self, stones: Array, to_move: int | None) -> Array:
         """Return the state that shows `stones`. `to_move` is None where a file does not say."""

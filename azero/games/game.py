@@ -103,7 +103,7 @@ class BatchGame(Game):
 class ScoredGame(Game):
     """Each seat wants the highest return. Write `over` and `returns` in place of `result`.
 
-    Set `seats`, and `return_scale` if a return can lie beyond -1 and 1.
+    Also set `seats`.
     """
 
     has_returns = True
@@ -124,6 +124,27 @@ class ScoredGame(Game):
     def returns_batch(self, states: Array) -> Array:
         returns = np.array([self.returns(state) for state in states], np.float32)
         return returns.reshape(len(states), self.seats)
+
+
+class ScoredBatchGame(BatchGame, ScoredGame):
+    """A game for points that is written for batches.
+
+    A finished game's `result` in its survey is 0 with one seat, and else its `first_place`. With
+    dice, also write `by_chance` and `odds_batch`.
+    """
+
+    @abstractmethod
+    def returns_batch(self, states: Array) -> Array: ...
+
+    def over(self, state: Array) -> bool:
+        return not self.survey(state[None]).open[0]
+
+    def returns(self, state: Array) -> Array:
+        return self.returns_batch(state[None])[0]
+
+    def odds(self, state: Array) -> Array | None:
+        states = state[None]
+        return self.odds_batch(states)[0] if self.by_chance(states)[0] else None
 
 
 def first_place(returns: Array) -> Array:

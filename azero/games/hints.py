@@ -10,7 +10,7 @@ import numpy as np
 from azero.base.arrays import Array, Rng, join_rows, stream
 from azero.base.jit import inner_kernel, kernel
 from azero.games.listing import Listing, count_moves
-from azero.games.rules import GameRules, Survey
+from azero.games.rules import GameRules, Survey, input_is_board
 
 
 def find_cycle(game: GameRules, most_steps: float, rng: Rng) -> list[int] | None:
@@ -98,6 +98,10 @@ class Hints(GameRules):
     move_ends: MoveEnds
     """The cell that each action starts on, the one that it ends on, and its kind."""
 
+    has_items = False
+    """Whether `encode` gives a set, [items, features], and the first actions each choose an item.
+    A row of zeros is an item that is absent. The built-in network then uses attention."""
+
     def material(self, states: Array) -> Array:
         """Return float32[B]: the first player's lead in pieces, of which the least is worth 1."""
         raise NotImplementedError("write material(), or leave has_material out")
@@ -110,9 +114,9 @@ class Hints(GameRules):
     def flat_head(self) -> bool:
         """Whether the built-in network ends in dense layers, which tie it to one board.
 
-        By default, that is where `encode` gives a vector.
+        By default, that is where `encode` gives anything but planes of the board.
         """
-        return self.encode_batch(self.start_batch(1), False).shape[2:] == (1, 1)
+        return not input_is_board(self)
 
     @property
     def can_be_counted(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from azero.base.arrays import Array, Rng, join_rows
 from azero.base.jit import kernel
 from azero.games.game import Game
+from azero.games.random_start import new_starts
 
 RESIGN = -2
 """In place of an action: the mover gave up. It is no move, and it ends a history."""
@@ -103,8 +104,8 @@ def _pick(weights: Array, draws: Array) -> Array:
 
 
 def random_positions(game: Game, plies: Array, rng: Rng) -> Positions:
-    """Play `plies[b]` random moves from the start, but stop short of a move that ends the game."""
-    states = game.start_batch(len(plies))
+    """Play `plies[b]` random moves from a new start, but stop short of one that ends the game."""
+    states = new_starts(game, len(plies), rng)
     history = np.full((len(plies), plies.max(initial=0)), -1, np.int16)
     rows = np.arange(len(plies))
     for ply in range(history.shape[1]):

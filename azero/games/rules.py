@@ -13,8 +13,10 @@ from azero.games.listing import Listing, list_moves
 
 MAX_PLIES = 5000
 MAX_SEATS = 4
+MAX_ACTIONS = 32_767
+"""Histories hold actions as int16."""
 FAR_BEYOND = 2
-"""A return may be at most so many times the game's `return_scale`."""
+"""A return may be at most so many times a `return_scale` that the game has set."""
 RESULTS_PROMISE = "result() must return None, or 1, 0 or -1 for the first player"
 
 
@@ -46,9 +48,10 @@ class Survey(NamedTuple):
 class GameRules(ABC):
     """The rules of a game in turns, without hidden information.
 
-    A state is a one-dimensional integer array of fixed length. By convention it starts with the
-    cells in reading order: 0 if empty, 1 for the first player, 2 for the second. An action is an
-    index into `action_planes` planes of cells, followed by `extra_actions` more, such as a pass.
+    A state is a one-dimensional array of integers or floats, of fixed length. By convention it
+    starts with the cells in reading order: 0 if empty, 1 for the first player, 2 for the second. An
+    action is an index into `action_planes` planes of cells, followed by `extra_actions` more, such
+    as a pass.
 
     Write the six abstract methods for one state. The batch versions loop over them, and a game
     may override those for speed.
@@ -62,8 +65,12 @@ class GameRules(ABC):
     """Whether dice decide some steps. `odds` then says which."""
     has_returns = False
     """Whether it is played for points, as a ScoredGame is, and not just won or lost."""
+    has_random_start = False
+    """Whether it derives from RandomStart."""
     return_scale = 1.0
-    """About the most that a seat can gain or lose in a game. Values are shares of this."""
+    """The unit of values. Leave it at 1, or set it to about the most that a seat can get."""
+    discount_factor = 1.0
+    """In a game for points: what a reward is worth one move earlier. Rolls take no time."""
     drawn_after = MAX_PLIES
     """A game that lasts so many steps is stopped, as a draw or with the returns so far."""
 
@@ -92,7 +99,7 @@ class GameRules(ABC):
 
     @abstractmethod
     def encode(self, state: Array) -> Array:
-        """Return the network's input, [planes, height, width] or a vector.
+        """Return the network's input: [planes, height, width], or any shape without action planes.
 
         An action must belong to the cell at which these planes show it. So if they turn the
         board for the second player, that player's actions turn with it.
@@ -105,7 +112,7 @@ class GameRules(ABC):
     @property
     def is_duel(self) -> bool:
         """Whether two players win, draw or lose by their moves alone, so that proofs hold."""
-        return not (self.has_chance or self.has_returns)
+        return not (self.has_chance or self.has_returns or self.has_random_start)
 
     @property
     def other_values(self) -> int:
@@ -157,8 +164,9 @@ class GameRules(ABC):
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         """Return float32[B, planes, height, width]. With `features`, a game may add hints."""
-        planes = np.array([self.encode(state) for state in states], np.float32)
-        return planes[:, :, None, None] if planes.ndim == 2 else planes
+        if not len(states):
+            return GameRules.encode_batch(self, self.start_batch(1), features)[:0]
+        return as_planes(np.array([self.encode(state) for state in states], np.float32))
 
     def by_chance(self, states: Array) -> Array:
         """Return bool[B]: where the dice decide the next step."""
@@ -178,10 +186,32 @@ class GameRules(ABC):
         return np.nan_to_num(self.survey(states).result)[:, None] * np.array([1, -1], np.int8)
 
 
+def as_planes(observations: Array) -> Array:
+    """Give B observations of any shape the four axes that all networks take.
+
+    A vector becomes planes of one cell. Otherwise the last two axes are the grid.
+    """
+    if observations.ndim <= 2:
+        return observations.reshape(len(observations), -1, 1, 1)
+    return observations.reshape(len(observations), -1, *observations.shape[-2:])
+
+
+def input_grid(game: GameRules) -> tuple[int, ...]:
+    """Return the height and the width of the network's input. They need not be the board's."""
+    return game.encode_batch(game.start_batch(1), False).shape[2:]
+
+
+def input_is_board(game: GameRules) -> bool:
+    """Tell whether the network sees a board of more than one cell."""
+    board = game.board
+    return board.cells > 1 and input_grid(game) == (board.height, board.width)
+
+
 def require_duel(game: GameRules, who: str, instead: str) -> None:
     """Refuse a game that is no duel, in the name of `who`."""
     if not game.is_duel:
-        reason = "has chance" if game.has_chance else "is played for points"
+        reason = "is played for points" if game.has_returns else "has a random start"
+        reason = "has chance" if game.has_chance else reason
         raise InputError(
             f"{who} needs two players who win or lose without chance, and {game.name} "
             f"{reason}. {instead}"

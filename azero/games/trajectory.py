@@ -120,6 +120,10 @@ class Trajectory:
     """The identity that it had in self-play."""
     seats: Array = field(default_factory=lambda: np.array(LEARNER))
     """int64[seats]: who played each seat, which is LEARNER or an opponent's number."""
+    cut_off: bool = False
+    """Whether more was to come after `final_state`, so that `returns` is only the part so far."""
+    goes_on: bool = False
+    """Whether it is a segment of a game that is still being played."""
 
     def __len__(self) -> int:
         return self.samples.size

@@ -24,7 +24,11 @@ _SOFTENING = 2.0
 
 
 def are_close(rough: Outputs, exact: Outputs, game: Game, states: Array) -> bool:
-    actions = game.listing(states).actions
+    return agree_on(rough, exact, game, game.listing(states).actions)
+
+
+def agree_on(rough: Outputs, exact: Outputs, game: Game, actions: Array) -> bool:
+    """Tell whether the values are close, and the policies over some listed moves."""
     with np.errstate(invalid="ignore"):  # NaN fails the comparison
         rough_policy = softmax(move_logits(rough, game, actions), actions >= 0)
         exact_policy = softmax(move_logits(exact, game, actions), actions >= 0)

@@ -14,6 +14,7 @@ from azero.base.arrays import Array
 from azero.base.errors import AzeroError, InputError
 from azero.games.game import Game
 from azero.games.hints import Count
+from azero.games.rules import input_grid
 from azero.inference.settings import Runtime
 from azero.net.checkpoint import Checkpoint
 from azero.net.move_ends import ENDS, move_logits, policy_output
@@ -72,6 +73,12 @@ def output_names(outputs: Mapping[str, object], game: Game) -> list[str]:
     return [*names, "score", "ownership"] if counts else names
 
 
+def input_cells(game: Game) -> int:
+    """Count the places that a network has features for: its input's cells, or its items."""
+    height, width = input_grid(game)
+    return height if game.has_items else height * width
+
+
 def utility(values: Array, scores: Array, score_weight: float) -> Array:
     """Blend winning with winning by much. `scores` are leads, as shares of the board's cells."""
     return (1 - score_weight) * values + score_weight * np.tanh(scores / _CLEAR_LEAD)
@@ -93,7 +100,10 @@ class NetworkEvaluator(ABC):
         self.config = checkpoint.network
         self.game = game
         self.evaluations = self.nanoseconds = 0
-        self._chunk = CELLS_PER_CALL[device.partition(":")[0]] // game.board.cells
+        self.value_scale = checkpoint.value_scale
+        """What its values are shares of, in units of the game's `return_scale`."""
+        cells = max(game.board.cells, input_cells(game))
+        self._chunk = max(1, CELLS_PER_CALL[device.partition(":")[0]] // cells)
 
     @property
     def exact(self) -> bool:

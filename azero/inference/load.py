@@ -12,7 +12,7 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
 from azero.inference.calibration import own_positions
-from azero.inference.evaluator import NetworkEvaluator, Program, Run
+from azero.inference.evaluator import NetworkEvaluator, Program, Run, input_cells
 from azero.inference.kernels.simd import cpu_has
 from azero.inference.settings import CPU_RUNTIMES, ComputeSettings, Runtime
 from azero.inference.threads import ThreadedEvaluator
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from azero.inference.gpu.graphs import Graphed, Tensors
     from azero.inference.gpu.runner import BatchRunner
 
-Calibration = Callable[[], Array | None]
-"""Gives open states like those that the network will be asked about, if any are known."""
+Calibration = Callable[[], Array]
+"""Gives open states like those that the network will be asked about."""
 
 _WINOGRAD_CHANNELS = range(24, 129, 8)
 """With fewer, its transforms eat the gain. With more, its weights outgrow the CPU's cache."""
@@ -42,8 +42,8 @@ def fastest_runtime(network: NetConfig, device: str, games: Sequence[Game]) -> R
     """Choose by what the machine offers. Timing the choices would make runs unrepeatable."""
     if device != "cpu":
         return "torch" if device == "mps" else "mixed"
-    cells = max(game.board.cells for game in games)
-    if cells == 1 and games[0].flat_head:  # it has no convolution
+    cells = max(map(input_cells, games))
+    if games[0].has_items or (cells == 1 and games[0].flat_head):  # it has no convolution
         return "onnx"
     if cells <= _TINY_BOARD or (_winograd_pays(network) and not any(map(cpu_has, _VNNI))):
         return exact_runtime(network, device)
@@ -116,35 +116,45 @@ def load_for_play(
 ) -> NetworkEvaluator:
     """Return a player's evaluator. With no self-play at hand, its own games calibrate 8 bits."""
     load = partial(load_evaluator, checkpoint, game, device, further=further)
-    if device != "cpu" and (quantise or threads > 1):
-        raise InputError(
-            f"search.quantise and search.threads need a CPU, and the network runs on {device}. "
-            "Add device=cpu, or leave them out."
-        )
+    require_cpu(device, quantise, threads)
     if quantise:
         states = own_positions(load("onnx"), game, forced_moves)
         load = partial(load, "int8", lambda: states)
     return ThreadedEvaluator([load() for _ in range(threads)]) if threads > 1 else load()
 
 
+def require_cpu(device: str, quantise: bool, threads: int) -> None:
+    if device != "cpu" and (quantise or threads > 1):
+        raise InputError(
+            f"search.quantise and search.threads need a CPU, and the network runs on {device}. "
+            "Add device=cpu, or leave them out."
+        )
+
+
 def load_program(
     program: Program, shape: tuple[int, ...], game: Game, device: str, runtime: Runtime
-) -> Run:
-    """Return what runs another of azero's modules on planes of this `shape`."""
-    if device != "cpu" or runtime not in CPU_RUNTIMES:
-        from azero.inference.gpu.evaluator import start
+) -> tuple[Run, Runtime]:
+    """Return what runs another module on planes of this `shape`, and the runtime that it is in.
 
-        return start(replace(program, mixed=runtime == "mixed"), device)
-    from azero.inference.onnx.graph import Session
-    from azero.inference.onnx.live_traces import program_model
-    from azero.inference.onnx.winograd import WinogradSession
+    That is torch if the module cannot be traced, and exact in place of int8.
+    """
+    if device == "cpu" and runtime in CPU_RUNTIMES:
+        from azero.inference.onnx.graph import UntraceableError
+        from azero.inference.onnx.programs import exact_run
 
-    model = program_model(program, shape, game)
-    if runtime == "winograd":
-        with contextlib.suppress(ValueError):  # no layer would gain
-            session = WinogradSession(model)
-            return lambda planes: session(planes.transpose(0, 2, 3, 1))
-    return Session(model)
+        with contextlib.suppress(UntraceableError):
+            return exact_run(program, shape, game, winograd=runtime == "winograd")
+    from azero.inference.gpu.evaluator import start
+
+    mixed = runtime == "mixed" and program.built_in
+    return start(replace(program, mixed=mixed), device), "mixed" if mixed else "torch"
+
+
+def quantise_program(program: Program, planes: Array, game: Game) -> Run | None:
+    """Return what runs a module in int8, if its policy and value stay close on these planes."""
+    from azero.inference.onnx.programs import int8_run
+
+    return int8_run(program, planes, game)
 
 
 def use_server(device: str, start: Callable[[Program], Run]) -> None:
@@ -187,7 +197,7 @@ def check_runtime(checkpoint: Checkpoint, game: Game, device: str, runtime: Runt
 
 def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
     from azero.inference.onnx.evaluator import fp32_session
-    from azero.inference.onnx.graph import UntraceableError
+    from azero.inference.onnx.graph import UntraceableError, scale_outputs
 
     try:
         model = copy.deepcopy(fp32_session(checkpoint, game).model)
@@ -198,6 +208,8 @@ def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
         ) from None
     if not (game.has_final_count or game.other_values):  # a count that only helped it to learn
         del model.graph.output[2:]
+    if checkpoint.network.learn_scale:
+        scale_outputs(model, ("value", "others"), checkpoint.value_scale)
     return model
 
 

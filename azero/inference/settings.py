@@ -17,7 +17,6 @@ def _known_device(name: str) -> str:
 Device = Annotated[str, AfterValidator(_known_device)]
 Runtime = Literal["torch", "mixed", "onnx", "int8", "winograd"]
 CPU_RUNTIMES: tuple[Runtime, ...] = ("onnx", "int8", "winograd")
-QUANTISED_RUNTIMES: tuple[Runtime, ...] = ("int8",)
 
 
 class RuntimeSettings(Settings):

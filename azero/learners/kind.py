@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -36,6 +36,9 @@ class LearnerSettings(Settings):
     device: Annotated[Device, Trait.FREE, Follows("the machine")] = "auto"
     """Where networks run: auto, cpu, mps, cuda or cuda:N."""
     net: Annotated[NetConfig, without_network()] = NetConfig()
+
+    learns_model: ClassVar[bool] = False
+    """Whether its network has a model of the game, as MuZero's does."""
 
     def check(self, games: Sequence[Game]) -> None:
         """Refuse games or settings that the learner cannot work with."""

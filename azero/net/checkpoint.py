@@ -27,8 +27,10 @@ BEST = "best.safetensors"
 LATEST = "latest.safetensors"
 INITIAL_FILE = "initial.safetensors"
 MAX_BYTES = 2**31
-_NEWER_HEADS = ("extra_heads", "footprints", "material")
-"""The keys of `net` that ask for heads which only version 3 has."""
+VALUE_SCALE = "value_scale"
+"""With `net.learn_scale`: the weight that the network's values are shares of."""
+_NEWER_KEYS = ("extra_heads", "footprints", "material", "learn_scale", "dense_model", "afterstates")
+"""The keys of `net` that ask for something which only version 3 has."""
 
 
 class Description(Settings):
@@ -54,8 +56,8 @@ class Description(Settings):
             "name": self.game.name,
         } | self.game.arguments
         network = header["network"]
-        if network and not (any(network[key] for key in _NEWER_HEADS) or _adds_count(network)):
-            for key in (*_NEWER_HEADS, "attach_count"):
+        if network and not (any(network[key] for key in _NEWER_KEYS) or _adds_count(network)):
+            for key in (*_NEWER_KEYS, "attach_count"):
                 del network[key]
         if not self.learned_count or "extra_heads" in (network or ()):
             return 3, header
@@ -88,6 +90,12 @@ class Checkpoint:
         """The settings of its network, for a caller that knows that it has one."""
         assert self.about.network
         return self.about.network
+
+    @property
+    def value_scale(self) -> float:
+        """What its network's values are shares of, in units of the game's `return_scale`."""
+        is_learned = self.network.learn_scale and VALUE_SCALE in self.weights
+        return float(self.weights[VALUE_SCALE].flat[0]) if is_learned else 1.0
 
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that can hold it."""
@@ -133,6 +141,9 @@ class Checkpoint:
         if stored.target and not chosen.chosen:
             remedy = f"add game._target_={clip(stored.target)}"
             raise untrusted(f"{source} plays a custom game", remedy)
+        if stored.imports_module and not chosen.chosen:
+            remedy = f"add game={clip(stored.label, 200)}"
+            raise untrusted(f"{source} plays a custom environment", remedy)
         if chosen.chosen and chosen.label != stored.label:
             return chosen
         return stored.changed(**chosen.arguments)  # stored arguments are only data

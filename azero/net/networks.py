@@ -12,7 +12,8 @@ from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.base.plugins import blame, instantiate
 from azero.games.game import Game
-from azero.net.checkpoint import require_shapes
+from azero.net.attention import ItemNet
+from azero.net.checkpoint import VALUE_SCALE, require_shapes
 from azero.net.heads import extra_head
 from azero.net.heads.count import FinalCount
 from azero.net.heads.dense import DensePolicy
@@ -26,39 +27,55 @@ AS_TRUNK = "Let its forward return the features, [B, channels, height, width], t
 
 def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
     """Return a network with all its heads, and fresh weights that depend on `seed` alone."""
-    planes = _some_planes(config, game)
+    planes = some_planes(config, game)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if config.target:
             network = _users_network(config, game, planes)
+        elif game.has_items:
+            network = ItemNet(planes.shape[1:], game, config.blocks, config.channels)
         elif game.flat_head and not config.footprints:
             network = FlatNet(planes.shape[1:], game, config.blocks, config.channels)
         else:
             network = ResidualNet(planes.shape[1], game, config.blocks, config.channels)
-        _attach_further_heads(network, config, game)
+        attach_further_heads(network, config, game)
+    add_value_scale(network, config)
     if config.classes:
         check_outputs(network, config, game)
     return network
 
 
+def add_value_scale(network: nn.Module, config: NetConfig) -> None:
+    if config.learn_scale:
+        network.register_buffer(VALUE_SCALE, torch.ones(1))
+
+
 def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:
-    """Build the user's class. If it gives features and no outputs, it is a trunk."""
+    module, channels = users_module(config, game, planes)
+    return TrunkNet(module, game, channels) if channels else module
+
+
+def users_module(config: NetConfig, game: Game, planes: Tensor) -> tuple[nn.Module, int]:
+    """Build the user's class for such `planes`. Also return a trunk's channels, or else 0.
+
+    It is a trunk if it gives features, and no outputs.
+    """
     assert config.target
     size = {"blocks": config.blocks, "channels": config.channels}
     arguments = planes.shape[1], game
     module = instantiate(config.target, *arguments, keywords=config.arguments, offered=size)
     if not isinstance(module, nn.Module):
         raise InputError(f"{config.target} is not a network. Derive it from torch.nn.Module.")
-    answer = _try(module, config, game)
+    answer = _try(module, config, game, planes)
     if not (isinstance(answer, Tensor) and answer.ndim == 4):
-        return module
+        return module, 0
     if answer.shape[2:] != planes.shape[2:]:
         sizes = f"{list(planes.shape[2:])} into {list(answer.shape[2:])}"
         raise InputError(f"the trunk {config.target} turns {sizes}. Pad, to keep the board's size.")
-    return TrunkNet(module, game, channels=answer.shape[1])
+    return module, answer.shape[1]
 
 
-def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> None:
+def attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> None:
     """Add those that the settings ask for, beyond the ones that the game needs."""
     if not isinstance(network, Network):
         if config.extra_heads or config.material:
@@ -80,7 +97,7 @@ def _attach_further_heads(network: nn.Module, config: NetConfig, game: Game) -> 
 
 def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]:
     """Name a network's outputs. A user's mistake shows here, before any work."""
-    outputs = _try(network, config, game)
+    outputs = _try(network, config, game, some_planes(config, game))
     shapes = {"logits": (2, game.actions), "value": (2,)}
     if game.move_kinds and isinstance(outputs, dict) and policy_output(outputs) == ENDS:
         del shapes["logits"]
@@ -102,7 +119,7 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]
             "the seats after the mover's, in turn."
         )
     if config.extra_heads and isinstance(network, ResidualNet):
-        grid = _some_planes(config, game).shape[2:]
+        grid = some_planes(config, game).shape[2:]
         due = network.heads(torch.zeros(2, network._head_sizes.channels, *grid))
         for name in sorted(due.keys() - outputs.keys() - {"raw_value"}):
             raise InputError(
@@ -113,17 +130,18 @@ def check_outputs(network: nn.Module, config: NetConfig, game: Game) -> set[str]
 
 
 @torch.no_grad()
-def _try(network: nn.Module, config: NetConfig, game: Game) -> Any:
-    """Return what a module makes of two copies of the start."""
+def _try(network: nn.Module, config: NetConfig, game: Game, planes: Tensor) -> Any:
+    """Return what a module makes of some planes."""
     try:
-        return network.eval()(_some_planes(config, game))
+        return network.eval()(planes)
     except InputError:
         raise
     except Exception as error:
         raise InputError(f"{config.label} fails on {game.board}: {blame(error)}") from None
 
 
-def _some_planes(config: NetConfig, game: Game) -> Tensor:
+def some_planes(config: NetConfig, game: Game) -> Tensor:
+    """Encode two copies of the start."""
     return torch.from_numpy(game.encode_batch(game.start_batch(2), config.features))
 
 
@@ -158,7 +176,7 @@ class Cost(NamedTuple):
 
 def network_cost(config: NetConfig, game: Game) -> Cost:
     network = new_network(config, game, seed=0).eval()
-    planes = _some_planes(config, game)
+    planes = some_planes(config, game)
     # The counter does not see into fused attention, which torch prefers without gradients.
     with torch.enable_grad(), sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as count:
         network(planes)

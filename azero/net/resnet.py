@@ -14,7 +14,7 @@ from azero.net.heads.head import Features, Head, Sizes
 from azero.net.heads.policy import Policy
 from azero.net.heads.value import OtherValues, Value
 
-_WIDTH_PER_CHANNEL = 4
+WIDTH_PER_CHANNEL = 4
 _HEAD_CHANNELS = 8
 _REPLACEABLE = {"logits", "value", "raw_value"}
 
@@ -46,6 +46,13 @@ class Network(nn.Module):
         means, maxima = self._pooled(features)
         summary = self.summary(torch.cat([means, maxima], dim=1)).relu_()
         return self._run_heads(Features(features, means, summary), {})
+
+    def value_rows(self) -> list[tuple[nn.Linear, slice]]:
+        """Return the layers that give values before their tanh, each with those of its rows."""
+        rows = [(getattr(self, Value.name), slice(1))]
+        if hasattr(self, OtherValues.name):
+            rows.append((getattr(self, OtherValues.name), slice(None)))
+        return rows
 
     def _pooled(self, features: Tensor) -> tuple[Tensor, Tensor]:
         return features.mean((2, 3)), features.amax((2, 3))
@@ -139,7 +146,7 @@ class FlatNet(Network):
         super().__init__()
         planes = shape[0]
         cells = shape[1] * shape[2]
-        width = _WIDTH_PER_CHANNEL * channels
+        width = WIDTH_PER_CHANNEL * channels
         if cells == 1:
             stem = [nn.Flatten(), nn.Linear(planes, width), nn.ReLU()]
             self.trunk = nn.Sequential(*stem, *(DenseBlock(width, blocks) for _ in range(blocks)))
@@ -157,13 +164,21 @@ class FlatNet(Network):
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         features = self.trunk(planes)
         summary = self.summary(features).relu_()
-        numbers = self.values(summary)
-        values = numbers.tanh()
-        outputs = {"logits": self.policy(features), "value": values[:, 0]}
-        outputs["raw_value"] = numbers[:, 0]
-        if self.values.out_features > 1:
-            outputs["others"] = values[:, 1:]
+        outputs = {"logits": self.policy(features), **value_outputs(self.values, summary)}
         return self._run_heads(Features(features[:, :, None, None], features, summary), outputs)
+
+    def value_rows(self) -> list[tuple[nn.Linear, slice]]:
+        return [(self.values, slice(None))]
+
+
+def value_outputs(layer: nn.Linear, summary: Tensor) -> dict[str, Tensor]:
+    """Name what one layer gives for all seats, from the mover on."""
+    numbers = layer(summary)
+    values = numbers.tanh()
+    outputs = {"value": values[:, 0], "raw_value": numbers[:, 0]}
+    if layer.out_features > 1:
+        outputs["others"] = values[:, 1:]
+    return outputs
 
 
 class DenseBlock(nn.Module):

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 from azero.base.catalog import HEADS
 from azero.base.settings import Auto, Follows, NoEffect, Parts, Pluggable, Trait
 from azero.games.game import Game
+from azero.games.rules import input_grid, input_is_board
 
 OWNERSHIP_WEIGHT = 3.0
 SCORE_WEIGHT = 4.0
@@ -45,12 +46,29 @@ def _channels(run: Any, games: Sequence[Game]) -> int:
 
 
 def _has_footprints(run: Any, games: Sequence[Game]) -> bool:
-    return games[0].flat_head and games[0].board.cells > 1
+    return games[0].flat_head and input_is_board(games[0]) and not games[0].has_items
 
 
 def _has_material(run: Any, games: Sequence[Game]) -> bool:
     """A user's network may make its own outputs, so it gets this head only when asked."""
     return games[0].has_material and not run.net.target
+
+
+def _lacks_scale(run: Any, games: Sequence[Game]) -> bool:
+    return games[0].has_returns and games[0].return_scale == 1
+
+
+def _has_dense_model(run: Any, games: Sequence[Game]) -> bool:
+    """A user's network is made for the shape of the input, so the hidden state keeps that."""
+    is_vector = input_grid(games[0]) == (1, 1)
+    return bool(run.learns_model) and (is_vector or not (input_is_board(games[0]) or run.net.target))
+
+
+def _has_afterstates(run: Any, games: Sequence[Game]) -> bool:
+    return bool(run.learns_model) and games[0].has_chance
+
+
+_NO_MODEL = NoEffect("without learner=muzero", lambda run: not getattr(run, "learns_model", False))
 
 
 class NetConfig(Pluggable):
@@ -75,6 +93,15 @@ class NetConfig(Pluggable):
     footprints: Annotated[bool, Follows("the game", _has_footprints)] = False
     """On a grid whose actions are no cells, let each action start out reading the cells that it
     changes. It is on by default there. false: dense heads with random weights."""
+    learn_scale: Annotated[bool, Follows("the game", _lacks_scale)] = False
+    """In a game for points, find the size of the values while learning. It is on by default if the
+    game sets no return_scale."""
+    dense_model: Annotated[bool, _NO_MODEL, Follows("the game", _has_dense_model)] = False
+    """MuZero: a hidden state is a vector, and not planes. It is on by default where the input is no
+    board."""
+    afterstates: Annotated[bool, _NO_MODEL, Follows("the game", _has_afterstates)] = False
+    """MuZero: the model also learns the positions before the dice fall, and their odds. It is on by
+    default in a game with dice. false: dice are noise."""
     attach_count: bool = True
     """Whether azero adds the head for the final count to a network of your own. Set it to false if
     your network gives ownership and score itself."""

@@ -13,8 +13,10 @@ import numpy as np
 
 from azero.base.arrays import Array
 from azero.base.errors import InputError
+from azero.games.abilities import repeats
 from azero.games.game import Game, first_place
 from azero.games.notation import Notation
+from azero.games.random_start import RandomStart
 from azero.games.trajectory import UNKNOWN, Samples
 from azero.learners.alphazero.replay.files import read_replay_file
 from azero.run.tracking.summary import Summary
@@ -33,7 +35,8 @@ class SelfPlayGame:
     result: int
     """1 if the first player won, -1 if the second did, 0 for a draw."""
     from_start: bool
-    """False if a plug-in chose its first state. `moves` then go on from `states[0]`."""
+    """False after a random start, in a later segment, or if a plug-in chose its first state.
+    `moves` then go on from `states[0]`."""
     states: Array = field(repr=False)
     """The T positions that were searched."""
     values: Array = field(repr=False)
@@ -73,7 +76,7 @@ def read_selfplay_games(
     games = []
     for board, samples in read_replay_file(path).items():
         notation = Notation(rules(board))
-        whole = (rows for rows in _split(samples) if UNKNOWN not in rows["action"])
+        whole = (rows for rows in _split(samples) if _can_replay(rows, notation.game))
         games += [_game_of(rows, notation, iteration) for rows in islice(whole, most)]
     return games
 
@@ -93,10 +96,23 @@ def _split(samples: Samples) -> Iterator[Samples]:
         yield samples.take(slice(start, end))
 
 
+def _can_replay(samples: Samples, game: Game) -> bool:
+    """Samples that keep only a part of each state can be played out from a game's start alone."""
+    from_sample = game.stored_length is None
+    return UNKNOWN not in samples["action"] and repeats(game) and (from_sample or _begins(samples))
+
+
+def _begins(samples: Samples) -> bool:
+    """Tell a game's beginning from a later segment."""
+    return bool(samples["ply"][0] <= np.count_nonzero(samples["opening"][0] >= 0))
+
+
 def _game_of(samples: Samples, notation: Notation, iteration: int) -> SelfPlayGame:
     game = notation.game
     states = samples["states"]
     opening = [action for action in samples["opening"][0].tolist() if action >= 0]
+    if game.has_random_start or not _begins(samples):
+        opening = []
     start = _first_searched(samples, game)
     played = notation.names_of(opening) + notation.names_of(samples["action"].tolist(), start)
     return SelfPlayGame(
@@ -117,7 +133,10 @@ def _first_searched(samples: Samples, game: Game) -> Array:
     """Return a game's first sample as a whole state, which the samples may not have kept."""
     if game.stored_length is None:
         return samples["states"][0]
-    return _after(game, game.start(), samples["opening"][0])
+    start = game.start()
+    if isinstance(game, RandomStart):
+        start = game.start_of(samples["states"][0, : game.instance_length])
+    return _after(game, start, samples["opening"][0])
 
 
 def _result(samples: Samples, game: Game, start: Array) -> int:

@@ -37,7 +37,7 @@ from azero.run.tracking.tracker import Page, Tracker
 from azero.run.tracking.wandb_run import new_run_id
 from azero.workers.pool import Pool
 
-_TO_PLAY = ("game._target_", "net._target_", "net.extra_heads", "learner")
+_TO_PLAY = ("game.name", "game._target_", "net._target_", "net.extra_heads", "learner")
 """The classes without which a checkpoint cannot play."""
 MakePage = Callable[[Path, RunSettings, str, list[Game]], Page]
 """From a run's folder, its settings, its budget in words and its games."""

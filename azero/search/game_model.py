@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from azero.base.arrays import Array, Rng
+from azero.games.abilities import is_cut_off, simulator_of
 from azero.games.game import Game
 from azero.games.listing import Listing
 from azero.games.positions import roll
@@ -27,12 +28,14 @@ class GameModel(Model):
     _with_replies: Callable[[Array], Array] | None = None
 
     def __init__(self, game: Game, evaluator: Evaluator, config: SearchRules) -> None:
-        self.game = game
+        self.game = game = simulator_of(game)
         self.evaluator = evaluator
+        self.value_scale = getattr(evaluator, "value_scale", 1.0)
         self.actions = game.actions
         forced = config.forces_moves_in(game)
         self._listing = game.listed_tactics if forced else game.listing
-        self._settle = game.play_only_listed_moves if forced else game.listing
+        skips_moves = forced and game.discount_factor == 1
+        self._settle = game.play_only_listed_moves if skips_moves else self._listing
         self._score_weight = config.score_weight_in(game)
         self._output_shapes: dict[str, tuple[int, ...]] = {}
         if isinstance(evaluator, NetworkEvaluator):
@@ -106,7 +109,7 @@ def model_of(game: Game, evaluator: Evaluator, config: SearchRules) -> GameModel
 class GeneralModel(GameModel):
     """Chance is a mover whose priors are its odds. The network values those positions too.
 
-    In a game for points, a value is what is still to come, as a share of `return_scale`.
+    In a game for points, a value is what is still to come, as a share of the scale.
     """
 
     provable = False
@@ -115,6 +118,7 @@ class GeneralModel(GameModel):
         super().__init__(game, evaluator, config)
         self.zero_sum = not game.has_returns
         self.normalised = game.seats == 1
+        self.discount = game.discount_factor
         self.node_bytes = game.start().nbytes
 
     def step(self, states: Array, actions: Array) -> Expansion:
@@ -122,7 +126,7 @@ class GeneralModel(GameModel):
         if not self.game.has_returns:
             return expansion
         gains = self.game.returns_batch(expansion.states) - self.game.returns_batch(states)
-        return expansion._replace(rewards=gains / np.float32(self.game.return_scale))
+        return expansion._replace(rewards=gains / np.float32(self.game.return_scale * self.value_scale))
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """The roll becomes the only move of the seat whose turn it is."""
@@ -143,6 +147,8 @@ class GeneralModel(GameModel):
         else:
             expansion = super()._describe(states, listing)
         rows = np.flatnonzero(game.by_chance(states))
+        if not len(rows):
+            return expansion
         odds = np.take_along_axis(game.odds_batch(states[rows]), expansion.actions[rows], axis=1)
         expansion.logits[rows] = np.log(odds + 1e-30)
         expansion.mover[rows] = CHANCE
@@ -151,7 +157,8 @@ class GeneralModel(GameModel):
     def _with_returns(self, states: Array, listing: Listing) -> Expansion:
         actions = listing.actions
         known = ~listing.open
-        logits, columns = self._evaluate(states, actions, known)
+        is_over = known & ~is_cut_off(self.game, states)
+        logits, columns = self._evaluate(states, actions, is_over)
         from_mover = columns[:, : 1 + self.game.other_values]
         values, rewards = np.zeros((2, len(states), self.game.seats), np.float32)
         np.put_along_axis(values, seats_from(self.game, listing.player), from_mover, axis=1)

@@ -39,7 +39,9 @@ class Model(ABC):
     actions: int
     """The most moves that any position can have."""
     discount = 1.0
-    """What a return is worth one step earlier."""
+    """What a return is worth one move earlier. A step into a node of chance takes no time."""
+    value_scale = 1.0
+    """What its values and rewards are shares of, in units of the game's `return_scale`."""
     provable = False
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
     zero_sum = False

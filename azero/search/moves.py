@@ -7,7 +7,7 @@ import numpy as np
 from azero.base.arrays import Array
 from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.search.proofs import is_ruled_out
-from azero.search.tree import KEPT, LOGIT, MEMO, UNTRIED, Forest
+from azero.search.tree import KEPT, LOGIT, MEMO, UNTRIED, Forest, one_step_earlier
 
 _LEAST_SPREAD = 1e-6
 _VIRTUAL_LOSS = 0.1
@@ -153,7 +153,7 @@ def _describe(forest: Forest, edge: int, seat: int, moves: Array, row: int) -> f
         mean = (forest.totals[child, seat] - losses) / (below.weight + losses)
         if below.proven:
             mean = result = forest.values[child, seat]
-        move.value = forest.rewards[child, seat] + forest.discount * mean
+        move.value = one_step_earlier(forest, child, seat, mean)
     return result
 
 

@@ -18,6 +18,7 @@ class Grown(NamedTuple):
     states: Array
     """A row for each node."""
     statistics: tuple[str, ...]
+    value_scale: float
 
     def tree_of(self, nodes: Any) -> Any:
         """Return the tree that a node, or each of several, belongs to."""
@@ -94,6 +95,11 @@ class Node:
         if self.proven:
             return self.estimates
         return self._forest.totals[self._index] / self.weight
+
+    @property
+    def value_scale(self) -> float:
+        """What all values and rewards of its tree are shares of. It is 1 unless it was learned."""
+        return self._grown.value_scale
 
     @property
     def rewards(self) -> Array:

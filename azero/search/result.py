@@ -7,6 +7,7 @@ import numpy as np
 
 from azero.base.arrays import Array, Rng, join_rows, spread
 from azero.base.parts import require, require_array
+from azero.games.abilities import Environment
 from azero.games.game import Game
 from azero.games.positions import pick
 from azero.search.moves import normalised_rows
@@ -80,7 +81,7 @@ def conclude(rule: Rule, grown: Grown, priors: Array, rng: Rng | None) -> Search
 
     return SearchResult(
         actions=moves.action[rows, columns].astype(np.int64),
-        values=values.astype(np.float32),
+        values=(values * grown.value_scale).astype(np.float32),
         policy_actions=np.ascontiguousarray(moves.action),
         policy=policy.astype(np.float32),
         priors=priors,
@@ -91,6 +92,8 @@ def conclude(rule: Rule, grown: Grown, priors: Array, rng: Rng | None) -> Search
 def best_line(game: Game, rules: SearchRules, state: Array, root: Node, action: int) -> list[int]:
     """Follow proven wins, else the most visits, and spell out only moves. Stop at any dice."""
     line = [action]
+    if isinstance(game, Environment):  # a step would show what is really to come
+        return line
     state = state[None]
     node = root.child(action)
     forced = rules.forces_moves_in(game)

@@ -143,7 +143,7 @@ class Trees:
 
     @property
     def grown(self) -> Grown:
-        return Grown(self.forest, self.states, self.layout.statistics)
+        return Grown(self.forest, self.states, self.layout.statistics, self.model.value_scale)
 
     def simulate(self) -> bool:
         """Add leaves to the unfinished trees, with one model call. Tell if there were any."""

@@ -17,7 +17,7 @@ from azero.search.moves import (
     visit_of,
 )
 from azero.search.proofs import prove_ancestors
-from azero.search.tree import MEMO, UNTRIED, Forest
+from azero.search.tree import MEMO, UNTRIED, Forest, one_step_earlier
 
 Select = Callable[[Visit, Array, Any], int]
 Backup = Callable[[Visit, Array, Any], float]
@@ -181,7 +181,7 @@ def _add_returns(forest: Forest, leaf: int, seat: int, weight: float) -> None:
             value = (due - forest.totals[index, seat]) / weight
         forest.totals[index, seat] += weight * value
         forest.squares[index, seat] += weight * value * value
-        value = forest.rewards[index, seat] + forest.discount * value
+        value = one_step_earlier(forest, index, seat, value)
         index = node.parent
 
 
@@ -194,7 +194,7 @@ def _expected(forest: Forest, index: int, seat: int) -> float:
         value = forest.values[index, seat]
         if edge.child != UNTRIED and forest.nodes[edge.child].visits:
             below = forest.totals[edge.child, seat] / np.float64(forest.nodes[edge.child].weight)
-            value = forest.rewards[edge.child, seat] + forest.discount * below
+            value = one_step_earlier(forest, edge.child, seat, below)
         mean += edge.prior * value
     return mean
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from azero.base.arrays import Array
-from azero.base.jit import bare_kernel
+from azero.base.jit import bare_kernel, inner_kernel
 from azero.search.model import CHANCE, Expansion, Model
 
 NODE = np.dtype(
@@ -138,6 +138,13 @@ def new_forest(
         zero_sum=model.zero_sum,
         own_backup=layout.own_backup,
     )
+
+
+@inner_kernel
+def one_step_earlier(forest: Forest, index: int, seat: int, value: float) -> float:
+    """Return what a node's value is worth at its parent, with the reward for the step."""
+    discount = np.float32(1) if forest.nodes[index].mover == CHANCE else forest.discount
+    return forest.rewards[index, seat] + discount * value
 
 
 def with_room(forest: Forest, more_edges: int) -> Forest:

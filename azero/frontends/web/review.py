@@ -12,7 +12,7 @@ from azero.agents.counting import agreed_result
 from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import Spec, read_spec
-from azero.base.catalog import OPENSPIEL
+from azero.base.catalog import LIBRARIES
 from azero.base.errors import InputError, clip
 from azero.base.settings import spelled
 from azero.frontends.common.players import Player, Setup
@@ -112,7 +112,7 @@ def _transcripts(path: Path, usual: Setup, is_named: bool) -> Iterator[Transcrip
 def _game_of(told: Transcript, usual: Setup, path: Path) -> str:
     if told.game is None or told.game == usual.game.name:
         return usual.label
-    if told.game.startswith(OPENSPIEL):
+    if told.game.startswith(LIBRARIES):
         raise InputError(f"{path} holds games of {clip(told.game)}. Add game={clip(told.game)}")
     if told.game not in BUILT_IN:
         raise InputError(

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, JsonValue, ValidationError
 
 from azero.base.errors import InputError
 from azero.games.board import Board
@@ -28,7 +28,7 @@ class _Line(BaseModel):
     handicap: int | None = None
     score: float | None = None
     resigned: bool = False
-    settings: dict[str, bool | int | float | str] = Field(default={})
+    settings: dict[str, JsonValue] = Field(default={})
     result: Literal[1, 0, -1] | None = None
     first: str | None = None
     second: str | None = None

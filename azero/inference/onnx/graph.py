@@ -88,6 +88,18 @@ def with_weights(trace: onnx.ModelProto, weights: Mapping[str, Array]) -> onnx.M
     return model
 
 
+def scale_outputs(model: onnx.ModelProto, names: Sequence[str], factor: float) -> None:
+    """Multiply those of some outputs that a graph has."""
+    graph = model.graph
+    graph.initializer.append(numpy_helper.from_array(np.array(factor, np.float32), "scale"))
+    for name in [port.name for port in graph.output if port.name in names]:
+        share = f"{name}_share"
+        for node in graph.node:
+            node.input[:] = [share if one == name else one for one in node.input]
+            node.output[:] = [share if one == name else one for one in node.output]
+        graph.node.append(helper.make_node("Mul", [share, "scale"], [name]))
+
+
 def reads(node: NodeProto) -> Iterator[str]:
     """Yield the tensors that a node reads, also within its branches or its loop."""
     yield from filter(None, node.input)

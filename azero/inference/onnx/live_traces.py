@@ -13,6 +13,7 @@ from azero.base.arrays import Array
 from azero.base.plugins import load_target
 from azero.games.game import Game
 from azero.games.positions import random_positions
+from azero.games.rules import input_grid
 from azero.inference.evaluator import Program
 from azero.inference.onnx.graph import Session, UntraceableError, with_weights
 from azero.inference.onnx.tracing import agree, answers, trace
@@ -65,7 +66,7 @@ def live_session(checkpoint: Checkpoint, game: Game, further: Sequence[str] = ()
 
 
 def program_model(program: Program, shape: tuple[int, ...], game: Game) -> onnx.ModelProto:
-    """Return the graph of one of azero's own modules, which takes planes of this `shape`."""
+    """Return the graph of a module that takes planes of this `shape`, or raise UntraceableError."""
     with tracing_alone():
         if program.kind not in _program_traces:
             planes = np.random.default_rng(0).random((5, *shape), np.float32)
@@ -93,7 +94,7 @@ def _key(checkpoint: Checkpoint, game: Game) -> Hashable:
     config = checkpoint.network
     makers = tuple(map(load_target, config.classes))  # a name can be defined again
     shapes = frozenset((name, array.shape) for name, array in checkpoint.weights.items())
-    return makers, repr(config), shapes, game.name, str(game.board)
+    return makers, repr(config), shapes, game.name, str(game.board), input_grid(game)
 
 
 def _trace_anew(key: _Key, config: NetConfig, game: Game, further: Sequence[str]) -> _Known:

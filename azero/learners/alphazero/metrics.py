@@ -29,7 +29,8 @@ class Meter:
         """Sum up the iteration that was just collected."""
         counts = self._source.counts
         counts["evaluations"] += reanalysed
-        metrics = _results(games, counts["plies"])
+        games = [game for game in games if not game.goes_on]
+        metrics = _results(games, counts["plies"]) if games else {"selfplay/games": 0}
         metrics |= {"replay/window": len(buffer), "replay/samples": buffer.total}
         playing = self._source.open_games.values()
         metrics["selfplay/games_in_progress"] = sum(len(games.ids) for games in playing)

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from azero.base.errors import InputError
 from azero.base.settings import Auto, Follows, NoEffect, Pluggable, Settings, Texts, Trait
+from azero.games.abilities import simulator_of
 from azero.games.board import largest_board
 from azero.games.cost import cost_of
 from azero.games.game import Game
@@ -27,6 +28,7 @@ _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 _MATERIAL_SHARE = 0.03
 _ENDGAMES = 0.35
+_SEGMENT = 64
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
@@ -46,7 +48,15 @@ def _endgames(run: Any, games: Sequence[Game]) -> float | None:
     return _ENDGAMES if games[0].has_endgames else None
 
 
+def _segment(run: Any, games: Sequence[Game]) -> int:
+    """A user's targets may count on seeing a game's end."""
+    own_heads = set(run.net.classes) - {run.net.target}
+    return _SEGMENT if games[0].seats == 1 and not (run.targets.target or own_heads) else 0
+
+
 def _opening_plies(run: Any, games: Sequence[Game]) -> int:
+    if games[0].has_random_start:
+        return 0
     plies = min(cost_of(game).plies for game in games)
     return max(
         int(run.selfplay.opening_plies), min(round(_OPENING_SHARE * plies), _LONGEST_OPENING)
@@ -188,7 +198,10 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
         default=6, ge=0, le=200
     )
     """Each game starts with up to this many random moves. Unless you set it, it is a fifth of a
-    random game's length, but from 6 to 12."""
+    random game's length, but from 6 to 12, and 0 after a random start."""
+    segment: Annotated[int, Follows("the game", _segment)] = Field(default=0, ge=0, le=10_000)
+    """A game for one teaches every so many steps, with its last search's value in place of its end.
+    0: only once it has ended. Unless you set it, it is 64 there, but 0 beside your own targets."""
     blunder_games: float = Field(default=0.0, ge=0, le=1)
     """In this share of the games, one seat begins with the moves that the network likes least."""
     blunder_plies: Annotated[int, _NO_BLUNDERS] = Field(default=24, ge=1, le=10_000)
@@ -380,6 +393,12 @@ class AlphaZeroSettings(LearnerSettings):
         game = games[0]
         if game.has_returns and self.selfplay.resign_below is not None:
             raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
+        if self.selfplay.segment and game.seats > 1:
+            raise InputError("only a game for one is learned in segments. Drop selfplay.segment.")
+        if self.net.learn_scale and not game.has_returns:
+            raise InputError(f"{game.name} is not played for points. Leave net.learn_scale out.")
+        if not self.learns_model:
+            simulator_of(game)
         if self.selfplay.blunder_games and not game.is_duel:
             raise InputError(
                 "blunders need a game for two without dice or points. Drop selfplay.blunder_games."

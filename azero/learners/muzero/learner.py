@@ -9,6 +9,7 @@ from azero.base.errors import InputError
 from azero.base.parts import make_part
 from azero.games.game import Game
 from azero.inference.load import Calibration
+from azero.inference.settings import CPU_RUNTIMES
 from azero.learners.alphazero.learner import AlphaZero
 from azero.learners.alphazero.memory import require_memory
 from azero.learners.alphazero.replay.targets import Targets
@@ -16,7 +17,8 @@ from azero.learners.alphazero.selfplay.source import GameSource
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.trainer import Trainer
 from azero.learners.learner import Learner, Setup
-from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
+from azero.learners.muzero.evaluator import MuZeroEvaluator
+from azero.learners.muzero.model import LearnedModel
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.trainer import ModelTargets, UnrolledGradients
 from azero.net.checkpoint import Checkpoint
@@ -45,7 +47,16 @@ class MuZero(AlphaZero):
     grow = Learner.grow
 
     def _check_network(self, network: Checkpoint) -> list[str]:
-        return []
+        config = self.config
+        runtime = config.selfplay.evaluator
+        if config.device != "cpu" or runtime not in CPU_RUNTIMES:
+            return []
+        if MuZeroEvaluator(network, self.setup.games[0], "cpu", runtime).runtime != "torch":
+            return []
+        return [
+            f"{config.net.label} runs in torch, which is slower, because it cannot be traced. "
+            "selfplay.evaluator=torch hides this warning."
+        ]
 
     def state(self) -> dict[str, Array]:
         return super().state() | nest(
@@ -65,5 +76,8 @@ def load_model(
     rule: Rule,
 ) -> tuple[LearnedModel, MuZeroEvaluator]:
     """Return the model that self-play searches in, and what counts its work."""
-    evaluator = MuZeroEvaluator(network, game, config.device, config.selfplay.evaluator)
+    runtime = config.selfplay.evaluator
+    evaluator = MuZeroEvaluator(network, game, config.device, runtime, rule.network_outputs)
+    if runtime == "int8" and config.device == "cpu" and calibration:
+        evaluator.quantise(calibration())
     return LearnedModel(evaluator), evaluator

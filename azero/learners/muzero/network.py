@@ -7,32 +7,72 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array
+from azero.base.errors import InputError
 from azero.games.game import Game
-from azero.net.resnet import Block, FlatNet, ResidualNet
+from azero.net.networks import (
+    add_value_scale,
+    attach_further_heads,
+    check_outputs,
+    some_planes,
+    users_module,
+)
+from azero.net.resnet import WIDTH_PER_CHANNEL, Block, DenseBlock, FlatNet, ResidualNet
 from azero.net.settings import NetConfig
 
 
 class MuZeroNet(nn.Module):
-    """A position's *hidden* state is [channels, H, W]. Only training gives it a meaning."""
+    """A position's *hidden* state is [channels, H, W]. Only training gives it a meaning.
+
+    A user's trunk is built twice, as the representation and the dynamics. A user's whole network
+    makes the prediction.
+    """
+
+    representation: "_Normalised"
+    dynamics: "_Normalised"
+    prediction: nn.Module
 
     def __init__(self, config: NetConfig, game: Game) -> None:
         super().__init__()
-        planes, *grid = game.encode_batch(game.start_batch(1), config.features).shape[1:]
-        channels = config.channels
-        move_planes = action_planes(game, grid, np.zeros(1, np.int64)).shape[1]
-        self.representation = _Tower(planes, channels, config.blocks)
-        self.dynamics = _Tower(channels + move_planes, channels, config.blocks)
-        self.effects = nn.Linear(2 * channels, 2 + game.other_values)
-        """Of a move: whether the same seat moves again, and each seat's reward."""
-        if game.flat_head:
-            self.prediction: nn.Module = FlatNet((channels, *grid), game, 0, channels)
+        planes = some_planes(config, game)
+        own, trunk_channels = users_module(config, game, planes) if config.target else (None, 0)
+        is_dense = config.dense_model
+        width = config.channels * WIDTH_PER_CHANNEL if is_dense else config.channels
+        channels = trunk_channels or width
+        grid = [1, 1] if is_dense else [*planes.shape[2:]]
+        self.hidden_shape = channels, *grid
+        with_move = channels + action_planes(game, grid, np.zeros(1, np.int64)).shape[1]
+
+        if own and trunk_channels:
+            if grid != [*planes.shape[2:]]:
+                raise InputError(f"the trunk {config.target} gives planes. Add net.dense_model=false")
+            self.representation = _OwnTower(own)
+            self.dynamics = _OwnTower(_own_dynamics(config, game, with_move, self.hidden_shape))
+        elif is_dense:
+            self.representation = _DenseTower(planes[0].numel(), channels, config.blocks)
+            self.dynamics = _DenseTower(with_move, channels, config.blocks)
+        else:
+            self.representation = _Tower(planes.shape[1], channels, config.blocks)
+            self.dynamics = _Tower(with_move, channels, config.blocks)
+
+        self.seats_rewarded = 1 + game.other_values
+        self.effects = nn.Linear(2 * channels, 1 + self.seats_rewarded + config.afterstates)
+        """Of a move: whether the same seat moves again, the rewards, and whether dice are due."""
+        if own and not trunk_channels:
+            self.prediction, _ = users_module(config, game, torch.zeros(2, *self.hidden_shape))
+        elif game.flat_head:
+            self.prediction = FlatNet(self.hidden_shape, game, 0, config.channels)
         else:
             self.prediction = ResidualNet(channels, game, 0, channels, dense=True)
+        attach_further_heads(self.prediction, config, game)
+        add_value_scale(self, config)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map a real position to its `hidden` state, `logits` and `value`."""
         hidden = self.representation(planes)
         return {"hidden": hidden, **self.prediction(hidden)}
+
+    def value_rows(self) -> list[tuple[nn.Linear, slice]]:
+        return [(self.effects, slice(1, 1 + self.seats_rewarded))]
 
 
 class Imagination(nn.Module):
@@ -40,40 +80,88 @@ class Imagination(nn.Module):
 
     def __init__(self, network: MuZeroNet) -> None:
         super().__init__()
-        self.dynamics, self.effects = network.dynamics, network.effects
+        self.dynamics = network.dynamics
+        self.effects = network.effects
         self.prediction = network.prediction
+        self._after_rewards = 1 + network.seats_rewarded
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map a hidden state with a move's planes after it to the next one, and what it foresees.
 
-        `rewards` start with the seat that made the move. `again` is a logit.
+        `rewards` start with the seat that made the move. `again` and `dice_due` are logits.
         """
         hidden = self.dynamics(planes)
         effects = self.effects(torch.cat([hidden.mean((2, 3)), hidden.amax((2, 3))], dim=1))
-        outputs = {"hidden": hidden, "again": effects[:, 0], "rewards": effects[:, 1:]}
+        outputs = {
+            "hidden": hidden,
+            "again": effects[:, 0],
+            "rewards": effects[:, 1 : self._after_rewards],
+        }
+        if self.effects.out_features > self._after_rewards:
+            outputs["dice_due"] = effects[:, self._after_rewards]
         return outputs | self.prediction(hidden)
 
 
-class _Tower(nn.Module):
+class _Normalised(nn.Module):
     """Its output has a mean square of 1, so that states stay in range however deep search goes."""
 
+    def features(self, planes: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, planes: Tensor) -> Tensor:
+        x = self.features(planes)
+        if x.dtype == torch.float16:  # its squares would overflow
+            x = x.float()
+        return x / ((x * x).mean((1, 2, 3), keepdim=True) + 1e-6).sqrt()
+
+
+class _Tower(_Normalised):
     def __init__(self, planes: int, channels: int, blocks: int) -> None:
         super().__init__()
         self.stem = nn.Conv2d(planes, channels, 3, padding=1)
         self.tower = nn.Sequential(*(Block(channels, blocks) for _ in range(blocks)))
 
-    def forward(self, planes: Tensor) -> Tensor:
-        x = self.tower(self.stem(planes).relu_())
-        if x.dtype == torch.float16:  # its squares would overflow
-            x = x.float()
-        return x / ((x * x).mean((1, 2, 3), keepdim=True) + 1e-6).sqrt()
+    def features(self, planes: Tensor) -> Tensor:
+        return self.tower(self.stem(planes).relu_())
+
+
+class _DenseTower(_Normalised):
+    def __init__(self, inputs: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.stem = nn.Linear(inputs, width)
+        self.tower = nn.Sequential(*(DenseBlock(width, blocks) for _ in range(blocks)))
+
+    def features(self, planes: Tensor) -> Tensor:
+        return self.tower(self.stem(planes.flatten(1)).relu_())[:, :, None, None]
+
+
+class _OwnTower(_Normalised):
+    def __init__(self, trunk: nn.Module) -> None:
+        super().__init__()
+        self.trunk = trunk
+
+    def features(self, planes: Tensor) -> Tensor:
+        return self.trunk(planes)
+
+
+def _own_dynamics(config: NetConfig, game: Game, planes: int, shape: tuple[int, ...]) -> nn.Module:
+    trunk, channels = users_module(config, game, torch.zeros(2, planes, *shape[1:]))
+    if channels != shape[0]:
+        raise InputError(
+            f"MuZero builds the trunk {config.target} twice, and it gives {shape[0]} channels and "
+            f"then {channels}. Let it give the same number, whatever its input."
+        )
+    return trunk
 
 
 def new_network(config: NetConfig, game: Game, seed: int) -> MuZeroNet:
     """Return fresh networks whose weights depend on `seed` alone."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return MuZeroNet(config, game)
+        network = MuZeroNet(config, game)
+    if config.classes:
+        check_outputs(network, config, game)
+    return network
 
 
 def action_planes(game: Game, grid: list[int], actions: Array) -> Array:

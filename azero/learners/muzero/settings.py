@@ -1,25 +1,21 @@
 """The settings of MuZero: AlphaZero's, less its aids, and those of the model."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from pydantic import Field
 
 from azero.base.errors import InputError
 from azero.base.settings import Settings
 from azero.games.game import Game
+from azero.games.rules import input_is_board
 from azero.inference.load import exact_runtime
-from azero.inference.settings import QUANTISED_RUNTIMES, Runtime
+from azero.inference.settings import Runtime
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.kind import LearnerKind
 
-_NEED_RULES = (
-    "search.solver",
-    "search.forced_moves",
-    "search.cache",
-    "search.keep_tree",
-    "net.final_count",
-    "net.material",
-)
+_NEED_RULES = ("search.solver", "search.forced_moves", "search.cache", "search.keep_tree")
+_NEED_RESNET = ("trainer.tie_weights", "net.footprints")
 
 
 class MuZeroConfig(Settings):
@@ -37,32 +33,33 @@ class MuZeroSettings(AlphaZeroSettings):
 
     muzero: MuZeroConfig = MuZeroConfig()
 
+    learns_model: ClassVar[bool] = True
+
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
-        if self.device == "cpu":
+        if self.device == "cpu" and input_is_board(games[0]):
             return exact_runtime(self.net, self.device)
-        return super().runtime_for(games)
+        return "onnx" if self.device == "cpu" else super().runtime_for(games)
 
     def check(self, games: Sequence[Game]) -> None:
         require_playable(games[0])
         super().check(games)
         values = self.flat()
-        refused = [f"{key}=true" for key in (*_NEED_RULES, "trainer.tie_weights") if values[key]]
-        refused += [
-            key for key in ("net._target_", "net.extra_heads", "net.footprints") if values[key]
-        ]
-        if self.selfplay.evaluator in QUANTISED_RUNTIMES:
-            refused.append(f"selfplay.evaluator={self.selfplay.evaluator}")
+        refused = [f"{key}=true" for key in (*_NEED_RULES, *_NEED_RESNET) if values[key]]
         if refused:
             raise InputError(f"learner=muzero cannot use {refused[0]}. Leave it out.")
+        game = games[0]
+        if self.net.dense_model and not game.flat_head:
+            raise InputError(f"the actions of {game.name} are cells. Leave net.dense_model out.")
+        if self.net.afterstates and not game.has_chance:
+            raise InputError(f"{game.name} lists no dice. Leave net.afterstates out.")
 
 
 def require_playable(game: Game) -> None:
     """Refuse a game that the model cannot stand in for."""
-    if game.seats > 2 or (game.seats == 2 and game.has_chance):
-        reason = "has chance" if game.seats == 2 else f"has {game.seats} players"
+    if game.seats > 2:
         raise InputError(
-            "MuZero plays games for one, and games for two without chance, and "
-            f"{game.name} {reason}. Use learner=alphazero."
+            f"MuZero plays games for one or two, and {game.name} has {game.seats} players. "
+            "Use learner=alphazero."
         )
 
 
@@ -74,8 +71,8 @@ KIND = LearnerKind(
         "search.c_scale": 0.06,
         "trainer.reuse": 1.5,  # each draw also trains on the positions that followed
         "net.features": False,
-        "net.footprints": False,
-        "trainer.tie_weights": False,
+        "net.final_count": False,
+        "net.material": False,
         "selfplay.material_share": 0.0,
         "selfplay.endgames": 0.0,
         # A model learns slowly, so its window stays long, and its sizes ignore the budget.
@@ -88,7 +85,7 @@ KIND = LearnerKind(
         "trainer.average": 32,
         "optimizer.lr": 0.004,
         "schedule.simulations": [],
-        **dict.fromkeys(_NEED_RULES, False),
+        **dict.fromkeys([*_NEED_RULES, *_NEED_RESNET], False),
     },
     searcher="azero.learners.muzero.model:MuZeroAgent",
 )

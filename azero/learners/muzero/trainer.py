@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from torch.nn import functional
 
 from azero.base.arrays import Array, Rng, nest, unnest
 from azero.games.game import Game
-from azero.games.rules import seats_from
+from azero.games.rules import input_grid, seats_from
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.replay.targets import Targets
 from azero.learners.alphazero.training.batch import Arrays, Batches, Drawn, Tensors
@@ -19,14 +20,17 @@ from azero.learners.alphazero.training.loss import METRIC
 from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes, new_network
 from azero.learners.muzero.settings import MuZeroSettings
 from azero.net.heads.head import Batch
+from azero.net.heads.value import OtherValues, rewards_of
 
 _STEP = "step"
+_CUT_OFF = -1
 
 
 class ModelTargets(Targets):
-    """Adds each move's `rewards`, and `ahead`: the rows to the next decision, or 0 at the last.
+    """Adds each step's `rewards`, and `ahead`: the rows to the model's next step.
 
-    The model steps from decision to decision. So it sees dice as noise, and their rows weigh 0.
+    At a game's last step, that is 0, or _CUT_OFF if more was to come. Without afterstates, the
+    model steps from decision to decision. It then sees dice as noise, and their rows weigh 0.
     """
 
     def __init__(self, usual: Targets) -> None:
@@ -35,14 +39,15 @@ class ModelTargets(Targets):
 
     def __call__(self, trajectory: Trajectory) -> dict[str, Array]:
         game = trajectory.game
-        rows = np.flatnonzero(~game.by_chance(trajectory["states"]))
-        decisions = replace(trajectory, samples=trajectory.samples.take(rows))
-        so_far = np.vstack([game.returns_batch(decisions["states"]), trajectory.returns])
-        in_turn = seats_from(game, decisions["mover"])[:, : 1 + game.other_values]
-        rewards = np.take_along_axis(np.diff(so_far, axis=0), in_turn, axis=1) / game.return_scale
-        targets = {"rewards": rewards, "ahead": np.diff(rows, append=rows[-1:])}
-        targets |= self._usual(decisions)
-        if not game.has_chance:
+        skips_dice = game.has_chance and not self.config.net.afterstates
+        rows = np.flatnonzero(~(game.by_chance(trajectory["states"]) & skips_dice))
+        steps = replace(trajectory, samples=trajectory.samples.take(rows))
+        in_turn = seats_from(game, steps["mover"])[:, : 1 + game.other_values]
+        ahead = np.diff(rows, append=rows[-1:])
+        ahead[-1:] = _CUT_OFF if trajectory.cut_off else 0
+        targets = {"rewards": np.take_along_axis(rewards_of(steps), in_turn, 1), "ahead": ahead}
+        targets |= self._usual(steps)
+        if not skips_dice:
             return targets
         spread = {}
         for name, column in ({"weight": np.ones(len(rows))} | targets).items():
@@ -62,7 +67,10 @@ class Step:
     """float32[B]: 1 where the same seat moves next."""
     going: Tensor
     """bool[B]: where the game has not ended. Elsewhere, `after` has only a value."""
+    dice_due: Tensor
+    """float32[B]: 1 where the dice decide the step after it."""
     after: Batch
+    """Its weights are 0 beyond the point at which a game was cut off."""
 
 
 @dataclass(frozen=True)
@@ -76,11 +84,17 @@ class UnrolledBatches(Batches):
     """Follows each game along its rows of the window. Past its end, random moves change nothing."""
 
     config: MuZeroSettings
+    value_columns = (*Batches.value_columns, f"{_STEP}/rewards")
+
+    def __init__(self, game: Game, config: MuZeroSettings) -> None:
+        super().__init__(game, config)
+        self.hidden_grid = [1, 1] if config.net.dense_model else [*input_grid(game)]
 
     def draw(self, window: Samples, rows: Array, weights: Array, rng: Rng) -> Drawn:
         """Each later position has the fields of the Step that leads to it as further columns."""
         drawn = super().draw(window, rows, weights, rng)
         going = np.ones(len(rows), np.bool_)
+        known = np.ones(len(rows), np.bool_)
         signs = np.ones(len(rows), np.float32)
         for _ in range(self.config.muzero.unroll):
             any_move = rng.integers(self.game.actions, size=len(rows))
@@ -88,13 +102,16 @@ class UnrolledBatches(Batches):
                 "move": np.where(going, window["action"][rows], any_move),
                 "rewards": window["rewards"][rows] * going[:, None],
             }
-            later = rows + window["ahead"][rows]
+            ahead = window["ahead"][rows]
+            known = known & (ahead != _CUT_OFF)
+            later = rows + np.maximum(0, ahead)
             going = going & (later > rows)
             again = going & (window["mover"][later] == window["mover"][rows])
             rows = later
             signs = np.where(going, signs, -signs)
             final = signs * window["outcome"][rows] * (not self.game.has_returns)
             step |= {"again": again.astype(np.float32), "going": going, "final": final}
+            step["known"] = known
             drawn.samples.append(Samples(window.take(rows) | nest(_STEP, step)))
         return drawn
 
@@ -106,7 +123,9 @@ class UnrolledBatches(Batches):
             encoded = self._encode(Samples(own), drawn)
             if step := unnest(_STEP, samples):
                 actions = self.turned_actions(step["move"][:, None], drawn.symmetries)[:, 0]
-                step["move"] = action_planes(self.game, [*encoded["planes"].shape[2:]], actions)
+                step["move"] = action_planes(self.game, self.hidden_grid, actions)
+                step["dice_due"] = (encoded["by_chance"] & step["going"]).astype(np.float32)
+                encoded["weights"] = drawn.weights * step.pop("known")
             arrays |= nest(str(depth), encoded | nest(_STEP, step))
         return arrays | {"weights": drawn.weights}
 
@@ -123,8 +142,8 @@ class UnrolledBatches(Batches):
 def _with_ends(batch: Batch, going: Tensor, final: Tensor) -> Batch:
     """Leave finished games their `final` value alone to learn."""
     targets = dict(batch.targets)
-    for name in targets.keys() & {"others", "counted"}:
-        targets[name] = (targets[name].t() * going).t()
+    if "others" in targets:
+        targets["others"] = targets["others"] * going[:, None]
     value = torch.where(going, batch.value, final)
     return replace(batch, policy=batch.policy * going[:, None], value=value, targets=targets)
 
@@ -151,27 +170,34 @@ class UnrolledGradients(Gradients):
         terms |= self._unmasked(outputs, batch) | _quality(outputs, batch, 0)
         for depth, step in enumerate(batch.steps, 1):
             outputs = self._forward(self.imagination, torch.cat([outputs["hidden"], step.move], 1))
-            losses = self._unmasked(outputs, step.after) | self._model_terms(outputs, step)
+            losses = self._unmasked(outputs, step.after, step.going) | self._model_terms(outputs, step)
             for name, term in losses.items():
                 if not name.startswith(METRIC):
                     terms[name] = terms[name] + term / len(batch.steps)
             terms |= _quality(outputs, step.after, depth)
         return dict(terms)
 
-    def _unmasked(self, outputs: Tensors, batch: Batch) -> Tensors:
-        """No rule will mask a move in search, so the policy must learn to."""
-        return super()._terms(outputs, replace(batch, legal=torch.ones_like(batch.legal)))
+    def _unmasked(self, outputs: Tensors, batch: Batch, going: Tensor | None = None) -> Tensors:
+        """No rule will mask a move in search, so the policy must learn to.
+
+        Past a game's end, only the values have something to learn.
+        """
+        batch = replace(batch, legal=torch.ones_like(batch.legal))
+        in_play = batch if going is None else replace(batch, weights=batch.weights * going)
+        batches = [batch if isinstance(head, OtherValues) else in_play for head in self.further_heads]
+        return self._head_terms(outputs, batches) | self._main_terms(outputs, batch)
 
     def _model_terms(self, outputs: Tensors, step: Step) -> Tensors:
         errors = {}
+        cross_entropy = partial(functional.binary_cross_entropy_with_logits, reduction="none")
         if step.after.game.seats > 1:
-            guess = outputs["again"]
-            errors["turn"] = functional.binary_cross_entropy_with_logits(
-                guess, step.again, reduction="none"
-            )
+            errors["turn"] = cross_entropy(outputs["again"], step.again)
+        if "dice_due" in outputs:
+            errors["dice"] = cross_entropy(outputs["dice_due"], step.dice_due)
         if step.after.game.has_returns:
             squares = (outputs["rewards"] - step.rewards) ** 2
-            errors["reward"] = self.config.loss.value_weight * squares.mean(dim=1)
+            value_weight = self.config.loss.value_weight * step.after.targets.get("value_mask", 1.0)
+            errors["reward"] = value_weight * squares.mean(dim=1)
         if weight := self.config.muzero.consistency_weight:
             with torch.no_grad():
                 real = outputs["hidden"].clone()  # a game that has ended has no position to match

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from azero.base.arrays import Array
+from azero.base.jit import kernel
 from azero.games.game import Game
 from azero.games.rules import seats_from
 from azero.games.trajectory import Trajectory
@@ -112,19 +113,51 @@ def blended_outcome(trajectory: Trajectory, td_lambda: float, material_share: fl
 
 
 def coming_returns(trajectory: Trajectory, td_lambda: float) -> Array:
-    """Return what each seat still gets, [T, seats] from the mover on, as a share of the scale.
+    """Return what each seat still gets, [T, seats] from the mover on, in units of `return_scale`.
 
-    Each seat's TD(lambda) heeds its own searches.
+    Each seat's TD(lambda) heeds its own searches. In a game that was cut off, its last search
+    stands in for all that was to come.
     """
     game = trajectory.game
     movers = trajectory["mover"]
-    so_far = game.returns_batch(trajectory["states"]) / game.return_scale
-    totals = np.empty_like(so_far)
-    later = trajectory.returns / game.return_scale
-    searched = trajectory.searched.tolist()
-    for ply, mover in reversed(list(enumerate(movers.tolist()))):
-        if searched[ply]:
-            expected = so_far[ply, mover] + trajectory["search_value"][ply]
-            later[mover] = td_lambda * later[mover] + (1 - td_lambda) * expected
-        totals[ply] = later
-    return np.take_along_axis(totals - so_far, seats_from(game, movers), axis=1).astype(np.float32)
+    values = trajectory["search_value"]
+    searched = trajectory.searched
+    lambdas = np.where(searched, td_lambda, 1.0)
+    at_end = np.zeros(game.seats)
+    for seat in np.unique(movers[searched]) if trajectory.cut_off else ():
+        last = np.flatnonzero(searched & (movers == seat))[-1]
+        lambdas[last] = 0
+        at_end[seat] = values[last]
+    coming = _td_lambda(rewards_of(trajectory), _discounts(trajectory), lambdas, movers, values, at_end)
+    return np.take_along_axis(coming, seats_from(game, movers), axis=1).astype(np.float32)
+
+
+def rewards_of(trajectory: Trajectory) -> Array:
+    """Return float64[T, seats]: what each step gave, in units of `return_scale`."""
+    game = trajectory.game
+    so_far = np.vstack([game.returns_batch(trajectory["states"]), trajectory.returns])
+    return np.diff(so_far.astype(np.float64), axis=0) / game.return_scale
+
+
+def _discounts(trajectory: Trajectory) -> Array:
+    """Return what the position after each step counts. No time has passed while dice are due."""
+    game = trajectory.game
+    discounts = np.full(len(trajectory), float(game.discount_factor))
+    if game.discount_factor < 1:
+        discounts[:-1][game.by_chance(trajectory["states"][1:])] = 1
+    return discounts
+
+
+@kernel
+def _td_lambda(
+    rewards: Array, discounts: Array, lambdas: Array, movers: Array, values: Array, at_end: Array
+) -> Array:
+    coming = np.empty_like(rewards)
+    for seat in range(len(at_end)):
+        later = at_end[seat]
+        for ply in range(len(rewards) - 1, -1, -1):
+            later = rewards[ply, seat] + discounts[ply] * later
+            if movers[ply] == seat:
+                later = lambdas[ply] * later + (1 - lambdas[ply]) * values[ply]
+            coming[ply, seat] = later
+    return coming

@@ -52,7 +52,8 @@ def make_samples(
     """Return the games' positions by board, with their targets and those of further `heads`."""
     boards = defaultdict[str, list[Samples]](list)
     for number, trajectory in enumerate(trajectories):
-        _require_scale(trajectory)
+        if not targets.config.net.learn_scale:
+            _require_scale(trajectory)
         samples = Samples(trajectory.samples, game=np.full(len(trajectory), number))
         if has_opponents:  # their moves are no lesson, unless the targets say so
             samples["policy_mask"] = trajectory.searched.astype(np.float32)
@@ -76,6 +77,6 @@ def _require_scale(trajectory: Trajectory) -> None:
     if largest > FAR_BEYOND * game.return_scale:
         raise InputError(
             f"self-play got a return of {largest:g} in {game.name}, far beyond its return_scale of "
-            f"{game.return_scale:g}, so its values would be wrong. Set return_scale to about the "
-            "most that a seat can get, and start a new run."
+            f"{game.return_scale:g}, so its values would be wrong. Start a new run with "
+            "net.learn_scale=true, which finds the scale."
         )

@@ -10,6 +10,7 @@ import numpy as np
 from azero.agents.agent import Agent
 from azero.base.arrays import Array, Rng, join_rows
 from azero.base.parts import require, require_array
+from azero.games.abilities import is_cut_off
 from azero.games.game import Game
 from azero.games.positions import random_positions
 from azero.games.trajectory import BLUNDER, LEARNER, Samples, policy_columns
@@ -17,18 +18,23 @@ from azero.learners.alphazero import checks
 from azero.learners.alphazero.selfplay import blunders
 from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
 from azero.learners.alphazero.selfplay.open_games import FORBIDDEN, NOBODY, OpenGames, first_id
+from azero.learners.alphazero.selfplay.segments import segment_starts
 from azero.search.game_model import GameModel
 from azero.search.kept import KeptTrees
 from azero.search.search import Search
 
 
 class End(NamedTuple):
-    """How a game has ended. The `result` is the first player's."""
+    """How a game has ended, or a segment of one. The `result` is the first player's."""
 
     state: Array
     result: float
     id: int
     seats: Array
+    plies: int
+    cut_off: bool = False
+    """Whether its values should count on more to come."""
+    goes_on: bool = False
 
 
 class Actor:
@@ -61,7 +67,7 @@ class Actor:
         self._kept = KeptTrees(2 * game.seats, every_seat=True)
 
     def play(self, search: Search, progress: float) -> tuple[Samples, list[End]]:
-        """Make `selfplay.moves` moves in every game, and more until one has ended.
+        """Make `selfplay.moves` moves in every game, and more until one, or a segment, has ended.
 
         Return the positions in which they were made, and the games that ended.
         """
@@ -92,6 +98,8 @@ class Actor:
         games.states = self.game.step_batch(games.states, actions)
         games.plies = games.plies + 1
         results = self._results(movers, resigning)
+        if self.config.selfplay.segment:
+            self._end_segments(np.isnan(results))
         if len(ended := np.flatnonzero(~np.isnan(results))):
             self._replace(ended, results)
 
@@ -187,12 +195,29 @@ class Actor:
                 self.counts["resigned"] += 1
         return results
 
+    def _end_segments(self, going: Array) -> None:
+        games = self.games
+        begins = segment_starts(games.ids, games.plies, self.config.selfplay.segment) == games.plies
+        for row in np.flatnonzero(going & begins).tolist():
+            self._ends.append(self._end(row, 0.0)._replace(cut_off=True, goes_on=True))
+
+    def _end(self, row: int, result: float) -> End:
+        games = self.games
+        state = games.states[row].copy()
+        return End(state, result, int(games.ids[row]), games.seats[row], int(games.plies[row]))
+
+    def _cut_off(self, states: Array) -> Array:
+        """Tell which ended games were only stopped. Without a discount, a limit is a true end."""
+        if self.game.discount_factor == 1:
+            return np.zeros(len(states), np.bool_)
+        return self.game.listing(states).open | is_cut_off(self.game, states)
+
     def _replace(self, rows: Array, results: Array) -> None:
         """Note how the games in `rows` ended, and start new ones in their place."""
         games = self.games
-        for row in rows.tolist():
-            state, seats = games.states[row], games.seats[row]
-            self._ends.append(End(state, float(results[row]), int(games.ids[row]), seats))
+        cut_offs = self._cut_off(games.states[rows]).tolist()
+        for row, cut_off in zip(rows.tolist(), cut_offs, strict=True):
+            self._ends.append(self._end(row, float(results[row]))._replace(cut_off=cut_off))
             self.counts["plies"] += int(games.plies[row])
             if games.resigners[row] not in (NOBODY, FORBIDDEN):
                 resigner_lost = results[row] == (1 if games.resigners[row] else -1)
@@ -224,7 +249,7 @@ class Actor:
         selfplay = self.selfplay
         answer = selfplay.seats(self.game, count, self.rng)
         seats = require_array(answer, (count, self.game.seats), selfplay, "seats")
-        for number in np.setdiff1d(seats, [LEARNER, *self.opponents]).tolist():
+        for number in sorted(set(seats.ravel().tolist()) - {LEARNER, *self.opponents}):
             promise = f"return 0, or a number that `opponents` has given, and not {number}"
             require(False, selfplay, "seats", promise)
         learns = (seats == LEARNER).any(axis=1).all()

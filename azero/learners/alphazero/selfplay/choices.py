@@ -53,7 +53,7 @@ class SelfPlay(WorkerPart):
         return np.full((count, game.seats), LEARNER)
 
     def start(self, game: Game, count: int, rng: Rng) -> Array:
-        """Return the states of `count` new games. Those at the start get a random opening."""
+        """Return the states of `count` new games. Each `start()` gets a random opening or start."""
         return game.start_batch(count)
 
     def simulations(self, turn: Turn) -> int | Array:

@@ -17,6 +17,7 @@ from azero.games.game import Game
 from azero.games.trajectory import Samples, Trajectory
 from azero.learners.alphazero.selfplay.actor import End
 from azero.learners.alphazero.selfplay.jobs import Played
+from azero.learners.alphazero.selfplay.segments import segment_starts
 from azero.learners.writer import Writer
 
 FORMAT, VERSION = "open positions", 1
@@ -29,16 +30,20 @@ _ADOPTED = 0
 class OpenPositions:
     """By iteration and board. An iteration's are kept until the last of their games has ended."""
 
-    def __init__(self, run_folder: Path | None, writer: Writer) -> None:
+    def __init__(self, run_folder: Path | None, writer: Writer, segment: int = 0) -> None:
+        self._segment = segment
         self._writer = writer
         self._folder = run_folder / FOLDER if run_folder else None
         self.kept: dict[int, dict[str, Samples]] = {}
         self._filed = set[int]()
 
     def add(self, iteration: int, jobs: Sequence[tuple[Game, Played]]) -> list[Trajectory]:
-        """Take an iteration's positions, and return the games that have ended, as whole ones."""
+        """Take an iteration's positions, and return the games and segments that have ended."""
         trajectories = []
-        going = np.concatenate([played.games.ids for _, played in jobs])
+        ids = np.concatenate([played.games.ids for _, played in jobs])
+        plies = np.concatenate([played.games.plies for _, played in jobs])
+        order = np.argsort(ids)
+        firsts = segment_starts(ids, plies, self._segment)
         new = self.kept[iteration] = {}
         for game in dict.fromkeys(game for game, _ in jobs):
             on_board = [played for its_game, played in jobs if its_game is game]
@@ -46,14 +51,16 @@ class OpenPositions:
             ends = [end for played in on_board for end in played.ends]
             trajectories += self._whole_games(game, ends, iteration)
         for number in list(self.kept):
-            self._forget_ended_games(number, going)
+            self._forget_ended_games(number, ids[order], firsts[order])
         self._write_new_files()
         return trajectories
 
-    def _forget_ended_games(self, iteration: int, going: Array) -> None:
+    def _forget_ended_games(self, iteration: int, going: Array, firsts: Array) -> None:
+        """`going` has the identities in order, and `firsts` the first plies that still wait."""
         boards = self.kept[iteration]
         for board, samples in list(boards.items()):
-            needed = np.isin(samples["game"], going)
+            places = np.searchsorted(going, samples["game"]).clip(max=len(going) - 1)
+            needed = (going[places] == samples["game"]) & (samples["ply"] >= firsts[places])
             if not needed.any():
                 del boards[board]
             elif needed.mean() < _WORTH_A_COPY:
@@ -68,10 +75,15 @@ class OpenPositions:
         ended = Samples.join([part.take(np.isin(part["game"], ids)) for part in parts])
         order = np.lexsort([ended["ply"], ended["game"]])
         firsts, lasts = np.searchsorted(ended["game"][order], [ids, ids + 1])
-        return [
-            _trajectory(game, ended.take(order[first:last]), end, iteration)
-            for end, first, last in zip(ends, firsts, lasts, strict=True)
-        ]
+        trajectories = []
+        for end, first, last in zip(ends, firsts, lasts, strict=True):
+            rows = order[first:last]
+            if self._segment:
+                plies = ended["ply"][rows]
+                start = segment_starts(end.id, end.plies - 1, self._segment)
+                rows = rows[(plies >= start) & (plies < end.plies)]
+            trajectories.append(_trajectory(game, ended.take(rows), end, iteration))
+        return trajectories
 
     def _write_new_files(self) -> None:
         if self._folder is None:
@@ -132,4 +144,4 @@ def _trajectory(game: Game, samples: Samples, end: End, iteration: int) -> Traje
     if game.has_returns:
         returns = game.returns_batch(end.state[None])[0]
     samples["outcome"] = returns[samples["mover"]]
-    return Trajectory(game, samples, end.state, returns, iteration, id=end.id, seats=end.seats)
+    return Trajectory(game, samples, end.state, returns, iteration, id=end.id, seats=end.seats, cut_off=end.cut_off, goes_on=end.goes_on)

@@ -78,7 +78,7 @@ class GameSource:
         self.stage = 0
         self.open_games: dict[int, OpenGames] = {}
         """By job, after the last iteration that was collected."""
-        self.positions = OpenPositions(folder, writer or Writer())
+        self.positions = OpenPositions(folder, writer or Writer(), config.selfplay.segment)
         self.counts = Counter[str]()
         """The work of that iteration."""
         self.waited = 0.0

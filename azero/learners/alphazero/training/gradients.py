@@ -12,6 +12,7 @@ from azero.learners.alphazero import checks
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.alphazero.training.batch import Batches, Tensors
 from azero.learners.alphazero.training.loss import METRIC, make_loss, sample_errors
+from azero.learners.alphazero.training.value_scale import SQUARED_ERROR
 from azero.net.heads import further_heads
 from azero.net.heads.from_to import listed_logits
 from azero.net.heads.head import Batch
@@ -77,6 +78,8 @@ class Gradients:
             logs = log_policy(outputs, batch)
             logged = losses | {"loss/total": total} | metrics
             logged["train/policy_entropy"] = -(logs.exp() * logs).sum(dim=1).mean()
+            if self.config.net.learn_scale:
+                logged[SQUARED_ERROR] = ((outputs["value"] - batch.value) ** 2).mean()
             if self.config.replay.target:
                 logged[ERRORS] = sample_errors(outputs, batch)
         return {name: term.detach() for name, term in logged.items()}
@@ -103,10 +106,18 @@ class Gradients:
 
     def _terms(self, outputs: Tensors, batch: Batch) -> Tensors:
         """Return the terms of all heads. A user's loss may replace one of azero's own."""
+        batches = [batch] * len(self.further_heads)
+        return self._head_terms(outputs, batches) | self._main_terms(outputs, batch)
+
+    def _main_terms(self, outputs: Tensors, batch: Batch) -> Tensors:
+        return {str(name): term for name, term in self.loss(outputs, batch).items()}
+
+    def _head_terms(self, outputs: Tensors, batches: list[Batch]) -> Tensors:
+        """Return the terms of the further heads, each on its own batch."""
         terms: Tensors = {}
-        for head in self.further_heads:
+        for head, batch in zip(self.further_heads, batches, strict=True):
             more = checks.loss_terms(head.loss(outputs, batch), head, "loss")
             for name in sorted(more.keys() & {"policy", "value", *terms}):
                 raise InputError(f"{head.name} gives a second loss called {name}. Rename it.")
             terms |= more
-        return terms | {str(name): term for name, term in self.loss(outputs, batch).items()}
+        return terms

@@ -22,6 +22,7 @@ from azero.learners.alphazero.training.batch import Arrays, Drawn, Tensors
 from azero.learners.alphazero.training.gradients import ERRORS, Gradients
 from azero.learners.alphazero.training.optimizer import learning_rate, make_optimizer
 from azero.learners.alphazero.training.team import Team
+from azero.learners.alphazero.training.value_scale import SQUARED_ERROR, ValueScale
 from azero.learners.learner import Metrics
 from azero.learners.optimizer_state import optimizer_arrays, restore_optimizer
 from azero.net.networks import has_hooks, load_weights, weights_of
@@ -63,6 +64,7 @@ class Trainer:
         self.optimizer_began = 0
         """The steps before this optimizer's first, from which its rate ramps up."""
         self.optimizer = make_optimizer(config.optimizer, self.gradients.weights, config.device)
+        self.value_scale = ValueScale([network, self.average]) if config.net.learn_scale else None
         self._pairs = list(zip(self.average.parameters(), network.parameters(), strict=True))
         may_tie = config.trainer.ties_weights
         self._turns = shared_turns(games, config.net.features) if may_tie else set()
@@ -88,6 +90,8 @@ class Trainer:
         torch.set_num_threads(self.config.trainer.threads or 1)
         torch.manual_seed(seed)  # for networks with dropout
         self.network.train()
+        if self.value_scale:
+            self.value_scale.follow(buffer.samples.values())
         self.team.prepare(self.gradients, self.games, seed)
         step = self._recorded_step if self._can_record() else self._step
 
@@ -107,6 +111,8 @@ class Trainer:
         self.ties.level(self.network)
         self.ties.level(self.average)
         means = {name: float(torch.stack(terms).float().mean()) for name, terms in logged.items()}
+        if self.value_scale:
+            means |= self.value_scale.note(means[SQUARED_ERROR], count)
         means["time/train_seconds"] = time.perf_counter() - began
         state = {"learning_rate": rate, "steps": self.steps, "batch_size": size}
         return means | nest("train", state)
@@ -115,7 +121,10 @@ class Trainer:
         self, buffer: ReplayBuffer, board: str, rows: Array, weights: Array, rng: Rng
     ) -> _Work:
         batches = self.gradients.batches[board]
-        own, *others = self.team.split(batches.draw(buffer.samples[board], rows, weights, rng))
+        drawn = batches.draw(buffer.samples[board], rows, weights, rng)
+        if self.value_scale:
+            drawn = self.value_scale.applied(drawn, batches.value_columns)
+        own, *others = self.team.split(drawn)
         return _Work(board, rows, batches.encode(own), others)
 
     def _prepares_ahead(self, buffer: ReplayBuffer) -> bool:
@@ -193,6 +202,8 @@ class Trainer:
         """Return all but the weights that play."""
         state = {"steps": np.array(self.steps), "optimizer_began": np.array(self.optimizer_began)}
         state |= nest("loss", weights_of(self.gradients.loss_module))
+        if self.value_scale:
+            state |= self.value_scale.state()
         if self.average is not self.network:
             state |= nest("trained", weights_of(self.network))
         return state | nest("optimizer", optimizer_arrays(self.optimizer))
@@ -206,6 +217,8 @@ class Trainer:
         if loss_weights := unnest("loss", state):
             load_weights(self.gradients.loss_module, loss_weights)
         restore_optimizer(self.optimizer, unnest("optimizer", state))
+        if self.value_scale:
+            self.value_scale.restore(state)
         self.steps = int(state.get("steps", 0))
         self.optimizer_began = int(state.get("optimizer_began", 0))
 
