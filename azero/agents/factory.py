@@ -18,6 +18,7 @@ from azero.base.arrays import derive_seed
 from azero.base.catalog import DEFAULT_LEARNER, LEARNERS
 from azero.base.errors import InputError, clip, untrusted
 from azero.base.plugins import load_target
+from azero.games.abilities import simulator_of
 from azero.games.catalog import make_games
 from azero.games.game import Game
 from azero.games.rules import require_duel
@@ -74,6 +75,8 @@ class AgentFactory:
         """Return the Agent for `spec`. `untrained` takes the architecture of its `opponent`."""
         if spec.agent:
             return spec.agent
+        if spec.kind in ("rules", "mcts"):
+            simulator_of(game)  # it may refuse
         match spec.kind:
             case "random":
                 return RandomAgent()

@@ -122,6 +122,12 @@ class Match:
         """Return which opening each of these games starts from."""
         return numbers // 2 % len(self.openings.positions)
 
+    def optima(self, numbers: Array) -> Array:
+        """Return the highest return that each of these games can have, or NaN if it is unknown."""
+        if self.openings.optima is None:
+            return np.full(len(numbers), np.nan)
+        return self.openings.optima[self.opening_rows(numbers)]
+
     def tasks(self) -> Iterator[Task[Played]]:
         """Cut the match into tasks, whose sizes depend on the match alone."""
         games = self.games or 2 * len(self.openings.positions)

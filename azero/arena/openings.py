@@ -12,7 +12,7 @@ from azero.agents.factory import AgentFactory
 from azero.agents.settings import PlayerSettings
 from azero.agents.spec import DEFAULT_SIMULATIONS, Spec, read_spec
 from azero.arena.settings import TournamentConfig
-from azero.base.arrays import Rng, stream
+from azero.base.arrays import Array, Rng, stream
 from azero.base.errors import InputError, clip, suggest
 from azero.base.files import user_path
 from azero.base.settings import spelled
@@ -20,7 +20,7 @@ from azero.games.board import Board
 from azero.games.catalog import make_solver, named_by
 from azero.games.game import Game
 from azero.games.positions import Positions, random_positions
-from azero.games.records.reader import left_out, read_games
+from azero.games.records.reader import MAX_GAMES, left_out, read_games
 from azero.games.records.record import Record, positions_of
 from azero.games.rules import require_duel
 from azero.net.checkpoint import Description, shipped
@@ -37,6 +37,8 @@ class Openings:
     positions: Positions
     description: str
     """As results record it. It starts with "random", "balanced" or "file"."""
+    optima: Array | None = None
+    """In a game for one: the highest return from each, or NaN where its file does not say."""
 
 
 def random_openings(game: Game, plies: int, count: int, rng: Rng) -> Openings:
@@ -206,16 +208,26 @@ def file_openings(
     if not on_board:
         raise InputError(f"{path} has no opening for {game.board}. Leave that board out.")
     ended = sum(map(_has_ended, on_board))
+    plies = 0 if game.has_random_start else plies
     starts = [_first_moves(path, one, plies) if _has_ended(one) else one for one in on_board]
-    distinct = positions_of(starts).unseen(set())
-    used = distinct[np.sort(rng.permutation(len(distinct))[:count])]
+    by_state: dict[bytes, Record] = {}
+    for start in starts:
+        if game.has_random_start and start.played:
+            raise InputError(
+                f"{path}, {start.told.place}: a match begins at an instance's start. "
+                "Leave the moves after it out."
+            )
+        by_state.setdefault(start.state.tobytes(), start)
+    distinct = list(by_state.values())
+    used = [distinct[row] for row in np.sort(rng.permutation(len(distinct))[:count])]
     words = f"file {path}, {len(used):,} of its {len(distinct):,} different positions"
     if ended:
         words += f", with finished games cut to {plies} moves"
     if "komi" in game.rule_settings():
         komis = sorted({record.game.rule_settings()["komi"] for record in starts})
         words += f", with a komi of {clip(' or '.join(map(spelled, komis)))}"
-    return Openings(used, words)
+    optima = np.array([record.told.optimum for record in used], float)  # None is NaN
+    return Openings(positions_of(used), words, optima if game.seats == 1 else None)
 
 
 def _has_ended(record: Record) -> bool:
@@ -250,7 +262,7 @@ def choose_openings(
 ) -> tuple[dict[Game, Openings], list[str]]:
     """Return the openings that all matches of each board play, and any warnings."""
     plies = config.opening_plies
-    count = (config.games + 1) // 2
+    count = MAX_GAMES if config.plays_all_instances else (config.games + 1) // 2
     judge = config.openings_judge
     rngs = {game: stream(config.seed, "openings", str(game.board)) for game in factory.games}
     if judge and config.openings != "balanced":
@@ -267,10 +279,17 @@ def choose_openings(
         return {g: level_openings(g, plies, count, rngs[g], settings, spec) for g in rngs}, []
     if config.openings == "balanced":
         return {g: balanced_openings(g, plies, count, rngs[g], settings, players) for g in rngs}, []
-    return {game: random_openings(game, plies, count, rng) for game, rng in rngs.items()}, []
+    chosen = {game: random_openings(game, plies, count, rng) for game, rng in rngs.items()}
+    if factory.games[0].has_random_start and plies not in (0, TournamentConfig().opening_plies):
+        return chosen, ["opening_plies has no effect after a random start."]
+    return chosen, []
 
 
 def _file_of(config: TournamentConfig) -> Path | None:
+    if config.instances:
+        if config.openings != "random":
+            raise InputError("give openings or instances, not both.")
+        return user_path(config.instances)
     if config.openings in _KINDS:
         return None
     path = user_path(config.openings)

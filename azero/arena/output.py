@@ -81,6 +81,7 @@ def _games(
     match, game = scoreboard.match, scoreboard.match.game
     notation = Notation(game)
     starts = match.openings.positions[match.opening_rows(played.numbers)]
+    optima = match.optima(played.numbers)
     plies = starts.plies
     results = results_of(game, played.ends)
     resigned = played.ends.resigned
@@ -89,7 +90,8 @@ def _games(
         moves = played.ends.moves(row)
         result = int(results[row])
         variant = variant_at(game, starts.states[row], moves)  # an opening brings its own komi
-        set_up = plies[row] == 0 and not np.array_equal(starts.states[row], variant.start())
+        is_usual = np.array_equal(starts.states[row], variant.start()) and not game.has_random_start
+        set_up = plies[row] == 0 and not is_usual
         names = [scoreboard.entrants[player].name for player in lineup]
         entry: dict[str, Any] = {
             "game": game.name,
@@ -104,6 +106,8 @@ def _games(
         if game.has_returns:
             returns = game.returns_batch(played.ends.states[[row]])[0]
             entry |= {"players": names, "returns": returns.tolist()}
+        if not np.isnan(optima[row]):
+            entry["optimum"] = float(optima[row])
         if resigned[row]:
             entry["resigned"], margin = True, "R"
         elif game.has_final_count:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from azero.agents.spec import Entrant
+from azero.arena.gaps import Gap
 from azero.arena.match import Match, Played, lone_seats, pair_returns, pair_scores
 from azero.arena.statistics import mean_interval, score_interval
 from azero.base.arrays import Array
@@ -77,6 +78,8 @@ class MatchResult:
     seats: int = 2
     returns: tuple[MeanReturn, MeanReturn] | None = None
     """In a game for points: each player's, in the games where it had a single seat."""
+    gaps: tuple[Gap, Gap] | None = None
+    """In a game for one, on instances with known optima: each player's."""
 
 
 _PAIRS = {
@@ -91,9 +94,9 @@ _PAIRS = {
 def flat_result(result: MatchResult) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for key, value in flatten(asdict(result)).items():
-        if key == "returns":
-            for side, mean_return in zip(_PAIRS["players"], value or (), strict=False):
-                row |= {f"{side}_return_{name}": number for name, number in mean_return.items()}
+        if key in ("returns", "gaps"):
+            for side, figures in zip(_PAIRS["players"], value or (), strict=False):
+                row |= {f"{side}_{key[:-1]}_{name}": number for name, number in figures.items()}
         elif key in _PAIRS:
             row |= zip(_PAIRS[key], value or (None, None), strict=True)
         else:
@@ -173,22 +176,35 @@ class Scoreboard:
             stopped=self._stopped,
             seats=self.match.game.seats,
             returns=self._mean_returns(games["digest"], independent),
+            gaps=self._gaps(games["digest"], independent),
         )
 
     def _mean_returns(self, digests: Array, pairs: int) -> tuple[MeanReturn, MeanReturn] | None:
-        """A puzzle that a player solves in the same way again is no new evidence."""
         if not (self.match.game.has_returns and pairs):
             return None
         returns = np.concatenate(self._returns)
         sides = []
         for side in (0, 1):
             mean = float(returns[:, side].mean())
-            independent = pairs
-            if self.match.game.seats == 1 and not self.match.game.has_chance:
-                independent = min(pairs, len(np.unique(digests[side::2])))
+            independent = self._independent(digests[side::2], pairs)
             ends = mean_interval(returns[:, side], independent) if independent > 1 else (None, None)
             sides.append(MeanReturn(mean, *ends))
         return sides[0], sides[1]
+
+    def _gaps(self, digests: Array, pairs: int) -> tuple[Gap, Gap] | None:
+        if self.match.openings.optima is None or not pairs:
+            return None
+        returns = np.concatenate(self._returns)
+        optima = self.match.optima(2 * np.arange(len(returns)))
+        first = Gap.of(returns[:, 0], optima, self._independent(digests[0::2], pairs))
+        second = Gap.of(returns[:, 1], optima, self._independent(digests[1::2], pairs))
+        return (first, second) if first and second else None
+
+    def _independent(self, digests: Array, pairs: int) -> int:
+        """A puzzle that a player solves in the same way again is no new evidence."""
+        if self.match.game.seats == 1 and not self.match.game.has_chance:
+            return min(pairs, len(np.unique(digests)))
+        return pairs
 
 
 def _digests(ends: Positions) -> Array:

@@ -14,7 +14,8 @@ _Counts = Annotated[
 ]
 _NOT_BALANCED = NoEffect("without openings=balanced", lambda arena: arena.openings != "balanced")
 _FROM_A_FILE = NoEffect(
-    "with openings from a file", lambda arena: arena.openings not in ("random", "balanced")
+    "with openings from a file",
+    lambda arena: arena.instances or arena.openings not in ("random", "balanced"),
 )
 
 
@@ -41,6 +42,9 @@ class TournamentConfig(PlayerSettings):
     """Games per match, both seats counted."""
     openings: str = Field(default="random", min_length=1)
     """Where each pair of games starts: random, balanced, or a file of positions."""
+    instances: str | None = Field(default=None, min_length=1)
+    """A file of instances or positions, which are all played unless you set games. In a game for
+    one, a column optimum or cost gives each player's gap."""
     opening_plies: Annotated[int, _FROM_A_FILE] = Field(default=2, ge=0, le=200)
     """The moves of a random opening. A balanced one has at least so many."""
     openings_judge: Annotated[PlayerSpec, _NOT_BALANCED] = Field(default=None, min_length=1)
@@ -49,3 +53,7 @@ class TournamentConfig(PlayerSettings):
     verdict: Literal["auto", True, False] = "auto"
     """Examine each player against perfect play. auto: yes on boards that solve quickly, except for
     outside engines and in a tournament of rounds."""
+
+    @property
+    def plays_all_instances(self) -> bool:
+        return bool(self.instances) and "games" not in self.model_fields_set

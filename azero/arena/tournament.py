@@ -9,7 +9,7 @@ from azero.agents.spec import Spec
 from azero.arena.entries import Entries
 from azero.arena.exact import Exam, PlayerVerdict, exact_verdict
 from azero.arena.match import Match, Played, games_per_task, play_parts
-from azero.arena.openings import choose_openings, with_board_of_openings
+from azero.arena.openings import Openings, choose_openings, with_board_of_openings
 from azero.arena.ratings import Rating, rate
 from azero.arena.results import MatchResult, Scoreboard
 from azero.arena.schedule import Schedule
@@ -76,6 +76,11 @@ class Tournament:
         """All who play, by their text."""
         stored = {text: spec.checkpoint for text, spec in self.specs.items() if spec.checkpoint}
         self.outcome.digests = {text: checkpoint.digest() for text, checkpoint in stored.items()}
+        self._openings: dict[Game, Openings] = {}
+        if config.plays_all_instances:
+            self._openings, unused = choose_openings(config, self.factory, self._listed)
+            most = max(len(openings.positions) for openings in self._openings.values())
+            self.config = config = config.model_copy(update={"games": 2 * most})
         matches = sum(map(schedule.most_matches, self.factory.games))
         self.games = matches * config.games
         if self.games > MAX_GAMES:
@@ -93,7 +98,8 @@ class Tournament:
         for game, on_board in self._first_round.items():
             for first, second in on_board:
                 self.factory.agents(first, second, game)  # so that a bad player is refused now
-        self._openings, unused = choose_openings(config, self.factory, self._listed)
+        if not self._openings:  # only now, as finding balanced ones takes a while
+            self._openings, unused = choose_openings(config, self.factory, self._listed)
         self.warnings = entries.warnings + self.factory.warnings + unused
 
     @property

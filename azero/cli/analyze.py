@@ -1,148 +1,35 @@
-"""`azero analyze`, which words a player's answers as JSON lines, a picture and a summary."""
+"""`azero analyze`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from azero.agents.agent import Agent, Analysis, History
-from azero.agents.counting import agreed_result
 from azero.agents.factory import AgentFactory
+from azero.agents.playing import play_games
 from azero.agents.settings import PlayerSettings, PlayerSpec
 from azero.agents.spec import Spec, read_spec
-from azero.base.arrays import Array, Rng, stream
-from azero.base.errors import InputError, clip
-from azero.base.files import FileKind, out_file, user_path, write_together
+from azero.base.arrays import Rng, stream
+from azero.base.errors import InputError
+from azero.base.files import out_file, user_path, write_together
+from azero.cli.answers import ANSWERS, Answers
 from azero.cli.command import Command
 from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
 from azero.games.notation import START, Notation
-from azero.games.positions import Positions, roll
+from azero.games.positions import Positions, random_positions, roll
+from azero.games.records.cells import write_board
 from azero.games.records.lines import is_another_form
 from azero.games.records.reader import left_out, read_games, read_position, require_open
 from azero.games.records.record import Record, positions_of
-from azero.games.records.saved_games import settings_entry
 from azero.run.tracking import console
 from azero.workers.cluster import ClusterSettings
 from azero.workers.workers import InProcess
-
-ANSWERS = FileKind("an analysis", rb'\A\{"position": "[^\n]*", "move": [^\n]*, "policy": \{')
-
-
-class Answers:
-    """One answer for each of `records`. It is the result or the odds where nobody moves."""
-
-    def __init__(self, records: list[Record], player: str, search: str) -> None:
-        self.records = records
-        self.player = player
-        self.search = search
-        self.by = f"{player} ({search})" if search else player
-        """The player with its simulations and aids."""
-        games = {record.game.board: record.game for record in records}
-        self._notations = {board: Notation(game) for board, game in games.items()}
-        self._found: dict[int, tuple[Analysis, int]] = {}
-
-    def add(self, rows: list[int], analysis: Analysis) -> None:
-        """Take the player's view of the records at `rows`."""
-        self._found |= {row: (analysis, index) for index, row in enumerate(rows)}
-
-    def lines(self) -> Iterator[str]:
-        return (json.dumps(self._answer(row)) for row in range(len(self.records)))
-
-    def _answer(self, row: int) -> dict[str, Any]:
-        record = self.records[row]
-        notation = self._notations[record.game.board]
-        if record.over:
-            answer = _outcome(record)
-        elif record.by_chance:
-            odds = {name: round(p, 6) for name, p in notation.odds(record.state).items()}
-            answer = {"move": None, "policy": {}, "value": None, "odds": odds}
-        else:
-            answer = _view(record, notation, *self._found[row])
-        return {
-            "position": record.write(notation),
-            **answer,
-            "game": record.game.name,
-            "board": str(record.game.board),
-            **settings_entry(record.game),
-            "place": record.told.place or None,
-            "player": self.player,
-            "search": self.search or None,
-        }
-
-    def picture(self) -> str:
-        """Draw the first position, with the policy on the board."""
-        record, (analysis, _) = self.records[0], self._found[0]
-        game = record.game
-        notation = self._notations[record.game.board]
-        policy = analysis.policy[0]
-        likely = [int(a) for a in np.argsort(-policy, kind="stable") if policy[a] >= 0.005]
-        state = record.state
-        placed = likely if game.action_planes == 1 else []
-        notes = {at[1]: f"{policy[a]:.0%}" for a in placed if (at := game.move_cells(state, a))}
-        mover = notation.side(game.to_move(state))
-        value = "none"
-        if analysis.values is not None and game.has_returns:
-            value = f"{analysis.values[0] * game.return_scale:+z.4g} still to come for {mover}"
-        elif analysis.values is not None:
-            value = f"{float(analysis.values[0]) + 0.0:+.2f} for {mover}"
-        shares = ", ".join(f"{notation.name(state, a)} {policy[a]:.0%}" for a in likely[:9])
-        komi = game.rule_settings().get("komi")
-        rules = f"{game.name} {game.board}" + ("" if komi is None else f", komi {komi:g}")
-        lines = [
-            f"{rules}, {mover} to move\n",
-            notation.draw(record.state, notes) + "\n",
-            f"player     {self.by}",
-            f"move       {notation.name(state, analysis.actions[0])}",
-            f"value      {value}",
-            f"policy     {shares}",
-            f"best line  {notation.write(analysis.line or analysis.actions[:1], state)}",
-        ]
-        return "\n".join(lines)
-
-    def mistakes(self) -> str:
-        """Return a table of the moves that were none of the best, by set."""
-        sets = defaultdict(list)
-        everything = []
-        for row, (analysis, index) in self._found.items():
-            record = self.records[row]
-            if record.best_moves:
-                everything.append(analysis.actions[index] not in record.best_moves)
-                if record.told.group is not None:
-                    sets[clip(record.told.group) or "(none)"].append(everything[-1])
-        rows = [
-            (name, len(wrong), sum(wrong), f"{np.mean(wrong):.2%}")
-            for name, wrong in [*sets.items(), ("all", everything)]
-        ]
-        table = console.table(["set", "positions", "mistakes", "mistake rate"], rows)
-        return f"Mistakes of {self.by}\n{table}"
-
-
-def _view(record: Record, notation: Notation, analysis: Analysis, index: int) -> dict[str, Any]:
-    policy = analysis.policy[index]
-    legal = notation.legal_moves(record.state)
-    return {
-        "move": notation.name(record.state, analysis.actions[index]),
-        "policy": {name: round(float(policy[action]), 8) for name, action in legal.items()},
-        "value": None if analysis.values is None else round(float(analysis.values[index]), 6) + 0.0,
-    }
-
-
-def _outcome(record: Record) -> dict[str, Any]:
-    if record.game.has_returns:
-        returns = record.game.returns_batch(record.state[None])[0].tolist()
-        points = {"result": record.result, "returns": returns}
-        return {"move": None, "policy": {}, "value": 0.0, **points}
-    result = agreed_result(record) or 0
-    value = result * (1 - 2 * record.game.to_move(record.state))
-    return {"move": None, "policy": {}, "value": float(value), "result": result}
-
 
 USAGE = """
     usage: azero analyze player=SPEC [position=MOVES | positions=FILE] [key=value ...]
@@ -155,6 +42,8 @@ USAGE = """
 """
 MAX_POSITIONS = 200_000
 _PER_TASK = 250
+_Reply = tuple[Analysis, Positions | None]
+"""A player's view of some positions, and perhaps the ends that it played them to."""
 
 
 class AnalyzeConfig(ClusterSettings, PlayerSettings):
@@ -168,27 +57,42 @@ class AnalyzeConfig(ClusterSettings, PlayerSettings):
     """The moves from the start, such as 'b2 a1', or a FEN. By default the start, written -."""
     positions: str | None = Field(default=None, min_length=1)
     """A list or table of positions, game records (SGF, PGN, EPD, .psq), or an arena's folder."""
+    instances: str | None = Field(default=None, min_length=1)
+    """Such a file for a game for one. The player also plays each to its end, and a column optimum
+    or cost gives its gap."""
     every_move: bool = False
     """Answer for all the positions of each game, and not just for its last."""
     out: str | None = Field(default=None, min_length=1)
     """A file for the answers, one JSON line each. By default a file's answers go to stdout."""
+
+    @property
+    def file(self) -> str | None:
+        return self.positions or self.instances
 
 
 def analyze(config: AnalyzeConfig) -> None:
     """Analyze one position or a file of them."""
     if not config.player:
         raise InputError("name the player, as in player=minimax or player=runs/NAME")
-    if config.position is not None and config.positions:
-        raise InputError("give position or positions, not both.")
+    keys = "position", "positions", "instances"
+    given = [key for key in keys if getattr(config, key) is not None]
+    if len(given) > 1:
+        raise InputError(f"give {given[0]} or {given[1]}, not both.")
     spec = read_spec(config.player)
-    path = user_path(config.positions) if config.positions else None
+    path = user_path(config.file) if config.file else None
     factory = _factory(config, spec, path)
     games = factory.games
+    if config.instances and games[0].seats > 1:
+        raise InputError(
+            f"{games[0].name} is no game for one. In place of instances, give positions."
+        )
     records = _from_file(path, games, config) if path else [_typed(config, games[0])]
-    out = out_file(config.out, config.positions, spec.path, kind=ANSWERS) if config.out else None
+    out = out_file(config.out, config.file, spec.path, kind=ANSWERS) if config.out else None
     answers = Answers(_positions(records, config.every_move), spec.text, factory.describe(spec))
-    for rows, analysis in _analyses(config, factory, spec, answers.records):
-        answers.add(rows, analysis)
+    has_optima = any(record.told.optimum is not None for record in records)
+    plays_out = bool(config.instances) or (has_optima and not config.every_move)
+    for rows, (analysis, ends) in _analyses(config, factory, spec, answers.records, plays_out):
+        answers.add(rows, analysis, ends)
     if out:
         write_together({out: (line + "\n" for line in answers.lines())})
     if not path and not config.every_move:
@@ -198,9 +102,11 @@ def analyze(config: AnalyzeConfig) -> None:
     else:
         for line in answers.lines():
             console.say(line)
+    sum_up = console.say if out else console.remark  # else stdout holds JSON lines alone
     if any(record.best_moves for record in records):
-        # Without `out`, stdout holds JSON lines and nothing else.
-        (console.say if out else console.remark)(answers.mistakes())
+        sum_up(answers.mistakes())
+    if plays_out:
+        sum_up(answers.returns())
 
 
 def _factory(config: AnalyzeConfig, spec: Spec, path: Path | None) -> AgentFactory:
@@ -236,10 +142,13 @@ def _typed(config: AnalyzeConfig, game: Game) -> Record:
 
 def _opening_rolls(game: Game, rng: Rng) -> str:
     """Spell the start, after any dice that come before the first move."""
-    position = Positions.start(game)
+    position = random_positions(game, np.zeros(1, int), rng)
+    start = position.states[0]
     while game.by_chance(position.states)[0]:
         position = position.after(game, roll(game, position.states, rng.random(1)))
-    text = Notation(game).write(position.moves(0))
+    names = Notation(game).names_of(position.moves(0), start)
+    instance = [write_board(game, start)] if game.has_random_start else []
+    text = " ".join(instance + names) or START
     if text != START:
         console.remark(f"The game starts with chance, which gave: {text}")
     return text
@@ -267,8 +176,8 @@ def _positions(records: list[Record], every_move: bool) -> list[Record]:
 
 
 def _analyses(
-    config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record]
-) -> Iterator[tuple[list[int], Analysis]]:
+    config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record], plays_out: bool
+) -> Iterator[tuple[list[int], _Reply]]:
     """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
     batches = []
     tasks = []
@@ -284,25 +193,33 @@ def _analyses(
             positions = positions_of(batch)
             rng = stream(config.seed, start)
             history = positions.history if all(r.set_up is None for r in batch) else None
-            tasks.append(partial(_ask, agent, game, positions.states, rng, history))
+            tasks.append(partial(_ask, agent, game, positions, rng, history, plays_out))
     device = factory.device if spec.uses_network else "cpu"
     workers = config.start_workers(device) if len(tasks) > 1 else InProcess()
     with workers, console.Bar("analyzing", len(tasks)) as bar:
         results = workers.map(tasks)
         for rows in batches:
             try:
-                analysis = next(results)
+                reply = next(results)
             except OutOfReachError as error:
                 place = records[rows[error.row]].told.place
-                where = f"{config.positions}, {place}: " if place else ""
+                where = f"{config.file}, {place}: " if place else ""
                 raise InputError(f"{where}{error}") from None
-            yield rows, analysis
+            yield rows, reply
             bar.advance(1)
 
 
-def _ask(agent: Agent, game: Game, states: Array, rng: Rng, history: History) -> Analysis:
+def _ask(
+    agent: Agent, game: Game, positions: Positions, rng: Rng, history: History, plays_out: bool
+) -> _Reply:
     try:
-        return agent.analyze(game, states, rng, history)
+        analysis = agent.analyze(game, positions.states, rng, history)
+        if not plays_out:
+            return analysis, None
+        firsts = positions.after(game, analysis.actions)
+        seats = np.zeros((len(firsts), 1), int)
+        ends = play_games(game, (agent, agent), firsts, seats, rng, rng.spawn(len(firsts)))
+        return analysis, Positions.join(list(ends))
     finally:
         agent.close()
 

@@ -48,7 +48,7 @@ def arena(config: ArenaConfig) -> None:
     """Play the tournament. Whatever stops it, the games so far are shown and stored."""
     out = config.out
     if out:
-        guard_folder(user_path(out), user_path(config.openings))
+        guard_folder(user_path(out), user_path(config.instances or config.openings))
     tournament = Tournament(config, place=config)
     console.warn_all(tournament.warnings)
     ratings = RatingRows(tournament)

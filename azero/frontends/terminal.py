@@ -21,6 +21,7 @@ from azero.frontends.common.session import NOTICE, Seats, Session
 from azero.games.abilities import TerritoryGame
 from azero.games.hints import Count
 from azero.games.notation import MARKS, Notation, moves_pieces
+from azero.games.records.cells import write_board
 from azero.run.tracking import console
 
 _SHORT = {"u": "undo", "h": "hint", "?": "help", "q": "quit", "exit": "quit"}
@@ -73,7 +74,8 @@ class Terminal:
     def __init__(self, session: Session, seats: Seats) -> None:
         self.session, self.setup = session, session.first
         self.game, self.notation = self.setup.game, self.setup.notation
-        self.history, self.keyboard = History(self.notation), Keyboard(self.notation)
+        self.history = History(self.notation, set_up=session.deal(self.game))
+        self.keyboard = Keyboard(self.notation)
         self.players = [self.setup.player(key) if key else None for key in seats]
         self.names = [clip(player.name, 200) if player else "you" for player in self.players]
         self.watching = None not in seats
@@ -93,7 +95,10 @@ class Terminal:
         except _Quit:
             pass
         finally:
-            console.say(f"{self._outcome()}\nMoves: {self.notation.write(self.history.actions)}")
+            start = self.history.states[0]
+            moves = self.notation.write(self.history.actions, start)
+            instance = f"{write_board(self.game, start)} " if self.game.has_random_start else ""
+            console.say(f"{self._outcome()}\nMoves: {instance}{moves}")
             if self.game.has_final_count and (sgf := self.history.record(self.names)):
                 console.say(f"SGF: {sgf.strip()}")
 

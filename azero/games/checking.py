@@ -168,8 +168,8 @@ class Checker:
             self.expect(type(game).odds is not Game.odds, "has_chance needs odds()", fatal=True)
         if game.has_chance and type(game).odds is ScoredBatchGame.odds:
             kind = type(game)
-            written = kind.by_chance is not Game.by_chance and kind.odds_batch is not Game.odds_batch
-            self.expect(written, "has_chance needs by_chance() and odds_batch()", fatal=True)
+            inherited = kind.by_chance is Game.by_chance or kind.odds_batch is Game.odds_batch
+            self.expect(not inherited, "has_chance needs by_chance() and odds_batch()", fatal=True)
         counts = self.game.action_planes, self.game.extra_actions
         whole = all(isinstance(count, int | np.integer) and count >= 0 for count in counts)
         limit = f"1 to {MAX_ACTIONS} actions"
@@ -227,7 +227,7 @@ class Checker:
             wanted = f"returns() must give a finite number for each of the {game.seats} seats"
             self.expect(finite and returns.shape == (game.seats,), wanted, fatal=True)
             within = (abs(returns) <= FAR_BEYOND * game.return_scale).all()
-            wanted = "a return is far beyond return_scale; leave that out, and a run finds the scale"
+            wanted = "a return is far beyond return_scale; leave that out, and a run finds it"
             self.expect(within or game.return_scale == 1, wanted)
         player, result = self.call(game.to_move, state), self.call(game.result, state)
         seats = " or ".join(map(str, range(game.seats)))
@@ -338,8 +338,8 @@ class Checker:
             named = isinstance(count, Count)
             self.expect(named, "final_count() must return azero.Count(ownership, score)", True)
             shapes = [np.shape(part) for part in count]
-            wanted = [(2, game.board.height, game.board.width), (2,)]
-            self.expect(shapes == wanted, "final_count() must give [B, height, width] and [B]")
+            due = [(2, game.board.height, game.board.width), (2,)]
+            self.expect(shapes == due, "final_count() must give [B, height, width] and [B]")
         for name, moves in (("tactics", tactics.moves), ("rule_moves", self._rule_moves(states))):
             offered = moves.any() and not (moves & ~legal).any()
             self.expect(offered, f"{name}() must offer at least one move, and only legal ones")

@@ -60,8 +60,9 @@ def _lacks_scale(run: Any, games: Sequence[Game]) -> bool:
 
 def _has_dense_model(run: Any, games: Sequence[Game]) -> bool:
     """A user's network is made for the shape of the input, so the hidden state keeps that."""
-    is_vector = input_grid(games[0]) == (1, 1)
-    return bool(run.learns_model) and (is_vector or not (input_is_board(games[0]) or run.net.target))
+    if not run.learns_model or input_is_board(games[0]):
+        return False
+    return input_grid(games[0]) == (1, 1) or not run.net.target
 
 
 def _has_afterstates(run: Any, games: Sequence[Game]) -> bool:

@@ -17,6 +17,7 @@ from azero.games.abilities import repeats
 from azero.games.game import Game, first_place
 from azero.games.notation import Notation
 from azero.games.random_start import RandomStart
+from azero.games.records.cells import write_board
 from azero.games.trajectory import UNKNOWN, Samples
 from azero.learners.alphazero.replay.files import read_replay_file
 from azero.run.tracking.summary import Summary
@@ -43,6 +44,13 @@ class SelfPlayGame:
     """[T]: the search's value of each, for the player to move."""
     _samples: Samples = field(repr=False)
     _notation: Notation = field(repr=False)
+
+    @property
+    def instance(self) -> str:
+        """The random start that its `moves` go on from, as a position spells it, or else empty."""
+        game = self._notation.game
+        is_drawn = game.has_random_start and self._samples["ply"][0] == 0
+        return write_board(game, self.states[0]) if is_drawn else ""
 
     @property
     def policies(self) -> list[dict[str, float]]:
@@ -167,6 +175,8 @@ class ShownGame:
     labels: tuple[list[str], list[str]] | None
     """Those of the columns and of the rows. None if the frames are pictures in text."""
     ending: str
+    drawn: bool = False
+    """Whether the frames are SVG."""
 
 
 def closing_games(summary: Summary) -> list[ShownGame]:
@@ -207,7 +217,11 @@ def recent_games(folder: Path, games: Sequence[Game], finished: int) -> list[Sho
 def _shown(played: SelfPlayGame, game: Game, number: int) -> ShownGame:
     notation, states = Notation(game), all_states(played)
     pictured = game.as_text(states[0]) is not None or game.piece_symbols(states[0]) is not None
-    if pictured or game.look == "hexagons":
+    drawn = bool(game.as_svg(states[0]))
+    if drawn:
+        frames = [game.as_svg(state) or "" for state in states]
+        labels = None
+    elif pictured or game.look == "hexagons":
         frames = [notation.draw(state) for state in states]
         labels = None
     else:
@@ -220,4 +234,7 @@ def _shown(played: SelfPlayGame, game: Game, number: int) -> ShownGame:
         returns = game.returns_batch(states[-1][None])[0]
         ending = "points: " + ", ".join(f"{points:g}" for points in returns)
     title = f"{played.board}: game {number} of self-play in iteration {played.iteration}"
-    return ShownGame(title, played.moves, frames, labels, ending)
+    if game.has_returns and game.result(states[-1]) is None:
+        title = f"{played.board}: part {number} of self-play in iteration {played.iteration}"
+        ending = ending.replace("points", "points so far")
+    return ShownGame(title, played.moves, frames, labels, ending, drawn)

@@ -126,7 +126,8 @@ class GeneralModel(GameModel):
         if not self.game.has_returns:
             return expansion
         gains = self.game.returns_batch(expansion.states) - self.game.returns_batch(states)
-        return expansion._replace(rewards=gains / np.float32(self.game.return_scale * self.value_scale))
+        scale = np.float32(self.game.return_scale * self.value_scale)
+        return expansion._replace(rewards=gains / scale)
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """The roll becomes the only move of the seat whose turn it is."""

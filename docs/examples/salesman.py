@@ -1,10 +1,10 @@
-"""The travelling salesman: visit all cities of the unit square, and come home, by the shortest way."""
+"""The travelling salesman: visit some cities in the unit square by the shortest round trip."""
 
 import numpy as np
 
 from azero import RandomStart, ScoredBatchGame, Survey, kernel
 
-HERE, LENGTH = -2, -1  # a state is each city's x and y, a 1 for each visited city, and then these
+HERE, LENGTH = -2, -1  # a state is each city's x and y, each city's place in the tour, and these
 FEATURES = 8
 
 
@@ -18,10 +18,11 @@ def travel(states, actions, cities):
     after = states.copy()
     for row in range(len(after)):
         state, city = after[row], actions[row]
-        state[LENGTH] += distance(state, int(state[HERE]), city)
+        here = int(state[HERE])
+        state[LENGTH] += distance(state, here, city)
         state[HERE] = city
-        state[2 * cities + city] = 1
-        if state[2 * cities : HERE].sum() == cities:
+        state[2 * cities + city] = state[2 * cities + here] + 1
+        if state[2 * cities + city] == cities:
             state[LENGTH] += distance(state, city, 0)
     return after
 
@@ -67,7 +68,7 @@ class Salesman(RandomStart, ScoredBatchGame):
     def start_of(self, instance):
         state = np.zeros(3 * self.cities + 2, np.float32)
         state[: 2 * self.cities] = instance
-        state[2 * self.cities] = 1  # city 0 is home
+        state[2 * self.cities] = 1  # city 0 is home. A city that is not yet visited has a 0
         return state
 
     def step_batch(self, states, actions):
@@ -86,3 +87,15 @@ class Salesman(RandomStart, ScoredBatchGame):
 
     def move_name(self, action):
         return f"c{action}"
+
+    def as_svg(self, state):
+        cities = 5 + 90 * state[: 2 * self.cities].reshape(-1, 2)
+        order = state[2 * self.cities : HERE]
+        way = [city for city in np.argsort(order) if order[city]] + [0] * int(order.all())
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in cities[way])
+        shapes = [f'<polyline points="{points}" fill="none" stroke="teal" stroke-width="0.7"/>']
+        for city, (x, y) in enumerate(cities):
+            shapes.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="1"/>')
+            shapes.append(f'<text x="{x + 1:.1f}" y="{y - 1:.1f}" font-size="3">c{city}</text>')
+        frame = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 102 100">'
+        return frame + "".join(shapes) + "</svg>"

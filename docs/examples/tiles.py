@@ -8,6 +8,7 @@ DUE, POINTS = 9, 10  # a state is nine exponents, the new tiles that are due, an
 SLIDES = ("up", "left", "down", "right")  # the first actions. Then come a 2 and a 4 for each cell
 GRID = np.arange(9).reshape(3, 3)
 LINES = np.array([GRID.T, GRID, GRID.T[:, ::-1], GRID[:, ::-1]])  # each from the wall that it hits
+PAIRS = np.array([line[i : i + 2] for line in [*GRID, *GRID.T] for i in (0, 1)])  # of neighbours
 LEVELS = 11
 
 
@@ -67,11 +68,18 @@ def legal_moves(states):
 
 @kernel
 def one_hot(states):
-    planes = np.zeros((len(states), 9 * LEVELS + 1, 1, 1), np.float32)
+    """Mark each cell's tile, how each differs from its neighbours, and whether a tile is due."""
+    planes = np.zeros((len(states), 9 * LEVELS + 5 * len(PAIRS) + 1, 1, 1), np.float32)
     for row in range(len(states)):
+        state = states[row]
         for cell in range(9):
-            planes[row, cell * LEVELS + states[row, cell]] = 1
-        planes[row, -1] = states[row, DUE]
+            planes[row, cell * LEVELS + state[cell], 0, 0] = 1
+        for pair in range(len(PAIRS)):
+            one, other = state[PAIRS[pair, 0]], state[PAIRS[pair, 1]]
+            if one and other:
+                difference = max(-2, min(2, one - other))
+                planes[row, 9 * LEVELS + 5 * pair + 2 + difference, 0, 0] = 1
+        planes[row, -1, 0, 0] = state[DUE]
     return planes
 
 

@@ -18,8 +18,11 @@ from azero.base.errors import InputError, clip
 from azero.base.jit import CompileWatch
 from azero.frontends.common.history import History
 from azero.frontends.common.players import Player, Setup, home_board, shipped_for
+from azero.games.abilities import repeats
 from azero.games.catalog import BUILT_IN, GameConfig
+from azero.games.game import Game
 from azero.games.positions import roll
+from azero.games.random_start import new_starts
 
 MAX_IDLE = 8
 
@@ -99,6 +102,11 @@ class Session:
         named = {"player": player, "against": against}
         self._named = {key: read_spec(text) for key, text in named.items() if text}
         factory = AgentFactory(list(self._named.values()), settings, [board] if board else [])
+        if not repeats(factory.games[0]):
+            raise InputError(
+                f"{factory.games[0].name} does not repeat for a seed, so its moves cannot be shown "
+                "again or taken back. Use azero arena."
+            )
         self.games = {name: GameConfig(name=name) for name in BUILT_IN}
         self.games[factory.game.label] = factory.game
         self.boards = [str(game.board) for game in factory.games]
@@ -128,6 +136,12 @@ class Session:
         if "against" in self._named or (game.seats == 1 and self._named):
             return player, *["against"] * (game.seats - 1)
         return tuple(None if seat == yours else player for seat in range(game.seats))
+
+    def deal(self, game: Game, number: int = 0) -> Array | None:
+        """Return the start of a game that draws it. The seed and `number` decide which."""
+        if not game.has_random_start:
+            return None
+        return new_starts(game, 1, stream(self._settings.seed, "start", number))[0]
 
     def roll(self, history: History) -> int:
         return int(roll(history.game, history.state[None], self._rng.random(1))[0])

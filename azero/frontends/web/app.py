@@ -39,6 +39,8 @@ class _Question(BaseModel):
     """A saved game whose players are wanted too."""
     start: Place | None = None
     """The saved game whose set-up board and komi `position` starts from."""
+    deal: int = Field(default=0, ge=0, le=2**53)
+    """Without one, this number decides a random start."""
     marks: list[int] = Field(default=[], max_length=1000)
     """See `History.marks`."""
     names: tuple[str, str] = ("", "")
@@ -79,7 +81,8 @@ def make_app(session: Session, seats: Seats, review: Review) -> Flask:
         return view
 
     def history_of(question: _Question, setup: Setup) -> History:
-        notation, set_up = setup.notation, None
+        notation = setup.notation
+        set_up = session.deal(setup.game, question.deal)
         if question.start:
             record = review.start(setup, question.start)
             notation = Notation(record.game)

@@ -169,14 +169,15 @@ def read_run(folder: Path, session: Session) -> list[SavedMatch]:
     left_out = 0
     for iteration, path in list(replay_files(folder).items())[::-1][:MAX_ITERATIONS]:
         for game in read_selfplay_games(path, iteration, lambda b: session.setup(label, b).game):
-            if not game.from_start:
+            if not (game.from_start or game.instance):
                 left_out += 1
                 continue
             empty = SavedMatch(session, label, game.board, f"iteration {iteration}")
             matches.setdefault((iteration, game.board), empty).add(_transcript(game))
     if left_out:
         console.warn(
-            f"{left_out:,} games began from a position that was set up, and are not listed."
+            f"{left_out:,} games began from a position that was set up, or are later segments of "
+            "a long one, and are not listed."
         )
     if not matches:
         raise InputError(
@@ -187,7 +188,8 @@ def read_run(folder: Path, session: Session) -> list[SavedMatch]:
 
 
 def _transcript(game: SelfPlayGame) -> Transcript:
-    return Transcript(" ".join(game.moves), result=game.result, opening_plies=game.opening_plies)
+    moves = " ".join([game.instance, *game.moves]).strip()
+    return Transcript(moves, result=game.result, opening_plies=game.opening_plies)
 
 
 Place = tuple[int, int]

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from azero.agents.agent import Analysis
 from azero.agents.spec import Spec
 from azero.frontends.common.history import History
@@ -47,6 +49,8 @@ def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
         "sides": list(setup.game.side_names),
         "stars": setup.game.star_points() if isinstance(setup.game, TerritoryGame) else [],
         "seats": setup.game.seats,
+        "random_start": setup.game.has_random_start,
+        "discounted": setup.game.discount_factor < 1,
         "scale": setup.game.return_scale if setup.game.has_returns else None,
         "columns": columns,
         "rows": rows,
@@ -117,12 +121,15 @@ def _special_view(history: History) -> Json:
         view |= _count_view(history)
     if game.has_returns:
         view["returns"] = history.returns
+        view["returns_by_ply"] = game.returns_batch(np.stack(history.states)).tolist()
     if game.has_chance:
         view |= {"by_chance": history.by_chance, "rolls": history.rolls}
     if (symbols := game.piece_symbols(history.state)) is not None:
         view["symbols"] = [str(symbol) for symbol in symbols.ravel()]
     if (text := game.as_text(history.state)) is not None:
         view["text"] = text
+    if svg := game.as_svg(history.state):
+        view["svg"] = svg
     return view
 
 

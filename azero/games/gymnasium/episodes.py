@@ -107,8 +107,8 @@ class Episodes:
         """Whether a seed and some actions gave the same episode in a new and in a used object."""
         used = self._new_environment()
         for seed in range(_TRIALS):
-            lives = [self._reset(seed, self._new_environment()), self._reset(seed, used)]
-            if not np.array_equal(*map(self._trial, lives)):
+            in_new = self._trial(self._reset(seed, self._new_environment()))
+            if not np.array_equal(in_new, self._trial(self._reset(seed, used))):
                 return False
         return True
 

@@ -41,7 +41,8 @@ def make_environment(full_id: str, arguments: Mapping[str, Any]) -> Any:
         elif isinstance(error, gymnasium.error.Error | ImportError):
             advice = ""
         reason = clip(" ".join(describe(error).split()), 200).rstrip(".")
-        raise InputError(f"Gymnasium cannot make {clip(full_id)}: {reason}. {advice}".strip()) from None
+        message = f"Gymnasium cannot make {clip(full_id)}: {reason}. {advice}"
+        raise InputError(message.strip()) from None
 
 
 class Actions:
@@ -119,7 +120,7 @@ class Observations:
                 f"{MAX_OBSERVATION:,}, so register it with a wrapper that shrinks them."
             )
         self._space = space
-        self._flatten = spaces.flatten.dispatch(type(space))
+        self._flatten: Any = spaces.flatten.dispatch(type(space))
         flat: Any = spaces.flatten_space(space)
         low, high = flat.low.astype(float), flat.high.astype(float)
         widths = high - low

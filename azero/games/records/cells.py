@@ -10,6 +10,8 @@ from azero.games.abilities import OwnNotation
 from azero.games.board import Board
 from azero.games.display import Transcript
 from azero.games.game import Game
+from azero.games.random_start import RandomStart
+from azero.games.records.instances import write_instance
 
 DESCRIPTION_OF_CELLS = (
     "a board's cells and the side to move, as in .obf: xx-oo---- X, or x,x,b,o,o,b,b,b,b"
@@ -68,5 +70,7 @@ def write_board(game: Game, state: Array) -> str:
     """Spell a state so that `read_board` reads it back, or else the game itself."""
     if isinstance(game, OwnNotation):
         return game.write_set_up(state)
+    if isinstance(game, RandomStart):
+        return write_instance(game, state)
     cells = "".join("-XO"[stone] for stone in game.stones(state).ravel().tolist())
     return f"{cells} {'XO'[game.to_move(state)]}"

@@ -4,22 +4,23 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from azero.base.errors import InputError, clip
 from azero.games.display import LineFormat, Transcript
 from azero.games.game import Game
 from azero.games.notation import START, Notation
-from azero.games.records import saved_games
+from azero.games.random_start import RandomStart
+from azero.games.records import instances, saved_games
 from azero.games.records.cells import DESCRIPTION_OF_CELLS, read_board
 
 _DELIMITERS = ",;\t|"
 _COLUMNS = ("position", "best_moves", "set")
 _SPELLINGS = {"positions": "position", "bestmove": "best_moves", "bestmoves": "best_moves"}
 _STAND_INS = {
-    "position": ("moves", "opening", "transcript", "fen", "epd"),
+    "position": ("moves", "opening", "transcript", "fen", "epd", "instance", "instances"),
     "best_moves": ("best", "bm"),
 }
 """Other names for a column. They count where no column has its own name."""
@@ -36,20 +37,25 @@ class Row:
     position: str
     best_moves: str = ""
     group: str | None = None
-    unread: tuple[str, ...] = ()
-    """The names of the table's other columns."""
+    others: Mapping[str, str] = field(default_factory=dict)
+    """The cells of the table's other columns, by name."""
 
 
-def rows_of(text: str, is_position: Callable[[str], bool]) -> Iterator[Row]:
-    """Yield the rows of a table with a `position` column, or else each line."""
+def rows_of(text: str, is_position: Callable[[str], bool], numbers: int = 0) -> Iterator[Row]:
+    """Yield the rows of a table, or else each line.
+
+    A table has a `position` column, or one for each of an instance's `numbers`.
+    """
     lines = unicodedata.normalize("NFC", text).split("\n")
     for index, line in enumerate(lines[:_HEADER_LINES]):
         if is_position(bare(line)):
             break
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             header = _header(line.split(delimiter))
-            if "position" in header and not _is_title(header, lines[index + 1 : _HEADER_LINES]):
-                yield from _table(lines, index + 1, delimiter, header)
+            spread = instances.instance_columns(header, numbers) if bare(line) else []
+            is_header = "position" in header or spread
+            if is_header and not _is_title(header, lines[index + 1 : _HEADER_LINES], numbers):
+                yield from _table(lines, index + 1, delimiter, header, spread)
                 return
     for number, line in enumerate(lines, 1):
         if position := bare(line):
@@ -88,19 +94,23 @@ def _core(name: str) -> str:
     return re.sub(r"[(\[].*|[\W_]", "", name)
 
 
-def _is_title(header: list[str], below: list[str]) -> bool:
+def _is_title(header: list[str], below: list[str], numbers: int) -> bool:
     """Tell a title that reads "Positions" from the header further down."""
-    rows = (set(_header(re.split(f"[{_DELIMITERS}]", line))) for line in below)
+    rows = (_header(re.split(f"[{_DELIMITERS}]", line)) for line in below)
     alone = len([name for name in header if name]) == 1
-    return alone and any("position" in row and len(row) > 1 for row in rows)
+    headers = (row for row in rows if "position" in row or instances.instance_columns(row, numbers))
+    return alone and any(len(set(row)) > 1 for row in headers)
 
 
-def _table(lines: list[str], start: int, delimiter: str, header: list[str]) -> Iterator[Row]:
+def _table(
+    lines: list[str], start: int, delimiter: str, header: list[str], spread: list[str]
+) -> Iterator[Row]:
+    """The position is `spread` over these columns, if there are any."""
     named = [name for name in header if name]
-    for name in _COLUMNS:
+    for name in [*_COLUMNS, *spread]:
         if named.count(name) > 1:
             raise InputError(f"line {start}: two columns are called {name}. Keep one.")
-    unread = tuple(name for name in named if name not in _COLUMNS)
+    others = [name for name in named if name not in _COLUMNS and name not in spread]
     width = max(index for index, name in enumerate(header) if name) + 1
     rows = list(_cells(lines, start, delimiter))
     # Rows may be labelled #1, #2 and so on, unless others go by a number alone.
@@ -122,7 +132,9 @@ def _table(lines: list[str], start: int, delimiter: str, header: list[str]) -> I
             )
         row = dict(zip(header, [cell.strip("'") for cell in cells] + [""] * width, strict=False))
         best_moves = plain(row.get("best_moves", ""))
-        yield Row(number, plain(row["position"]), best_moves, row.get("set"), unread)
+        position = " ".join(instances.with_point(row[name]) for name in spread) or row["position"]
+        cells_by_name = {name: plain(row[name]) for name in others}
+        yield Row(number, plain(position), best_moves, row.get("set"), cells_by_name)
 
 
 def _cells(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -154,7 +166,8 @@ def read_lines(text: str, notation: Notation) -> Iterator[Transcript]:
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > MAX_LINE:
             raise InputError(f"line {number} has over {MAX_LINE:,} characters. {forms_read(game)}")
-    rows = list(rows_of(text, partial(_is_moves, notation=notation)))
+    numbers = game.instance_length if isinstance(game, RandomStart) else 0
+    rows = list(rows_of(text, partial(_is_moves, notation=notation), numbers))
     if len(rows) > 1 and _names_cells(rows[0], rows[1], game):
         _require_reading_order(rows.pop(0), notation)
     if len(rows) > MAX_POSITIONS:
@@ -165,11 +178,13 @@ def read_lines(text: str, notation: Notation) -> Iterator[Transcript]:
         place = f"line {row.line}"
         try:
             read = _read_row(row.position, notation, expected)
+            column, optimum = instances.optimum_in(row.others if game.seats == 1 else {})
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
         best_moves = row.best_moves or read.best_moves
-        unread = row.unread + read.unread
-        yield replace(read, place=place, best_moves=best_moves, group=row.group, unread=unread)
+        unread = (*(name for name in row.others if name != column), *read.unread)
+        read = replace(read, best_moves=best_moves, optimum=optimum)
+        yield replace(read, place=place, group=row.group, unread=unread)
 
 
 def read_line(text: str, notation: Notation) -> Transcript:
@@ -204,6 +219,8 @@ def _read_row(text: str, notation: Notation, expected: Collection[LineFormat]) -
     game = notation.game
     if not text:
         raise InputError(f"the position is empty. Write {START} for the start.")
+    if game.has_random_start:
+        return Transcript(text)
     for form in game.line_formats:
         if read := form.read(text, game.board, form in expected):
             return read

@@ -110,6 +110,9 @@ def left_out(path: Path, records: list[Record]) -> list[str]:
     if unread := records[0].told.unread:
         has_best_moves = records[0].told.best_moves
         needed = "" if has_best_moves else " A mistake rate needs one called best_moves."
+        if records[0].game.seats == 1:
+            has_optima = any(record.told.optimum is not None for record in records)
+            needed = "" if has_optima else " A gap needs one called optimum or cost."
         notes.append(f"These columns of {path} were not read: {clip(', '.join(unread))}.{needed}")
     for key, used in records[0].game.rule_settings().items():
         if others := sum(_is_overruled(record, key) for record in records):

@@ -12,7 +12,9 @@ from azero.games.display import Transcript
 from azero.games.game import Game
 from azero.games.notation import Notation
 from azero.games.positions import Positions
+from azero.games.random_start import RandomStart
 from azero.games.records.cells import write_board
+from azero.games.records.instances import read_instance, write_instance
 from azero.games.rules import MAX_PLIES
 
 
@@ -72,6 +74,10 @@ class Record:
 
     def write(self, notation: Notation) -> str:
         """Spell the last position: by its moves, or by its cells where the board was set up."""
+        if isinstance(self.game, RandomStart):
+            assert self.set_up is not None
+            names = notation.names_of(self.played, self.set_up)
+            return " ".join([write_instance(self.game, self.set_up), *names])
         if self.actions is None:
             return write_board(self.game, self.state)
         return notation.write(self.actions)
@@ -132,7 +138,9 @@ class _Replay:
             moves = told.moves
             if isinstance(self.game, OwnNotation):
                 self.set_up, moves = self.game.read_set_up(moves)
-            if self.set_up is not None and np.array_equal(self.set_up, self.game.start()):
+            if isinstance(self.game, RandomStart):
+                self.set_up, moves = read_instance(self.game, moves)
+            elif self.set_up is not None and np.array_equal(self.set_up, self.game.start()):
                 self.set_up = None
             self.names = notation.split(moves)
         except InputError as error:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from pydantic import AliasChoices, BaseModel, Field, JsonValue, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, JsonValue, ValidationError
 
 from azero.base.errors import InputError
 from azero.games.board import Board
@@ -19,7 +19,9 @@ _board = functools.lru_cache(Board.parse)
 
 
 class _Line(BaseModel):
-    moves: str | list[str | int] = Field(validation_alias=AliasChoices("moves", "position"))
+    moves: str | list[str | int | float] = Field(
+        validation_alias=AliasChoices("moves", "position", "instance")
+    )
     set_up: str = ""
     """The board that the moves start from, if it is not the game's own start."""
     game: str | None = None
@@ -27,6 +29,7 @@ class _Line(BaseModel):
     komi: float | None = None
     handicap: int | None = None
     score: float | None = None
+    optimum: FiniteFloat | None = None
     resigned: bool = False
     settings: dict[str, JsonValue] = Field(default={})
     result: Literal[1, 0, -1] | None = None
@@ -63,7 +66,7 @@ def _transcript(line: _Line, place: str) -> Transcript:
     set_up = line.set_up
     if WRITTEN.fullmatch(moves):
         set_up, moves = moves, ""
-    if "/" in set_up:  # in the game's own notation, where it stands before the moves
+    if "/" in set_up or set_up.startswith("["):  # it may stand before the moves
         set_up, moves = "", f"{set_up} {moves}"
     cells = read_cells(set_up) if set_up else Transcript()
     if line.settings.keys() & {"_target_", "target", "name"}:
@@ -80,6 +83,7 @@ def _transcript(line: _Line, place: str) -> Transcript:
         settings=line.settings | line.model_dump(include=set(_OWN_KEYS), exclude_none=True),
         result=line.result,
         margin="R" if line.resigned else "" if line.score is None else f"{abs(line.score):g}",
+        optimum=line.optimum,
         first=line.first,
         second=line.second,
         match=line.match,

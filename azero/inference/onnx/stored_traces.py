@@ -66,7 +66,8 @@ def is_stored(config: NetConfig, game: Game) -> bool:
     It may have a win/draw/loss head that leaves the value alone.
     """
     heads = [(head.target, head_arguments(head).get("value_share")) for head in config.extra_heads]
-    return not (config.target or config.learn_scale or game.flat_head) and heads in ([], [("wdl", 0)])
+    is_other = config.target or config.learn_scale or game.flat_head
+    return not is_other and heads in ([], [("wdl", 0)])
 
 
 @functools.cache

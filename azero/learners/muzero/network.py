@@ -44,7 +44,7 @@ class MuZeroNet(nn.Module):
 
         if own and trunk_channels:
             if grid != [*planes.shape[2:]]:
-                raise InputError(f"the trunk {config.target} gives planes. Add net.dense_model=false")
+                raise InputError(f"{config.target} gives planes. Leave net.dense_model out.")
             self.representation = _OwnTower(own)
             self.dynamics = _OwnTower(_own_dynamics(config, game, with_move, self.hidden_shape))
         elif is_dense:

@@ -170,7 +170,8 @@ class UnrolledGradients(Gradients):
         terms |= self._unmasked(outputs, batch) | _quality(outputs, batch, 0)
         for depth, step in enumerate(batch.steps, 1):
             outputs = self._forward(self.imagination, torch.cat([outputs["hidden"], step.move], 1))
-            losses = self._unmasked(outputs, step.after, step.going) | self._model_terms(outputs, step)
+            losses = self._unmasked(outputs, step.after, step.going)
+            losses |= self._model_terms(outputs, step)
             for name, term in losses.items():
                 if not name.startswith(METRIC):
                     terms[name] = terms[name] + term / len(batch.steps)
@@ -184,7 +185,8 @@ class UnrolledGradients(Gradients):
         """
         batch = replace(batch, legal=torch.ones_like(batch.legal))
         in_play = batch if going is None else replace(batch, weights=batch.weights * going)
-        batches = [batch if isinstance(head, OtherValues) else in_play for head in self.further_heads]
+        heads = self.further_heads
+        batches = [batch if isinstance(head, OtherValues) else in_play for head in heads]
         return self._head_terms(outputs, batches) | self._main_terms(outputs, batch)
 
     def _model_terms(self, outputs: Tensors, step: Step) -> Tensors:

@@ -128,7 +128,8 @@ def coming_returns(trajectory: Trajectory, td_lambda: float) -> Array:
         last = np.flatnonzero(searched & (movers == seat))[-1]
         lambdas[last] = 0
         at_end[seat] = values[last]
-    coming = _td_lambda(rewards_of(trajectory), _discounts(trajectory), lambdas, movers, values, at_end)
+    rewards = rewards_of(trajectory)
+    coming = _td_lambda(rewards, _discounts(trajectory), lambdas, movers, values, at_end)
     return np.take_along_axis(coming, seats_from(game, movers), axis=1).astype(np.float32)
 
 

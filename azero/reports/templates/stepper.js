@@ -9,7 +9,9 @@ function show(wanted) {
   ply = Math.max(0, Math.min(last, wanted));
   const frame = game.frames[ply];
   element("board").replaceChildren();
-  element("picture").textContent = game.labels ? "" : frame;
+  element("picture").textContent = game.labels || game.drawn ? "" : frame;
+  element("drawing").hidden = !game.drawn;
+  if (game.drawn) element("drawing").src = `data:image/svg+xml,${encodeURIComponent(frame)}`;
   if (game.labels) drawBoard(frame, game.frames[Math.max(0, ply - 1)], ...game.labels);
   const ending = ply === last ? `, ${game.ending}` : "";
   element("status").textContent = ply ? `move ${ply} of ${last}: ${game.moves[ply - 1]}${ending}` : `${last} moves`;

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from azero.arena.exact import PlayerVerdict, SeatVerdict
+from azero.arena.gaps import doubt_about
 from azero.arena.ratings import Rating
 from azero.arena.results import MatchResult, MeanReturn
 from azero.run.tracking.console import table
@@ -68,6 +69,8 @@ def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -
         limit = stopped[0].moves["max"]
         how = "as they stood" if stopped[0].returns else "as draws"
         lines.append(f"Warning: games that reached {limit:,.0f} moves were stopped {how}.")
+    if doubt := doubt_about([gap for result in results for gap in result.gaps or ()]):
+        lines.append(f"Warning: {doubt}")
     if results and results[0].seats == 1:
         lines.append("Both players play each seed alone. The higher return wins both games.")
     elif results and results[0].seats > 2:
@@ -109,6 +112,9 @@ def matches_table(
     if any(r.returns for r in results):
         for side, title in enumerate(("mean return", "opponent's")):
             columns[title] = [r.returns[side] if r.returns else "" for r in results]
+    if any(r.gaps for r in results):
+        for side, title in enumerate(("gap", "opponent's gap")):
+            columns[title] = [r.gaps[side] if r.gaps else "" for r in results]
     if not brief:
         columns["moves"] = ["{mean:.2f} ({min}-{max})".format(**r.moves) for r in results]
         columns["distinct"] = [r.distinct_games for r in results]

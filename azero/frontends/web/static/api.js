@@ -26,9 +26,9 @@ export async function ask(route, question, signal) {
   }
 }
 
-export function about({ game, board, start, moves, marks }, ply, player) {
+export function about({ game, board, start, deal, moves, marks }, ply, player) {
   const position = moves.slice(0, ply).join(" ") || "-";
-  return { game, board, start, position, marks: ply === moves.length ? marks : [], player };
+  return { game, board, start, deal, position, marks: ply === moves.length ? marks : [], player };
 }
 
 // For as long as the page lives, tell `show` what holds the answers up, or null.

@@ -17,6 +17,7 @@ const solid = (symbol) => symbol.replace(/[♔-♟]/u, (figure) => `${"♚♛♜
 function piece(owner, symbol, look) {
   if (look === "pieces" && symbol) return [element("span", { className: `figure owner${owner}` }, solid(symbol))];
   const text = symbol ? [element("span", { className: `symbol owner${owner}` }, symbol)] : [];
+  text[0]?.style.setProperty("--letters", [...symbol].length);
   return [...(owner ? [stone(owner - 1)] : []), ...text];
 }
 
@@ -87,7 +88,9 @@ export class Board {
       cell.classList.toggle("winning", position.winning.includes(index));
       cell.classList.toggle("dead", position.count?.dead.includes(index) ?? false);
     });
-    $("picture").hidden = position.text === undefined;
+    $("drawing").hidden = !position.svg; // as an image, a game's SVG can run no script
+    if (position.svg) $("drawing").src = `data:image/svg+xml,${encodeURIComponent(position.svg)}`;
+    $("picture").hidden = position.text === undefined || Boolean(position.svg);
     $("picture").textContent = position.text ?? "";
     $("board").dataset.mover = position.mover;
     this.overlay();

@@ -1,7 +1,7 @@
 // The panel "What the network sees", and the hint.
 
 import { Analyses } from "./analyses.js";
-import { drawChart } from "./chart.js";
+import { drawChart, drawPoints } from "./chart.js";
 import { $, element, percent, stone } from "./dom.js";
 import { authorOf, CHANCE, lead, named, points, sideName } from "./names.js";
 
@@ -68,8 +68,9 @@ export class Insight {
     const chances = answers.map((answer) => chanceOf((answer?.visits ?? answer?.prior)?.value));
     if (end.result !== null) chances[state.moves.length] = chanceOf(end.result);
     const worst = setup.scale ? null : worstMove(this.#play, chances);
-    $("chart").toggleAttribute("hidden", Boolean(setup.scale));
-    drawChart(chances, state.ply, (ply) => this.#play.goTo(ply));
+    const goTo = (ply) => this.#play.goTo(ply);
+    if (setup.scale) drawPoints(expectedPoints(this.#play, answers), state.ply, goTo);
+    else drawChart(chances, state.ply, goTo);
     this.#markWorst(worst);
 
     const now = answers[state.ply] ?? {};
@@ -115,9 +116,21 @@ function showChance(setup, chance, { prior, visits, owners, score }) {
 // In a game for points, a value is what the mover will still get.
 function showGain(setup, position, { prior, visits }) {
   const value = (visits ?? prior)?.value;
-  $("chance-title").textContent = `Points still to come for ${sideName(setup, position.mover)}`;
+  $("chance-title").textContent = `Points still to come${setup.seats > 1 ? ` for ${sideName(setup, position.mover)}` : ""}`;
   $("chance").textContent = typeof value === "number" ? points(value * setup.scale) : "–";
-  $("chance-note").textContent = "";
+  const curve = setup.discounted ? "those points, discounted," : "the final points that it expects";
+  $("chance-note").textContent = `The chart shows ${curve} at each of that player's turns.`;
+}
+
+// For each turn of the shown mover: its points so far and to come, or with a discount just the latter.
+function expectedPoints({ setup, position, end }, answers) {
+  return answers.map((answer, ply) => {
+    const isEnd = ply === end.movers.length && end.result !== null;
+    const value = isEnd ? 0 : (answer?.visits ?? answer?.prior)?.value;
+    const isOwn = isEnd || (end.movers[ply] ?? end.mover) === position.mover;
+    if (typeof value !== "number" || !isOwn) return null;
+    return value * setup.scale + (setup.discounted ? 0 : end.returns_by_ply[ply][position.mover]);
+  });
 }
 
 // Return the player's move that lost the most of its win chance, as {ply, loss}, or null.

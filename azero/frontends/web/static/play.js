@@ -19,6 +19,7 @@ const NEW_GAME = {
 };
 const FIRST_STATE = {
   ...NEW_GAME,
+  deal: 0, // it decides the start, in a game that draws one
   saved: null, // the saved game that was opened last, as [match, index]
   savedPly: 0, // where its review was left
   shelf: [], // see shelf.js
@@ -105,7 +106,8 @@ export class Play extends EventTarget {
 
   restart() {
     const { moves, reviewing, restarted } = this.state;
-    this.#leaveReview({ ...NEW_GAME, restarted: restarted || (moves.length > 0 && !reviewing) });
+    const deal = this.setup?.random_start ? Math.floor(Math.random() * 2 ** 32) : 0;
+    this.#leaveReview({ ...NEW_GAME, deal, restarted: restarted || (moves.length > 0 && !reviewing) });
   }
 
   mark(cell) {

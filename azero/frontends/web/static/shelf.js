@@ -6,7 +6,7 @@ export const sameBoard = (one, other) => one.game === other.game && one.board ==
 
 // Tell whether all of `part` is in `whole`, so that stepping back shows it.
 function holds(whole, part) {
-  const sameStart = sameBoard(whole, part) && String(whole.start) === String(part.start);
+  const sameStart = sameBoard(whole, part) && String(whole.start) === String(part.start) && whole.deal === part.deal;
   return sameStart && !whole.reviewing && part.moves.every((move, ply) => move === whole.moves[ply]);
 }
 

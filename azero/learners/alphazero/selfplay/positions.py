@@ -144,4 +144,14 @@ def _trajectory(game: Game, samples: Samples, end: End, iteration: int) -> Traje
     if game.has_returns:
         returns = game.returns_batch(end.state[None])[0]
     samples["outcome"] = returns[samples["mover"]]
-    return Trajectory(game, samples, end.state, returns, iteration, id=end.id, seats=end.seats, cut_off=end.cut_off, goes_on=end.goes_on)
+    return Trajectory(
+        game,
+        samples,
+        end.state,
+        returns,
+        iteration,
+        id=end.id,
+        seats=end.seats,
+        cut_off=end.cut_off,
+        goes_on=end.goes_on,
+    )

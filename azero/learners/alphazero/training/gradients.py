@@ -1,5 +1,8 @@
 """From an encoded batch to the gradients of its loss."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -29,7 +32,7 @@ class Gradients:
     """The network that is being trained, with its loss. Each process of the trainer has one."""
 
     new_network = staticmethod(new_network)
-    batches_type = Batches
+    batches_type: Callable[[Game, Any], Batches] = Batches
     takes_one_path = True
     """Whether azero's own code here runs the same kernels for every batch of a shape."""
 
