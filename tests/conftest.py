@@ -17,6 +17,7 @@ SLOW = (
     *("cli/test_arena", "cli/test_input", "cli/test_machines", "cli/test_own_code"),
     *("cli/test_sweep", "config/test_defaults", "config/test_recipe", "frontends/test_page"),
     *("games/test_general_games", "games/test_openspiel", "inference/test_traces"),
+    *("games/test_gymnasium", "games/test_instances", "learners/test_values"),
     *("learners/test_lag", "learners/test_team"),
     *("learners/test_learners", "learners/test_muzero", "net/test_heads", "net/test_shipped"),
     *("plugins/test_edits", "plugins/test_ideas", "project/test_catalogue"),

@@ -174,3 +174,43 @@ def move_scores(game, state, depth=-1, leaf=None, memo=None):
         score *= 1 if game.to_move(child) == game.to_move(state) else -1
         scores[action] = score - int(np.sign(score)) * (abs(score) > 50_000_000)
     return scores
+
+
+class Salesman(runpy.run_path(EXAMPLES / "salesman.py")["Salesman"]):
+    """The tutorial's, under a name that a command can import."""
+
+
+class Tiles(runpy.run_path(EXAMPLES / "tiles.py")["Tiles"]):
+    """The same."""
+
+
+class Treadmill(ScoredGame):
+    """Each step gives `pay`, or half of it, for ever. A state is the points, as a float."""
+
+    action_planes, extra_actions, seats, drawn_after = 0, 2, 1, 12
+    usual_boards = ("1x1",)
+
+    def __init__(self, board, pay=1.0, discount_factor=0.5, shape=(2,)):
+        super().__init__(board)
+        self.pay, self.discount_factor, self.shape = pay, discount_factor, tuple(shape)
+
+    def start(self):
+        return np.zeros(1)
+
+    def to_move(self, state):
+        return 0
+
+    def legal(self, state):
+        return np.ones(2, bool)
+
+    def step(self, state, action):
+        return state + self.pay / (1 + action)
+
+    def over(self, state):
+        return False
+
+    def returns(self, state):
+        return state
+
+    def encode(self, state):
+        return np.ones(self.shape)

@@ -62,7 +62,8 @@ class Run:
         ]
         if old := by_file.count([]):
             message = f"{old} replay files in {self.folder} hold no whole games"
-            warnings.warn(f"{message}, as their format is version 1.", stacklevel=3)
+            reason = "as their format is version 1, or they hold only later segments of long games"
+            warnings.warn(f"{message}, {reason}.", stacklevel=3)
         return [game for games in by_file for game in games]
 
     def _rules(self, board: str) -> Game:

@@ -22,6 +22,8 @@ _PROBE_SECONDS = 8.0
 _FEWEST_PROBE_GAMES = 4
 _PROBE_SHARE = 0.08
 _PROBE_INTERVALS = (10, 20, 50, 100, 200)
+_SOLO_PROBE_INTERVAL = 50
+"""A good player of a game for one may last far longer than the random games of the estimate."""
 
 _GATE_OFF = NoEffect("with the gate off", lambda run: not run.gate.enabled, but="enabled")
 _PROBE_OFF = NoEffect("with probe.every=0", lambda run: not run.probe.every, but="every")
@@ -79,7 +81,8 @@ def _probe_interval(run: Any, games: Sequence[Game]) -> int:
     probe = run.probe.games * _seconds_per_probe_game(run, games)
     iteration = ITERATION_SIMULATIONS * max(cost_of(game).simulation() for game in games)
     fitting = [every for every in _PROBE_INTERVALS if probe <= _PROBE_SHARE * every * iteration]
-    return min(fitting, default=_PROBE_INTERVALS[-1])
+    every = min(fitting, default=_PROBE_INTERVALS[-1])
+    return max(every, _SOLO_PROBE_INTERVAL) if games[0].seats == 1 else every
 
 
 class ProbeConfig(Settings):

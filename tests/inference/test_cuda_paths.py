@@ -16,7 +16,7 @@ from azero.inference.gpu.watch import stays_on_the_device
 from azero.inference.load import check_runtime, load_evaluator
 from azero.inference.onnx.tracing import perturbed_weights
 from azero.learners.alphazero.training.trainer import Trainer
-from azero.learners.muzero.model import MuZeroEvaluator
+from azero.learners.muzero.evaluator import MuZeroEvaluator
 from azero.learners.muzero.network import new_network as new_muzero_network
 from azero.net.checkpoint import Checkpoint
 from azero.net.networks import new_network

@@ -1,24 +1,31 @@
 """MuZero."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 
 import azero as api
 from azero import Board
+from azero.games.positions import random_positions
 from azero.games.trajectory import Samples, Trajectory, policy_columns
 from azero.inference.onnx.tracing import perturbed_weights
 from azero.learners.alphazero.replay.targets import Targets, make_samples
-from azero.learners.muzero.model import LearnedModel, MuZeroEvaluator
+from azero.learners.muzero.evaluator import MuZeroEvaluator
+from azero.learners.muzero.model import LearnedModel
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.settings import MuZeroSettings
 from azero.learners.muzero.trainer import ModelTargets, UnrolledBatches
 from azero.net.checkpoint import Checkpoint
 from azero.net.settings import NetConfig
+from azero.search.model import CHANCE
 from azero.search.search import Search
 from azero.search.settings import SearchConfig
 from tests.frontends.conftest import app_for  # noqa: F401
 from tests.helpers import (
+    EXAMPLES,
     TINY,
     assert_same_run,
     batch_of,
@@ -30,7 +37,7 @@ from tests.helpers import (
     start,
     wait_for,
 )
-from tests.toys import Pile, Wager
+from tests.toys import Pile, Treadmill, Wager
 
 MUZERO = "train", "learner=muzero", *TINY
 
@@ -42,7 +49,7 @@ def evaluator_for(game, runtime="torch"):
     return MuZeroEvaluator(checkpoint, game, "cpu", runtime)
 
 
-def unrolled(game, actions, unroll):
+def unrolled(game, actions, unroll, afterstates=False, cut_off=False):
     """Return a batch of 16 draws of one game's first position."""
     states = [game.start()]
     for action in actions:
@@ -53,8 +60,8 @@ def unrolled(game, actions, unroll):
     columns |= policy_columns(made[:, None], np.ones((len(made), 1)))
     samples = Samples(columns, search_value=np.zeros(len(made), np.float32))
     given = {"device": "cpu", "muzero": {"unroll": unroll}, "selfplay": {"td_lambda": 1.0}}
-    config = MuZeroSettings.parse(given)
-    played = [Trajectory(game, samples, states[-1], returns, 1)]
+    config = MuZeroSettings.parse(given | {"net": {"afterstates": afterstates}})
+    played = [Trajectory(game, samples, states[-1], returns, 1, cut_off=cut_off)]
     window = make_samples(ModelTargets(Targets(config)), [], played)[str(game.board)]
     return batch_of(UnrolledBatches(game, config), window, np.zeros(16, int))
 
@@ -107,11 +114,52 @@ def test_extra_turns_and_rewards_are_targets_and_dice_are_skipped():
     assert not bet.steps[0].after.value.any()
 
 
-def test_it_learns_a_game_for_one_with_dice(azero):
+def test_with_afterstates_a_roll_is_a_step_and_nothing_is_learned_past_a_cut():
+    first, second, third = unrolled(Wager(Board(1, 1)), [1, 2], 3, afterstates=True).steps
+    assert [step.rewards[0].item() for step in (first, second, third)] == [0, 1, 0]
+    assert first.dice_due.all() and not second.dice_due.any() and third.after.weights.all()
+    cut = unrolled(Treadmill(Board(1, 1)), [0, 0], 3, cut_off=True)
+    assert [step.after.weights[0].item() for step in cut.steps] == [1, 0, 0]
+
+
+def test_it_learns_the_afterstates_and_odds_of_two_players_with_dice(azero):
     sizes = "selfplay.games=64", "budget.iterations=12", "gate=off", "probe.every=0"
-    azero(*MUZERO, "game=tests.toys.Wager", *sizes, "selfplay.opening_plies=1", "run_dir=run")
-    tree = api.load_player("run:50", game=Wager).search()
-    assert next(iter(tree.visits)) == "bet" and tree.values["bet"] == pytest.approx(0.75, abs=0.25)
+    game = "game=tests.toys.Wager", "+game.seats=2", "selfplay.opening_plies=1"
+    azero(*MUZERO, *game, *sizes, "run_dir=run")
+    tree = api.load_player("run:100", game=Wager).search()
+    assert next(iter(tree.visits)) == "bet" and tree.values["bet"] == pytest.approx(0.75, abs=0.15)
+    afterstate = tree["bet"]
+    assert afterstate._node.mover == CHANCE
+    assert afterstate.priors == pytest.approx({"won": 0.75, "lost": 0.25}, abs=0.1)
+    assert [afterstate[roll]._node.mover for roll in ("won", "lost")] == [1, 1]
+    assert afterstate["won"]._node.rewards == pytest.approx([1, 0], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("words", "weight", "loss"),
+    [
+        ("net._target_=trunk.Plain net.extra_heads=[wdl]", "dynamics.trunk.", "loss/wdl"),
+        ("net._target_=transformer.Transformer", "prediction.encoder.", "loss/value"),
+    ],
+)
+def test_it_takes_a_users_network_and_further_heads(azero, words, weight, loss):
+    for name in ("trunk.py", "transformer.py"):
+        shutil.copy(EXAMPLES / name, ".")
+    brief = "budget.iterations=1", "gate=off", "probe.every=0", "boards=[3x3]"
+    assert "torch" not in azero(*MUZERO, *words.split(), *brief, "run_dir=run").err
+    assert json_lines("run/metrics.jsonl")[0][loss] > 0
+    assert any(name.startswith(weight) for name in Checkpoint.load(Path("run")).weights)
+    assert "best line" in azero("analyze", "player=run:8", words.split()[0]).out
+
+
+def test_in_int8_it_imagines_nearly_the_same():
+    game = game_of("6x6k4")
+    states = random_positions(game, np.arange(128) % 12, np.random.default_rng(0)).states
+    exact, rough = evaluator_for(game), evaluator_for(game, "int8")
+    rough.quantise(states)
+    hidden, actions = exact.represent(states[:8])["hidden"], np.arange(8)
+    due, answer = exact.imagine(hidden, actions), rough.imagine(hidden, actions)
+    assert rough.runtime == "int8" and 0 < abs(answer["hidden"] - due["hidden"]).mean() < 0.05
 
 
 def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_for, tmp_path):  # noqa: F811
@@ -140,7 +188,7 @@ def test_its_checkpoints_play_everywhere_and_it_resumes_after_a_kill(azero, app_
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("game=openspiel:pig", "openspiel:pig has chance"),
+        ("net.afterstates=true", "lists no dice"),
         ("game=tests.toys.DiceRace", "DiceRace has 3 players"),
         ("search.solver=true", "cannot use search.solver=true"),
         ("search.keep_tree=true", "cannot use search.keep_tree=true"),

@@ -175,6 +175,9 @@ def save_the_files_named_on(page):
     for path in EXAMPLES.iterdir():
         if path.is_file() and re.search(rf"\b{path.stem}\.([A-Z]|{path.suffix[1:]})", text):
             shutil.copy(path, ".")
+    if page.name == "salesman.md":
+        solved = subprocess.check_output([sys.executable, EXAMPLES / "solve_tours.py", "2", "1"])
+        Path("tours.csv").write_bytes(solved)
     if page.name == "plugins.md":
         Path("mine.py").write_text(blocks(page, "python")[0])
         shutil.copytree(EXAMPLES / "ideas", ".", dirs_exist_ok=True)

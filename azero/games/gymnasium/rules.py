@@ -17,7 +17,7 @@ from azero.games.hints import Hints
 from azero.games.random_start import RandomStart
 from azero.games.rules import Survey
 
-DISCOUNT_FACTOR = 0.995
+DISCOUNT_FACTOR = 0.99
 _SHOWN_NUMBERS = 12
 
 

@@ -38,6 +38,8 @@ class AlphaZero(Learner):
         require_memory(self.config, setup.games)
         self.source, self.targets, self.trainer = self._parts(setup)
         setup.closing.callback(self.trainer.team.close)
+        if self.trainer.value_scale:
+            self.trainer.value_scale.begin(setup.games[0])
         self.may_lead = self.config.selfplay.lag - 1 if self.source.plays_ahead else 0
         self.meter = Meter(self.source)
         self.buffer = ReplayBuffer(setup.folder / "replay", self.config, setup.writer)

@@ -4,7 +4,7 @@ They depend on no other setting, so changing one setting leaves the others as th
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from azero.base.machine import core_count
@@ -49,6 +49,9 @@ DEPTHS = (
     Depth(300, simulations=16, schedule=(6, 6, 8, 14, 24), growth=0.06, reuse=1.25),
     Depth(2000, simulations=24, schedule=(8, 10, 14, 22, 36), growth=0.07, reuse=1.5),
 )
+SOLO_SIZE = Size(0, blocks=2, channels=32, batch_size=256, lr=0.004, average=64, moves=32)
+SOLO_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.05, reuse=1.5)
+"""A game for one keeps to these, as random play says little about the length of its games."""
 _EVALUATIONS_PER_MOVE = 1 + DEPTHS[0].simulations
 _SMALL_BOARD = 16
 """On so few cells, the smallest network has room for all that there is to know."""
@@ -83,6 +86,8 @@ def practice(run: Any, games: Sequence[Game]) -> float:
 
 
 def size_for(run: Any, games: Sequence[Game]) -> Size:
+    if games[0].seats == 1:
+        return SOLO_SIZE
     if _largest(games).board.cells <= _SMALL_BOARD:
         return SIZES[0]
     amount = work(run, games)
@@ -90,13 +95,20 @@ def size_for(run: Any, games: Sequence[Game]) -> Size:
 
 
 def depth_for(run: Any, games: Sequence[Game]) -> Depth:
+    if games[0].seats == 1:
+        return SOLO_DEPTH
     amount = practice(run, games)
     return max(depth for depth in DEPTHS if depth.practice <= amount)
 
 
-def follows(row_for: Callable[[Any, Sequence[Game]], Size | Depth], column: str) -> Follows:
-    """Return the mark of a setting that is read from one of the two tables."""
-    return Follows("the budget", lambda run, games: getattr(row_for(run, games), column))
+def follows(column: str) -> Follows:
+    """Return the mark of a setting that is read from the learner's row of one of the two tables."""
+
+    def default(run: Any, games: Sequence[Game]) -> Any:
+        row = run.size_for(games) if column in Size._fields else run.depth_for(games)
+        return getattr(row, column)
+
+    return Follows("the budget", default)
 
 
 def _largest(games: Sequence[Game]) -> Game:

@@ -9,14 +9,14 @@ from pydantic import BeforeValidator, Field
 
 from azero.base.errors import InputError
 from azero.base.settings import Auto, Follows, NoEffect, Pluggable, Settings, Texts, Trait
-from azero.games.abilities import simulator_of
+from azero.games.abilities import Environment, simulator_of
 from azero.games.board import largest_board
 from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.inference.load import fastest_runtime
 from azero.inference.settings import ComputeSettings, Runtime, RuntimeSettings
 from azero.learners.alphazero import sizes
-from azero.learners.alphazero.scaling import depth_for, ends_early, follows, size_for
+from azero.learners.alphazero.scaling import Depth, Size, depth_for, ends_early, follows, size_for
 from azero.learners.kind import LearnerKind, LearnerSettings
 from azero.learners.schedule import DecaySettings
 from azero.net.settings import NO_COUNT, LossConfig, NetConfig, if_counted
@@ -26,6 +26,7 @@ _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
+_ENVIRONMENT_LAMBDA = 0.97
 _MATERIAL_SHARE = 0.03
 _ENDGAMES = 0.35
 _SEGMENT = 64
@@ -36,6 +37,8 @@ def _c_scale(run: Any, games: Sequence[Game]) -> float:
 
 
 def _td_lambda(run: Any, games: Sequence[Game]) -> float:
+    if isinstance(games[0], Environment):
+        return _ENVIRONMENT_LAMBDA
     is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
     return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
 
@@ -64,7 +67,7 @@ def _opening_plies(run: Any, games: Sequence[Game]) -> int:
 
 
 def _batch_size(run: Any, games: Sequence[Game]) -> int:
-    size = size_for(run, games).batch_size
+    size: int = run.size_for(games).batch_size
     return min(size, int(run.trainer.max_batch_size or size))
 
 
@@ -77,7 +80,7 @@ def _rising_simulations(run: Any, games: Sequence[Game]) -> list[int]:
     """A schedule suits a run that starts from nothing, and that will use up its budget."""
     if run.init_from or ends_early(run, games) or run.selfplay.target or not games[0].is_duel:
         return []
-    return list(depth_for(run, games).schedule)
+    return list(run.depth_for(games).schedule)
 
 
 def _in_selfplay(condition: str, holds: Any) -> NoEffect:
@@ -138,9 +141,9 @@ _Games = Auto[Annotated[int, Field(ge=1, le=16_384)]]
 class SelfPlaySearch(SearchConfig):
     """Gumbel search improves a policy even with few simulations, and those buy more games."""
 
-    simulations: Annotated[
-        int, _beside_schedule("simulations"), follows(depth_for, "simulations")
-    ] = Field(default=8, ge=1, le=MAX_SIMULATIONS)
+    simulations: Annotated[int, _beside_schedule("simulations"), follows("simulations")] = Field(
+        default=8, ge=1, le=MAX_SIMULATIONS
+    )
     """Simulations per move. Unless you set it, longer runs get more, and most follow
     schedule.simulations in its place."""
     candidates: Annotated[int, Follows("the simulations", _candidates, late=True)] = Field(
@@ -192,7 +195,7 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     games in each. Unless you set it, it is under 0.01 in most games, and lowest in long ones."""
     max_games: _Games = None
     """The limit for selfplay.games=auto. auto: 128 on a CPU, and 256 on a GPU."""
-    moves: Annotated[int, follows(size_for, "moves")] = Field(default=8, ge=1, le=1000)
+    moves: Annotated[int, follows("moves")] = Field(default=8, ge=1, le=1000)
     """Moves per game and iteration. Unfinished games carry over to the next iteration."""
     opening_plies: Annotated[int, Follows("the game", _opening_plies)] = Field(
         default=6, ge=0, le=200
@@ -208,7 +211,8 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     """That seat plays properly from this ply on."""
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
-    Unless you set it, it is 0.95 in a long game for two without dice or points."""
+    Unless you set it, it is 0.95 in a long game for two without dice or points, and 0.97 in an
+    environment."""
     material_share: Annotated[Auto[float], Follows("the game", _material_share)] = Field(
         default=None, ge=0, le=1
     )
@@ -258,7 +262,7 @@ class ReplayConfig(Pluggable):
     start: int = Field(default=2000, ge=1)
     """Training draws from a window of the newest samples. It starts with this size, and always
     holds the whole last iteration."""
-    growth: Annotated[float, follows(depth_for, "growth")] = Field(default=0.04, ge=0, le=1)
+    growth: Annotated[float, follows("growth")] = Field(default=0.04, ge=0, le=1)
     """The window grows by this share of all the samples that were played. Unless you set it, it
     is larger in longer runs."""
     capacity: Annotated[int, Follows("the game", sizes.default_capacity)] = Field(
@@ -299,14 +303,14 @@ class TrainerConfig(ComputeSettings, DecaySettings):
         Auto[int], Trait.FREE, Follows("the machine", sizes.default_trainer_threads, late=True)
     ] = Field(default=None, ge=1, le=1024)
     """The CPU threads of each of those. auto: on a CPU they share a third of the cores."""
-    reuse: Annotated[float, follows(depth_for, "reuse")] = Field(default=1.25, gt=0, le=1000)
+    reuse: Annotated[float, follows("reuse")] = Field(default=1.25, gt=0, le=1000)
     """How often a sample is drawn, on average. Unless you set it, it is higher in longer runs."""
     symmetries: bool = True
     """Turn and flip each sample at random."""
     tie_weights: Annotated[bool, _NO_SYMMETRIES] = True
     """Build the game's turns and flips into the built-in network, by keeping some of its weights
     equal. It then learns faster."""
-    average: Annotated[int, follows(size_for, "average")] = Field(default=32, ge=0)
+    average: Annotated[int, follows("average")] = Field(default=32, ge=0)
     """The player is a moving average of the weights over about this many steps. 0: the last.
     Unless you set it, it is higher in longer runs."""
     max_grad_norm: float = Field(default=5.0, gt=0)
@@ -326,7 +330,7 @@ class OptimizerConfig(Pluggable):
         NoEffect("beside optimizer._target_", lambda run: run.optimizer.target),
     ] = "muon"
     """muon or adamw. A step of Muon costs a little more, but the network learns more from it."""
-    lr: Annotated[float, _SCHEDULED_RATE, follows(size_for, "lr")] = Field(default=5e-3, gt=0)
+    lr: Annotated[float, _SCHEDULED_RATE, follows("lr")] = Field(default=5e-3, gt=0)
     """The learning rate, before its decay. Unless you set it, it is lower in long runs."""
     weight_decay: Annotated[float, Trait.OFFERED] = Field(default=0.05, ge=0)
     """The optimizer's weight decay."""
@@ -382,8 +386,14 @@ class AlphaZeroSettings(LearnerSettings):
         return sizes.batch_size_for(games, self)
 
     def tower_for(self, games: Sequence[Game]) -> NetConfig:
-        size = size_for(self, games)
+        size = self.size_for(games)
         return NetConfig(blocks=size.blocks, channels=size.channels)
+
+    def size_for(self, games: Sequence[Game]) -> Size:
+        return size_for(self, games)
+
+    def depth_for(self, games: Sequence[Game]) -> Depth:
+        return depth_for(self, games)
 
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
         """Return the default of `selfplay.evaluator`."""

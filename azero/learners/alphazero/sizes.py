@@ -83,7 +83,8 @@ def _games_in_time(run: Any, games: Sequence[Game]) -> int:
     if not run.budget.minutes:
         return most
     size = run.net.relative_size
-    slowest = max(cost.plies * cost.simulation(size) for cost in map(cost_of, games))
+    longest = run.selfplay.segment or math.inf
+    slowest = max(min(cost.plies, longest) * cost.simulation(size) for cost in map(cost_of, games))
     seconds = 60 * run.budget.minutes * _FIRST_GAMES_SHARE
     in_time = int(seconds / (slowest * (1 + run.search.simulations)))
     return max(_FEWEST_GAMES, min(most, in_time))
@@ -109,6 +110,7 @@ def default_growth(run: Any, games: Sequence[Game]) -> float:
     """Let what is under way stay a small share of what was played."""
     selfplay = run.selfplay
     plies = max(cost_of(game).plies for game in games)
+    plies = min(plies, selfplay.segment or plies)
     iterations_under_way = plies / selfplay.moves + selfplay.lag
     return max(0.001, round(_UNDER_WAY / iterations_under_way, 4))
 

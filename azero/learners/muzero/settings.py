@@ -11,11 +11,18 @@ from azero.games.game import Game
 from azero.games.rules import input_is_board
 from azero.inference.load import exact_runtime
 from azero.inference.settings import Runtime
+from azero.learners.alphazero.scaling import Depth, Size
 from azero.learners.alphazero.settings import AlphaZeroSettings
 from azero.learners.kind import LearnerKind
 
 _NEED_RULES = ("search.solver", "search.forced_moves", "search.cache", "search.keep_tree")
 _NEED_RESNET = ("trainer.tie_weights", "net.footprints")
+
+# A model learns slowly, so its window stays long, and its sizes ignore the budget.
+_SIZE = Size(0, blocks=2, channels=32, batch_size=128, lr=0.004, average=32, moves=8)
+_DEPTH = Depth(0, simulations=16, schedule=(), growth=0.4, reuse=1.5)
+_SOLO_SIZE = Size(0, blocks=1, channels=32, batch_size=256, lr=0.004, average=32, moves=32)
+_SOLO_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.2, reuse=2.0)
 
 
 class MuZeroConfig(Settings):
@@ -34,6 +41,12 @@ class MuZeroSettings(AlphaZeroSettings):
     muzero: MuZeroConfig = MuZeroConfig()
 
     learns_model: ClassVar[bool] = True
+
+    def size_for(self, games: Sequence[Game]) -> Size:
+        return _SOLO_SIZE if games[0].seats == 1 else _SIZE
+
+    def depth_for(self, games: Sequence[Game]) -> Depth:
+        return _SOLO_DEPTH if games[0].seats == 1 else _DEPTH
 
     def runtime_for(self, games: Sequence[Game]) -> Runtime:
         if self.device == "cpu" and input_is_board(games[0]):
@@ -67,23 +80,13 @@ KIND = LearnerKind(
     learner="azero.learners.muzero.learner:MuZero",
     settings=MuZeroSettings,
     defaults={
-        "search.simulations": 16,
         "search.c_scale": 0.06,
-        "trainer.reuse": 1.5,  # each draw also trains on the positions that followed
         "net.features": False,
         "net.final_count": False,
         "net.material": False,
         "selfplay.material_share": 0.0,
         "selfplay.endgames": 0.0,
-        # A model learns slowly, so its window stays long, and its sizes ignore the budget.
-        "net.blocks": 2,
-        "net.channels": 32,
-        "selfplay.moves": 8,
         "replay.start": 4000,
-        "replay.growth": 0.4,
-        "trainer.batch_size": 128,
-        "trainer.average": 32,
-        "optimizer.lr": 0.004,
         "schedule.simulations": [],
         **dict.fromkeys([*_NEED_RULES, *_NEED_RESNET], False),
     },

@@ -12,6 +12,8 @@ import torch
 from torch import nn
 
 from azero.base.arrays import Array
+from azero.games.cost import cost_of
+from azero.games.game import Game
 from azero.games.trajectory import Samples
 from azero.learners.alphazero.training.batch import Drawn
 from azero.net.checkpoint import VALUE_SCALE
@@ -41,6 +43,13 @@ class ValueScale:
     def scale(self) -> float:
         return float(self._networks[0].get_buffer(VALUE_SCALE))
 
+    @torch.no_grad()
+    def begin(self, game: Game) -> None:
+        """Let fresh networks expect nothing, or little. Their noise might drown small returns."""
+        for network in self._networks:
+            network.get_buffer(VALUE_SCALE).fill_(min(1.0, cost_of(game).largest_return or 1.0))
+            _multiply_values(network, 0)
+
     def follow(self, window: Iterable[Samples]) -> None:
         """Take a new scale if the window's targets have outgrown this one, or fill little of it."""
         columns = [part[name] for part in window for name in ("value", "others") if name in part]
@@ -49,7 +58,8 @@ class ValueScale:
             factor = largest / _NEW_SHARE / self.scale
             self._squared_error = min(_USUAL_SQUARED_ERROR, self._squared_error / factor**2)
             for network in self._networks:
-                _grow_scale(network, factor)
+                network.get_buffer(VALUE_SCALE).mul_(factor)
+                _multiply_values(network, 1 / factor)
 
     def applied(self, drawn: Drawn, columns: Sequence[str]) -> Drawn:
         """Return the samples with some `columns` as shares, and with their values' weight."""
@@ -77,10 +87,9 @@ class ValueScale:
 
 
 @torch.no_grad()
-def _grow_scale(network: nn.Module, factor: float) -> None:
+def _multiply_values(network: nn.Module, factor: float) -> None:
     """A user's own last layer is not known, and has to learn the new scale."""
-    network.get_buffer(VALUE_SCALE).mul_(factor)
     for module in network.modules():
         for layer, rows in getattr(module, "value_rows", list)():
-            layer.weight[rows] /= factor
-            layer.bias[rows] /= factor
+            layer.weight[rows] *= factor
+            layer.bias[rows] *= factor
