@@ -16,7 +16,7 @@ from azero.games.game import Game
 from azero.games.hints import Count
 from azero.games.rules import input_grid
 from azero.inference.settings import Runtime
-from azero.net.checkpoint import Checkpoint
+from azero.net.checkpoint import VALUE_SCALE, Checkpoint
 from azero.net.move_ends import ENDS, move_logits, policy_output
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class NetworkEvaluator(ABC):
         self.config = checkpoint.network
         self.game = game
         self.evaluations = self.nanoseconds = 0
-        self.value_scale = checkpoint.value_scale
+        self.value_scale = checkpoint.scale(VALUE_SCALE)
         """What its values are shares of, in units of the game's `return_scale`."""
         cells = max(game.board.cells, input_cells(game))
         self._chunk = max(1, CELLS_PER_CALL[device.partition(":")[0]] // cells)

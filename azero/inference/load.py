@@ -16,7 +16,7 @@ from azero.inference.evaluator import NetworkEvaluator, Program, Run, input_cell
 from azero.inference.kernels.simd import cpu_has
 from azero.inference.settings import CPU_RUNTIMES, ComputeSettings, Runtime
 from azero.inference.threads import ThreadedEvaluator
-from azero.net.checkpoint import Checkpoint
+from azero.net.checkpoint import VALUE_SCALE, Checkpoint
 from azero.net.settings import NetConfig
 
 if TYPE_CHECKING:
@@ -209,7 +209,7 @@ def exported(checkpoint: Checkpoint, game: Game) -> "onnx.ModelProto":
     if not (game.has_final_count or game.other_values):  # a count that only helped it to learn
         del model.graph.output[2:]
     if checkpoint.network.learn_scale:
-        scale_outputs(model, ("value", "others"), checkpoint.value_scale)
+        scale_outputs(model, ("value", "others"), checkpoint.scale(VALUE_SCALE))
     return model
 
 

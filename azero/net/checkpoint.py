@@ -27,8 +27,8 @@ BEST = "best.safetensors"
 LATEST = "latest.safetensors"
 INITIAL_FILE = "initial.safetensors"
 MAX_BYTES = 2**31
-VALUE_SCALE = "value_scale"
-"""With `net.learn_scale`: the weight that the network's values are shares of."""
+VALUE_SCALE, REWARD_SCALE = "value_scale", "reward_scale"
+"""With `net.learn_scale`: the weights that its values, and a model's rewards, are shares of."""
 _NEWER_KEYS = ("extra_heads", "footprints", "material", "learn_scale", "dense_model", "afterstates")
 """The keys of `net` that ask for something which only version 3 has."""
 
@@ -91,11 +91,10 @@ class Checkpoint:
         assert self.about.network
         return self.about.network
 
-    @property
-    def value_scale(self) -> float:
-        """What its network's values are shares of, in units of the game's `return_scale`."""
-        is_learned = self.network.learn_scale and VALUE_SCALE in self.weights
-        return float(self.weights[VALUE_SCALE].flat[0]) if is_learned else 1.0
+    def scale(self, name: str) -> float:
+        """Return its VALUE_SCALE or REWARD_SCALE, in units of the game's `return_scale`."""
+        is_learned = self.network.learn_scale and name in self.weights
+        return float(self.weights[name].flat[0]) if is_learned else 1.0
 
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that can hold it."""

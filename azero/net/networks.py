@@ -39,15 +39,11 @@ def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
         else:
             network = ResidualNet(planes.shape[1], game, config.blocks, config.channels)
         attach_further_heads(network, config, game)
-    add_value_scale(network, config)
+    if config.learn_scale:
+        network.register_buffer(VALUE_SCALE, torch.ones(1))
     if config.classes:
         check_outputs(network, config, game)
     return network
-
-
-def add_value_scale(network: nn.Module, config: NetConfig) -> None:
-    if config.learn_scale:
-        network.register_buffer(VALUE_SCALE, torch.ones(1))
 
 
 def _users_network(config: NetConfig, game: Game, planes: Tensor) -> nn.Module:

@@ -17,6 +17,9 @@ ENVIRONMENTS = {"CartPole-v1": (5, 475), "Acrobot-v1": (10, -100)}
 """The minutes of each, and the mean return that Gymnasium counts as solved."""
 SALESMAN = "game=salesman.Salesman"
 TILES = "game=tiles.Tiles"
+TILES_SETTINGS = (
+    "selfplay.games=256 trainer.batch_size=512 search.simulations=4 selfplay.td_lambda=0.8"
+)
 PERFECT_TILES = 5468.49
 TILES_SIMULATIONS = (0, 64)
 
@@ -87,7 +90,7 @@ def salesman(bench: Workbench) -> dict[str, Any]:
 
 
 def tiles(bench: Workbench) -> dict[str, Any]:
-    runs = train(bench, "tiles", f"{TILES} budget.minutes=20")
+    runs = train(bench, "tiles", f"{TILES} budget.minutes=20 {TILES_SETTINGS}")
     figures = {}
     for simulations in TILES_SIMULATIONS:
         players = [f"{run}:{simulations}" for run in runs]

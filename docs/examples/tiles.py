@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from azero import ScoredBatchGame, Survey, Symmetry, kernel
+from azero import ScoredBatchGame, Survey, kernel
 
-DUE, POINTS = 9, 10  # a state is nine exponents, the new tiles that are due, and the points
+# A state is the nine tiles as exponents of 2, and then these:
+PLACES = 9  # from here on, the cell at which a person sees each of the nine
+DUE = 18  # the new tiles that are still to appear
+POINTS = 19
+
 SLIDES = ("up", "left", "down", "right")  # the first actions. Then come a 2 and a 4 for each cell
+WALLS = (1, 3, 7, 5)  # a cell at the wall that each slide goes to
 GRID = np.arange(9).reshape(3, 3)
-LINES = np.array([GRID.T, GRID, GRID.T[:, ::-1], GRID[:, ::-1]])  # each from the wall that it hits
+LINES = np.array([GRID.T, GRID, GRID.T[:, ::-1], GRID[:, ::-1]])  # each begins at that wall
+TURNS = np.array([np.rot90(grid, turns).ravel() for grid in (GRID, GRID.T) for turns in range(4)])
+PULL = np.array([160, 80, 40, 70, 20, 12, 30, 10, 15])  # towards the top left
 PAIRS = np.array([line[i : i + 2] for line in [*GRID, *GRID.T] for i in (0, 1)])  # of neighbours
 LEVELS = 11
 
@@ -36,6 +43,24 @@ def slide(state, lines):
 
 
 @kernel
+def upright(states):
+    """Turn and flip each board, so that its largest tiles lie towards the top left."""
+    turned = states.copy()
+    for row in range(len(states)):
+        best, best_weight = 0, 0
+        for turn in range(len(TURNS)):
+            weight = 0
+            for cell in range(9):
+                weight += PULL[cell] << states[row, TURNS[turn, cell]]
+            if weight > best_weight:
+                best, best_weight = turn, weight
+        for cell in range(9):
+            turned[row, cell] = states[row, TURNS[best, cell]]
+            turned[row, PLACES + cell] = states[row, PLACES + TURNS[best, cell]]
+    return turned
+
+
+@kernel
 def step_all(states, actions):
     after = states.copy()
     for row in range(len(after)):
@@ -47,39 +72,35 @@ def step_all(states, actions):
             is_four, cell = divmod(action - 4, 9)
             state[cell] = 1 + is_four
             state[DUE] -= 1
-    return after
+    return upright(after)
 
 
 @kernel
 def legal_moves(states):
     moves = np.zeros((len(states), 22), np.bool_)
-    trial = np.empty(states.shape[1], states.dtype)
     for row in range(len(states)):
         if states[row, DUE]:
             for cell in range(9):
                 moves[row, 4 + cell] = moves[row, 13 + cell] = states[row, cell] == 0
-            continue
-        for action in range(4):
-            for index in range(len(trial)):
-                trial[index] = states[row, index]
-            moves[row, action] = slide(trial, LINES[action])
+        else:
+            for action in range(4):
+                moves[row, action] = slide(states[row].copy(), LINES[action])
     return moves
 
 
 @kernel
-def one_hot(states):
-    """Mark each cell's tile, how each differs from its neighbours, and whether a tile is due."""
+def describe(states):
+    """Mark each cell's tile, and how neighbours differ. The last number is the tiles due."""
     planes = np.zeros((len(states), 9 * LEVELS + 5 * len(PAIRS) + 1, 1, 1), np.float32)
     for row in range(len(states)):
-        state = states[row]
         for cell in range(9):
-            planes[row, cell * LEVELS + state[cell], 0, 0] = 1
+            planes[row, cell * LEVELS + states[row, cell], 0, 0] = 1
         for pair in range(len(PAIRS)):
-            one, other = state[PAIRS[pair, 0]], state[PAIRS[pair, 1]]
+            one, other = states[row, PAIRS[pair, 0]], states[row, PAIRS[pair, 1]]
             if one and other:
                 difference = max(-2, min(2, one - other))
                 planes[row, 9 * LEVELS + 5 * pair + 2 + difference, 0, 0] = 1
-        planes[row, -1, 0, 0] = state[DUE]
+        planes[row, -1, 0, 0] = states[row, DUE]
     return planes
 
 
@@ -88,7 +109,7 @@ class Tiles(ScoredBatchGame):
     usual_boards = ("3x3",)
 
     def start(self):
-        return np.array([0] * 9 + [2, 0], np.int16)
+        return np.array([0] * 9 + [*range(9)] + [2, 0], np.int16)
 
     def step_batch(self, states, actions):
         return step_all(states, actions.astype(np.int64))
@@ -110,27 +131,18 @@ class Tiles(ScoredBatchGame):
         return states[:, POINTS:].astype(np.float32)
 
     def encode_batch(self, states, features):
-        return one_hot(states)
+        return describe(states)
 
-    def symmetries(self):
-        found = []
-        for grid in (GRID, GRID.T):
-            for turns in range(4):
-                cells = np.rot90(grid, turns).ravel()
-                walls = [cells[middle] for middle in (1, 3, 7, 5)]
-                slides = [(1, 3, 7, 5).index(wall) for wall in walls]
-                actions = np.concatenate([slides, 4 + cells, 13 + cells])
-                found.append(Symmetry(np.append(cells, [DUE, POINTS]), actions))
-        return found
-
-    def move_name(self, action):
+    def move_name_in(self, state, action):
+        places = state[PLACES:DUE].tolist()
         if action < 4:
-            return SLIDES[action]
+            return SLIDES[WALLS.index(places[WALLS[action]])]
         is_four, cell = divmod(action - 4, 9)
-        return f"{2 + 2 * is_four}@{self.board.cell_name(cell)}"
+        return f"{2 + 2 * is_four}@{self.board.cell_name(places[cell])}"
 
     def stones(self, state):
         return np.zeros((3, 3), np.int8)
 
     def piece_symbols(self, state):
-        return np.array([str(2**tile) if tile else "" for tile in state[:9].tolist()]).reshape(3, 3)
+        tiles = state[:9][np.argsort(state[PLACES:DUE])].tolist()
+        return np.array([str(2**tile) if tile else "" for tile in tiles]).reshape(3, 3)

@@ -482,6 +482,26 @@ def test_a_game_for_three_with_dice_keeps_its_controls_and_the_focus(open_tab, m
     still(re.compile(r"The game is over. First: \d, Second: 0, Third: 0"))
 
 
+def test_a_puzzle_is_drawn_charted_and_dealt_anew(open_tab):
+    game = {"_target_": "tests.toys.Salesman", "cities": 4}
+    page = open_tab(player="mcts:20", game=game, board=None)
+    expect(page.locator("#status")).to_contain_text("The game is over")
+    page.check("#seeing")
+    expect(page.locator("#chart polyline")).to_have_attribute(
+        "points", re.compile(r"^(\S+ ){3}\S+$")
+    )
+    expect(page.locator("#chart text").first).to_contain_text("-")
+    page.select_option("#seat0", "")
+    page.click("#to-start")
+    expect(page.locator("#choices button")).to_have_count(3)
+    first = page.get_attribute("#drawing", "src")
+    page.click("#new-game")
+    expect(page.locator("#drawing")).not_to_have_attribute("src", first)
+    page.wait_for_function("() => document.getElementById('drawing').naturalWidth > 0")
+    page.click("#undo")
+    expect(page.locator("#drawing")).to_have_attribute("src", first)
+
+
 @WIDTHS
 def test_no_single_click_loses_a_game(open_tab, width):
     page = open_tab(player="rules", game={"name": "go"}, board="5x5")

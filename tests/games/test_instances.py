@@ -11,6 +11,7 @@ import torch
 
 import azero as api
 from azero import Board, BrokenGameError, InputError
+from azero.games.notation import Notation
 from azero.games.positions import random_positions
 from azero.games.records.reader import read_games
 from azero.inference.onnx.tracing import perturbed_weights
@@ -45,19 +46,39 @@ def test_the_exact_solver_agrees_with_trying_every_tour():
         assert solve(instance.reshape(8, 2).astype(float)) == pytest.approx(-best, abs=1e-5)
 
 
-def test_tiles_slide_as_in_2048():
-    game = Tiles(Board(3, 3))
-    for line in itertools.product(range(4), repeat=3):
-        tiles, merged, points = [2**tile for tile in line if tile], [], 0
-        while tiles:
-            pair = len(tiles) > 1 and tiles[0] == tiles[1]
-            merged.append(tiles[0] * (1 + pair))
-            points += merged[-1] * pair
-            tiles = tiles[1 + pair :]
-        state = np.array([*line, *[0] * 8], np.int16)
-        after = game.step(state, 1)
-        assert [2**tile for tile in after[:3] if tile] == merged and after[-1] == points
-        assert game.legal(state)[1] == (tuple(after[:3]) != line)
+def slid_left(row):
+    tiles, merged, points = [tile for tile in row if tile], [], 0
+    while tiles:
+        pair = len(tiles) > 1 and tiles[0] == tiles[1]
+        merged.append(tiles[0] * (1 + pair))
+        points += merged[-1] * pair
+        tiles = tiles[1 + pair :]
+    return (merged + [0] * 3)[:3], points
+
+
+def test_what_a_person_sees_of_the_tiles_is_2048():
+    game, rng = Tiles(Board(3, 3)), np.random.default_rng(0)
+    notation = Notation(game)
+    for _ in range(5):
+        state, grid, points = game.start(), np.zeros((3, 3), int), 0
+        while moves := notation.legal_moves(state):
+            slides = {}
+            for turns, name in enumerate(["left", "up", "right", "down"]):
+                rows, gains = zip(*map(slid_left, np.rot90(grid, turns)), strict=True)
+                if (np.rot90(rows, -turns) != grid).any():
+                    slides[name] = np.rot90(rows, -turns).copy(), sum(gains)
+            name = rng.choice(list(moves))
+            if "@" in name:
+                assert notation.odds(state)[name] * (grid == 0).sum() == pytest.approx(
+                    {"2": 0.9, "4": 0.1}[name[0]]
+                )
+                grid[3 - int(name[3]), "abc".index(name[2])] += int(name[0])
+            else:
+                assert moves.keys() == slides.keys()
+                grid, points = slides[name][0], points + slides[name][1]
+            state = game.step(state, moves[name])
+            assert [int(text or 0) for text in game.piece_symbols(state).flat] == [*grid.flat]
+        assert game.returns(state) == [points] and grid.all()
 
 
 class Unseeded(Salesman):

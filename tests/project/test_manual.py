@@ -2,9 +2,10 @@
 
 Only their budgets are made small. Each must print or write what its kind of command promises.
 A start costs seconds, so most run in this process. The README's commands all start, and so does the
-first on each page with code of the user's. Under `pytest --start-every-command`, all of them do.
+first on each of the STARTED pages. Under `pytest --start-every-command`, all of them do.
 """
 
+import io
 import json
 import math
 import re
@@ -48,6 +49,9 @@ ANSWERS = {
     "--cfg job": r"name: puct(?s:.*)simulations: 64",
 }
 """What a command that holds these words must print."""
+TYPED = "hint\nquit\n"
+STARTED = ("own-game.md", "own-network.md", "plugins.md")
+"""With these, a user's game, network and plug-in each go to real workers."""
 
 
 def commands(page):
@@ -158,7 +162,7 @@ def made_small(words):
 
 
 def start(words):
-    done = subprocess.run([*AZERO, *words], input="hint\nquit\n", capture_output=True, text=True)
+    done = subprocess.run([*AZERO, *words], input=TYPED, capture_output=True, text=True)
     assert done.returncode == 0 and "Traceback" not in done.stderr, f"{words}\n{done.stderr}"
     return done.stdout
 
@@ -192,13 +196,13 @@ def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
     save_the_files_named_on(page)
     start_all = pytestconfig.getoption("--start-every-command") or page.name == "README.md"
-    has_own_code = any(Path().glob("*.py"))
     for index, words in enumerate(commands(page)):
         if "ui=web" in words:
             open_page(made_small(words))
-        elif start_all or (has_own_code and index == 0) or words[0] == "play":
+        elif start_all or (page.name in STARTED and index == 0):
             check(words, start(made_small(words)))
         else:
+            monkeypatch.setattr(sys, "stdin", io.StringIO(TYPED))
             plays = words[0] in ("train", "arena", "report") and "runs/ratings" not in words
             one_worker = ["workers=1"] if plays else []
             check(words, azero(*made_small(words), *one_worker).out)

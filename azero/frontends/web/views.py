@@ -45,6 +45,7 @@ def setup_view(setup: Setup, labels: Mapping[str, str]) -> Json:
         "has_buttons": setup.game.extra_actions > 0 or setup.game.action_planes != 1,
         "counted": setup.game.has_final_count,
         "record_suffix": record_suffix(setup.game),
+        "names_vary": not setup.notation.fixed,
         "from_to": moves_pieces(setup.game),
         "sides": list(setup.game.side_names),
         "stars": setup.game.star_points() if isinstance(setup.game, TerritoryGame) else [],

@@ -49,8 +49,8 @@ DEPTHS = (
     Depth(300, simulations=16, schedule=(6, 6, 8, 14, 24), growth=0.06, reuse=1.25),
     Depth(2000, simulations=24, schedule=(8, 10, 14, 22, 36), growth=0.07, reuse=1.5),
 )
-SOLO_SIZE = Size(0, blocks=2, channels=32, batch_size=256, lr=0.004, average=64, moves=32)
-SOLO_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.05, reuse=1.5)
+SOLO_SIZE = Size(0, blocks=2, channels=32, batch_size=256, lr=0.003, average=32, moves=16)
+SOLO_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.03, reuse=1.25)
 """A game for one keeps to these, as random play says little about the length of its games."""
 _EVALUATIONS_PER_MOVE = 1 + DEPTHS[0].simulations
 _SMALL_BOARD = 16

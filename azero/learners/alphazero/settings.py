@@ -26,10 +26,9 @@ _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
-_ENVIRONMENT_LAMBDA = 0.97
 _MATERIAL_SHARE = 0.03
 _ENDGAMES = 0.35
-_SEGMENT = 64
+_SEGMENT = 32
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
@@ -38,7 +37,7 @@ def _c_scale(run: Any, games: Sequence[Game]) -> float:
 
 def _td_lambda(run: Any, games: Sequence[Game]) -> float:
     if isinstance(games[0], Environment):
-        return _ENVIRONMENT_LAMBDA
+        return _LONG_LAMBDA
     is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
     return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
 
@@ -174,7 +173,7 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     lag: Annotated[int, Follows("the budget", sizes.default_lag)] = Field(default=1, ge=1, le=16)
     """The games of iteration n use the weights of iteration n - lag, so that self-play, training
     and judging need not wait for each other. Unless you set it, it is 1 for every 15 seconds, 25
-    iterations or 250,000 evaluations of the budget, and at most 4."""
+    iterations or 250,000 evaluations of the budget, and at most 4, or 2 in a game for one."""
     first_jobs: Annotated[
         Auto[int], _NO_MORE_JOBS, Follows("the machine", sizes.default_first_jobs, late=True)
     ] = Field(default=None, ge=1, le=4096)
@@ -204,15 +203,14 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     random game's length, but from 6 to 12, and 0 after a random start."""
     segment: Annotated[int, Follows("the game", _segment)] = Field(default=0, ge=0, le=10_000)
     """A game for one teaches every so many steps, with its last search's value in place of its end.
-    0: only once it has ended. Unless you set it, it is 64 there, but 0 beside your own targets."""
+    0: only once it has ended. Unless you set it, it is 32 there, but 0 beside your own targets."""
     blunder_games: float = Field(default=0.0, ge=0, le=1)
     """In this share of the games, one seat begins with the moves that the network likes least."""
     blunder_plies: Annotated[int, _NO_BLUNDERS] = Field(default=24, ge=1, le=10_000)
     """That seat plays properly from this ply on."""
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
-    Unless you set it, it is 0.95 in a long game for two without dice or points, and 0.97 in an
-    environment."""
+    Unless you set it, it is 0.95 in a long duel, and in an environment."""
     material_share: Annotated[Auto[float], Follows("the game", _material_share)] = Field(
         default=None, ge=0, le=1
     )

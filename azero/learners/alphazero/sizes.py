@@ -27,6 +27,8 @@ _FIRST_GAMES_IN_A_JOB = 32
 _BUDGET_PER_LAG = {"minutes": 0.25, "iterations": 25, "evaluations": 250_000}
 _LONGEST_LAG = 4
 """Enough to bridge most probes and gates."""
+_LONGEST_SOLO_LAG = 2
+"""In a game for one, values travel back one segment for each time that new weights play."""
 _UNDER_WAY = 0.04
 """The share of a run's positions so far that may be played, but not yet learned from."""
 _MOST_BATCH_GROWTH = 4
@@ -49,7 +51,8 @@ def default_lag(run: Any, games: Sequence[Game]) -> int:
     limits = [(getattr(budget, key), unit) for key, unit in _BUDGET_PER_LAG.items()]
     lag = min(int(limit / unit) for limit, unit in limits if limit)
     least = 2 if run.selfplay.jobs > _FEW_CORES else 1
-    return least if ends_early(run, games) else max(least, min(lag, _LONGEST_LAG))
+    longest = _LONGEST_SOLO_LAG if games[0].seats == 1 else _LONGEST_LAG
+    return least if ends_early(run, games) else max(least, min(lag, longest))
 
 
 def _for_each_board(jobs: int, run: Any) -> int:

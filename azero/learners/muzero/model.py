@@ -16,6 +16,7 @@ from azero.inference.load import require_cpu
 from azero.learners.muzero.evaluator import MuZeroEvaluator
 from azero.learners.muzero.network import new_network
 from azero.learners.muzero.settings import require_playable
+from azero.net.checkpoint import REWARD_SCALE
 from azero.search.model import CHANCE, Expansion, Model
 from azero.search.search import Search, make_rule
 from azero.search.settings import SearchConfig, SearchRules
@@ -35,6 +36,7 @@ class LearnedModel(Model):
         self.normalised = self.seats == 1
         self.discount = self.game.discount_factor
         self.value_scale = evaluator.value_scale
+        self._reward_share = evaluator.checkpoint.scale(REWARD_SCALE) / self.value_scale
         self.outputs = tuple(evaluator.further_shapes)
         self.node_bytes = 2 * math.prod(evaluator.shape)
 
@@ -57,7 +59,8 @@ class LearnedModel(Model):
             expansion.mover[outputs["dice_due"] > 0] = CHANCE
         if not self.rewarding:
             return expansion
-        return expansion._replace(rewards=self._by_seat(outputs["rewards"], movers))
+        rewards = outputs["rewards"] * self._reward_share
+        return expansion._replace(rewards=self._by_seat(rewards, movers))
 
     def roll(self, roots: Expansion, rng: Rng) -> Expansion:
         """The real dice fall, and such a root is not searched."""

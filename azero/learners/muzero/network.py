@@ -9,13 +9,8 @@ from torch import Tensor, nn
 from azero.base.arrays import Array
 from azero.base.errors import InputError
 from azero.games.game import Game
-from azero.net.networks import (
-    add_value_scale,
-    attach_further_heads,
-    check_outputs,
-    some_planes,
-    users_module,
-)
+from azero.net.checkpoint import REWARD_SCALE, VALUE_SCALE
+from azero.net.networks import attach_further_heads, check_outputs, some_planes, users_module
 from azero.net.resnet import WIDTH_PER_CHANNEL, Block, DenseBlock, FlatNet, ResidualNet
 from azero.net.settings import NetConfig
 
@@ -64,14 +59,15 @@ class MuZeroNet(nn.Module):
         else:
             self.prediction = ResidualNet(channels, game, 0, channels, dense=True)
         attach_further_heads(self.prediction, config, game)
-        add_value_scale(self, config)
+        for name in (VALUE_SCALE, REWARD_SCALE) if config.learn_scale else ():
+            self.register_buffer(name, torch.ones(1))
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         """Map a real position to its `hidden` state, `logits` and `value`."""
         hidden = self.representation(planes)
         return {"hidden": hidden, **self.prediction(hidden)}
 
-    def value_rows(self) -> list[tuple[nn.Linear, slice]]:
+    def reward_rows(self) -> list[tuple[nn.Linear, slice]]:
         return [(self.effects, slice(1, 1 + self.seats_rewarded))]
 
 

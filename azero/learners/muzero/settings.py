@@ -21,8 +21,9 @@ _NEED_RESNET = ("trainer.tie_weights", "net.footprints")
 # A model learns slowly, so its window stays long, and its sizes ignore the budget.
 _SIZE = Size(0, blocks=2, channels=32, batch_size=128, lr=0.004, average=32, moves=8)
 _DEPTH = Depth(0, simulations=16, schedule=(), growth=0.4, reuse=1.5)
-_SOLO_SIZE = Size(0, blocks=1, channels=32, batch_size=256, lr=0.004, average=32, moves=32)
-_SOLO_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.2, reuse=2.0)
+_SOLO_SIZE = Size(0, blocks=1, channels=32, batch_size=256, lr=0.004, average=32, moves=16)
+_SOLO_DEPTH = Depth(0, simulations=16, schedule=(), growth=0.05, reuse=2.0)
+"""In a game for one, targets lean on the values of their day, and so are soon out of date."""
 
 
 class MuZeroConfig(Settings):

@@ -84,7 +84,6 @@ class UnrolledBatches(Batches):
     """Follows each game along its rows of the window. Past its end, random moves change nothing."""
 
     config: MuZeroSettings
-    value_columns = (*Batches.value_columns, f"{_STEP}/rewards")
 
     def __init__(self, game: Game, config: MuZeroSettings) -> None:
         super().__init__(game, config)
@@ -198,8 +197,7 @@ class UnrolledGradients(Gradients):
             errors["dice"] = cross_entropy(outputs["dice_due"], step.dice_due)
         if step.after.game.has_returns:
             squares = (outputs["rewards"] - step.rewards) ** 2
-            value_weight = self.config.loss.value_weight * step.after.targets.get("value_mask", 1.0)
-            errors["reward"] = value_weight * squares.mean(dim=1)
+            errors["reward"] = self.config.loss.value_weight * squares.mean(dim=1)
         if weight := self.config.muzero.consistency_weight:
             with torch.no_grad():
                 real = outputs["hidden"].clone()  # a game that has ended has no position to match

@@ -48,10 +48,22 @@ def closing_effort(state: State, games: Sequence[Game]) -> Effort:
         seconds = 0.0
         for game in games:
             simulation = cost_of(game).simulation(state.net.relative_size)
-            seconds += _seconds(effort, game, _CORES / rate if rate else simulation) / _CORES
+            at_random_length = _seconds(effort, game, _CORES / rate if rate else simulation)
+            seconds += at_random_length * length_factor(state, game) / _CORES
         if seconds <= allowed:
             break
     return effort
+
+
+def length_factor(state: State, game: Game) -> float:
+    """Return how many times as long as a random one the run's games are, if that may be far more.
+
+    In a game for one, to play well often means to last. If no game has just ended, none may soon.
+    """
+    if game.seats > 1:
+        return 1.0
+    plies = state.progress.row.get("selfplay/game_length", game.drawn_after)
+    return max(1.0, plies / cost_of(game).plies)
 
 
 def _divided(state: State, divisor: int) -> Effort:

@@ -16,7 +16,7 @@ from azero.games.cost import cost_of
 from azero.games.positions import random_positions
 from azero.learners.learner import has_own_player
 from azero.net.checkpoint import Checkpoint
-from azero.run.evaluation.effort import closing_effort
+from azero.run.evaluation.effort import closing_effort, length_factor
 from azero.run.evaluation.probe import probe
 from azero.run.state import State
 from azero.run.tracking.metrics import Row
@@ -118,12 +118,13 @@ class Judge:
         seconds = progress.gate_seconds + 2 * progress.last_gate_seconds
         if self.config.budget.minutes and seconds > gate.share * progress.seconds:
             return False  # only a timed run may read the clock
-        cost = progress.last_gate_evaluations or self._first_gate_cost()
+        cost = progress.last_gate_evaluations or self._first_gate_cost(state)
         return progress.gate_evaluations + cost <= gate.share * progress.evaluations
 
-    def _first_gate_cost(self) -> int:
+    def _first_gate_cost(self, state: State) -> int:
         """Guess: both meet two baselines on each board, in games half as long as random ones."""
         per_game = sum(max(8, int(cost_of(game).plies) // 2) for game in self.gauntlet.games)
+        per_game = int(per_game * length_factor(state, self.gauntlet.games[0]))
         moves = 4 * 2 * self.config.gate.baseline_pairs * per_game
         return evaluations_for(moves, self._searched(self.config.gate.simulations))
 

@@ -67,8 +67,11 @@ def conditions(results: Sequence[MatchResult], labels: Mapping[str, str] = {}) -
         lines.append(f"Learned from game records, not from self-play alone: {_some(taught)}.")
     if stopped := [result for result in results if result.stopped]:
         limit = stopped[0].moves["max"]
-        how = "as they stood" if stopped[0].returns else "as draws"
-        lines.append(f"Warning: games that reached {limit:,.0f} moves were stopped {how}.")
+        if stopped[0].seats == 1:  # there, a limit is a usual part of the problem
+            lines.append(f"Games that reached {limit:,.0f} moves were stopped as they stood.")
+        else:
+            how = "as they stood" if stopped[0].returns else "as draws"
+            lines.append(f"Warning: games that reached {limit:,.0f} moves were stopped {how}.")
     if doubt := doubt_about([gap for result in results for gap in result.gaps or ()]):
         lines.append(f"Warning: {doubt}")
     if results and results[0].seats == 1:

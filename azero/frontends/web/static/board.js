@@ -115,7 +115,9 @@ export class Board {
       cell.classList.toggle("legal", target || moves.some((move) => move.from === index));
     });
     const choices = this.#setup.look === "pieces" ? begun.filter((move) => move.to === ended) : begun;
-    this.#offerButtons([...choices, ...moves.filter((move) => move.from === null)]);
+    const others = moves.filter((move) => move.from === null);
+    if (this.#setup.names_vary) others.sort((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
+    this.#offerButtons([...choices, ...others]);
   }
 
   // Without a board, the focus waits here while the opponent moves.

@@ -43,9 +43,6 @@ class Drawn(NamedTuple):
 class Batches:
     """Makes the batches of one board."""
 
-    value_columns: tuple[str, ...] = ("value", "others")
-    """Those that a network learns as shares of its scale."""
-
     def __init__(self, game: Game, config: AlphaZeroSettings) -> None:
         self.game = game
         self.config = config

@@ -123,7 +123,7 @@ class Trainer:
         batches = self.gradients.batches[board]
         drawn = batches.draw(buffer.samples[board], rows, weights, rng)
         if self.value_scale:
-            drawn = self.value_scale.applied(drawn, batches.value_columns)
+            drawn = self.value_scale.applied(drawn)
         own, *others = self.team.split(drawn)
         return _Work(board, rows, batches.encode(own), others)
 

@@ -5,7 +5,8 @@ Hasselt et al., 2016), the last layer changes with it, so that what was learned 
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from azero.games.cost import cost_of
 from azero.games.game import Game
 from azero.games.trajectory import Samples
 from azero.learners.alphazero.training.batch import Drawn
-from azero.net.checkpoint import VALUE_SCALE
+from azero.net.checkpoint import REWARD_SCALE, VALUE_SCALE
 
 SQUARED_ERROR = "train/value_error"
 _LEAST_SHARE, _NEW_SHARE, _MOST_SHARE = 0.25, 0.5, 0.75
@@ -28,8 +29,21 @@ _MEMORY = 100
 """The steps over which the squared error is averaged."""
 
 
+class _Scale(NamedTuple):
+    buffer: str
+    columns: tuple[str, ...]
+    """The targets that are learned as shares of it."""
+    rows: str
+    """The method by which a module names the rows of its layers that give those."""
+
+
+_VALUES = _Scale(VALUE_SCALE, ("value", "others"), "value_rows")
+_REWARDS = _Scale(REWARD_SCALE, ("rewards",), "reward_rows")
+"""Those of a learned model. As shares of the values' scale, they would drown in its noise."""
+
+
 class ValueScale:
-    """Keeps the scale of some networks, and the weight of the values in their loss.
+    """Keeps the scales of some networks, and the weight of the values in their loss.
 
     Errors are mostly tiny beside the scale, and the trunk would then learn for the policy alone.
     So the loss divides them by their recent size, as the likelihood of a Gaussian does.
@@ -37,47 +51,47 @@ class ValueScale:
 
     def __init__(self, networks: Iterable[nn.Module]) -> None:
         self._networks = list(dict.fromkeys(networks))
+        self._scales = [
+            own for own in (_VALUES, _REWARDS) if hasattr(self._networks[0], own.buffer)
+        ]
         self._squared_error = _USUAL_SQUARED_ERROR
 
-    @property
-    def scale(self) -> float:
-        return float(self._networks[0].get_buffer(VALUE_SCALE))
-
-    @torch.no_grad()
     def begin(self, game: Game) -> None:
         """Let fresh networks expect nothing, or little. Their noise might drown small returns."""
-        for network in self._networks:
-            network.get_buffer(VALUE_SCALE).fill_(min(1.0, cost_of(game).largest_return or 1.0))
-            _multiply_values(network, 0)
+        for scale in self._scales:
+            self._change(scale, min(1.0, cost_of(game).largest_return or 1.0), row_factor=0)
 
-    def follow(self, window: Iterable[Samples]) -> None:
+    def follow(self, window: Collection[Samples]) -> None:
         """Take a new scale if the window's targets have outgrown this one, or fill little of it."""
-        columns = [part[name] for part in window for name in ("value", "others") if name in part]
-        largest = max(float(abs(column).max()) for column in columns)
-        if largest and not _LEAST_SHARE <= largest / self.scale <= _MOST_SHARE:
-            factor = largest / _NEW_SHARE / self.scale
-            self._squared_error = min(_USUAL_SQUARED_ERROR, self._squared_error / factor**2)
-            for network in self._networks:
-                network.get_buffer(VALUE_SCALE).mul_(factor)
-                _multiply_values(network, 1 / factor)
+        for scale in self._scales:
+            columns = [part[name] for part in window for name in scale.columns if name in part]
+            share = max(float(abs(column).max()) for column in columns) / self._size(scale)
+            if not share or _LEAST_SHARE <= share <= _MOST_SHARE:
+                continue
+            factor = share / _NEW_SHARE
+            self._change(scale, factor * self._size(scale), row_factor=1 / factor)
+            if scale is _VALUES:
+                self._squared_error = min(_USUAL_SQUARED_ERROR, self._squared_error / factor**2)
 
-    def applied(self, drawn: Drawn, columns: Sequence[str]) -> Drawn:
-        """Return the samples with some `columns` as shares, and with their values' weight."""
-        scale = np.float32(self.scale)
+    def applied(self, drawn: Drawn) -> Drawn:
+        """Return the samples with their targets as shares, and with their values' weight."""
+        sizes = {name: self._size(scale) for scale in self._scales for name in scale.columns}
         weight = _USUAL_SQUARED_ERROR / (self._squared_error + _USUAL_SQUARED_ERROR / _MOST_WEIGHT)
-        scaled = []
-        for samples in drawn.samples:
-            shares = {name: samples[name] / scale for name in columns if name in samples}
-            mask = np.full(samples.size, weight, np.float32) * samples.get("value_mask", 1)
-            scaled.append(Samples(samples | shares, value_mask=mask))
+        scaled = [Samples(samples) for samples in drawn.samples]
+        for samples in scaled:
+            for name, column in samples.items():
+                if size := sizes.get(name.rpartition("/")[2]):
+                    samples[name] = column / size
+            weights = np.full(samples.size, weight, np.float32)
+            samples["value_mask"] = weights * samples.get("value_mask", 1)
         return drawn._replace(samples=scaled)
 
     def note(self, squared_error: float, steps: int) -> dict[str, float]:
         """Take the mean squared error of some steps, in shares. Return the metrics."""
         newest = 1 - math.exp(-steps / _MEMORY)
         self._squared_error += newest * (squared_error - self._squared_error)
-        error = math.sqrt(squared_error) * self.scale
-        return {SQUARED_ERROR: error, "train/value_scale": self.scale}
+        size = self._size(_VALUES)
+        return {SQUARED_ERROR: math.sqrt(squared_error) * size, "train/value_scale": size}
 
     def state(self) -> dict[str, Array]:
         return {"value_error": np.array(self._squared_error)}
@@ -85,11 +99,15 @@ class ValueScale:
     def restore(self, state: Mapping[str, Array]) -> None:
         self._squared_error = float(state.get("value_error", _USUAL_SQUARED_ERROR))
 
+    def _size(self, scale: _Scale) -> float:
+        return float(self._networks[0].get_buffer(scale.buffer))
 
-@torch.no_grad()
-def _multiply_values(network: nn.Module, factor: float) -> None:
-    """A user's own last layer is not known, and has to learn the new scale."""
-    for module in network.modules():
-        for layer, rows in getattr(module, "value_rows", list)():
-            layer.weight[rows] *= factor
-            layer.bias[rows] *= factor
+    @torch.no_grad()
+    def _change(self, scale: _Scale, size: float, row_factor: float) -> None:
+        """A user's own last layer is not known, and has to learn the new scale."""
+        for network in self._networks:
+            network.get_buffer(scale.buffer).fill_(size)
+            for module in network.modules():
+                for layer, rows in getattr(module, scale.rows, list)():
+                    layer.weight[rows] *= row_factor
+                    layer.bias[rows] *= row_factor
