@@ -54,6 +54,8 @@ class Model(ABC):
     """The size of one of an Expansion's `states`, where that outweighs a node's moves."""
     normalised = False
     """Whether moves differ so little in value that a rule should see each node's as -1 to 1."""
+    least_spread = 1e-6
+    """If so: values that lie closer together than this fill only their share of that range."""
 
     @abstractmethod
     def root(self, states: Array) -> Expansion:

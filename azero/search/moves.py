@@ -9,7 +9,6 @@ from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.search.proofs import is_ruled_out
 from azero.search.tree import KEPT, LOGIT, MEMO, UNTRIED, Forest, one_step_earlier
 
-_LEAST_SPREAD = 1e-6
 _VIRTUAL_LOSS = 0.1
 """A visit that waits for the model counts as this share of a lost one, so that the next descent
 tends to go elsewhere. A whole loss would send it to moves that deserve no visit."""
@@ -193,7 +192,7 @@ def list_rows(forest: Forest, nodes: Array, prune: bool, table: Array, statistic
 
 
 @bare_kernel
-def normalise(moves: Array) -> None:
+def normalise(moves: Array, least_spread: float) -> None:
     """Spread the values of one node's moves from -1 to 1. Padding is left alone.
 
     Where one seat plays for points, a move changes the return by a tiny share of all that can be
@@ -205,13 +204,13 @@ def normalise(moves: Array) -> None:
             low, high = min(low, moves[i].value), max(high, moves[i].value)
     for i in range(len(moves)):
         if moves[i].action >= 0:
-            moves[i].value = (2 * moves[i].value - low - high) / max(high - low, _LEAST_SPREAD)
+            moves[i].value = (2 * moves[i].value - low - high) / max(high - low, least_spread)
 
 
 @kernel
-def normalised_rows(table: Array) -> Array:
+def normalised_rows(table: Array, least_spread: float) -> Array:
     """Return a copy of the roots' moves, [B, W], with each row normalised."""
     copy = table.copy()
     for row in range(len(copy)):
-        normalise(copy[row])
+        normalise(copy[row], least_spread)
     return copy

@@ -56,7 +56,9 @@ def conclude(rule: Rule, grown: Grown, priors: Array, rng: Rng | None) -> Search
     nodes = forest.nodes[forest.roots]
     rows = np.arange(len(forest.roots))
     moves = grown.moves(forest.roots, forest.solver).view(np.recarray)
-    seen = normalised_rows(np.asarray(moves)).view(np.recarray) if forest.normalised else moves
+    seen = moves
+    if forest.normalised:
+        seen = normalised_rows(np.asarray(moves), forest.least_spread).view(np.recarray)
     roots = Roots(grown)
     offered = moves.action >= 0
     priors = np.where(offered, priors[moves.edge], 0)

@@ -54,7 +54,7 @@ def descend(forest: Forest, leaves: Array, scratch: Scratch, select: Select, con
                 else:
                     list_statistics(forest, index, moves, statistics)
                     if forest.normalised:
-                        normalise(moves)
+                        normalise(moves, forest.least_spread)
                     choice = select(visit_of(forest, tree, index), moves, constants)
                 index = _follow(forest, tree, index, moves, choice)
             if forest.nodes[index]["proven"] and not forest.own_backup:

@@ -98,6 +98,7 @@ class Forest(NamedTuple):
     discount: np.float32
     solver: bool
     normalised: bool
+    least_spread: float
     zero_sum: bool
     own_backup: bool
 
@@ -135,6 +136,7 @@ def new_forest(
         discount=np.float32(model.discount),
         solver=solver and model.provable,
         normalised=model.normalised,
+        least_spread=model.least_spread,
         zero_sum=model.zero_sum,
         own_backup=layout.own_backup,
     )

@@ -29,6 +29,9 @@ class LearnedModel(Model):
     expects dice, its policy gives their odds.
     """
 
+    least_spread = 0.02
+    """Smaller differences may be the model's own errors, and the policy would chase those."""
+
     def __init__(self, evaluator: MuZeroEvaluator) -> None:
         self.evaluator, self.game = evaluator, evaluator.game
         self.actions, self.seats = self.game.actions, self.game.seats
