@@ -30,7 +30,7 @@ class Gap:
     beyond: int
     """The games that got more than that."""
     other_sign: bool
-    """Whether all optima are above 0, and all returns below."""
+    """Whether every return has the other sign than its optimum."""
 
     @classmethod
     def of(cls, returns: Array, optima: Array, independent: int) -> "Gap | None":
@@ -49,7 +49,7 @@ class Gap:
             games=len(gaps),
             optimal=int((abs(gaps) <= _ROUNDING).sum()),
             beyond=int((gaps < -_ROUNDING).sum()),
-            other_sign=bool((optima > 0).all() and (returns < 0).all()),
+            other_sign=bool((optima * returns < 0).all()),
         )
 
     def __str__(self) -> str:
@@ -61,9 +61,11 @@ def doubt_about(gaps: list[Gap]) -> str | None:
     """Say why the optima may be wrong, if the games suggest that."""
     if gaps and all(gap.other_sign for gap in gaps):
         return (
-            "all optima are positive and all returns negative. If the optima are costs, "
-            "call their column cost."
+            "every return has the other sign than its optimum. Call the file's column optimum if "
+            "it holds returns, and cost if it holds their negatives."
         )
     if beyond := max((gap.beyond for gap in gaps), default=0):
-        return f"{beyond:,} games got more than their optimum. Unless dice helped, check the file."
+        return (
+            f"{beyond:,} games got more than their optimum. Unless that was luck, check the file."
+        )
     return None

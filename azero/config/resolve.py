@@ -107,6 +107,10 @@ def warnings_about(given: Given, config: RunSettings) -> list[str]:
         games = make_games(config.game, config.boards)
         if not games[0].has_tactics:
             overruled["replay.forced_weight"] = "in a game without forced moves"
+    if "gate.opening_plies" in written:
+        games = make_games(config.game, config.boards)
+        if games[0].has_random_start:
+            overruled["gate.opening_plies"] = "after a random start"
     if written.get("budget.until_perfect") and config.kind and not config.kind.has_own_goal:
         games = make_games(config.game, config.boards)
         if not all(game.solvable for game in games):

@@ -72,6 +72,11 @@ class GameConfig(Pluggable):
         return self.from_library and self.label.count(":") > 1
 
     @property
+    def own_code(self) -> str | None:
+        """The user's class or module that playing it imports, if there is one."""
+        return self.label.split(":")[1].removesuffix(".py") if self.imports_module else self.target
+
+    @property
     def from_openspiel(self) -> bool:
         return not self.target and self.label.startswith(OPENSPIEL)
 

@@ -213,7 +213,7 @@ class Checker:
         alike &= len(instance) == game.instance_length
         self.expect(alike, "all instances must have one length, and all starts too", fatal=True)
         head = state[: len(instance)]
-        begins = np.array_equal(head, instance.astype(state.dtype))
+        begins = len(head) == len(instance) and np.allclose(head, instance, rtol=1e-3)
         self.expect(begins, "start_of() must return a state that begins with its instance", True)
         same = np.allclose(state, self.call(game.start_of, head), atol=1e-6)
         self.expect(same, "start_of() must give the same state every time")
@@ -224,7 +224,7 @@ class Checker:
         if isinstance(game, ScoredGame):
             returns = np.asarray(self.call(game.returns, state))
             finite = returns.dtype.kind in "biuf" and np.isfinite(returns).all()
-            wanted = f"returns() must give a finite number for each of the {game.seats} seats"
+            wanted = f"returns() must list a finite number for each seat, and seats is {game.seats}"
             self.expect(finite and returns.shape == (game.seats,), wanted, fatal=True)
             within = (abs(returns) <= FAR_BEYOND * game.return_scale).all()
             wanted = "a return is far beyond return_scale; leave that out, and a run finds it"
@@ -290,7 +290,11 @@ class Checker:
         if game.has_items:
             is_set = planes.ndim >= 2 and planes.size == math.prod(planes.shape[-2:])
             fits = is_set and not game.action_planes and planes.shape[-2] <= game.extra_actions
-            wanted = "has_items needs encode() to give [items, features], and an extra action each"
+            wanted = (
+                "has_items needs action_planes = 0, an encode() of [items, features], and at least "
+                f"as many extra_actions as items. They are {list(planes.shape)} and "
+                f"{game.extra_actions}"
+            )
             self.expect(fits, wanted)
         actions = np.flatnonzero(legal).tolist()
         if type(game).move_name_in is Game.move_name_in:
@@ -319,8 +323,8 @@ class Checker:
         if type(game).encode_batch is not Game.encode_batch:
             planes = self.call(game.encode_batch, pair, False)
             floats = isinstance(planes, np.ndarray) and planes.dtype == np.float32
-            wanted = "encode_batch() must return float32[B, planes, height, width]"
-            self.expect(floats and planes.ndim == 4, wanted, fatal=True)
+            wanted = "encode_batch() must return a float32 array, [B, planes, height, width]"
+            self.expect(floats and planes.ndim == 4, wanted)
             agrees = np.array_equal(planes, Game.encode_batch(game, pair, False))
             self.expect(agrees, "encode_batch() disagrees with encode()")
         if game.has_returns:

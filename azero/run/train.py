@@ -183,8 +183,11 @@ def say_what_to_try(folder: Path, config: RunSettings) -> None:
 def report_command(folders: Sequence[Path], configs: Sequence[RunSettings]) -> str:
     """Return the command that compares some runs, with the classes that it needs to play them."""
     words = [override("runs", [path_text(folder) for folder in folders])]
-    values = [to_repeat(config).get(key) for config in configs for key in _TO_PLAY]
-    if classes := [name for value in values for name in listed(value) if "." in name]:
+    classes = [config.game.own_code for config in configs if config.game.own_code]
+    keys = [key for key in _TO_PLAY if not key.startswith("game.")]
+    values = [to_repeat(config).get(key) for config in configs for key in keys]
+    classes += [name for value in values for name in listed(value) if "." in name]
+    if classes:
         words.append(override("trust", list(dict.fromkeys(classes))))
     return command("report", *words)
 

@@ -203,7 +203,7 @@ def test_users_text_stays_text(open_tab, tmp_path):
     expect(page.locator(".seat b").first).to_have_text(MARKUP)
     page.select_option("#saved-game", "1")
     expect(page.locator("#problem")).to_contain_text("move 2, '<img>'")
-    assert not page.locator("main img").count()
+    assert not page.locator("main img:not(#drawing)").count()
 
 
 def test_a_review_lists_steps_and_names_its_games(open_tab, tmp_path):

@@ -90,7 +90,7 @@ BROKEN = [
     (Hex, "step", by_chance, "same state every time"),
     (Hex, "step", lambda s, state, a: Hex.step(s, state, a)[1:], "length and dtype"),
     (Hex, "step", lambda s, state, action: 1 / 0, "ZeroDivisionError.*test_contract.py, line"),
-    (Hex, "start", lambda s: np.zeros((3, 3)), "one-dimensional integer"),
+    (Hex, "start", lambda s: np.zeros((3, 3)), "one-dimensional array"),
     (Hex, "to_move", lambda s, state: -1, "0 or 1"),
     (Hex, "result", lambda s, state: (None, 1, 2)[state[-1]], "1, 0 or -1"),
     (Hex, "result", lambda s, state: 0, "over at the start"),
@@ -110,7 +110,7 @@ BROKEN = [
     (Hex, "odds", lambda s, state: None, "set has_chance"),
     (DiceRace, "odds", lambda s, state: np.ones(8), "probabilities that sum to 1"),
     (DiceRace, "odds", lambda s, state: np.ones(8) / 8, r"legal\(\) must list what odds"),
-    (DiceRace, "returns", lambda s, state: [0, 0], "each of the 3 seats"),
+    (DiceRace, "returns", lambda s, state: [0, 0], "seats is 3"),
     (DiceRace, "returns", lambda s, state: state[:3] * 1000, "beyond return_scale"),
     (DiceRace, "to_move", lambda s, state: 3, "0 or 1 or 2"),
 ]

@@ -92,6 +92,7 @@ def test_muzero_learns_where_nothing_can_be_copied_or_repeated(azero):
     assert learned["mean"] == 10_000 and random["mean"] < 7000
     assert "If you trust it" in azero("arena", "players=[run]", status=2).err
     assert "If you trust it" in azero("analyze", "player=random", "positions=out", status=2).err
+    assert "trust=[tests.environments]" in "".join(azero("report", "run"))
     assert "If you trust it" in azero("train", "run_dir=run", status=2).err
 
 
@@ -115,5 +116,6 @@ def test_an_instance_is_a_seed():
     env.reset(seed=7)
     env.step(1)
     assert position.planes.ravel()[:4] == pytest.approx(np.arcsinh(env.step(0)[0]))
+    assert "[8620860]" in repr(api.Position("8620860", game="gymnasium:CartPole-v1"))
     with pytest.raises(InputError, match="whole number"):
         api.Position("0.5", game="gymnasium:CartPole-v1")

@@ -88,7 +88,7 @@ class Unseeded(Salesman):
 
 class Shifted(Salesman):
     def start_of(self, instance):
-        return super().start_of(instance + 1)
+        return super().start_of(instance).astype(int)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,7 @@ def test_the_item_network_follows_its_items_and_ignores_absent_ones():
         f"instance,optimum\n{SQUARE},-4\n[{KITE}],-3.5\n",
         f"# two\nName\tInstance\tCost (m)\na\t{SQUARE}\t4\nb\t{KITE}\t3.5\n",
         ",x0,y0,x1,y1,x2,y2,x3,y3,length\n0,0,0,1,0,1,1,0,1,4\n1,0,0,.3,0,-.4,0,1.2,.5,3.5\n",
+        "# a,b,c,d,e,f,g,h,optimum\n0,0,1,0,1,1,0,1,-4e+00\n0,0,3e-01,0,-.4,0,1.2,.5,-3.5\n",
         "a;b;c;d;e;f;g;h;optimum\r\n0;0;1;0;1;1;0;1;-4\r\n0;0;0,3;0;-0,4;0;1,2;0,5;-3,5\r\n",
         '{"instance": [0, 0, 1, 0, 1, 1, 0, 1], "optimum": -4}\n'
         '{"instance": [0, 0, 0.3, 0, -0.4, 0, 1.2, 0.5], "optimum": -3.5}\n',
@@ -144,6 +145,7 @@ def test_instances_read_alike_however_they_were_saved(tmp_path, text):
         ("0 0 1 0 1 1 0 x\n", "'x' is no number"),
         (f"instance,optimum\n{SQUARE},nan\n", "line 2: 'nan' is no number"),
         (f"instance,optimum,cost\n{SQUARE},1,2\n", "both optimum and cost"),
+        ("a,b,c,d,e,f,g,h\n0,0,,0,1,1,0,1\n", "line 2: its c is empty"),
         (f"[{SQUARE}] c1 c1\n", "move 2, 'c1'"),
     ],
 )
@@ -172,7 +174,7 @@ def test_the_arena_and_analyze_report_the_gap(azero):
     assert (kite["solution"], kite["gap"]) == ("c1 c2 c3", pytest.approx(gap))
     assert "1 of 2" in said.err and "Warning" not in said.err
     Path("f.csv").write_text(f"instance,optimum\n{SQUARE},4\n")
-    assert "column cost" in azero("analyze", *FOUR, "player=rules", "instances=f.csv").err
+    assert "other sign" in azero("analyze", *FOUR, "player=rules", "instances=f.csv").err
 
 
 def test_a_run_draws_each_start_and_learns_to_beat_the_nearest_neighbour(azero, open_page):

@@ -137,7 +137,7 @@ import numpy as np
 
 class Start:  # the planes of a position, without compiling a game
     board, actions, action_planes, extra_actions = type("Board", (), {"cells": 20}), 20, 1, 0
-    has_final_count, flat_head, other_values, move_kinds = False, False, 0, 0
+    has_final_count, flat_head, has_items, other_values, move_kinds = False, False, False, 0, 0
     start_batch = staticmethod(np.zeros)
     encode_batch = staticmethod(lambda states, features: np.load("planes.npy"))
 

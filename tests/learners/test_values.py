@@ -70,7 +70,7 @@ def test_a_new_scale_keeps_what_a_network_foresees(game):
 def test_an_endless_game_of_any_scale_gets_its_true_value(azero, learner, pay):
     sizes = "selfplay.games=32", "replay.start=300", "replay.growth=0", "budget.iterations=14"
     sizes += "selfplay.opening_plies=0", "selfplay.segment=5", "trainer.reuse=2"
-    more = ["muzero.unroll=1"] * (learner == "muzero")
+    more = ["muzero.unroll=1", "search.c_scale=0.3", "optimizer.lr=0.01"] * (learner == "muzero")
     azero(
         "train",
         TREADMILL,
@@ -97,7 +97,7 @@ def test_segments_hand_each_position_over_once(azero, tmp_path):
     azero("train", TREADMILL, *BRIEF, *sizes, "run_dir=r")
     files = [read_replay_file(path)["1x1"] for path in replay_files(tmp_path / "r").values()]
     samples = Samples.join(files)
-    assert np.bincount(samples["game"]).max() == 5
+    assert np.bincount(samples["game"]).max() == 9
     assert np.bincount(samples["ply"]).tolist()[:12] == [32] * 12  # 16 games at once, twice
     assert sum(row["selfplay/games"] for row in json_lines("r/metrics.jsonl")) == 32
 

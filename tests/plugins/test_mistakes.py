@@ -62,5 +62,7 @@ def test_a_method_that_nothing_calls_is_refused(azero, override, method):
 def test_a_return_far_beyond_the_scale_stops_the_run(azero):
     shutil.copy(SOURCE, ".")
     quiet = "gate=off", "probe.every=0", "budget.iterations=30", "selfplay.opening_plies=0"
-    error = azero("train", *TINY, "game=mistakes.Jackpot", *quiet, status=2).err
+    error = azero(
+        "train", *TINY, "game=mistakes.Jackpot", "net.learn_scale=false", *quiet, status=2
+    ).err
     assert "a return of 500.6" in error and "return_scale" in error

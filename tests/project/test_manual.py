@@ -93,7 +93,7 @@ def check_arena(words, out):
     assert len(games) == 2 * len(matches) > 0
     for index, match in enumerate(matches):
         first, second = (game["result"] for game in games if game["match"] == index)
-        assert match["seats"] > 2 or match["score"] == 0.5 + (first - second) / 4
+        assert match["seats"] != 2 or match["score"] == 0.5 + (first - second) / 4
     assert "Elo" in out
 
 

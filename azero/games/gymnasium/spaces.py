@@ -28,7 +28,7 @@ def make_environment(full_id: str, arguments: Mapping[str, Any]) -> Any:
             'environments need the rl extra. In a clone of azero: pip install ".[rl]"'
         ) from None
     module, _, registered = full_id.rpartition(":")
-    if module:
+    if module := module.removesuffix(".py"):
         load_target(module)
         OWN_MODULES.add(module)
     try:

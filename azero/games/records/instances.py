@@ -25,7 +25,9 @@ def write_instance(game: RandomStart, state: Array) -> str:
 
 
 def _shortest(number: np.generic) -> str:
-    return str(number).removesuffix(".0")
+    if isinstance(number, np.floating):
+        return np.format_float_positional(number, trim="-")
+    return str(number)
 
 
 def read_instance(game: RandomStart, text: str) -> tuple[Array, str]:
@@ -63,10 +65,10 @@ def optimum_in(cells: Mapping[str, str]) -> tuple[str | None, float | None]:
     names = [name for name in cells if _plain_name(name) in OPTIMA]
     if len(names) > 1:
         raise InputError(f"both {names[0]} and {names[1]} could be the optimum. Rename one.")
-    if not names or not cells[names[0]]:
+    if not names or cells[names[0]] in ("", "NA"):
         return next(iter(names), None), None
     name = names[0]
-    number = _number(with_point(cells[name]), f"The column {name} needs numbers.")
+    number = _number(with_point(cells[name]), f"If the {name} is unknown, leave its cell empty.")
     return name, -number if _plain_name(name) in _COSTS else number
 
 

@@ -52,7 +52,8 @@ def rows_of(text: str, is_position: Callable[[str], bool], numbers: int = 0) -> 
             break
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             header = _header(line.split(delimiter))
-            spread = instances.instance_columns(header, numbers) if bare(line) else []
+            is_remark = len(header) == 1 and not bare(line)  # NumPy puts a # before a header too
+            spread = [] if is_remark else instances.instance_columns(header, numbers)
             is_header = "position" in header or spread
             if is_header and not _is_title(header, lines[index + 1 : _HEADER_LINES], numbers):
                 yield from _table(lines, index + 1, delimiter, header, spread)
@@ -132,6 +133,8 @@ def _table(
             )
         row = dict(zip(header, [cell.strip("'") for cell in cells] + [""] * width, strict=False))
         best_moves = plain(row.get("best_moves", ""))
+        for name in [name for name in spread if not row[name]]:
+            raise InputError(f"line {number}: its {clip(name)} is empty. Give it a number.")
         position = " ".join(instances.with_point(row[name]) for name in spread) or row["position"]
         cells_by_name = {name: plain(row[name]) for name in others}
         yield Row(number, plain(position), best_moves, row.get("set"), cells_by_name)

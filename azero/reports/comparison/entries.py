@@ -104,7 +104,7 @@ class Entry:
         """The user's classes without which it cannot play."""
         about = self.about
         own_player = about.learner not in LEARNERS and not about.network
-        names = [about.game.target, *(about.network.classes if about.network else [])]
+        names = [about.game.own_code, *(about.network.classes if about.network else [])]
         return [name for name in [*names, about.learner if own_player else None] if name]
 
     @cached_property

@@ -11,7 +11,11 @@ _STAGGER = 37
 
 
 def segment_starts(ids: Any, plies: Any, length: int) -> Array:
-    """Return the first ply of the segment that each ply lies in. A `length` of 0 cuts nothing."""
+    """Return the first ply of the segment that each ply lies in. A `length` of 0 cuts nothing.
+
+    A game's first segment is up to twice as long, so a short game stays whole.
+    """
     if not length:
         return np.zeros_like(plies)
-    return np.maximum(0, plies - (plies + ids % length * _STAGGER) % length)
+    starts = plies - (plies + ids % length * _STAGGER) % length
+    return np.where(starts < length, 0, starts)
