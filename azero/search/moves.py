@@ -196,15 +196,19 @@ def normalise(moves: Array, least_spread: float) -> None:
     """Spread the values of one node's moves from -1 to 1. Padding is left alone.
 
     Where one seat plays for points, a move changes the return by a tiny share of all that can be
-    won. So the values are normalised to the range that rules expect, much as in MuZero.
+    won. So the values are normalised to the range that rules expect, much as in MuZero. Until two
+    moves are tried, only noise sets them apart, and that is not stretched.
     """
     low, high = np.inf, -np.inf
+    tried = 0
     for i in range(len(moves)):
         if moves[i].action >= 0:
             low, high = min(low, moves[i].value), max(high, moves[i].value)
+            tried += moves[i].visits > 0
+    spread = max(high - low, least_spread if tried > 1 else 2.0)
     for i in range(len(moves)):
         if moves[i].action >= 0:
-            moves[i].value = (2 * moves[i].value - low - high) / max(high - low, least_spread)
+            moves[i].value = (2 * moves[i].value - low - high) / spread
 
 
 @kernel

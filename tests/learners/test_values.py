@@ -17,6 +17,9 @@ from azero.net.heads.value import coming_returns
 from azero.net.networks import new_network
 from azero.net.settings import NetConfig
 from azero.reports.selfplay_games import replay_files
+from azero.search.game_model import model_of
+from azero.search.search import Search
+from azero.search.settings import SearchConfig
 from tests.games.test_general_games import blank_search
 from tests.helpers import ROOT, TINY, json_lines
 from tests.toys import Salesman, Treadmill, Wager
@@ -121,3 +124,19 @@ def test_an_observation_may_have_any_shape(shape, planes):
     api.check_game(game, games=1)
     assert api.Position(game=game).planes.shape == planes
     assert api.load_player("untrained:4", game=game).move() in ("pass", "extra1")
+
+
+def test_search_does_not_stretch_noise_into_trying_a_move_that_the_network_rules_out():
+    game = Treadmill(FLAT)
+
+    def sure_but_too_hopeful(states):
+        logits = np.tile(np.float32([0, -12]), (len(states), 1))
+        return logits, np.full(len(states), 2.001, np.float32)
+
+    config = SearchConfig(name="gumbel", simulations=8, c_scale=0.3)
+    root = (
+        Search(model_of(game, sure_but_too_hopeful, config), config)
+        .run(game.start()[None])
+        .roots[0]
+    )
+    assert root.child(0).moves.visits.tolist() == [3, 0]
