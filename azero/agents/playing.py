@@ -50,8 +50,7 @@ def _play_together(
     game: Game, players: Pair, starts: Positions, lineups: Array, rng: Rng, dice: Sequence[Rng]
 ) -> Positions:
     states = starts.states.copy()
-    has_begun = starts.plies.any()
-    if isinstance(game, RandomStart) and not (repeats(game) or has_begun):  # they lived elsewhere
+    if isinstance(game, RandomStart) and not repeats(game):  # its starts may live elsewhere
         states = np.stack([game.start_of(state[: game.instance_length]) for state in states])
     ply = starts.history.shape[1]
     history = starts.history

@@ -242,6 +242,8 @@ def _first_moves(path: Path, record: Record, plies: int) -> Record:
             "opening. Leave it out, or lower opening_plies."
         )
     cut = replace(record, played=record.played[:plies])
+    if len(cut.played) != record.told.opening_plies:  # its optimum belongs to another position
+        cut = replace(cut, told=replace(record.told, optimum=None))
     return replace(cut, state=cut.states()[-1])
 
 

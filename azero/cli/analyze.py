@@ -1,9 +1,11 @@
 """`azero analyze`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -31,6 +33,8 @@ from azero.run.tracking import console
 from azero.workers.cluster import ClusterSettings
 from azero.workers.workers import InProcess
 
+T = TypeVar("T")
+
 USAGE = """
     usage: azero analyze player=SPEC [position=MOVES | positions=FILE] [key=value ...]
 
@@ -42,8 +46,6 @@ USAGE = """
 """
 MAX_POSITIONS = 200_000
 _PER_TASK = 250
-_Reply = tuple[Analysis, Positions | None]
-"""A player's view of some positions, and perhaps the ends that it played them to."""
 
 
 class AnalyzeConfig(ClusterSettings, PlayerSettings):
@@ -89,10 +91,14 @@ def analyze(config: AnalyzeConfig) -> None:
     records = _from_file(path, games, config) if path else [_typed(config, games[0])]
     out = out_file(config.out, config.file, spec.path, kind=ANSWERS) if config.out else None
     answers = Answers(_positions(records, config.every_move), spec.text, factory.describe(spec))
+    waiting = [row for row, one in enumerate(answers.records) if not (one.over or one.by_chance)]
+    for rows, analysis in _in_batches(_ask, waiting, answers.records, config, factory, spec):
+        answers.add(rows, analysis)
     has_optima = any(record.told.optimum is not None for record in records)
     plays_out = bool(config.instances) or (has_optima and not config.every_move)
-    for rows, (analysis, ends) in _analyses(config, factory, spec, answers.records, plays_out):
-        answers.add(rows, analysis, ends)
+    every_row = range(len(answers.records)) if plays_out else ()
+    for rows, ends in _in_batches(_play_out, every_row, answers.records, config, factory, spec):
+        answers.add_solutions(rows, ends)
     if out:
         write_together({out: (line + "\n" for line in answers.lines())})
     if not path and not config.every_move:
@@ -175,16 +181,20 @@ def _positions(records: list[Record], every_move: bool) -> list[Record]:
     return records
 
 
-def _analyses(
-    config: AnalyzeConfig, factory: AgentFactory, spec: Spec, records: list[Record], plays_out: bool
-) -> Iterator[tuple[list[int], _Reply]]:
-    """Ask the player about the unfinished positions. Yield their rows with each batch's answer."""
+def _in_batches(
+    work: Callable[[Agent, Game, Positions, Rng, History], T],
+    chosen: Iterable[int],
+    records: list[Record],
+    config: AnalyzeConfig,
+    factory: AgentFactory,
+    spec: Spec,
+) -> Iterator[tuple[list[int], T]]:
+    """Let the player work on the `chosen` rows of `records`. Yield each batch's rows and result."""
     batches = []
     tasks = []
     by_game = defaultdict(list)
-    for row, record in enumerate(records):
-        if not (record.over or record.by_chance):
-            by_game[record.game].append(row)
+    for row in chosen:
+        by_game[records[row].game].append(row)
     for game, rows in by_game.items():
         agent = factory.agent(spec, game)
         for start in range(0, len(rows), _PER_TASK):
@@ -193,35 +203,34 @@ def _analyses(
             positions = positions_of(batch)
             rng = stream(config.seed, start)
             history = positions.history if all(r.set_up is None for r in batch) else None
-            tasks.append(partial(_ask, agent, game, positions, rng, history, plays_out))
+            tasks.append(partial(work, agent, game, positions, rng, history))
+    if not tasks:
+        return
     device = factory.device if spec.uses_network else "cpu"
     workers = config.start_workers(device) if len(tasks) > 1 else InProcess()
     with workers, console.Bar("analyzing", len(tasks)) as bar:
         results = workers.map(tasks)
         for rows in batches:
             try:
-                reply = next(results)
+                result = next(results)
             except OutOfReachError as error:
                 place = records[rows[error.row]].told.place
                 where = f"{config.file}, {place}: " if place else ""
                 raise InputError(f"{where}{error}") from None
-            yield rows, reply
+            yield rows, result
             bar.advance(1)
 
 
-def _ask(
-    agent: Agent, game: Game, positions: Positions, rng: Rng, history: History, plays_out: bool
-) -> _Reply:
-    try:
-        analysis = agent.analyze(game, positions.states, rng, history)
-        if not plays_out:
-            return analysis, None
-        firsts = positions.after(game, analysis.actions)
-        seats = np.zeros((len(firsts), 1), int)
-        ends = play_games(game, (agent, agent), firsts, seats, rng, rng.spawn(len(firsts)))
-        return analysis, Positions.join(list(ends))
-    finally:
-        agent.close()
+def _ask(agent: Agent, game: Game, positions: Positions, rng: Rng, history: History) -> Analysis:
+    with closing(agent):
+        return agent.analyze(game, positions.states, rng, history)
+
+
+def _play_out(agent: Agent, game: Game, starts: Positions, rng: Rng, history: History) -> Positions:
+    seats = np.zeros((len(starts), 1), int)
+    with closing(agent):
+        ends = play_games(game, (agent, agent), starts, seats, rng, rng.spawn(len(starts)))
+        return Positions.join(list(ends))
 
 
 COMMAND = Command("analyze", USAGE, AnalyzeConfig, analyze, ("game", "search"))

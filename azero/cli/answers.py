@@ -36,11 +36,12 @@ class Answers:
         self._solutions: dict[int, tuple[list[int], float]] = {}
         """By row: the moves with which it played on to the end, and the return there."""
 
-    def add(self, rows: list[int], analysis: Analysis, ends: Positions | None = None) -> None:
-        """Take the player's view of the records at `rows`, and any `ends` that it reached."""
+    def add(self, rows: list[int], analysis: Analysis) -> None:
+        """Take the player's view of the records at `rows`."""
         self._found |= {row: (analysis, index) for index, row in enumerate(rows)}
-        if ends is None:
-            return
+
+    def add_solutions(self, rows: list[int], ends: Positions) -> None:
+        """Take the ends that it has played the records at `rows` to."""
         returns = self.records[rows[0]].game.returns_batch(ends.states)[:, 0].tolist()
         for index, row in enumerate(rows):
             before = len(self.records[row].actions or ())
@@ -131,9 +132,8 @@ class Answers:
             returns = np.array([self._solutions[row][1] for row in rows])
             optima = np.array([self.records[row].told.optimum for row in rows], float)
             gap = Gap.of(returns, optima, len(rows))
-            mean = f"{returns.mean():.5g}" if rows else "-"
             optimal = f"{gap.optimal} of {gap.games}" if gap else "-"
-            lines.append((name, len(rows), mean, optimal, gap or "-"))
+            lines.append((name, len(rows), f"{returns.mean():.5g}", optimal, gap or "-"))
         table = console.table(["set", "instances", "mean return", "optimal", "gap"], lines)
         doubt = doubt_about([gap] if gap else [])
         return f"Solutions of {self.by}\n{table}" + (f"\nWarning: {doubt}" if doubt else "")

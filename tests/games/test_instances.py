@@ -177,6 +177,14 @@ def test_the_arena_and_analyze_report_the_gap(azero):
     assert "other sign" in azero("analyze", *FOUR, "player=rules", "instances=f.csv").err
 
 
+def test_analyze_also_plays_out_where_the_dice_come_first(azero):
+    Path("f.csv").write_text("position,optimum\nbet,3\ntake,2\n")
+    said = azero("analyze", "game=tests.toys.Wager", "player=rules", "instances=f.csv")
+    rolled, finished = map(json.loads, said.out.splitlines())
+    assert (rolled["solution"], rolled["return"]) in (("won", 4), ("lost", 0))
+    assert (finished["solution"], finished["gap"]) == ("-", 0)
+
+
 def test_a_run_draws_each_start_and_learns_to_beat_the_nearest_neighbour(azero, open_page):
     sizes = "selfplay.games=32", "selfplay.moves=5", "net.channels=16", "budget.iterations=24"
     seven = "game=tests.toys.Salesman", "+game.cities=7"

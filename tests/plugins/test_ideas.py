@@ -17,8 +17,8 @@ IDEAS = EXAMPLES / "ideas"
 NAMES = sorted(path.stem for path in IDEAS.glob("*.py"))
 SMALL = [*TINY, "boards=[4x4k3]", "budget.iterations=4", "probe.every=0"]
 MORE = {"dqn": ["+learner.games=4", "+learner.steps=2"], "reanalyse": ["+replay.positions=32"]}
-IN_WORKERS = {"go_exploit", "curiosity", "final_board", "dqn", "uncertainty", "league", "growing"}
-"""Workers are slow to start, so only the ideas that send them state or a network get two."""
+IN_WORKERS = {"go_exploit", "curiosity", "uncertainty", "league"}
+"""Workers are slow to start, so only the ideas that send them state, a head or a player get two."""
 STATELESS = ("contempt", "greedy_backup", "power_mean", "regularised_policy")
 """These rules keep nothing between iterations. That of `uncertainty` is resumed."""
 

@@ -94,6 +94,13 @@ def test_a_stored_checkpoint_with_footprints_answers_as_it_did():
     assert answer.policy == pytest.approx(stored["policy"], abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ["items", "afterstates"])
+def test_a_stored_checkpoint_with_a_learned_scale_searches_as_it_did(name):
+    stored = json.loads((FORMAT3 / f"{name}.json").read_text())
+    player = api.load_player(f"{FORMAT3 / name}.safetensors:4", game=stored["game"])
+    assert player.evaluate(stored["position"]).value == pytest.approx(stored["value"], rel=1e-3)
+
+
 def test_a_stored_run_with_a_lag_finishes_its_games_in_progress(azero):
     shutil.copytree(FORMAT3 / "lagged", "r")
     assert not azero("train", "run_dir=r", "budget.iterations=3", "workers=1", "device=cpu").err

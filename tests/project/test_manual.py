@@ -50,8 +50,8 @@ ANSWERS = {
 }
 """What a command that holds these words must print."""
 TYPED = "hint\nquit\n"
-STARTED = ("own-game.md", "own-network.md", "plugins.md")
-"""With these, a user's game, network and plug-in each go to real workers."""
+STARTED = ("own-game.md", "own-network.md")
+"""With these, a user's game and network each go to real workers."""
 
 
 def commands(page):

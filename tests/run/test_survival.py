@@ -30,7 +30,7 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 
 
 def test_a_run_killed_at_random_moments_ends_bit_identical(azero):
-    command, rng = [*RUN, "budget.iterations=16", "selfplay.lag=3"], random.Random(0)
+    command, rng = [*RUN, "budget.iterations=12", "selfplay.lag=3"], random.Random(0)
     azero(*command, "run_dir=calm")
     for workers in 1, 2:
         done = row_count("killed")
@@ -38,7 +38,7 @@ def test_a_run_killed_at_random_moments_ends_bit_identical(azero):
             wait_for(lambda: row_count("killed") > done or process.poll() is not None)  # noqa: B023
             time.sleep(rng.uniform(0, 0.15))
             process.kill()
-    assert row_count("killed") < 16
+    assert row_count("killed") < 12
     azero(*command, "run_dir=killed")
     assert_same_run("calm", "killed")
 

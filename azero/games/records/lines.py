@@ -18,9 +18,14 @@ from azero.games.records.cells import DESCRIPTION_OF_CELLS, read_board
 
 _DELIMITERS = ",;\t|"
 _COLUMNS = ("position", "best_moves", "set")
-_SPELLINGS = {"positions": "position", "bestmove": "best_moves", "bestmoves": "best_moves"}
+_SPELLINGS = {
+    "positions": "position",
+    "instances": "instance",
+    "bestmove": "best_moves",
+    "bestmoves": "best_moves",
+}
 _STAND_INS = {
-    "position": ("moves", "opening", "transcript", "fen", "epd", "instance", "instances"),
+    "position": ("moves", "opening", "transcript", "fen", "epd"),
     "best_moves": ("best", "bm"),
 }
 """Other names for a column. They count where no column has its own name."""
@@ -87,6 +92,8 @@ def _header(cells: list[str]) -> list[str]:
             near = ["fen"]
         if column not in header and len(near) == 1:
             header[header.index(near[0])] = column
+    if "position" not in header and "instance" in header:
+        header[header.index("instance")] = "position"
     return header
 
 
