@@ -87,7 +87,7 @@ def _tiles(returns: Figures) -> str:
 def texts(figures: Figures) -> dict[str, str]:
     return {
         "salesman": _tours(figures["salesman"]),
-        "tiles": _tiles(figures["tiles"]),
+        "table": _tiles(figures["tiles"]),
     }
 
 

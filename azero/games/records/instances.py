@@ -13,6 +13,7 @@ from azero.games.random_start import RandomStart
 
 _IN_BRACKETS = re.compile(r"[\[(][-+.,;\deE\s()\[\]]*[\])]")
 _SEPARATORS = re.compile(r"[\s,;|()\[\]]+")
+_IN_A_TABLE = "A table needs just so many columns for them, or one called instance."
 _RETURNS = ("optimum", "optimal", "opt", "optimal_return", "best_return", "optimal_value")
 _COSTS = ("cost", "length", "optimal_cost", "optimal_length", "tour_length")
 """An optimum in such a column is the negative of a return."""
@@ -36,7 +37,7 @@ def read_instance(game: RandomStart, text: str) -> tuple[Array, str]:
     bracketed = _IN_BRACKETS.match(text)
     written = bracketed[0] if bracketed else text
     words = [word for word in _SEPARATORS.split(written) if word and word != START]
-    numbers = np.array([_number(word, _form(game)) for word in words])
+    numbers = np.array([_number(word, f"{_form(game)} {_IN_A_TABLE}") for word in words])
     if len(numbers) != game.instance_length:
         raise InputError(
             f"it has {len(numbers)} numbers. {_form(game)} An optimum needs a column of that name."
