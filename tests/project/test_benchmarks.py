@@ -43,12 +43,15 @@ def test_the_pages_show_exactly_the_stored_texts():
     assert {key for key in stored if key.endswith(".table")} <= shown <= stored.keys()
 
 
+SCREENSHOTS = ("play", "salesman", "tiles")
+
+
 def test_every_plot_was_drawn_from_the_stored_figures():
     marks = {name: pages.digest(one) for one in BENCHMARKS.values() for name in one.plots}
     for path in pages.IMAGES.iterdir():
         with Image.open(path) as image:
             assert image.info.get("Source") == marks.pop(path.stem, None), path.name
-            assert "Source" in image.info or path.name == "play.png"  # that one is a screenshot
+            assert "Source" in image.info or path.stem in SCREENSHOTS
     assert not marks
 
 

@@ -194,6 +194,7 @@ def save_the_files_named_on(page):
 )
 def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch, pytestconfig):
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
+    monkeypatch.delitem(sys.modules, "mine", raising=False)  # other tests write such a module too
     save_the_files_named_on(page)
     start_all = pytestconfig.getoption("--start-every-command") or page.name == "README.md"
     for index, words in enumerate(commands(page)):
