@@ -51,6 +51,7 @@ def private_home(tmp_path_factory):
 def azero(tmp_path, monkeypatch, capfd):
     """Run a command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # loading a user's class adds the folder
 
     def call(*arguments, status=0):
         capfd.readouterr()

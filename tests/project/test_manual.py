@@ -50,8 +50,8 @@ ANSWERS = {
 }
 """What a command that holds these words must print."""
 TYPED = "hint\nquit\n"
-STARTED = ("own-game.md", "own-network.md")
-"""With these, a user's game and network each go to real workers."""
+STARTED = ("own-game.md", "own-network.md", "plugins.md")
+"""With these, a user's game, network and plug-ins each go to real workers."""
 
 
 def commands(page):
@@ -194,7 +194,6 @@ def save_the_files_named_on(page):
 )
 def test_a_pages_commands_and_examples_do_what_they_say(page, azero, monkeypatch, pytestconfig):
     monkeypatch.setattr(sys, "path", [*sys.path, str(Path.cwd())])
-    monkeypatch.delitem(sys.modules, "mine", raising=False)  # other tests write such a module too
     save_the_files_named_on(page)
     start_all = pytestconfig.getoption("--start-every-command") or page.name == "README.md"
     for index, words in enumerate(commands(page)):
