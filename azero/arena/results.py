@@ -91,12 +91,16 @@ _PAIRS = {
 }
 
 
+_MEASURES = {"returns": "return", "gaps": "gap"}
+"""The keys that hold figures for each player, and what their columns are called."""
+
+
 def flat_result(result: MatchResult) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for key, value in flatten(asdict(result)).items():
-        if key in ("returns", "gaps"):
+        if measure := _MEASURES.get(key):
             for side, figures in zip(_PAIRS["players"], value or (), strict=False):
-                row |= {f"{side}_{key[:-1]}_{name}": number for name, number in figures.items()}
+                row |= {f"{side}_{measure}_{name}": number for name, number in figures.items()}
         elif key in _PAIRS:
             row |= zip(_PAIRS[key], value or (None, None), strict=True)
         else:

@@ -101,6 +101,11 @@ class Environment(ABC):
     def repeats(self) -> bool:
         """Whether a start and its moves always give the same states, in any process."""
 
+    @property
+    @abstractmethod
+    def is_random(self) -> bool:
+        """Whether chance has a clear part in where its steps lead."""
+
     @abstractmethod
     def simulator(self) -> Game:
         """Return the game that a player may look ahead in, or refuse if there is none."""

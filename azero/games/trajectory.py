@@ -18,7 +18,7 @@ RECORD = (
 `game` only tells games apart, and is renumbered as they are joined. `outcome` is the mover's final
 result, from which the target `value` is made."""
 BLUNDER = "planned_blunder"
-"""The column that a run with selfplay.blunder_games adds."""
+"""The column that a run with selfplay.blunder_games or selfplay.detours adds."""
 LEARNER = 0
 """In a seat of self-play, in place of an opponent's number."""
 UNKNOWN = -1

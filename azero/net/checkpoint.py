@@ -29,7 +29,16 @@ INITIAL_FILE = "initial.safetensors"
 MAX_BYTES = 2**31
 VALUE_SCALE, REWARD_SCALE = "value_scale", "reward_scale"
 """With `net.learn_scale`: the weights that its values, and a model's rewards, are shares of."""
-_NEWER_KEYS = ("extra_heads", "footprints", "material", "learn_scale", "dense_model", "afterstates")
+_NEWER_KEYS = (
+    "extra_heads",
+    "footprints",
+    "material",
+    "learn_scale",
+    "value_norm",
+    "dense_model",
+    "afterstates",
+    "horizon",
+)
 """The keys of `net` that ask for something which only version 3 has."""
 
 

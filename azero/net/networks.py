@@ -35,7 +35,8 @@ def new_network(config: NetConfig, game: Game, seed: int) -> nn.Module:
         elif game.has_items:
             network = ItemNet(planes.shape[1:], game, config.blocks, config.channels)
         elif game.flat_head and not config.footprints:
-            network = FlatNet(planes.shape[1:], game, config.blocks, config.channels)
+            size = config.blocks, config.channels
+            network = FlatNet(planes.shape[1:], game, *size, value_norm=config.value_norm)
         else:
             network = ResidualNet(planes.shape[1], game, config.blocks, config.channels)
         attach_further_heads(network, config, game)

@@ -16,6 +16,8 @@ from azero.net.heads.value import OtherValues, Value
 
 WIDTH_PER_CHANNEL = 4
 _HEAD_CHANNELS = 8
+_NORMALISED_SUMMARY = 128
+"""Its width is fixed, as a network could not grow without changing what the norm does."""
 _REPLACEABLE = {"logits", "value", "raw_value"}
 
 
@@ -142,28 +144,32 @@ class FlatNet(Network):
     Further heads see its features as a single cell.
     """
 
-    def __init__(self, shape: tuple[int, ...], game: Game, blocks: int, channels: int) -> None:
+    def __init__(
+        self, shape: tuple[int, ...], game: Game, blocks: int, channels: int, *, value_norm: bool
+    ) -> None:
         super().__init__()
         planes = shape[0]
         cells = shape[1] * shape[2]
         width = WIDTH_PER_CHANNEL * channels
+        summary = _NORMALISED_SUMMARY if value_norm else width
         if cells == 1:
             stem = [nn.Flatten(), nn.Linear(planes, width), nn.ReLU()]
             self.trunk = nn.Sequential(*stem, *(DenseBlock(width, blocks) for _ in range(blocks)))
-            self._head_sizes = Sizes(width, summary=width)
+            self._head_sizes = Sizes(width, summary)
         else:
             stem = [nn.Conv2d(planes, channels, 3, padding=1), nn.ReLU()]
             narrow = [nn.Conv2d(channels, _HEAD_CHANNELS, 1), nn.Flatten()]
             tower = [Block(channels, blocks) for _ in range(blocks)]
             self.trunk = nn.Sequential(*stem, *tower, *narrow)
-            self._head_sizes = Sizes(_HEAD_CHANNELS * cells, summary=width)
+            self._head_sizes = Sizes(_HEAD_CHANNELS * cells, summary)
         self.policy = nn.Linear(self._head_sizes.channels, game.actions)
-        self.summary = nn.Linear(self._head_sizes.channels, width)
-        self.values = nn.Linear(width, 1 + game.other_values)
+        self.summary = nn.Linear(self._head_sizes.channels, summary)
+        self.norm = nn.LayerNorm(summary, elementwise_affine=False) if value_norm else nn.Identity()
+        self.values = nn.Linear(summary, 1 + game.other_values)
 
     def forward(self, planes: Tensor) -> dict[str, Tensor]:
         features = self.trunk(planes)
-        summary = self.summary(features).relu_()
+        summary = self.norm(self.summary(features)).relu_()
         outputs = {"logits": self.policy(features), **value_outputs(self.values, summary)}
         return self._run_heads(Features(features[:, :, None, None], features, summary), outputs)
 

@@ -8,11 +8,13 @@ from pydantic import AfterValidator, Field
 
 from azero.base.catalog import HEADS
 from azero.base.settings import Auto, Follows, NoEffect, Parts, Pluggable, Trait
+from azero.games.abilities import Environment
 from azero.games.game import Game
 from azero.games.rules import input_grid, input_is_board
 
 OWNERSHIP_WEIGHT = 3.0
 SCORE_WEIGHT = 4.0
+_HORIZON = 2
 
 
 def head_arguments(head: Pluggable) -> dict[str, Any]:
@@ -58,6 +60,10 @@ def _lacks_scale(run: Any, games: Sequence[Game]) -> bool:
     return games[0].has_returns and games[0].return_scale == 1
 
 
+def _has_value_norm(run: Any, games: Sequence[Game]) -> bool:
+    return isinstance(games[0], Environment) and not run.net.target
+
+
 def _has_dense_model(run: Any, games: Sequence[Game]) -> bool:
     """A user's network is made for the shape of the input, so the hidden state keeps that."""
     if not run.learns_model or input_is_board(games[0]):
@@ -69,7 +75,18 @@ def _has_afterstates(run: Any, games: Sequence[Game]) -> bool:
     return bool(run.learns_model) and games[0].has_chance
 
 
+def _horizon(run: Any, games: Sequence[Game]) -> int | None:
+    """A later action depends on how chance fell, so a model that does not see that misjudges it."""
+    if not (run.learns_model and isinstance(games[0], Environment)):
+        return None
+    return 1 if games[0].is_random else _HORIZON
+
+
 _NO_MODEL = NoEffect("without learner=muzero", lambda run: not getattr(run, "learns_model", False))
+_OTHER_HEADS = NoEffect(
+    "beside net.footprints, or a network of your own",
+    lambda run: run.net.footprints or (run.net.target and not getattr(run, "learns_model", False)),
+)
 
 
 class NetConfig(Pluggable):
@@ -97,12 +114,20 @@ class NetConfig(Pluggable):
     learn_scale: Annotated[bool, Follows("the game", _lacks_scale)] = False
     """In a game for points, find the size of the values while learning. It is on by default if the
     game sets no return_scale."""
+    value_norm: Annotated[bool, _OTHER_HEADS, Follows("the game", _has_value_norm)] = False
+    """In a network with dense heads, normalise the value's hidden layer. Noisy returns would
+    otherwise silence most of its units. It is on by default in an environment."""
     dense_model: Annotated[bool, _NO_MODEL, Follows("the game", _has_dense_model)] = False
     """MuZero: a hidden state is a vector, and not planes. It is on by default where the input is no
     board."""
     afterstates: Annotated[bool, _NO_MODEL, Follows("the game", _has_afterstates)] = False
     """MuZero: the model also learns the positions before the dice fall, and their odds. It is on by
     default in a game with dice. false: dice are noise."""
+    horizon: Annotated[Auto[int], _NO_MODEL, Follows("the game", _horizon)] = Field(
+        default=None, ge=1, le=50
+    )
+    """MuZero: search looks at most so many steps ahead. auto: 2 in an environment, or 1 if its
+    steps are random. In a game, there is no limit."""
     attach_count: bool = True
     """Whether azero adds the head for the final count to a network of your own. Set it to false if
     your network gives ownership and score itself."""

@@ -44,6 +44,8 @@ class Model(ABC):
     """What its values and rewards are shares of, in units of the game's `return_scale`."""
     provable = False
     """Whether two seats play for 1, 0 or -1, without chance or rewards, so that proofs hold."""
+    is_sure = True
+    """Whether what it calls `exact` is known. If not, search merely goes no deeper there."""
     zero_sum = False
     """Whether there are two seats, and one's value is always the opposite of the other's."""
     outputs: tuple[str, ...] = ()

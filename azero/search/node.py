@@ -19,6 +19,7 @@ class Grown(NamedTuple):
     """A row for each node."""
     statistics: tuple[str, ...]
     value_scale: float
+    is_sure: bool
 
     def tree_of(self, nodes: Any) -> Any:
         """Return the tree that a node, or each of several, belongs to."""
@@ -82,7 +83,7 @@ class Node:
     @property
     def proven(self) -> bool:
         """Whether its values are exact."""
-        return bool(self._forest.nodes[self._index]["proven"])
+        return self._grown.is_sure and bool(self._forest.nodes[self._index]["proven"])
 
     @property
     def estimates(self) -> Array:

@@ -143,7 +143,8 @@ class Trees:
 
     @property
     def grown(self) -> Grown:
-        return Grown(self.forest, self.states, self.layout.statistics, self.model.value_scale)
+        statistics, model = self.layout.statistics, self.model
+        return Grown(self.forest, self.states, statistics, model.value_scale, model.is_sure)
 
     def simulate(self) -> bool:
         """Add leaves to the unfinished trees, with one model call. Tell if there were any."""

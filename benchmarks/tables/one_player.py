@@ -1,16 +1,20 @@
-"""Problems for one player: the games of the two tutorials."""
+"""Problems for one player: two of Gymnasium's environments, and the two tutorials' games."""
 
 import json
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from benchmarks.benchmark import Benchmark, Figures, Row
+from benchmarks.judges import STABLE_BASELINES
 from benchmarks.markdown import table
 from benchmarks.workbench import ROOT, Workbench
 
 SEEDS = (0, 1, 2)
+ENVIRONMENTS = {"CartPole-v1": (5, 475), "Acrobot-v1": (10, -100)}
+"""The minutes of each, and the mean return that Gymnasium counts as solved."""
 SALESMAN = "game=salesman.Salesman"
 TILES = "game=tiles.Tiles"
 TILES_SETTINGS = (
@@ -38,6 +42,41 @@ def matches(bench: Workbench, players: Sequence[str], settings: str) -> list[Any
     return bench.arena(players, f"against=random seed=1 {settings}")["matches"]
 
 
+def mean_returns(bench: Workbench, players: Sequence[str], settings: str) -> list[float]:
+    return [match["returns"][0]["mean"] for match in matches(bench, players, settings)]
+
+
+def muzero(name: str, bench: Workbench) -> dict[str, Any]:
+    minutes, solved = ENVIRONMENTS[name]
+    runs = train(
+        bench, f"{name}_", f"learner=muzero game=gymnasium:{name} budget.minutes={minutes}"
+    )
+    return {
+        "returns": mean_returns(bench, runs, "games=200"),
+        "seconds": [seconds_to_reach(bench, run, solved) for run in runs],
+    }
+
+
+def seconds_to_reach(bench: Workbench, run: str, solved: float) -> float | None:
+    """Return the time of the first kept checkpoint that gets there without search."""
+    lines = (bench.folder / run / "metrics.jsonl").read_text("utf-8").splitlines()
+    seconds = {row["iteration"]: row["time/seconds"] for row in map(json.loads, lines)}
+    files = sorted((bench.folder / run / "checkpoints").glob("*.safetensors"))
+    players = [f"{run}/checkpoints/{file.name}:0" for file in files]
+    returns = mean_returns(bench, players, "games=200")
+    reached = (seconds[int(f.stem)] for f, got in zip(files, returns, strict=True) if got >= solved)
+    return next(reached, None)
+
+
+def ppo(bench: Workbench) -> dict[str, list[float | None]]:
+    times = {}
+    for name, (minutes, _) in ENVIRONMENTS.items():
+        program = f"python -m benchmarks.programs.ppo_times {name}"
+        printed = at_once(bench, [f"{program} {seed} {minutes}" for seed in SEEDS])
+        times[name] = [json.loads(text) for text in printed]
+    return times
+
+
 def salesman(bench: Workbench) -> dict[str, Any]:
     runs = train(bench, "salesman", f"{SALESMAN} budget.minutes=20")
     shutil.copy(ROOT / "docs/examples/solve_tours.py", bench.folder)
@@ -60,8 +99,18 @@ def tiles(bench: Workbench) -> dict[str, Any]:
     return figures
 
 
-def _each(numbers: Sequence[float], form: str) -> str:
-    return ", ".join(f"{number:{form}}" for number in numbers)
+def _each(numbers: Sequence[float | None], form: str) -> str:
+    return ", ".join("never" if number is None else f"{number:{form}}" for number in numbers)
+
+
+def _environments(figures: Figures) -> str:
+    rows = []
+    for name, (minutes, solved) in ENVIRONMENTS.items():
+        times = figures[name]["seconds"], figures["ppo"][name]
+        ends = f"{minutes} minutes", _each(figures[name]["returns"], ".1f")
+        rows.append([f"`{name}`", str(solved), *ends, *(_each(own, ".0f") for own in times)])
+    header = ["environment", "solved at", "MuZero's budget", "its mean return"]
+    return table([*header, "its seconds to solve", "PPO's seconds to solve"], rows)
 
 
 def _tours(gaps: Figures) -> str:
@@ -86,6 +135,7 @@ def _tiles(returns: Figures) -> str:
 
 def texts(figures: Figures) -> dict[str, str]:
     return {
+        "environments": _environments(figures),
         "salesman": _tours(figures["salesman"]),
         "table": _tiles(figures["tiles"]),
     }
@@ -93,8 +143,10 @@ def texts(figures: Figures) -> dict[str, str]:
 
 ONE_PLAYER = Benchmark(
     "one_player",
-    "the travelling salesman, and 2048 on 3x3",
+    "MuZero and PPO in two environments, the travelling salesman, and 2048",
     [
+        *(Row(name, partial(muzero, name), [STABLE_BASELINES]) for name in ENVIRONMENTS),
+        Row("ppo", ppo, [STABLE_BASELINES]),
         Row("salesman", salesman),
         Row("tiles", tiles),
     ],

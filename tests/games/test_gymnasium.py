@@ -10,7 +10,7 @@ from azero.games.gymnasium.episodes import Episodes
 from azero.games.gymnasium.rules import Gymnasium, _episodes_of
 from azero.games.notation import Notation
 from azero.games.positions import random_actions
-from tests.helpers import TINY, assert_same_run, json_lines, results, stopped_after
+from tests.helpers import TINY, assert_same_run, json_lines, results, settled, stopped_after
 
 SIGNAL = "game=gymnasium:tests.environments:Signal-v0"
 BRIEF = *TINY, "gate=off", "probe.every=0"
@@ -54,6 +54,22 @@ def test_looking_ahead_does_not_show_the_real_dice():
     for player in ("rules", "mcts:6", "untrained:6"):
         got = api.play_match(player, "random", game=game, games=120).returns[0]
         assert got.mean < 0.75, player  # a seer would get 1
+
+
+@pytest.mark.parametrize(
+    ("name", "is_random"),
+    [
+        ("CartPole-v1", False),  # only its start is
+        ("Taxi-v4", False),  # it draws numbers that decide nothing
+        ("Taxi-v4 +game.is_rainy=true", True),
+        ("FrozenLake-v1", True),
+        ("FrozenLake-v1 +game.is_slippery=false", False),
+        ("Blackjack-v1", True),
+    ],
+)
+def test_muzero_looks_only_one_step_ahead_where_steps_are_random(name, is_random):
+    config = settled(f"learner=muzero game=gymnasium:{name}")
+    assert config.net.horizon == config.muzero.unroll == (1 if is_random else 2)
 
 
 def test_a_copy_that_was_forgotten_is_rebuilt():

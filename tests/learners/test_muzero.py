@@ -42,8 +42,8 @@ from tests.toys import Pile, Treadmill, Wager
 MUZERO = "train", "learner=muzero", *TINY
 
 
-def evaluator_for(game, runtime="torch"):
-    net = NetConfig(blocks=1, channels=24)
+def evaluator_for(game, runtime="torch", horizon=None):
+    net = NetConfig(blocks=1, channels=24, horizon=horizon)
     about = fresh_checkpoint(game).about.model_copy(update={"network": net})
     checkpoint = Checkpoint(about, perturbed_weights(new_network(net, game, 0)))
     return MuZeroEvaluator(checkpoint, game, "cpu", runtime)
@@ -82,6 +82,16 @@ def test_a_search_calls_the_game_only_at_its_root(monkeypatch):
     assert max(evaluations for _, evaluations in calls) <= 2 and "step_batch" not in dict(calls)
     root = found.roots[0]
     assert len(root.moves) == 8 and len(root.child(int(found.actions[0])).moves) == 9
+
+
+@pytest.mark.parametrize(("horizon", "nodes"), [(1, 1 + 2), (2, 1 + 2 + 4)])
+def test_a_search_stops_at_the_horizon_and_proves_nothing_there(horizon, nodes):
+    game = Treadmill(Board(1, 1))
+    model = LearnedModel(evaluator_for(game, horizon=horizon))
+    config = SearchConfig(name="puct", c_puct=100.0, simulations=50, solver=False)
+    (root,) = Search(model, config).run(game.start_batch(1)).roots
+    assert model.evaluator.evaluations == nodes and root.visits == 51
+    assert not root.child(0).proven
 
 
 @pytest.mark.parametrize("runtime", ["onnx", "winograd"])

@@ -10,11 +10,12 @@ import torch
 
 import azero as api
 from azero import Board
-from azero.games.trajectory import Samples, Trajectory
+from azero.games.trajectory import BLUNDER, Samples, Trajectory
 from azero.learners.alphazero.replay.files import read_replay_file
 from azero.learners.alphazero.training.value_scale import ValueScale
+from azero.net.growth import Growth
 from azero.net.heads.value import coming_returns
-from azero.net.networks import new_network
+from azero.net.networks import new_network, weights_of
 from azero.net.settings import NetConfig
 from azero.reports.selfplay_games import replay_files
 from azero.search.game_model import model_of
@@ -46,6 +47,12 @@ def test_targets_are_discounted_and_lean_on_the_last_search_where_a_game_is_cut_
     assert coming_returns(ended, 0.5)[:, 0].tolist() == [10.8125, 15.25, 17]
     cut = trajectory_of(game, [0, 1, 0], [10, 20, 30], cut_off=True)
     assert coming_returns(cut, 1.0)[:, 0].tolist() == [12.5, 17, 30]
+
+
+def test_targets_stop_at_a_detour():
+    played = trajectory_of(Treadmill(FLAT, pay=4), [0, 1, 0], [10, 20, 30])
+    played.samples[BLUNDER] = np.array([False, True, False])
+    assert coming_returns(played, 1.0)[:, 0].tolist() == [14, 20, 4]
 
 
 def test_a_roll_takes_no_time_in_targets_and_in_search():
@@ -93,6 +100,16 @@ def test_an_endless_game_of_any_scale_gets_its_true_value(azero, learner, pay):
         session = onnxruntime.InferenceSession("r.onnx")
         value = session.run(["value"], {"planes": np.ones((1, 2, 1, 1), np.float32)})[0]
         assert value[0] == pytest.approx(2 * pay, rel=0.12)
+
+
+def test_a_normalised_value_layer_never_falls_silent_and_can_grow():
+    game, net = Treadmill(FLAT), NetConfig(channels=4, value_norm=True)
+    network = new_network(net, game, 0)
+    with torch.no_grad():
+        network.summary.bias -= 100
+    values = network(torch.arange(8.0).view(4, 2, 1, 1))["value"]
+    assert values.std() > 0.01
+    assert Growth(net, net.changed(channels=8), game, 0)(weights_of(network))
 
 
 def test_segments_hand_each_position_over_once(azero, tmp_path):

@@ -1,4 +1,4 @@
-"""Copy an environment for a search, and find out whether that works."""
+"""Copy an environment for a search, or give it other dice."""
 
 import copy
 import random
@@ -23,6 +23,14 @@ def copy_of(environment: Any, seed: int | None = None) -> Any:
             elif seed is not None and (generator := _reseeded(member, seed)):
                 memo[id(member)] = generator
     return copy.deepcopy(environment, memo)
+
+
+def reseed(environment: Any, seed: int) -> None:
+    """Let an environment itself roll other dice from now on."""
+    for layer in _layers(environment):
+        for name, member in vars(layer).items():
+            if generator := _reseeded(member, seed):
+                setattr(layer, name, generator)
 
 
 def bytes_of_copy(environment: Any) -> int:

@@ -19,7 +19,7 @@ from azero.base.arrays import Array, stream
 from azero.base.catalog import GYMNASIUM
 from azero.base.errors import InputError, clip
 from azero.base.user_code import describe
-from azero.games.gymnasium.copies import bytes_of_copy, copy_of
+from azero.games.gymnasium.copies import bytes_of_copy, copy_of, reseed
 from azero.games.gymnasium.spaces import Actions, Observations, make_environment
 from azero.games.rules import MAX_PLIES
 
@@ -35,6 +35,10 @@ _MOST_SEEDS_IN_PLAY = 2048
 _MOST_COPIES, _COPIES_BYTES = 8192, 2**27
 """Between one and two times so much is kept for search."""
 _TRIALS, _TRIAL_STEPS = 4, 40
+_TRIALS_FOR_CHANCE = 16
+"""In a short episode, other dice often give the same result."""
+_JITTER = 0.2
+"""Chance does not count if it moves an observation by less than this share of their spread."""
 
 
 @dataclass
@@ -111,6 +115,29 @@ class Episodes:
             if not np.array_equal(in_new, self._trial(self._reset(seed, used))):
                 return False
         return True
+
+    @cached_property
+    def is_random(self) -> bool:
+        """Whether other dice made a step end clearly elsewhere, from the same start and actions."""
+        environment = self._new_environment()
+        seen, distances = [], []
+        for seed in range(_TRIALS_FOR_CHANCE):
+            usual = self._trial(self._reset(seed, environment))
+            live = self._reset(seed, environment)
+            reseed(environment, SEEDS + seed)
+            distances.append(self._first_distance(usual, self._trial(live)))
+            seen.append(usual[:, self.seen])
+        spread = math.sqrt(np.vstack(seen).var(axis=0).sum())
+        return max(distances) > _JITTER * spread
+
+    def _first_distance(self, rows: Array, others: Array) -> float:
+        """Return how far two episodes' observations are apart where they first differ."""
+        for row, other in zip(rows, others, strict=False):
+            if distance := float(np.linalg.norm(row[self.seen] - other[self.seen])):
+                return distance
+            if row[STATUS] != other[STATUS]:
+                return math.inf
+        return 0.0
 
     @cached_property
     def copy_fault(self) -> str:

@@ -61,6 +61,10 @@ class Gymnasium(RandomStart, ScoredBatchGame, Environment):
     def repeats(self) -> bool:
         return self._episodes.repeats
 
+    @property
+    def is_random(self) -> bool:
+        return self._episodes.is_random
+
     def simulator(self) -> Self:
         if fault := self._episodes.copy_fault:
             raise InputError(

@@ -25,10 +25,12 @@ from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule
 _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
+_RANDOM_LAMBDA = 0.7
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 _MATERIAL_SHARE = 0.03
 _ENDGAMES = 0.35
 _SEGMENT = 32
+_DETOURS = 0.3
 
 
 def _c_scale(run: Any, games: Sequence[Game]) -> float:
@@ -36,8 +38,8 @@ def _c_scale(run: Any, games: Sequence[Game]) -> float:
 
 
 def _td_lambda(run: Any, games: Sequence[Game]) -> float:
-    if isinstance(games[0], Environment):
-        return _LONG_LAMBDA
+    if isinstance(games[0], Environment) and games[0].is_random:
+        return _RANDOM_LAMBDA
     is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
     return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
 
@@ -54,6 +56,11 @@ def _segment(run: Any, games: Sequence[Game]) -> int:
     """A user's targets may count on seeing a game's end."""
     own_heads = set(run.net.classes) - {run.net.target}
     return _SEGMENT if games[0].seats == 1 and not (run.targets.target or own_heads) else 0
+
+
+def _detours(run: Any, games: Sequence[Game]) -> float | None:
+    """A user's SelfPlay chooses its moves itself."""
+    return _DETOURS if isinstance(games[0], Environment) and not run.selfplay.target else None
 
 
 def _opening_plies(run: Any, games: Sequence[Game]) -> int:
@@ -208,9 +215,12 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     """In this share of the games, one seat begins with the moves that the network likes least."""
     blunder_plies: Annotated[int, _NO_BLUNDERS] = Field(default=24, ge=1, le=10_000)
     """That seat plays properly from this ply on."""
+    detours: Annotated[Auto[float], Follows("the game", _detours)] = Field(default=None, ge=0, le=1)
+    """In a game for one, about this share of the first steps repeats a random action for a while.
+    It falls to 0 by the run's end. auto: 0.3 in an environment."""
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
-    Unless you set it, it is 0.95 in a long duel, and in an environment."""
+    Unless you set it, it is 0.95 in a long duel, and 0.7 in an environment with random steps."""
     material_share: Annotated[Auto[float], Follows("the game", _material_share)] = Field(
         default=None, ge=0, le=1
     )
@@ -403,6 +413,8 @@ class AlphaZeroSettings(LearnerSettings):
             raise InputError("nobody resigns in a game for points. Drop selfplay.resign_below.")
         if self.selfplay.segment and game.seats > 1:
             raise InputError("only a game for one is learned in segments. Drop selfplay.segment.")
+        if self.selfplay.detours and game.seats > 1:
+            raise InputError("only a game for one takes detours. Drop selfplay.detours.")
         if self.net.learn_scale and not game.has_returns:
             raise InputError(f"{game.name} is not played for points. Leave net.learn_scale out.")
         if not self.learns_model:
@@ -419,6 +431,8 @@ class AlphaZeroSettings(LearnerSettings):
             raise InputError(f"{game.name} has no endgames to start from. Drop selfplay.endgames.")
         if self.net.footprints and not game.flat_head:
             raise InputError(f"the actions of {game.name} are cells. Leave net.footprints out.")
+        if self.net.value_norm and (game.has_items or not game.flat_head):
+            raise InputError(f"{game.name} gets no dense heads. Leave net.value_norm out.")
         if self.net.final_count and not game.can_be_counted:
             raise InputError(f"{game.name} has no final count. Leave net.final_count out.")
         trainer = self.trainer

@@ -21,15 +21,18 @@ from azero.search.model import CHANCE, Expansion, Model
 from azero.search.search import Search, make_rule
 from azero.search.settings import SearchConfig, SearchRules
 
+_DEPTH, _SEAT = -2, -1
+
 
 class LearnedModel(Model):
-    """A state is a hidden one, flattened, and then its seat. Below a root, any move is on offer.
+    """A state is a hidden one, flattened, and then its depth below the root and its seat.
 
-    No game ever ends there: after the end, a duel's value stays, and rewards stop. Where the model
-    expects dice, its policy gives their odds.
+    Below a root, any move is on offer. No game ever ends there: after the end, a duel's value
+    stays, and rewards stop. Where the model expects dice, its policy gives their odds.
     """
 
-    least_spread = 0.02
+    is_sure = False
+    least_spread = 0.01
     """Smaller differences may be the model's own errors, and the policy would chase those."""
 
     def __init__(self, evaluator: MuZeroEvaluator) -> None:
@@ -40,12 +43,13 @@ class LearnedModel(Model):
         self.discount = self.game.discount_factor
         self.value_scale = evaluator.value_scale
         self._reward_share = evaluator.checkpoint.scale(REWARD_SCALE) / self.value_scale
+        self._horizon = evaluator.config.horizon or math.inf
         self.outputs = tuple(evaluator.further_shapes)
         self.node_bytes = 2 * math.prod(evaluator.shape)
 
     def root(self, states: Array) -> Expansion:
         movers, actions, _ = self.game.listing(states)
-        roots = self._describe(self.evaluator.represent(states), movers)
+        roots = self._describe(self.evaluator.represent(states), movers, np.zeros(len(states)))
         dice = self.game.by_chance(states)
         if dice.any():
             roots.logits[dice] = np.log(self.game.odds_batch(states[dice]) + 1e-30)
@@ -54,10 +58,11 @@ class LearnedModel(Model):
         return roots._replace(actions=actions, logits=logits, exact=dice)
 
     def step(self, states: Array, actions: Array) -> Expansion:
-        hidden = states[:, :-1].reshape(len(states), *self.evaluator.shape)
+        hidden = states[:, :_DEPTH].reshape(len(states), *self.evaluator.shape)
         outputs = self.evaluator.imagine(hidden, actions)
-        movers = states[:, -1].astype(np.int8)
-        expansion = self._describe(outputs, (movers + (outputs["again"] < 0)) % self.seats)
+        movers = states[:, _SEAT].astype(np.int8)
+        next_movers = (movers + (outputs["again"] < 0)) % self.seats
+        expansion = self._describe(outputs, next_movers, states[:, _DEPTH] + 1)
         if "dice_due" in outputs:
             expansion.mover[outputs["dice_due"] > 0] = CHANCE
         if not self.rewarding:
@@ -74,21 +79,21 @@ class LearnedModel(Model):
         columns = pick(softmax(roots.logits[dice], actions[dice] >= 0), rng)
         actions[dice] = -1
         actions[dice, 0] = roots.actions[dice][np.arange(len(columns)), columns]
-        return roots._replace(mover=roots.states[:, -1].astype(np.int8), actions=actions)
+        return roots._replace(mover=roots.states[:, _SEAT].astype(np.int8), actions=actions)
 
-    def _describe(self, outputs: Outputs, movers: Array) -> Expansion:
+    def _describe(self, outputs: Outputs, movers: Array, depths: Array) -> Expansion:
         count = len(movers)
         value = outputs["value"][:, None]
         from_mover = np.hstack([value, outputs.get("others", -value)])[:, : self.seats]
         hidden = outputs["hidden"].reshape(count, -1)
         return Expansion(
-            states=np.concatenate([hidden, movers[:, None]], axis=1, dtype=np.float16),
+            states=np.hstack([hidden, depths[:, None], movers[:, None]], dtype=np.float16),
             mover=movers.astype(np.int8),
             actions=np.tile(np.arange(self.actions, dtype=np.int32), (count, 1)),
             logits=np.ascontiguousarray(outputs["logits"]),
             values=self._by_seat(from_mover, movers),
             rewards=np.zeros((count, self.seats), np.float32),
-            exact=np.zeros(count, np.bool_),
+            exact=depths >= self._horizon,
             outputs={name: outputs[name] for name in self.outputs},
         )
 

@@ -55,7 +55,9 @@ class MuZeroNet(nn.Module):
         if own and not trunk_channels:
             self.prediction, _ = users_module(config, game, torch.zeros(2, *self.hidden_shape))
         elif game.flat_head:
-            self.prediction = FlatNet(self.hidden_shape, game, 0, config.channels)
+            self.prediction = FlatNet(
+                self.hidden_shape, game, 0, config.channels, value_norm=config.value_norm
+            )
         else:
             self.prediction = ResidualNet(channels, game, 0, channels, dense=True)
         attach_further_heads(self.prediction, config, game)

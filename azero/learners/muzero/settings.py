@@ -1,12 +1,13 @@
 """The settings of MuZero: AlphaZero's, less its aids, and those of the model."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from azero.base.errors import InputError
-from azero.base.settings import Settings
+from azero.base.settings import Follows, Settings
+from azero.games.abilities import Environment
 from azero.games.game import Game
 from azero.games.rules import input_is_board
 from azero.inference.load import exact_runtime
@@ -24,16 +25,35 @@ _DEPTH = Depth(0, simulations=16, schedule=(), growth=0.4, reuse=1.5)
 _SOLO_SIZE = Size(0, blocks=1, channels=32, batch_size=256, lr=0.004, average=32, moves=16)
 _SOLO_DEPTH = Depth(0, simulations=16, schedule=(), growth=0.05, reuse=2.0)
 """In a game for one, targets lean on the values of their day, and so are soon out of date."""
+_ENVIRONMENT_SIZE = Size(0, blocks=1, channels=16, batch_size=256, lr=0.004, average=8, moves=16)
+_ENVIRONMENT_DEPTH = Depth(0, simulations=8, schedule=(), growth=0.1, reuse=4.0)
+"""An environment's steps cost more than a small network's, so each is learned from more often."""
+_ENVIRONMENT_CONSISTENCY = 10.0
+
+
+def _unroll(run: Any, games: Sequence[Game]) -> int:
+    return int(run.net.horizon or run.muzero.unroll)
+
+
+def _consistency_weight(run: Any, games: Sequence[Game]) -> float:
+    """After a random step, a hidden state stands for all outcomes, and should match none."""
+    game = games[0]
+    if not isinstance(game, Environment):
+        return float(run.muzero.consistency_weight)
+    return 0.0 if game.is_random else _ENVIRONMENT_CONSISTENCY
 
 
 class MuZeroConfig(Settings):
     """How the model is trained."""
 
-    unroll: int = Field(default=3, ge=1, le=50)
-    """The moves that the model follows from each sample."""
-    consistency_weight: float = Field(default=2.0, ge=0)
+    unroll: Annotated[int, Follows("the game", _unroll)] = Field(default=3, ge=1, le=50)
+    """The moves that the model follows from each sample. Unless you set it, it is net.horizon, if
+    there is one."""
+    consistency_weight: Annotated[float, Follows("the game", _consistency_weight)] = Field(
+        default=2.0, ge=0
+    )
     """The weight of a loss that pulls the model's next hidden state towards that of the real next
-    position."""
+    position. Unless you set it, it is 10 in an environment, or 0 if its steps are random."""
 
 
 class MuZeroSettings(AlphaZeroSettings):
@@ -44,9 +64,13 @@ class MuZeroSettings(AlphaZeroSettings):
     learns_model: ClassVar[bool] = True
 
     def size_for(self, games: Sequence[Game]) -> Size:
+        if isinstance(games[0], Environment):
+            return _ENVIRONMENT_SIZE
         return _SOLO_SIZE if games[0].seats == 1 else _SIZE
 
     def depth_for(self, games: Sequence[Game]) -> Depth:
+        if isinstance(games[0], Environment):
+            return _ENVIRONMENT_DEPTH
         return _SOLO_DEPTH if games[0].seats == 1 else _DEPTH
 
     def runtime_for(self, games: Sequence[Game]) -> Runtime:

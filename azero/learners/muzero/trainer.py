@@ -19,6 +19,7 @@ from azero.learners.alphazero.training.gradients import Gradients
 from azero.learners.alphazero.training.loss import METRIC
 from azero.learners.muzero.network import Imagination, MuZeroNet, action_planes, new_network
 from azero.learners.muzero.settings import MuZeroSettings
+from azero.net.checkpoint import REWARD_SCALE, VALUE_SCALE
 from azero.net.heads.head import Batch
 from azero.net.heads.value import OtherValues, rewards_of
 
@@ -197,7 +198,7 @@ class UnrolledGradients(Gradients):
             errors["dice"] = cross_entropy(outputs["dice_due"], step.dice_due)
         if step.after.game.has_returns:
             squares = (outputs["rewards"] - step.rewards) ** 2
-            errors["reward"] = self.config.loss.value_weight * squares.mean(dim=1)
+            errors["reward"] = self._reward_weights(step.after) * squares.mean(dim=1)
         if weight := self.config.muzero.consistency_weight:
             with torch.no_grad():
                 real = outputs["hidden"].clone()  # a game that has ended has no position to match
@@ -205,6 +206,14 @@ class UnrolledGradients(Gradients):
             squares = (outputs["hidden"] - real) ** 2
             errors["consistency"] = weight * squares.mean(dim=(1, 2, 3))
         return {name: (step.after.weights * error).mean() for name, error in errors.items()}
+
+    def _reward_weights(self, batch: Batch) -> Tensor | float:
+        """Search adds a reward to a value, so a point of error costs at least as much in it."""
+        weight = self.config.loss.value_weight
+        if not self.config.net.learn_scale:
+            return weight
+        share = self.network.get_buffer(REWARD_SCALE) / self.network.get_buffer(VALUE_SCALE)
+        return weight * (1 + batch.targets["value_mask"] * share**2)
 
 
 @torch.no_grad()

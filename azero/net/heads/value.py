@@ -116,13 +116,14 @@ def coming_returns(trajectory: Trajectory, td_lambda: float) -> Array:
     """Return what each seat still gets, [T, seats] from the mover on, in units of `return_scale`.
 
     Each seat's TD(lambda) heeds its own searches. In a game that was cut off, its last search
-    stands in for all that was to come.
+    stands in for all that was to come, and so does the search before a detour's step.
     """
     game = trajectory.game
     movers = trajectory["mover"]
     values = trajectory["search_value"]
     searched = trajectory.searched
     lambdas = np.where(searched, td_lambda, 1.0)
+    lambdas[trajectory.blunders] = 0
     at_end = np.zeros(game.seats)
     for seat in np.unique(movers[searched]) if trajectory.cut_off else ():
         last = np.flatnonzero(searched & (movers == seat))[-1]

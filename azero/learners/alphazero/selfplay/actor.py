@@ -17,6 +17,7 @@ from azero.games.trajectory import BLUNDER, LEARNER, Samples, policy_columns
 from azero.learners.alphazero import checks
 from azero.learners.alphazero.selfplay import blunders
 from azero.learners.alphazero.selfplay.choices import SelfPlay, Turn
+from azero.learners.alphazero.selfplay.detours import with_detours
 from azero.learners.alphazero.selfplay.open_games import FORBIDDEN, NOBODY, OpenGames, first_id
 from azero.learners.alphazero.selfplay.segments import segment_starts
 from azero.search.game_model import GameModel
@@ -150,6 +151,10 @@ class Actor:
         if self.config.selfplay.blunder_games:
             marks[BLUNDER] = blunders.due(self.config.selfplay, turn, movers[rows])
             actions = np.where(marks[BLUNDER], blunders.least_liked(searched), actions)
+        if share := self.config.selfplay.detours:
+            chosen = actions
+            actions = with_detours(chosen, legal, turn, share, self.config.seed)
+            marks[BLUNDER] = actions != chosen
         if keeps_tree:
             self._kept.remember(searched, actions)
         record = self._record(rows, actions, movers)
