@@ -72,6 +72,18 @@ def test_muzero_looks_only_one_step_ahead_where_steps_are_random(name, is_random
     assert config.net.horizon == config.muzero.unroll == (1 if is_random else 2)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("FrozenLake-v1", 0.7),
+        ("FrozenLake-v1 +game.is_slippery=false", 0.9),
+        ("Taxi-v4 +game.is_rainy=true", 0.9),
+    ],
+)
+def test_lambda_is_lower_only_in_short_episodes_with_random_steps(name, expected):
+    assert settled(f"learner=muzero game=gymnasium:{name}").selfplay.td_lambda == expected
+
+
 def test_a_copy_that_was_forgotten_is_rebuilt():
     episodes = Episodes("FrozenLake-v1", {"map_name": "8x8"})
     imagined = episodes.imagine(episodes.step(episodes.start(3), 1), 2)

@@ -25,7 +25,7 @@ from azero.search.settings import MAX_SIMULATIONS, PlayRules, SearchConfig, rule
 _SCORE_WEIGHT = 0.5
 _DUEL_C_SCALE = 1.6
 _LONG_GAME, _LONG_LAMBDA = 80, 0.95
-_RANDOM_LAMBDA = 0.7
+_SHORT_EPISODE, _LUCKY_LAMBDA = 20, 0.7
 _OPENING_SHARE, _LONGEST_OPENING = 0.2, 12
 _MATERIAL_SHARE = 0.03
 _ENDGAMES = 0.35
@@ -38,10 +38,13 @@ def _c_scale(run: Any, games: Sequence[Game]) -> float:
 
 
 def _td_lambda(run: Any, games: Sequence[Game]) -> float:
-    if isinstance(games[0], Environment) and games[0].is_random:
-        return _RANDOM_LAMBDA
-    is_long = max(cost_of(game).plies for game in games) >= _LONG_GAME
-    return _LONG_LAMBDA if games[0].is_duel and is_long else float(run.selfplay.td_lambda)
+    game = games[0]
+    plies = max(cost_of(each).plies for each in games)
+    if game.is_duel and plies >= _LONG_GAME:
+        return _LONG_LAMBDA
+    if isinstance(game, Environment) and game.is_random and plies < _SHORT_EPISODE:
+        return _LUCKY_LAMBDA
+    return float(run.selfplay.td_lambda)
 
 
 def _material_share(run: Any, games: Sequence[Game]) -> float | None:
@@ -220,7 +223,7 @@ class SelfPlayConfig(RuntimeSettings, Pluggable):
     It falls to 0 by the run's end. auto: 0.3 in an environment."""
     td_lambda: Annotated[float, Follows("the game", _td_lambda)] = Field(default=0.9, ge=0, le=1)
     """The value target: 1 is the game's outcome, 0 the search's value, between them TD(lambda).
-    Unless you set it, it is 0.95 in a long duel, and 0.7 in an environment with random steps."""
+    Unless you set it, it is 0.95 in a long duel, and 0.7 in short episodes with random steps."""
     material_share: Annotated[Auto[float], Follows("the game", _material_share)] = Field(
         default=None, ge=0, le=1
     )

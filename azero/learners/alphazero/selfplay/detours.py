@@ -33,7 +33,7 @@ def with_detours(actions: Array, legal: Array, turn: Turn, share: float, seed: i
 
 def _lots(*keys: Array | int) -> Array:
     """Hash whole numbers into fractions from 0 to below 1, with the mixer of SplitMix64."""
-    mixed = np.zeros(1, np.uint64)
+    mixed: Array = np.zeros(1, np.uint64)
     for key in keys:
         mixed = mixed + np.asarray(key).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
