@@ -61,5 +61,20 @@ class Dials(gymnasium.Env):
         return self.reset()[0], 10 * action[0] + action[1], True, False, {}
 
 
-for kind in (Coin, Signal, Dials):
+class Gauge(gymnasium.Env):
+    """Shows `reading` for one step."""
+
+    observation_space, action_space = spaces.Box(-np.inf, np.inf, (2,)), spaces.Discrete(2)
+
+    def __init__(self, reading):
+        self.reading = np.array(reading, np.float32)
+
+    def reset(self, *, seed=None, options=None):
+        return self.reading, {}
+
+    def step(self, action):
+        return self.reading, 0.0, True, False, {}
+
+
+for kind in (Coin, Signal, Dials, Gauge):
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)

@@ -13,6 +13,7 @@ from azero.games.positions import random_actions
 from tests.helpers import TINY, assert_same_run, json_lines, results, settled, stopped_after
 
 SIGNAL = "game=gymnasium:tests.environments:Signal-v0"
+GAUGE = "game=gymnasium:tests.environments:Gauge-v0"
 BRIEF = *TINY, "gate=off", "probe.every=0"
 
 
@@ -104,6 +105,9 @@ def test_a_copy_that_was_forgotten_is_rebuilt():
         ("game=gymnasium:CartPole-v1 +game.gravity=3", "unexpected keyword argument 'gravity'"),
         ("game=gymnasium:CartPole-v1 +game.discount_factor=2", "at most 1"),
         ("game=gymnasium:CartPole-v1 +game.max_episode_steps=9999", "the limit is 5,000"),
+        (f"{GAUGE} +game.reading=[0,nan]", "Gauge-v0 holds nan"),
+        (f"{GAUGE} +game.reading=[-inf,0] learner=muzero", "Gauge-v0 holds -inf"),
+        (f"{GAUGE} +game.reading=[1]", "has the length 1, but its observation_space has 2"),
     ],
 )
 def test_what_cannot_work_is_refused_by_name(azero, words, message):

@@ -119,6 +119,7 @@ class Observations:
                 f"an observation of {name} has {self.length:,} numbers. The limit is "
                 f"{MAX_OBSERVATION:,}, so register it with a wrapper that shrinks them."
             )
+        self._name = name
         self._space = space
         self._flatten: Any = spaces.flatten.dispatch(type(space))
         flat: Any = spaces.flatten_space(space)
@@ -129,7 +130,19 @@ class Observations:
         self._reaches = (widths[self._bounded] / 2).astype(np.float32)
 
     def flat(self, observation: Any) -> Array:
-        return self._flatten(self._space, observation)
+        flat: Array = self._flatten(self._space, observation)
+        if len(flat) != self.length:
+            raise InputError(
+                f"an observation of {self._name} has the length {len(flat):,}, but its "
+                f"observation_space has {self.length:,}. Make them agree."
+            )
+        finite = np.isfinite(flat)
+        if not finite.all():
+            raise InputError(
+                f"an observation of {self._name} holds {flat[~finite][0]}. "
+                "Put a finite number in its place."
+            )
+        return flat
 
     def encoded(self, flat: Array) -> Array:
         """Give each number's arcsinh, which tames any size, and its place between its bounds."""
