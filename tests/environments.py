@@ -8,16 +8,19 @@ from gymnasium import spaces
 
 
 class Coin(gymnasium.Env):
-    """Guess a fair coin that falls after the guess, for 1, or take 0.6. Actions count from 1."""
+    """Guess a fair coin that falls after the guess, for 1, or take `sure`. Actions start at 1."""
 
     observation_space, action_space = spaces.Discrete(2), spaces.Discrete(3, start=1)
+
+    def __init__(self, sure=0.6):
+        self.sure = sure
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         return 0, {}
 
     def step(self, action):
-        reward = 0.6 if action == 3 else float(action == self.np_random.integers(1, 3))
+        reward = self.sure if action == 3 else float(action == self.np_random.integers(1, 3))
         return 1, reward, True, False, {}
 
 
@@ -66,14 +69,15 @@ class Gauge(gymnasium.Env):
 
     observation_space, action_space = spaces.Box(-np.inf, np.inf, (2,)), spaces.Discrete(2)
 
-    def __init__(self, reading):
+    def __init__(self, reading, answers=5):
+        self.answers = answers
         self.reading = np.array(reading, np.float32)
 
     def reset(self, *, seed=None, options=None):
         return self.reading, {}
 
     def step(self, action):
-        return self.reading, 0.0, True, False, {}
+        return (self.reading, 0.0, True, False, {})[: self.answers]
 
 
 for kind in (Coin, Signal, Dials, Gauge):

@@ -106,7 +106,7 @@ class AgentFactory:
             return spec.agent.describe(spec.agent.rules, spec.agent.simulations, self.games[0])
         if spec.uses_network:
             like = spec.checkpoint or (opponent.checkpoint if opponent else None)
-            searcher = searcher_of(like.about.learner if like else "")
+            searcher = searcher_of(self._learner_of(like))
             rules = fitted_rules(self._rules(spec), spec.checkpoint)
             return searcher.describe(rules, spec.number, self.games[0])
         return NO_SEARCH if spec.checkpoint else ""
@@ -160,7 +160,7 @@ class AgentFactory:
         from azero.net.networks import weights_of
 
         net = (like and like.about.network) or self.settings.net
-        learner = like.about.learner if like else ""
+        learner = self._learner_of(like)
         if searcher_of(learner) is NetworkAgent:
             learner = DEFAULT_LEARNER
         key = game, learner + net.model_dump_json()
@@ -171,6 +171,9 @@ class AgentFactory:
             about = Description(learner=learner, game=self.game, boards=boards, network=net)
             self._fresh[key] = Checkpoint(about, weights_of(network))
         return self._fresh[key]
+
+    def _learner_of(self, checkpoint: Checkpoint | None) -> str:
+        return checkpoint.about.learner if checkpoint else self.settings.learner or ""
 
 
 def speaks(spec: Spec, game: Game) -> bool:

@@ -20,6 +20,7 @@ from azero.base.errors import InputError
 from azero.base.files import out_file, user_path, write_together
 from azero.cli.answers import ANSWERS, Answers
 from azero.cli.command import Command
+from azero.games.abilities import repeats
 from azero.games.catalog import named_by
 from azero.games.game import Game
 from azero.games.minimax import OutOfReachError
@@ -87,6 +88,10 @@ def analyze(config: AnalyzeConfig) -> None:
     if config.instances and games[0].seats > 1:
         raise InputError(
             f"{games[0].name} is no game for one. In place of instances, give positions."
+        )
+    if not repeats(games[0]):
+        console.warn(
+            f"{games[0].name} does not repeat for a seed, so the same moves may lead elsewhere."
         )
     records = _from_file(path, games, config) if path else [_typed(config, games[0])]
     out = out_file(config.out, config.file, spec.path, kind=ANSWERS) if config.out else None

@@ -106,6 +106,15 @@ class Environment(ABC):
     def is_random(self) -> bool:
         """Whether chance has a clear part in where its steps lead."""
 
+    @property
+    @abstractmethod
+    def has_random_rewards(self) -> bool:
+        """Whether chance has a clear part in what its steps give."""
+
+    @abstractmethod
+    def outcomes(self, states: Array, actions: Array, draw: int) -> Array:
+        """Return states of the simulator that the actions may lead to. Each `draw` rolls anew."""
+
     @abstractmethod
     def simulator(self) -> Game:
         """Return the game that a player may look ahead in, or refuse if there is none."""

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from azero.base.arrays import Array, Rng
-from azero.games.abilities import is_cut_off, simulator_of
+from azero.games.abilities import Environment, is_cut_off, simulator_of
 from azero.games.game import Game
 from azero.games.listing import Listing
 from azero.games.positions import roll
@@ -17,7 +17,12 @@ from azero.games.rules import seats_from
 from azero.inference.evaluator import Evaluator, ForSearch, NetworkEvaluator, utility
 from azero.search.cache import EvaluationCache, evaluate_moves, fill_seats
 from azero.search.model import CHANCE, Expansion, Model
-from azero.search.settings import SearchRules
+from azero.search.settings import SearchConfig, SearchRules
+
+_MOST_DRAWS = 256
+_SELFPLAY_SIMULATIONS_PER_DRAW = 4
+_DOUBT = 2.0
+"""In play, all moves but the network's favourite lose so many standard errors of their mean."""
 
 
 class GameModel(Model):
@@ -102,7 +107,11 @@ class GameModel(Model):
         return outputs
 
 
-def model_of(game: Game, evaluator: Evaluator, config: SearchRules) -> GameModel:
+def model_of(
+    game: Game, evaluator: Evaluator, config: SearchConfig, for_selfplay: bool = False
+) -> GameModel:
+    if isinstance(game, Environment) and (game.is_random or game.has_random_rewards):
+        return SampledModel(game, evaluator, config, for_selfplay)
     return (GameModel if game.is_duel else GeneralModel)(game, evaluator, config)
 
 
@@ -125,6 +134,9 @@ class GeneralModel(GameModel):
         expansion = super().step(states, actions)
         if not self.game.has_returns:
             return expansion
+        return self._with_rewards(states, expansion)
+
+    def _with_rewards(self, states: Array, expansion: Expansion) -> Expansion:
         gains = self.game.returns_batch(expansion.states) - self.game.returns_batch(states)
         scale = np.float32(self.game.return_scale * self.value_scale)
         return expansion._replace(rewards=gains / scale)
@@ -165,3 +177,45 @@ class GeneralModel(GameModel):
         np.put_along_axis(values, seats_from(self.game, listing.player), from_mover, axis=1)
         outputs = self._outputs(columns)
         return Expansion(states, listing.player, actions, logits, values, rewards, known, outputs)
+
+
+class SampledModel(GeneralModel):
+    """In an environment with chance, a move is worth the mean of some drawn outcomes.
+
+    Search goes no deeper. In a tree of single draws, it would choose the luckiest line.
+    """
+
+    is_sure = False
+    least_spread = 0.1
+
+    def __init__(
+        self, game: Game, evaluator: Evaluator, config: SearchConfig, for_selfplay: bool
+    ) -> None:
+        super().__init__(game, evaluator, config)
+        assert isinstance(game, Environment)
+        self._outcomes = game.outcomes
+        self._draws = min(config.simulations, _MOST_DRAWS)
+        self._doubt = _DOUBT
+        if for_selfplay:  # there the noise averages out over many targets
+            self._draws = math.ceil(self._draws / _SELFPLAY_SIMULATIONS_PER_DRAW)
+            self._doubt = 0.0
+
+    def step(self, states: Array, actions: Array) -> Expansion:
+        values, rewards = np.zeros((2, self._draws, len(states), 1), np.float32)
+        for draw in range(self._draws):
+            outcomes = self._outcomes(states, actions, draw)
+            drawn = self._with_rewards(states, self.root(outcomes))
+            values[draw] = drawn.values
+            rewards[draw] = drawn.rewards
+        value = values.mean(axis=0)
+        if self._doubt:
+            errors = (rewards + values).std(axis=0) / math.sqrt(self._draws)
+            is_doubted = actions != self._favourites(states)
+            value[is_doubted] -= self._doubt * errors[is_doubted]
+        is_last = np.ones(len(states), np.bool_)
+        return drawn._replace(values=value, rewards=rewards.mean(axis=0), exact=is_last)
+
+    def _favourites(self, states: Array) -> Array:
+        roots = self.root(states)
+        places = np.where(roots.actions >= 0, roots.logits, -np.inf).argmax(axis=1)
+        return roots.actions[np.arange(len(states)), places]

@@ -57,6 +57,12 @@ def test_looking_ahead_does_not_show_the_real_dice():
         assert got.mean < 0.75, player  # a seer would get 1
 
 
+@pytest.mark.parametrize("player", ["mcts:64", "untrained:64"])
+def test_search_goes_by_the_mean_outcome_and_not_by_a_lucky_one(player):
+    got = api.play_match(player, "random", game=own("Coin", sure=0.9), games=40).returns[0]
+    assert got.mean == pytest.approx(0.9)  # a guess is worth 0.5, though half of its draws give 1
+
+
 @pytest.mark.parametrize(
     ("name", "is_random"),
     [
@@ -87,7 +93,7 @@ def test_lambda_is_lower_only_in_short_episodes_with_random_steps(name, expected
 
 def test_a_copy_that_was_forgotten_is_rebuilt():
     episodes = Episodes("FrozenLake-v1", {"map_name": "8x8"})
-    imagined = episodes.imagine(episodes.step(episodes.start(3), 1), 2)
+    imagined = episodes.imagine(episodes.step(episodes.start(3), 1), 2, draw=5)
     assert np.array_equal(
         Episodes("FrozenLake-v1", {"map_name": "8x8"}).imagine(imagined, 1),
         episodes.imagine(imagined, 1),
@@ -97,17 +103,18 @@ def test_a_copy_that_was_forgotten_is_rebuilt():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("game=gymnasium:Pendulum-v1", "Pendulum-v1, as its actions are continuous"),
-        ("game=gymnasium:Pendulum-v1 learner=muzero", "as its actions are continuous"),
+        ("game=gymnasium:Pendulum-v1", "actions of gymnasium:Pendulum-v1 are continuous"),
+        ("game=gymnasium:Pendulum-v1 learner=muzero", "Pendulum-v1 are continuous"),
         (f"{SIGNAL} +game.locked=true", "Signal-v0 cannot be copied"),
         (f"{SIGNAL} +game.seeded=false learner=muzero workers=2", "does not repeat for a seed"),
         ("game=gymnasium:CartPol-v1", "Did you mean: `CartPole`"),
         ("game=gymnasium:CartPole-v1 +game.gravity=3", "unexpected keyword argument 'gravity'"),
         ("game=gymnasium:CartPole-v1 +game.discount_factor=2", "at most 1"),
         ("game=gymnasium:CartPole-v1 +game.max_episode_steps=9999", "the limit is 5,000"),
-        (f"{GAUGE} +game.reading=[0,nan]", "Gauge-v0 holds nan"),
-        (f"{GAUGE} +game.reading=[-inf,0] learner=muzero", "Gauge-v0 holds -inf"),
+        (f"{GAUGE} +game.reading=[0,nan]", "NaN or an infinity at step 0 of the episode with"),
+        (f"{GAUGE} +game.reading=[-inf,0] learner=muzero", "NaN or an infinity"),
         (f"{GAUGE} +game.reading=[1]", "has the length 1, but its observation_space has 2"),
+        (f"{GAUGE} +game.reading=[1,1] +game.answers=4", "step should return five values"),
     ],
 )
 def test_what_cannot_work_is_refused_by_name(azero, words, message):
@@ -118,7 +125,9 @@ def test_muzero_learns_where_nothing_can_be_copied_or_repeated(azero):
     hard = SIGNAL, "+game.locked=true", "+game.seeded=false", "+game.prize=1000"
     sizes = "selfplay.games=16", "selfplay.moves=10", "muzero.unroll=1", "budget.iterations=8"
     more = "+game.discount_factor=0.5", "learner=muzero", "run_dir=run"
-    assert "does not repeat" in azero("train", *hard, *BRIEF, *sizes, *more).err
+    judged = "probe.every=8", "probe.opponents=[untrained:2]"
+    assert "does not repeat" in azero("train", *hard, *TINY, *judged, *sizes, *more).err
+    assert "does not repeat" in azero("analyze", SIGNAL, "player=run:2", "position=[1] 0").err
     azero("arena", SIGNAL, "players=[run:0,random]", "games=20", "workers=1", "out=out")
     learned, random = results("out")["matches"][0]["returns"]
     assert learned["mean"] == 10_000 and random["mean"] < 7000

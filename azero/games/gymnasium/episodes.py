@@ -8,17 +8,17 @@ import math
 import random
 import threading
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from azero.base.arrays import Array, stream
 from azero.base.catalog import GYMNASIUM
 from azero.base.errors import InputError, clip
-from azero.base.user_code import describe
+from azero.base.user_code import culprit, describe
 from azero.games.gymnasium.copies import bytes_of_copy, copy_of, reseed
 from azero.games.gymnasium.spaces import Actions, Observations, make_environment
 from azero.games.rules import MAX_PLIES
@@ -38,7 +38,7 @@ _TRIALS, _TRIAL_STEPS = 4, 40
 _TRIALS_FOR_CHANCE = 16
 """In a short episode, other dice often give the same result."""
 _JITTER = 0.2
-"""Chance does not count if it moves an observation by less than this share of their spread."""
+"""Chance does not count if it moves a number by less than this share of its usual spread."""
 
 
 @dataclass
@@ -94,13 +94,13 @@ class Episodes:
             self._keep(live)
             return live.row.copy()
 
-    def imagine(self, row: Array, action: int) -> Array:
-        """Step a copy with its own dice. The row notes such an action as a negative number."""
+    def imagine(self, row: Array, action: int, draw: int = 0) -> Array:
+        """Step a copy with its own dice, which are others for each `draw`."""
         with self._lock:
             original = self._copy_source(row)
             if original is None:
                 return self._lost(row)
-            live = self._stepped_copy(original, row, action)
+            live = self._stepped_copy(original, row, action, draw)
             if len(self._copies) >= self._most_copies:
                 self._copies, self._older_copies = {}, self._copies
             self._copies[self._key(live.row)] = live.environment
@@ -119,25 +119,24 @@ class Episodes:
     @cached_property
     def is_random(self) -> bool:
         """Whether other dice made a step end clearly elsewhere, from the same start and actions."""
+        return self._dice_move(lambda rows: rows[:, self.seen])
+
+    @cached_property
+    def has_random_rewards(self) -> bool:
+        return self._dice_move(lambda rows: np.diff(rows[:, [RETURN]], axis=0, prepend=0))
+
+    def _dice_move(self, measure: Callable[[Array], Array]) -> bool:
+        """Tell whether other dice clearly change the numbers that `measure` gives for each row."""
         environment = self._new_environment()
-        seen, distances = [], []
+        measured, distances = [], []
         for seed in range(_TRIALS_FOR_CHANCE):
             usual = self._trial(self._reset(seed, environment))
             live = self._reset(seed, environment)
             reseed(environment, SEEDS + seed)
-            distances.append(self._first_distance(usual, self._trial(live)))
-            seen.append(usual[:, self.seen])
-        spread = math.sqrt(np.vstack(seen).var(axis=0).sum())
+            distances.append(_first_distance(usual, self._trial(live), measure))
+            measured.append(measure(usual))
+        spread = math.sqrt(np.vstack(measured).var(axis=0).sum())
         return max(distances) > _JITTER * spread
-
-    def _first_distance(self, rows: Array, others: Array) -> float:
-        """Return how far two episodes' observations are apart where they first differ."""
-        for row, other in zip(rows, others, strict=False):
-            if distance := float(np.linalg.norm(row[self.seen] - other[self.seen])):
-                return distance
-            if row[STATUS] != other[STATUS]:
-                return math.inf
-        return 0.0
 
     @cached_property
     def copy_fault(self) -> str:
@@ -159,7 +158,7 @@ class Episodes:
 
     def _trial(self, live: _Live, steps: int = _TRIAL_STEPS) -> Array:
         """Play some seeded random actions, and return the rows."""
-        rng = stream("trial")
+        rng = stream("trial", int(live.row[SEED]))
         rows = [live.row.copy()]
         while len(rows) <= steps and self._goes_on(live.row):
             self._advance(live, int(rng.choice(np.flatnonzero(live.row[self.mask]))))
@@ -177,18 +176,25 @@ class Episodes:
             environment = self._idle.pop() if self._idle else self._new_environment()
         live = _Live(environment, np.zeros(self.head + self.limit + _BEYOND, np.float32))
         live.row[SEED] = seed
-        self._observe(live, *environment.reset(seed=seed))
+        try:
+            observation, info = environment.reset(seed=seed)
+        except (TypeError, ValueError) as error:
+            self._refuse_misfit(error, "reset should take seed and options, and return two values")
+        self._observe(live, observation, info)
         return live
 
     def _advance(self, live: _Live, action: int) -> None:
         row = live.row
-        answer = live.environment.step(self.actions.own(action))
-        observation, reward, terminated, truncated, info = answer
-        if not math.isfinite(reward):
-            raise InputError(f"{self.name} gave the reward {reward}. It must be a finite number.")
+        own = self.actions.own(action)
+        try:
+            observation, reward, terminated, truncated, info = live.environment.step(own)
+        except (TypeError, ValueError) as error:
+            self._refuse_misfit(error, "step should return five values")
         steps = int(row[STEPS]) + 1
         row[self.head + steps - 1] = action
         row[STEPS] = steps
+        if not math.isfinite(reward):
+            raise self._fault(row, f"gave the reward {reward}", "It must be a finite number.")
         row[RETURN] += reward
         if terminated:
             row[STATUS] = TERMINATED
@@ -199,12 +205,24 @@ class Episodes:
     def _observe(self, live: _Live, observation: Any, info: Mapping[str, Any]) -> None:
         row = live.row
         row[self.seen] = self.observations.flat(observation)
+        if not np.isfinite(row[self.seen]).all():
+            raise self._fault(row, "showed NaN or an infinity", "Observations must be finite.")
         if row[STATUS] != GOING:
             row[self.mask] = False
             return
         allowed = row[self.mask] = self.actions.allowed(live.environment, observation, info)
         if allowed is not True and not allowed.any():
-            raise InputError(f"{self.name} allows no action in an episode that has not ended.")
+            raise self._fault(row, "allowed no action", "End the episode there.")
+
+    def _refuse_misfit(self, error: Exception, rule: str) -> NoReturn:
+        """An error outside the user's own lines mostly means that they follow Gym's older API."""
+        if culprit(error):
+            raise error
+        raise InputError(f"{self.name} failed with {describe(error)}. Its {rule}.") from error
+
+    def _fault(self, row: Array, what: str, advice: str) -> InputError:
+        where = f"at step {row[STEPS]:.0f} of the episode with the seed {row[SEED]:.0f}"
+        return InputError(f"{self.name} {what} {where}. {advice}")
 
     def _lost(self, row: Array) -> Array:
         after = row.copy()
@@ -270,17 +288,28 @@ class Episodes:
         for action in way[:real_steps].tolist():
             self._advance(live, action)
         for noted in way[real_steps:].tolist():
-            live = self._stepped_copy(live.environment, live.row, -1 - noted)
+            draw, action = divmod(-1 - noted, self.actions.count)
+            live = self._stepped_copy(live.environment, live.row, action, draw)
         return live.environment if self._key(live.row) == key else None
 
-    def _stepped_copy(self, original: Any, row: Array, action: int) -> _Live:
-        seed = zlib.crc32(self._key(row), action)
+    def _stepped_copy(self, original: Any, row: Array, action: int, draw: int) -> _Live:
+        """All actions meet the same dice. The row notes the step as a negative number."""
+        seed = zlib.crc32(self._key(row), draw)
         live = _Live(copy_of(original, seed), row.copy())
         self._advance(live, action)
-        live.row[self.head + int(row[STEPS])] = -1 - action
+        live.row[self.head + int(row[STEPS])] = -1 - (draw * self.actions.count + action)
         return live
 
     @cached_property
     def _most_copies(self) -> int:
         size = bytes_of_copy(self._reset(0, self._new_environment()).environment)
         return min(_MOST_COPIES, 1 + _COPIES_BYTES // size)
+
+
+def _first_distance(rows: Array, others: Array, measure: Callable[[Array], Array]) -> float:
+    """Return how far two episodes' measures are apart where they first differ."""
+    steps = min(len(rows), len(others))
+    distances = np.linalg.norm(measure(rows[:steps]) - measure(others[:steps]), axis=1)
+    if distances.any():
+        return float(distances[distances > 0][0])
+    return 0.0 if np.array_equal(rows[:, STATUS], others[:, STATUS]) else math.inf

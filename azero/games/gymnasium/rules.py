@@ -65,6 +65,10 @@ class Gymnasium(RandomStart, ScoredBatchGame, Environment):
     def is_random(self) -> bool:
         return self._episodes.is_random
 
+    @property
+    def has_random_rewards(self) -> bool:
+        return self._episodes.has_random_rewards
+
     def simulator(self) -> Self:
         if fault := self._episodes.copy_fault:
             raise InputError(
@@ -74,6 +78,10 @@ class Gymnasium(RandomStart, ScoredBatchGame, Environment):
         simulator = copy.copy(self)
         simulator._imagines = True
         return simulator
+
+    def outcomes(self, states: Array, actions: Array, draw: int) -> Array:
+        steps = zip(states, actions.tolist(), strict=True)
+        return np.stack([self._episodes.imagine(state, action, draw) for state, action in steps])
 
     def is_cut_off(self, states: Array) -> Array:
         return states[:, STATUS] == CUT_OFF
@@ -104,10 +112,7 @@ class Gymnasium(RandomStart, ScoredBatchGame, Environment):
 
     def encode_batch(self, states: Array, features: bool) -> Array:
         episodes = self._episodes
-        seen = states[:, episodes.seen]
-        if not np.isfinite(seen).all():
-            raise InputError(f"{self.name} gave an observation with NaN or an infinity in it.")
-        return episodes.observations.encoded(seen)[:, :, None, None]
+        return episodes.observations.encoded(states[:, episodes.seen])[:, :, None, None]
 
     def rule_moves(self, states: Array) -> Array:
         return Hints.rule_moves(self.simulator(), states)
@@ -117,7 +122,7 @@ class Gymnasium(RandomStart, ScoredBatchGame, Environment):
 
     def as_text(self, state: Array) -> str:
         seen = state[self._episodes.seen]
-        if np.isin(seen, (0, 1)).all():
+        if len(seen) > _SHOWN_NUMBERS and seen.any() and np.isin(seen, (0, 1)).all():
             label, numbers = "Ones at", np.flatnonzero(seen)
         else:
             label, numbers = "Observation", seen

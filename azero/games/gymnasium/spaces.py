@@ -60,7 +60,7 @@ class Actions:
         else:
             kind = "continuous" if isinstance(space, spaces.Box) else "no plain choice"
             raise InputError(
-                f"azero cannot play {name}, as its actions are {kind}: {clip(str(space), 80)}. "
+                f"the actions of {name} are {kind}: {clip(str(space), 80)}. "
                 "Choose an environment with Discrete, MultiDiscrete or MultiBinary actions."
             )
         self._name = name
@@ -110,8 +110,8 @@ class Observations:
 
         if not space.is_np_flattenable or "Text(" in str(space):
             raise InputError(
-                f"azero cannot play {name}, as its observations are not just numbers of a fixed "
-                f"count: {clip(str(space), 80)}. Register it with a wrapper that changes them."
+                f"the observations of {name} are not just numbers of a fixed count: "
+                f"{clip(str(space), 80)}. Register it with a wrapper that changes them."
             )
         self.length = spaces.flatdim(space)
         if self.length > MAX_OBSERVATION:
@@ -135,12 +135,6 @@ class Observations:
             raise InputError(
                 f"an observation of {self._name} has the length {len(flat):,}, but its "
                 f"observation_space has {self.length:,}. Make them agree."
-            )
-        finite = np.isfinite(flat)
-        if not finite.all():
-            raise InputError(
-                f"an observation of {self._name} holds {flat[~finite][0]}. "
-                "Put a finite number in its place."
             )
         return flat
 

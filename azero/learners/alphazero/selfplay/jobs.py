@@ -50,7 +50,8 @@ def load_model(
     evaluator = load_evaluator(
         network, game, config.device, runtime, calibration, rule.network_outputs
     )
-    return model_of(game, evaluator, fitted_rules(config.search, network)), evaluator
+    rules = fitted_rules(config.search, network)
+    return model_of(game, evaluator, rules, for_selfplay=True), evaluator
 
 
 @dataclass(frozen=True)
