@@ -186,7 +186,7 @@ class SampledModel(GeneralModel):
     """
 
     is_sure = False
-    least_spread = 0.1
+    least_spread = 0.3
 
     def __init__(
         self, game: Game, evaluator: Evaluator, config: SearchConfig, for_selfplay: bool

@@ -56,8 +56,8 @@ class Model(ABC):
     """The size of one of an Expansion's `states`, where that outweighs a node's moves."""
     normalised = False
     """Whether moves differ so little in value that a rule should see each node's as -1 to 1."""
-    least_spread = 1e-6
-    """If so: values that lie closer together than this fill only their share of that range."""
+    least_spread = 0.0
+    """If so: values that differ by less than this share of their size fill only part of that."""
 
     @abstractmethod
     def root(self, states: Array) -> Expansion:

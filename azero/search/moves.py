@@ -9,6 +9,7 @@ from azero.base.jit import bare_kernel, inline_kernel, inner_kernel, kernel
 from azero.search.proofs import is_ruled_out
 from azero.search.tree import KEPT, LOGIT, MEMO, UNTRIED, Forest, one_step_earlier
 
+_ROUNDING = 1e-6
 _VIRTUAL_LOSS = 0.1
 """A visit that waits for the model counts as this share of a lost one, so that the next descent
 tends to go elsewhere. A whole loss would send it to moves that deserve no visit."""
@@ -205,7 +206,8 @@ def normalise(moves: Array, least_spread: float) -> None:
         if moves[i].action >= 0:
             low, high = min(low, moves[i].value), max(high, moves[i].value)
             tried += moves[i].visits > 0
-    spread = max(high - low, least_spread if tried > 1 else 2.0)
+    least = max(least_spread * max(-low, high), _ROUNDING)
+    spread = max(high - low, least if tried > 1 else 2.0)
     for i in range(len(moves)):
         if moves[i].action >= 0:
             moves[i].value = (2 * moves[i].value - low - high) / spread

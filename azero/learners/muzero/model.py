@@ -32,7 +32,7 @@ class LearnedModel(Model):
     """
 
     is_sure = False
-    least_spread = 0.01
+    least_spread = 0.02
     """Smaller differences may be the model's own errors, and the policy would chase those."""
 
     def __init__(self, evaluator: MuZeroEvaluator) -> None:
